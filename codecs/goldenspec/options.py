@@ -32,6 +32,7 @@ class WriteKeywords(TypedDict, total=False):
     format: str | None
     list_delimiter: str
     guard_formulas: bool
+    replace: bool
 
 
 class ReadOptions(msgspec.Struct, frozen=True, kw_only=True):
@@ -68,6 +69,7 @@ class WriteOptions(msgspec.Struct, frozen=True, kw_only=True):
     format: str | None = None
     list_delimiter: str = LIST_DELIMITER
     guard_formulas: bool = True
+    replace: bool = False  # replace a file even if it holds more than its records
 
     def __post_init__(self) -> None:
         _check_delimiters(self.list_delimiter)
