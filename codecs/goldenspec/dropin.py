@@ -1,9 +1,42 @@
-"""An `EvaluationDataset` for test files that change their import and nothing else."""
+"""The names of `deepeval.dataset`, for test files that change their import and nothing else.
 
-from goldenspec import dataset
+`EvaluationDataset` is ours, and the rest are DeepEval's own. Using any of them imports DeepEval.
+"""
+
+from typing import TYPE_CHECKING, Any
+
+from goldenspec.bridge.layout import deepeval_module
+
+if TYPE_CHECKING:
+    from deepeval.dataset import (
+        BackgroundNoiseSettings,
+        ConversationalGolden,
+        Expectations,
+        Golden,
+        InterruptionBehavior,
+        Persona,
+        get_current_golden,
+    )
+
+    from goldenspec.dataset.subclass import EvaluationDataset
+
+__all__ = [
+    "BackgroundNoiseSettings",
+    "ConversationalGolden",
+    "EvaluationDataset",
+    "Expectations",
+    "Golden",
+    "InterruptionBehavior",
+    "Persona",
+    "get_current_golden",
+]
 
 
-class EvaluationDataset(dataset.EvaluationDataset):
-    """`goldens` holds DeepEval's own objects, since its test cases and simulator take no others."""
+def __getattr__(name: str) -> Any:
+    if name not in __all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    if name != "EvaluationDataset":
+        return getattr(deepeval_module("dataset"), name)
+    from goldenspec.dataset.subclass import EvaluationDataset
 
-    _native = False
+    return EvaluationDataset

@@ -20,7 +20,7 @@ def to_deepeval(goldens: Any, *, test_case: bool = False) -> Any:
     belongs to, where `from_deepeval` finds it. The result shares nothing with the argument.
     """
     outward = Outward(test_case=test_case)
-    return _convert(goldens, outward.golden, outward)
+    return convert_each(goldens, outward.golden, outward)
 
 
 @overload
@@ -34,10 +34,11 @@ def from_deepeval(objects: Any) -> Any:
     result shares nothing with the argument.
     """
     inward = Inward()
-    return _convert(objects, inward.nested, inward)
+    return convert_each(objects, inward.nested, inward)
 
 
-def _convert(given: Any, convert: Callable[[Any, Path], Any], trip: Trip) -> Any:
+def convert_each(given: Any, convert: Callable[[Any, Path], Any], trip: Trip) -> Any:
+    """Convert one golden or each of many, and raise every problem together."""
     is_many = isinstance(given, Iterable) and not isinstance(given, str | bytes | Mapping)
     is_many = is_many and shape_of(given) is None  # a pydantic model is iterable too
     items = list(given) if is_many else [given]

@@ -7,7 +7,7 @@ from msgspec import UNSET
 
 from goldenspec.bridge import foreign
 from goldenspec.bridge.layout import Slot, layout_of, object_in, shape_of
-from goldenspec.bridge.trip import KEPT, Refused, Trip, copied, flat_record, is_same
+from goldenspec.bridge.trip import FILLED, KEPT, Refused, Trip, copied, flat_record, is_same
 from goldenspec.model import Model, Persona
 from goldenspec.problems import Path
 from goldenspec.shapes import MULTI_TURN, Object
@@ -34,6 +34,7 @@ class Inward(Trip):
             return UNSET
         if type(value) is str:
             return value
+        value = self.prepared(theirs, slot, value)
         if slot.nested:
             return self.nested(value, (*at, slot.key))
         if slot.key in foreign.BUILDERS:
@@ -46,6 +47,10 @@ class Inward(Trip):
             return value.value
         return copied(list(value) if isinstance(value, tuple) and slot.is_list else value)
 
+    def prepared(self, theirs: Any, slot: Slot, value: Any) -> Any:
+        """Where a subclass changes a field's value before it is converted."""
+        return value
+
     def _record(self, theirs: Any, at: Path) -> dict[str, Any]:
         held = vars(theirs)
         record: dict[str, Any] = {
@@ -55,6 +60,9 @@ class Inward(Trip):
             for key, slot in layout_of(theirs.__class__).slots.items()
             if (value := held.get(slot.attribute)) is not None
         }
+        for key, filled in held.get(FILLED, {}).items():
+            if held[key] is filled and not filled:  # nobody has replaced it or added to it
+                del record[key]
         for key, (original, became) in held.get(KEPT, {}).items():
             if is_same(record.get(key, UNSET), became):  # an edit made since then wins
                 record[key] = copied(original)

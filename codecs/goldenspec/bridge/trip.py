@@ -13,6 +13,8 @@ from goldenspec.report import Report
 # The attribute of a DeepEval object that holds {key: (our value, what DeepEval made of it)}.
 # It is not metadata, which DeepEval shows to judges and which users replace.
 KEPT = "_goldenspec"
+# The attribute that holds {field: the very list that was put there in place of None}.
+FILLED = "_goldenspec_filled"
 
 _IMMUTABLE = frozenset({NoneType, bool, int, float, str})
 

@@ -18,7 +18,8 @@ class EvaluationDataset(Files, Generation, Confident):
 
     def evals_iterator(self, *args: Any, **kwargs: Any) -> Generator[Any, None, Any]:
         """Run DeepEval's `evals_iterator`, with its arguments, over these goldens."""
-        goldens = self._stamped(to_deepeval(self.goldens)) if self._native else self.goldens
+        goldens = to_deepeval(self.goldens)
+        self._link(goldens)
         theirs = deepeval_module("dataset").EvaluationDataset(goldens)
         return (yield from theirs.evals_iterator(*args, **kwargs))
 

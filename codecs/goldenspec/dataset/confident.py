@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
-from goldenspec.bridge import from_deepeval, to_deepeval
+from goldenspec.bridge import to_deepeval
 from goldenspec.dataset.contents import Contents
 
 if TYPE_CHECKING:
@@ -27,9 +27,8 @@ class Confident(Contents):
         with self._client() as client:
             pulled = client.pull(alias, finalized=finalized, public=public, version=version)
         as_cases = auto_convert_goldens_to_test_cases
-        held = pulled.goldens
-        if as_cases or not self._native:
-            held = to_deepeval(held, test_case=as_cases)
+        goldens = pulled.goldens
+        held = to_deepeval(goldens, test_case=True) if as_cases else self._adopted(goldens)
         self._alias, self._id, self._version = alias, pulled.id, pulled.version
         self.test_cases = []
         self.goldens, self.test_cases = ([], held) if as_cases else (held, [])
@@ -40,12 +39,12 @@ class Confident(Contents):
     def push(self, alias: str, finalized: bool = True, version: str | None = None) -> None:
         """Add the goldens to the service's dataset, which is made if need be."""
         with self._client() as client:
-            client.push(alias, self._records(), finalized=finalized, version=version)
+            client.push(alias, self._records(self.goldens), finalized=finalized, version=version)
 
     def queue(self, alias: str, goldens: Iterable[Any], print_response: bool = True) -> None:
         """Add goldens for review. Nothing is printed, whatever `print_response` says."""
         with self._client() as client:
-            client.queue(alias, from_deepeval(list(goldens)))
+            client.queue(alias, self._records(goldens))
 
     def create_version(self, alias: str, _verbose: bool | None = True) -> str:
         """Take a snapshot of the service's dataset, and return its version."""
@@ -68,13 +67,13 @@ class Confident(Contents):
         alias, service_id = self._locate(golden, alias)
         with self._client() as client:
             client.update_golden(
-                alias, from_deepeval(golden), finalized=finalized, service_id=service_id
+                alias, self._records([golden])[0], finalized=finalized, service_id=service_id
             )
 
     def delete_golden(self, golden: Any, alias: str | None = None) -> None:
         """Delete the service's copy of a golden, given itself or its id."""
         alias, service_id = self._locate(golden, alias)
-        target = golden if isinstance(golden, str) else from_deepeval(golden)
+        target = golden if isinstance(golden, str) else self._records([golden])[0]
         with self._client() as client:
             client.delete_golden(alias, target, service_id=service_id)
 

@@ -1,10 +1,10 @@
 """What a dataset holds, and the rule that it is all of one kind."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from itertools import chain
 from typing import Any
 
-from goldenspec.bridge import from_deepeval, to_deepeval
+from goldenspec.bridge import from_deepeval
 from goldenspec.bridge.layout import is_test_case, kind_of
 from goldenspec.model import AnyGolden, Model
 from goldenspec.problems import show
@@ -12,43 +12,41 @@ from goldenspec.shapes import KIND_NAMES, MULTI_TURN, SINGLE_TURN, Object
 
 
 class Contents:
-    _native = True  # whether `goldens` holds our objects rather than DeepEval's
-
     def __init__(self, goldens: Iterable[Any] = (), confident_api_key: str | None = None) -> None:
         self.confident_api_key = confident_api_key
         self._alias: str | None = None
         self._id: str | None = None
         self._version: str | None = None
-        self._goldens: list[Any] = []
-        self._test_cases: list[Any] = []
-        # Until someone asks for `goldens`, they stay as read: load and save never import DeepEval.
-        self._as_read: list[AnyGolden] | None = []
-        self._add_goldens(goldens)
+        self._multi_turn = False  # as in DeepEval, emptying the dataset does not reset it
+        self._held_goldens: list[Any] = []
+        self._held_test_cases: list[Any] = []
+        self._stamp_goldens(self._add_goldens(goldens), linked=False)
 
     def __repr__(self) -> str:
-        goldens, test_cases = len(self._as_read or self._goldens), len(self._test_cases)
+        goldens, test_cases = len(self.goldens), len(self.test_cases)
         return f"<{type(self).__name__}: {goldens} goldens, {test_cases} test cases>"
 
     @property
     def goldens(self) -> list[Any]:
         """The dataset's own list: changes to it, or to a golden in it, are saved."""
-        if self._as_read is not None:
-            self._goldens, self._as_read = self._adopted(self._as_read), None
-        return self._goldens
+        return self._held_goldens
 
     @goldens.setter
     def goldens(self, goldens: Iterable[Any]) -> None:
-        checked = of_one_kind(goldens, kind_of_first(self._test_cases), test_cases=False)
-        self._goldens, self._as_read = self._adopted(checked), None
+        checked = of_one_kind(goldens, kind_of_first(self.test_cases), test_cases=False)
+        self._held_goldens = self._adopted(checked)
+        self._stamp_goldens(self.goldens, linked=True)
+        self._note_kind()
 
     @property
     def test_cases(self) -> list[Any]:
-        return self._test_cases
+        return self._held_test_cases
 
     @test_cases.setter
     def test_cases(self, test_cases: Iterable[Any]) -> None:
-        kind = kind_of_first(self._as_read or self._goldens)
-        self._test_cases = self._stamped(of_one_kind(test_cases, kind, test_cases=True), rank=0)
+        checked = of_one_kind(test_cases, kind_of_first(self.goldens), test_cases=True)
+        self._held_test_cases = []
+        self._add_test_cases(checked)
 
     def add_golden(self, golden: Any) -> None:
         """Add a golden of either library."""
@@ -60,46 +58,51 @@ class Contents:
 
     @property
     def _kind(self) -> Object | None:
-        return kind_of_first(chain(self._as_read or self._goldens, self._test_cases))
+        return kind_of_first(chain(self.goldens, self.test_cases))
 
-    def _add_goldens(self, goldens: Iterable[Any]) -> None:
-        if checked := of_one_kind(goldens, self._kind, test_cases=False):
-            self.goldens.extend(self._adopted(checked))
+    def _note_kind(self) -> None:
+        if kind := self._kind:
+            self._multi_turn = kind is MULTI_TURN
 
-    def _add_read(self, goldens: list[AnyGolden]) -> None:
-        """Add goldens that nobody else holds."""
-        if self._as_read is None:
-            self._add_goldens(goldens)
-        else:
-            self._as_read += of_one_kind(goldens, self._kind, test_cases=False)
+    def _add_goldens(self, goldens: Iterable[Any]) -> list[Any]:
+        """Add all or none, and return them as the dataset holds them."""
+        added = self._adopted(of_one_kind(goldens, self._kind, test_cases=False))
+        self.goldens.extend(added)
+        self._note_kind()
+        return added
 
-    def _add_test_cases(self, test_cases: Iterable[Any]) -> None:
-        checked = of_one_kind(test_cases, self._kind, test_cases=True)
-        self._test_cases += self._stamped(checked, rank=len(self._test_cases))
+    def _add_test_cases(self, test_cases: Iterable[Any]) -> list[Any]:
+        added = of_one_kind(test_cases, self._kind, test_cases=True)
+        for rank, test_case in enumerate(added, len(self.test_cases)):
+            test_case._dataset_rank = rank  # DeepEval orders a test run by it
+        self._link(added)
+        self.test_cases.extend(added)
+        self._note_kind()
+        return added
 
-    def _records(self) -> list[AnyGolden]:
-        """The goldens as the codecs take them."""
-        return from_deepeval(self._goldens) if self._as_read is None else self._as_read
+    def _link(self, objects: list[Any]) -> None:
+        """DeepEval links a test run to a dataset by these attributes of its objects."""
+        for each in objects:
+            each._dataset_alias = self._alias
+            each._dataset_id = self._id
+            each._dataset_version = self._version
+
+    # The drop-in class, which holds DeepEval's goldens, overrides the four methods below.
 
     def _adopted(self, goldens: list[Any]) -> list[Any]:
         """Goldens of the library in use stay the same objects, and the others are converted."""
-        convert = from_deepeval if self._native else to_deepeval
-        others = [golden for golden in goldens if isinstance(golden, Model) != self._native]
-        converted = iter(convert(others))
-        adopted = [g if isinstance(g, Model) == self._native else next(converted) for g in goldens]
-        return adopted if self._native else self._stamped(adopted)
+        converted = iter(from_deepeval([g for g in goldens if not isinstance(g, Model)]))
+        return [golden if isinstance(golden, Model) else next(converted) for golden in goldens]
 
-    def _stamped(self, objects: list[Any], rank: int | None = None) -> list[Any]:
-        """DeepEval orders a test run, and links it to a dataset, by these attributes."""
-        if self._alias is not None:
-            for each in objects:
-                each._dataset_alias = self._alias
-                each._dataset_id = self._id
-                each._dataset_version = self._version
-        if rank is not None:
-            for index, each in enumerate(objects, rank):
-                each._dataset_rank = index
-        return objects
+    def _records(self, objects: Iterable[Any]) -> list[AnyGolden]:
+        """Goldens or test cases as the codecs take them."""
+        return self._adopted(list(objects))
+
+    def _fill_lists(self, objects: list[Any], fields: Collection[str]) -> None:
+        """Called after a load, with the fields in which DeepEval would not leave None."""
+
+    def _stamp_goldens(self, goldens: list[Any], *, linked: bool) -> None:
+        """Called with a whole new list of goldens."""
 
 
 def check_kind(kind: Object, expected: Object | None, noun: str = "golden") -> None:

@@ -2,17 +2,20 @@
 
 import os
 import time
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from itertools import count
-from typing import Any
+from typing import Any, Unpack
 
 from goldenspec import formats
-from goldenspec.bridge import from_deepeval, to_deepeval
+from goldenspec.bridge import to_deepeval
 from goldenspec.dataset.contents import Contents
 from goldenspec.model import AnyGolden
-from goldenspec.options import EXTRA_PREFIX, LIST_DELIMITER, TOOL_DELIMITER
+from goldenspec.options import EXTRA_PREFIX, LIST_DELIMITER, TOOL_DELIMITER, ReadKeywords
 from goldenspec.reading import Reading
+from goldenspec.records.batch import Batch
+from goldenspec.records.keys import fold
 from goldenspec.records.mapping import DISPLACED_PREFIX
+from goldenspec.shapes import MULTI_TURN
 from goldenspec.writing import Writing
 
 FilePath = str | os.PathLike[str]
@@ -20,9 +23,20 @@ FilePath = str | os.PathLike[str]
 # An argument is a field's name and one of these endings, which says what it sets.
 _ARGUMENT_ENDINGS = {"_key_name": "names", "_col_name": "names", "_col_delimiter": "delimiters"}
 _MISSPELT_FIELDS = {"addtional_metadata": "additional_metadata"}
+_TOOL_FIELDS = ("tools_called", "expected_tools")
+
+
+class _Default(str):
+    """A delimiter that the caller did not name, so that the format's own rule applies."""
+
+
+_LISTS = _Default(LIST_DELIMITER)
+_TOOLS = _Default(TOOL_DELIMITER)
 
 
 class Files(Contents):
+    """After DeepEval's arguments, each method that reads takes the options of `load`."""
+
     def add_goldens_from_json_file(
         self,
         file_path: FilePath,
@@ -47,9 +61,10 @@ class Files(Contents):
         user_description_key_name: str | None = "user_description",
         persona_key_name: str | None = "persona",
         encoding_type: str = "utf-8",
+        **options: Unpack[ReadKeywords],
     ) -> None:
         """Add every golden of a JSON file, or raise DatasetError and add none."""
-        self._add_read(_read("json", locals()))
+        self._load_goldens(_FileReading("json", locals()))
 
     def add_goldens_from_jsonl_file(
         self,
@@ -58,9 +73,9 @@ class Files(Contents):
         actual_output_key_name: str | None = "actual_output",
         expected_output_key_name: str | None = "expected_output",
         context_key_name: str | None = "context",
-        context_col_delimiter: str = LIST_DELIMITER,
+        context_col_delimiter: str = _LISTS,
         retrieval_context_key_name: str | None = "retrieval_context",
-        retrieval_context_col_delimiter: str = LIST_DELIMITER,
+        retrieval_context_col_delimiter: str = _LISTS,
         tools_called_key_name: str | None = "tools_called",
         expected_tools_key_name: str | None = "expected_tools",
         token_cost_key_name: str | None = "token_cost",
@@ -77,9 +92,10 @@ class Files(Contents):
         user_description_key_name: str | None = "user_description",
         persona_key_name: str | None = "persona",
         encoding_type: str = "utf-8",
+        **options: Unpack[ReadKeywords],
     ) -> None:
         """Add every golden of a JSONL file, or raise DatasetError and add none."""
-        self._add_read(_read("jsonl", locals()))
+        self._load_goldens(_FileReading("jsonl", locals()))
 
     def add_goldens_from_csv_file(
         self,
@@ -88,13 +104,13 @@ class Files(Contents):
         actual_output_col_name: str | None = "actual_output",
         expected_output_col_name: str | None = "expected_output",
         context_col_name: str | None = "context",
-        context_col_delimiter: str = LIST_DELIMITER,
+        context_col_delimiter: str = _LISTS,
         retrieval_context_col_name: str | None = "retrieval_context",
-        retrieval_context_col_delimiter: str = LIST_DELIMITER,
+        retrieval_context_col_delimiter: str = _LISTS,
         tools_called_col_name: str | None = "tools_called",
-        tools_called_col_delimiter: str = TOOL_DELIMITER,
+        tools_called_col_delimiter: str = _TOOLS,
         expected_tools_col_name: str | None = "expected_tools",
-        expected_tools_col_delimiter: str = TOOL_DELIMITER,
+        expected_tools_col_delimiter: str = _TOOLS,
         token_cost_col_name: str | None = "token_cost",
         input_token_count_col_name: str | None = "input_token_count",
         output_token_count_col_name: str | None = "output_token_count",
@@ -108,9 +124,10 @@ class Files(Contents):
         expected_outcome_col_name: str | None = "expected_outcome",
         user_description_col_name: str | None = "user_description",
         encoding_type: str = "utf-8",
+        **options: Unpack[ReadKeywords],
     ) -> None:
         """Add every golden of a CSV file, or raise DatasetError and add none."""
-        self._add_read(_read("csv", locals()))
+        self._load_goldens(_FileReading("csv", locals()))
 
     def add_test_cases_from_json_file(
         self,
@@ -124,10 +141,11 @@ class Files(Contents):
         expected_tools_key_name: str | None = None,
         addtional_metadata_key_name: str | None = None,
         encoding_type: str = "utf-8",
+        **options: Unpack[ReadKeywords],
     ) -> None:
         """Add each record of a JSON file as a test case. Here None means the field's own name."""
         named = {argument: value for argument, value in locals().items() if value is not None}
-        self._add_test_cases(to_deepeval(_read("json", named), test_case=True))
+        self._load_test_cases(_FileReading("json", named), _TOOL_FIELDS)
 
     def add_test_cases_from_csv_file(
         self,
@@ -136,18 +154,19 @@ class Files(Contents):
         actual_output_col_name: str | None = "actual_output",
         expected_output_col_name: str | None = "expected_output",
         context_col_name: str | None = "context",
-        context_col_delimiter: str = LIST_DELIMITER,
+        context_col_delimiter: str = _LISTS,
         retrieval_context_col_name: str | None = "retrieval_context",
-        retrieval_context_col_delimiter: str = LIST_DELIMITER,
+        retrieval_context_col_delimiter: str = _LISTS,
         tools_called_col_name: str | None = "tools_called",
-        tools_called_col_delimiter: str = TOOL_DELIMITER,
+        tools_called_col_delimiter: str = _TOOLS,
         expected_tools_col_name: str | None = "expected_tools",
-        expected_tools_col_delimiter: str = TOOL_DELIMITER,
+        expected_tools_col_delimiter: str = _TOOLS,
         additional_metadata_col_name: str | None = "additional_metadata",
         encoding_type: str = "utf-8",
+        **options: Unpack[ReadKeywords],
     ) -> None:
         """Add each row of a CSV file as a test case."""
-        self._add_test_cases(to_deepeval(_read("csv", locals()), test_case=True))
+        self._load_test_cases(_FileReading("csv", locals()))
 
     def save_as(
         self,
@@ -155,43 +174,77 @@ class Files(Contents):
         directory: FilePath,
         file_name: str | None = None,
         include_test_cases: bool = False,
+        *,
+        replace: bool = False,
     ) -> str:
         """Save to `directory`, which is made if need be, and return the file's path.
 
         The file is `file_name.file_type`. With no name it is a new one, named after the time.
+        `replace` lets it replace a file that holds more than records.
         """
         formats.identify(None, file_type)
-        goldens = self._records() + from_deepeval(self._test_cases if include_test_cases else [])
+        goldens = self._records(self.goldens + (self.test_cases if include_test_cases else []))
         if not goldens:
-            hint = "; pass include_test_cases=True for its test cases" * bool(self._test_cases)
+            hint = "; pass include_test_cases=True for its test cases" * bool(self.test_cases)
             raise ValueError(f"the dataset has no goldens to save{hint}")
         os.makedirs(directory or os.curdir, exist_ok=True)
         if file_name is not None:
-            return _write(goldens, os.path.join(directory, f"{file_name}.{file_type}"))
+            return _write(goldens, os.path.join(directory, f"{file_name}.{file_type}"), replace)
         path = _claim_new_file(directory, file_type)
         try:
-            return _write(goldens, path)
+            return _write(goldens, path, replace)
         except BaseException:
             os.unlink(path)
             raise
 
+    def _load_goldens(self, reading: "_FileReading") -> None:
+        added = self._add_goldens(reading.load_and_warn())
+        fields = reading.list_columns()
+        if self._kind is MULTI_TURN:
+            fields = fields & {"context"} | {"turns"}
+        self._fill_lists(added, fields)
 
-def _read(format: str, arguments: Mapping[str, Any]) -> list[AnyGolden]:
-    chosen: dict[str, dict[str, Any]] = {option: {} for option in _ARGUMENT_ENDINGS.values()}
-    for argument, value in arguments.items():
-        for ending, option in _ARGUMENT_ENDINGS.items():
-            if (field := argument.removesuffix(ending)) != argument:
-                chosen[option][_MISSPELT_FIELDS.get(field, field)] = value
-    reading = Reading(
-        arguments["file_path"],
-        format=format,
-        columns=_columns(chosen["names"]),
-        delimiters=chosen["delimiters"],
-        encoding=arguments["encoding_type"],
-    )
-    goldens = reading.load()
-    reading.report.emit_warnings(stacklevel=3)
-    return goldens
+    def _load_test_cases(self, reading: "_FileReading", never_none: tuple[str, ...] = ()) -> None:
+        added = self._add_test_cases(to_deepeval(reading.load_and_warn(), test_case=True))
+        self._fill_lists(added, reading.list_columns().union(never_none))
+
+
+class _FileReading(Reading):
+    """A reading that is set up by the arguments of one of DeepEval's methods."""
+
+    def __init__(self, format: str, arguments: Mapping[str, Any]) -> None:
+        chosen: dict[str, dict[str, Any]] = {option: {} for option in _ARGUMENT_ENDINGS.values()}
+        for argument, value in arguments.items():
+            for ending, option in _ARGUMENT_ENDINGS.items():
+                field = argument.removesuffix(ending)
+                if field != argument and not isinstance(value, _Default):
+                    chosen[option][_MISSPELT_FIELDS.get(field, field)] = value
+        options = {"format": format, "encoding": arguments["encoding_type"], **arguments["options"]}
+        columns = options.get("columns") or {}
+        options["columns"] = {**_columns(chosen["names"]), **columns}
+        options["delimiters"] = {**chosen["delimiters"], **(options.get("delimiters") or {})}
+        super().__init__(arguments["file_path"], **options)
+        self._names = {**chosen["names"], **columns}
+        self._headings: set[str] = set()
+
+    def batches(self) -> Iterator[Batch]:
+        for batch in super().batches():
+            if batch.origin.is_table and batch.goldens and not self._headings:
+                self._headings = set(map(fold, batch.origin.verbatim(0)))
+            yield batch
+
+    def load_and_warn(self) -> list[AnyGolden]:
+        goldens = self.load()
+        self.report.emit_warnings(stacklevel=4)
+        return goldens
+
+    def list_columns(self) -> set[str]:
+        """The list fields that the file, once it is loaded, had a column for."""
+        return {
+            field
+            for field in ("context", "retrieval_context", *_TOOL_FIELDS)
+            if (name := self._names.get(field)) and fold(name) in self._headings
+        }
 
 
 def _columns(names: Mapping[str, str | None]) -> dict[str, str]:
@@ -206,8 +259,8 @@ def _columns(names: Mapping[str, str | None]) -> dict[str, str]:
     return columns
 
 
-def _write(goldens: list[AnyGolden], path: str) -> str:
-    writing = Writing(goldens, path)
+def _write(goldens: list[AnyGolden], path: str, replace: bool) -> str:
+    writing = Writing(goldens, path, replace=replace)
     writing.run()
     writing.report.emit_warnings(stacklevel=3)
     return path
