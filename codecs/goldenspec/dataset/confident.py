@@ -32,7 +32,7 @@ class Confident(Contents):
         self._alias, self._id, self._version = alias, pulled.id, pulled.version
         self.test_cases = []
         self.goldens, self.test_cases = ([], held) if as_cases else (held, [])
-        self._pulled_alias = alias
+        self._multi_turn, self._pulled_alias = pulled.multi_turn, alias
         service_ids = map(pulled.service_id, pulled.goldens)
         self._service_ids = list(zip(held, service_ids, strict=True))
 
