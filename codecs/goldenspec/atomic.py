@@ -5,51 +5,133 @@ import os
 import re
 import stat
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from typing import IO
+from contextlib import contextmanager, nullcontext, suppress
+from typing import IO, TypeGuard
+
+Stamp = tuple[int, int, int]
 
 _DESCRIPTOR = re.compile(r"/dev/std(?:out|err)|/(?:dev|proc/self)/fd/[0-9]+")
+_OPEN_FILES = "/proc/self/fd"
+
+
+def is_replaceable(file: object) -> TypeGuard[str | os.PathLike[str]]:
+    """Whether this names a regular file: not a pipe, a device, or a file that the shell opened."""
+    return (
+        isinstance(file, str | os.PathLike)
+        and os.path.isfile(file)
+        and not _DESCRIPTOR.fullmatch(os.path.abspath(file))
+    )
+
+
+def stamp(file: object) -> Stamp | None:
+    """What changes when a regular file does."""
+    if not isinstance(file, str | os.PathLike) or not os.path.isfile(file):
+        return None
+    status = os.stat(file)
+    return status.st_ino, status.st_size, status.st_mtime_ns
+
+
+def require_unchanged(file: object, since: Stamp | None, name: str | None) -> None:
+    if stamp(file) != since:
+        raise OSError(errno.EBUSY, "changed while it was being read; try again", name)
 
 
 @contextmanager
-def replacing(path: str | os.PathLike[str]) -> Iterator[IO[bytes]]:
-    """A stream whose bytes become the file's when the block ends without an exception."""
+def replacing(
+    path: str | os.PathLike[str], *, unchanged_since: Stamp | None = None
+) -> Iterator[IO[bytes]]:
+    """A stream whose bytes become the file's when the block ends without an exception.
+
+    With `unchanged_since`, raises OSError instead if the file has another stamp by then.
+    """
     try:
         old = os.stat(path)
     except FileNotFoundError:
         old = None
-    # A pipe or a device cannot be replaced, nor can a file that the shell has opened for us.
-    if old and (not stat.S_ISREG(old.st_mode) or _DESCRIPTOR.fullmatch(os.path.abspath(path))):
+    if old and not is_replaceable(path):
         with open(path, "ab") as stream:
             yield stream
         return
     if old and not os.access(path, os.W_OK):
         raise PermissionError(errno.EACCES, os.strerror(errno.EACCES), os.fspath(path))
     target = os.path.realpath(path)  # a symbolic link stays, and what it points to changes
-    temporary = os.path.join(os.path.dirname(target), f".goldenspec-{os.urandom(6).hex()}.tmp")
-    try:
-        with _create(temporary, old) as stream:
-            yield stream
-            stream.flush()
-            os.fsync(stream.fileno())
-        os.replace(temporary, target)
-    except BaseException as error:
-        with suppress(OSError):
-            os.unlink(temporary)
-        if isinstance(error, OSError) and error.filename == temporary:
-            raise type(error)(error.errno, error.strerror, os.fspath(path)) from None
-        raise
-
-
-def _create(path: str, old: os.stat_result | None) -> IO[bytes]:
-    """A new file with the old one's owner and mode, which it has before it has any data."""
+    folder = os.path.dirname(target)
+    temporary = os.path.join(folder, f".goldenspec-{os.urandom(6).hex()}.tmp")
     mode = 0o600 if old else 0o666
-    stream = open(path, "xb", opener=lambda name, flags: os.open(name, flags, mode))  # noqa: SIM115
-    if old:
-        if hasattr(os, "chown"):
-            for owner in ((-1, old.st_gid), (old.st_uid, -1)):
-                with suppress(OSError):  # only root may give a file away
-                    os.chown(path, *owner)
-        with suppress(OSError):  # some file systems have no modes
-            os.chmod(path, stat.S_IMODE(old.st_mode))
-    return stream
+    unnamed = _open_unnamed(folder, mode)
+    with nullcontext() if unnamed else cleanup_before_termination():
+        try:
+            with unnamed or _open_named(temporary, mode) as stream:
+                if old:
+                    _copy_owner_and_mode(old, stream.fileno() if unnamed else temporary)
+                yield stream
+                stream.flush()
+                os.fsync(stream.fileno())
+                if unnamed:
+                    _give_name(stream.fileno(), temporary)
+            if unchanged_since:
+                require_unchanged(path, unchanged_since, os.fspath(path))
+            os.replace(temporary, target)
+        except BaseException as error:
+            with suppress(OSError):
+                os.unlink(temporary)
+            if isinstance(error, OSError) and temporary in (error.filename, error.filename2):
+                raise type(error)(error.errno, error.strerror, os.fspath(path)) from None
+            raise
+
+
+@contextmanager
+def cleanup_before_termination() -> Iterator[None]:
+    """If SIGTERM or SIGHUP would kill the process in this block, leave the block first.
+
+    The program's own handlers stay in charge. Python allows this in the main thread only.
+    """
+    import signal
+
+    received: list[int] = []
+
+    def leave(number: int, _: object) -> None:
+        received.append(number)
+        raise SystemExit(128 + number)
+
+    numbers = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
+    handled = []
+    try:
+        with suppress(ValueError):  # this is not the main thread
+            for number in numbers:
+                if signal.getsignal(number) == signal.SIG_DFL:
+                    signal.signal(number, leave)
+                    handled.append(number)
+        yield
+    finally:
+        for number in handled:
+            if signal.getsignal(number) is leave:
+                signal.signal(number, signal.SIG_DFL)
+        if received:
+            signal.raise_signal(received[0])
+
+
+def _open_unnamed(folder: str, mode: int) -> IO[bytes] | None:
+    """A file that vanishes with the process unless it gets a name. Only Linux has them."""
+    if hasattr(os, "O_TMPFILE") and os.path.isdir(_OPEN_FILES):
+        with suppress(OSError):  # not every file system does
+            return open(os.open(folder, os.O_TMPFILE | os.O_WRONLY, mode), "wb")
+    return None
+
+
+def _open_named(path: str, mode: int) -> IO[bytes]:
+    return open(path, "xb", opener=lambda name, flags: os.open(name, flags, mode))
+
+
+def _give_name(descriptor: int, path: str) -> None:
+    # The absolute path makes src_dir_fd moot, but without it Python would not follow the link.
+    os.link(f"{_OPEN_FILES}/{descriptor}", path, src_dir_fd=descriptor, follow_symlinks=True)
+
+
+def _copy_owner_and_mode(old: os.stat_result, file: str | int) -> None:
+    if hasattr(os, "chown"):
+        for owner in ((-1, old.st_gid), (old.st_uid, -1)):
+            with suppress(OSError):  # only root may give a file away
+                os.chown(file, *owner)
+    with suppress(OSError):  # some file systems have no modes
+        os.chmod(file, stat.S_IMODE(old.st_mode))

@@ -7,14 +7,18 @@ from contextlib import nullcontext
 from typing import IO, Any, Unpack
 
 from goldenspec import formats
-from goldenspec.atomic import replacing
+from goldenspec.atomic import is_replaceable, replacing, stamp
 from goldenspec.collector import collector_paused
+from goldenspec.formats import outside_data
 from goldenspec.model import AnyGolden
 from goldenspec.options import WriteKeywords, WriteOptions
+from goldenspec.problems import DatasetError
 from goldenspec.records import json_text
 from goldenspec.records.writer import RecordWriter
 from goldenspec.report import Report
 from goldenspec.streams import File, buffered, compressed, name_of
+
+REPLACE_ADVICE = "write to another file, or replace this one with --force (replace=True in Python)"
 
 
 class Writing:
@@ -31,7 +35,10 @@ class Writing:
 
     def run(self) -> None:
         if isinstance(self.target, str | os.PathLike):
-            with replacing(self.target) as stream:
+            # An iterator may be reading the target, and would miss what is added to it meanwhile.
+            before = None if self._in_memory else stamp(self.target)
+            self.require_no_loss()
+            with replacing(self.target, unchanged_since=before) as stream:
                 self.write_to(stream)
             return
         with buffered(self.target) as stream:
@@ -39,6 +46,18 @@ class Writing:
                 stream.write(self.to_bytes())
             else:
                 self.write_to(stream)
+
+    def require_no_loss(self) -> None:
+        """Refuse a target that holds more than records, unless `replace` is set."""
+        target = self.target
+        if self.writer.options.replace or not is_replaceable(target):
+            return
+        # The file may be in the format of its name, though another is to be written.
+        named, _ = formats.split_name(os.fspath(target))
+        for format in dict.fromkeys([self.format, named or self.format]):
+            if lost := outside_data.find(target, format, self._compression):
+                message = f"replacing the file would lose {lost}; {REPLACE_ADVICE}"
+                raise DatasetError([self.report.problem("lossy-rewrite", message)])
 
     def to_bytes(self) -> bytes:
         buffer = io.BytesIO()
@@ -58,7 +77,8 @@ class Writing:
 def save(goldens: Iterable[AnyGolden], target: File, **options: Unpack[WriteKeywords]) -> None:
     """Write goldens to a path, atomically, or to a binary file.
 
-    Raises DatasetError for a value that would not read back the same.
+    Raises DatasetError for a value that would not read back the same, and, unless `replace` is
+    set, for a file that holds more than records.
     """
     writing = Writing(goldens, target, **options)
     writing.run()

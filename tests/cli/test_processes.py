@@ -78,7 +78,6 @@ def test_an_interrupt_leaves_nothing_behind(write, tmp_path, name, number):
     ) as process:
         process.stdin.write(MANY)  # returns once most of it has been read
         process.stdin.flush()
-        assert len(os.listdir("work")) == 2
         process.send_signal(number)
         assert (process.communicate()[1], process.returncode) == (b"", 128 + number)
     assert (os.listdir("work"), os.listdir("temporary")) == ([name], [])

@@ -109,3 +109,18 @@ def test_without_httpx_there_is_help_and_a_hint():
 
     assert "Example" in without_httpx("pull", "--help").stdout
     assert "its cloud extra" in without_httpx("pull", "set", "b.json").stderr
+
+
+def test_only_a_forced_pull_drops_a_wrappers_keys(service, file):
+    run("push", "a.jsonl", "set")
+    file.write_text(wrapper := '{"version": 3, "goldens": []}')
+    result = run("pull", "set", "a.jsonl")
+    assert (result.exit_code, "error[lossy-rewrite]" in result.stderr) == (1, True)
+    assert file.read_text() == wrapper
+    run("pull", "set", "a.jsonl", "--force")
+    assert file.read_text() == LINES
+
+
+def test_a_forced_pull_may_empty_the_file(service, file):
+    service.faults = [holding(goldens=[])]
+    assert (run("pull", "set", "a.jsonl", "--force").exit_code, file.read_text()) == (0, "")

@@ -3,6 +3,7 @@ import sys
 
 import click
 
+from goldenspec.atomic import is_replaceable
 from goldenspec.cli.options import (
     FORMAT,
     formula_guard_option,
@@ -29,7 +30,7 @@ from goldenspec.tools import converting
     "--output-list-delimiter", metavar="TEXT", help="What joins a list in a table, if not |."
 )
 @formula_guard_option
-@click.option("--force", is_flag=True, help="Replace an OUTPUT that looks like one more INPUT.")
+@click.option("--force", is_flag=True, help="Replace OUTPUT even if that may lose data.")
 @read_options
 def convert(
     files: tuple[str, ...],
@@ -75,6 +76,7 @@ def convert(
             output_list_delimiter=(
                 output_list_delimiter or settings().list_delimiter or LIST_DELIMITER
             ),
+            replace=force,
             **read,
         )
     sys.stdout.flush()  # here, a closed pipe is still ours to deal with
@@ -85,8 +87,16 @@ def convert(
 
 
 def _may_be_an_input(output: str, inputs: tuple[str, ...]) -> bool:
-    """Whether the arguments are what `convert *.jsonl` would give."""
-    if len(inputs) < 2 or not os.path.isfile(output):
+    """Whether the output has an input's folder and format, as after `convert *.jsonl`."""
+    if output == "-" or not is_replaceable(output):
         return False
-    alike = len({(os.path.dirname(path), split_name(path)) for path in (*inputs, output)}) == 1
-    return alike and not any(converting.is_same_file(path, output) for path in inputs)
+    if any(converting.is_same_file(source(path), output) for path in inputs):
+        return False
+    return any(
+        _folder_and_format(path) == _folder_and_format(output) for path in inputs if path != "-"
+    )
+
+
+def _folder_and_format(path: str) -> tuple[str, tuple[str | None, str | None]]:
+    folder, name = os.path.split(path)
+    return os.path.realpath(folder), split_name(name)

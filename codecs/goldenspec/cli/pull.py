@@ -1,4 +1,3 @@
-import os
 import sys
 
 import click
@@ -10,6 +9,7 @@ from goldenspec.cli.settings import settings
 from goldenspec.cli.terminal import plural, say_wrapped
 from goldenspec.options import LIST_DELIMITER, WriteKeywords
 from goldenspec.problems import show
+from goldenspec.tools.converting import may_hold_records
 from goldenspec.writing import Writing, save
 
 
@@ -21,6 +21,7 @@ from goldenspec.writing import Writing, save
 @click.option("--unfinalized", is_flag=True, help="Pull the goldens that await review.")
 @click.option("--public", is_flag=True, help="ALIAS names a public dataset.")
 @click.option("--ids", is_flag=True, help="Give the service's id to goldens that have none.")
+@click.option("--force", is_flag=True, help="Replace FILE even if that may lose data.")
 @timeout_option
 def pull(
     alias: str,
@@ -30,6 +31,7 @@ def pull(
     unfinalized: bool,
     public: bool,
     ids: bool,
+    force: bool,
     timeout: float | None,
 ) -> None:
     """Save a dataset from Confident AI to a file.
@@ -45,15 +47,21 @@ def pull(
         format=to,
         list_delimiter=settings().list_delimiter or LIST_DELIMITER,
         guard_formulas=settings().formula_guard,
+        replace=force,
     )
-    Writing([], target(file), **write).to_bytes()  # fails now if the format cannot be written
+    trial = Writing([], target(file), **write)  # fails before the download, if it is going to
+    trial.to_bytes()
+    trial.require_no_loss()
     with connected(timeout) as client:
         goldens = client.pull(
             alias, finalized=not unfinalized, public=public, version=version, fill_ids=ids
         ).goldens
-    if not goldens and file != "-" and os.path.isfile(file) and os.path.getsize(file):
+    if not goldens and not force and may_hold_records(target(file), to):
         state = "unfinalized" if unfinalized else "finalized"
-        raise Failure(f"{show(alias)} has no {state} goldens, so {file} was left as it is")
+        raise Failure(
+            f"{show(alias)} has no {state} goldens, so {file} was left as it is; "
+            "use --force to empty it"
+        )
     save(goldens, target(file), **write)
     sys.stdout.flush()  # here, a closed pipe is still ours to deal with
     say_wrapped(f"Pulled {plural(len(goldens), 'golden')} from {show(alias)}.", err=True)

@@ -1,21 +1,24 @@
 """Writes one or more datasets as one, in any format."""
 
+import errno
 import os
+import stat
 from array import array
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, closing
-from itertools import chain, compress
+from itertools import chain, compress, islice
 from typing import NamedTuple, Unpack
 
 from goldenspec import formats
+from goldenspec.atomic import is_replaceable
 from goldenspec.model import AnyGolden
 from goldenspec.options import LIST_DELIMITER, ReadKeywords
-from goldenspec.problems import Problem
+from goldenspec.problems import DatasetError, Problem
 from goldenspec.reading import Reading
 from goldenspec.streams import File, name_of
 from goldenspec.tools.repeats import Digests, fingerprints
 from goldenspec.tools.sources import Source, options_for_each, sound_batches, warn_of
-from goldenspec.writing import Writing
+from goldenspec.writing import REPLACE_ADVICE, Writing
 
 
 class Converted(NamedTuple):
@@ -31,12 +34,14 @@ def convert(
     drop_duplicates: bool = False,
     guard_formulas: bool = True,
     output_list_delimiter: str = LIST_DELIMITER,
+    replace: bool = False,
     **options: Unpack[ReadKeywords],
 ) -> Converted:
     """Stream the sources, in order, into the target, and return how many goldens went where.
 
-    A path is written atomically. Raises DatasetError if a source has errors, if kinds are mixed,
-    or if the target is a source and rewriting it would drop something.
+    A path is written atomically. Raises DatasetError if a source has errors or kinds are mixed.
+    Unless `replace` is set, also if the target holds more than records, if its records would be
+    replaced with none, or if it is a source and rewriting it would drop something.
     """
     is_one = isinstance(sources, str | os.PathLike) or hasattr(sources, "read")
     files: list[File] = [sources] if is_one else list(sources)  # type: ignore[list-item, arg-type]
@@ -46,19 +51,24 @@ def convert(
     inputs = list(zip(files, options_for_each(files, options), strict=True))
     for file, read in inputs:
         format, _ = formats.identify(name_of(file), read.get("format"))
-        if is_same_file(file, target):
+        if not is_same_file(file, target):
+            continue
+        if not is_replaceable(target):
+            message = "the output goes into this input, which would then be read without end"
+            raise OSError(errno.EINVAL, f"{message}; name the file as the output", name_of(file))
+        if not replace:
             _require_rewritable(target, {**read, "format": format}, guard_formulas)
     problems: list[Problem] = []
     duplicates = _DuplicateFilter(inputs) if drop_duplicates else None
     readings = (Reading(file, thorough=True, **read) for file, read in inputs)
+    batches = duplicates.filtered(problems) if duplicates else _batches(readings, problems)
     writing = Writing(
-        chain.from_iterable(
-            duplicates.filtered(problems) if duplicates else _batches(readings, problems)
-        ),
+        chain.from_iterable(batches if replace else _unless_emptying(batches, target, to)),
         target,
         format=to,
         guard_formulas=guard_formulas,
         list_delimiter=output_list_delimiter,
+        replace=replace,
     )
     writing.run()
     warn_of([*problems, *writing.report.problems()])
@@ -66,14 +76,37 @@ def convert(
 
 
 def is_same_file(source: File, target: File) -> bool:
-    """Whether the target is a regular file that the source reads, under any name."""
-    if not isinstance(target, str | os.PathLike) or not os.path.isfile(target):
-        return False
+    """Whether the target is a regular file that the source reads, under any name or none."""
     try:
-        status = os.stat(source if isinstance(source, str | os.PathLike) else source.fileno())
+        first, second = (
+            os.stat(file if isinstance(file, str | os.PathLike) else file.fileno())
+            for file in (source, target)
+        )
     except (OSError, AttributeError):
         return False
-    return os.path.samestat(status, os.stat(target))
+    return stat.S_ISREG(second.st_mode) and os.path.samestat(first, second)
+
+
+def may_hold_records(target: File, format: str | None) -> bool:
+    """Whether the target is a file that holds anything other than an empty dataset."""
+    if not is_replaceable(target) or not os.path.getsize(target):
+        return False
+    reading = Reading(target, format=format)
+    return any(batch.goldens or reading.report.failed for batch in reading.batches()) or (
+        reading.report.failed
+    )
+
+
+def _unless_emptying(
+    batches: Iterable[Iterable[AnyGolden]], target: File, format: str | None
+) -> Iterator[Iterable[AnyGolden]]:
+    """No goldens usually means that the program before a pipe has failed."""
+    goldens = chain.from_iterable(batches)
+    first = list(islice(goldens, 1))
+    if not first and may_hold_records(target, format):
+        message = f"there are no goldens to write, and the file is not empty; {REPLACE_ADVICE}"
+        raise DatasetError([Problem("lossy-rewrite", "error", message, name_of(target))])
+    yield chain(first, goldens)
 
 
 def _require_rewritable(target: File, options: ReadKeywords, guard_formulas: bool) -> None:

@@ -1,6 +1,5 @@
 """A dataset that can be read more than once, and how far each reading has come."""
 
-import errno
 import os
 import warnings
 from bisect import bisect_left
@@ -10,6 +9,7 @@ from contextvars import ContextVar
 from typing import IO, Self
 
 from goldenspec import formats
+from goldenspec.atomic import require_unchanged, stamp
 from goldenspec.options import ReadKeywords
 from goldenspec.problems import DatasetWarning, Problem
 from goldenspec.reading import Reading
@@ -40,7 +40,7 @@ class Source:
     def __enter__(self) -> Self:
         with self._cleanup:
             stream = self._cleanup.enter_context(open_source(self._file))
-            self._stamp = stamp(self._file)
+            self.stamp = stamp(self._file)
             if stream is self._file or not stream.seekable():
                 stream = self._copied(stream)
             stream.raw.name = self.name  # type: ignore[attr-defined]
@@ -78,8 +78,7 @@ class Source:
                 return
 
     def require_unchanged(self) -> None:
-        if stamp(self._file) != self._stamp:
-            raise OSError(errno.EBUSY, "changed while it was being read; try again", self.name)
+        require_unchanged(self._file, self.stamp, self.name)
 
     def _copied(self, stream: IO[bytes]) -> IO[bytes]:
         from tempfile import TemporaryFile
@@ -97,14 +96,6 @@ def options_for_each(files: Sequence[File], options: ReadKeywords) -> list[ReadK
     named = [formats.split_name(name_of(file) or "")[0] is not None for file in files]
     by_name: ReadKeywords = options if all(named) else {**options, "format": None}
     return [by_name if is_named else options for is_named in named]
-
-
-def stamp(file: File) -> tuple[int, int, int] | None:
-    """What changes when a regular file does."""
-    if not isinstance(file, str | os.PathLike) or not os.path.isfile(file):
-        return None
-    status = os.stat(file)
-    return status.st_ino, status.st_size, status.st_mtime_ns
 
 
 def watched(reading: Reading) -> Iterator[Batch]:

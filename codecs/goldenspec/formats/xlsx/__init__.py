@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import IO
 
+from goldenspec.atomic import cleanup_before_termination
 from goldenspec.records.batch import Batch
 from goldenspec.records.reader import RecordReader
 from goldenspec.records.writer import RecordWriter
@@ -17,4 +18,5 @@ def read(stream: IO[bytes], reader: RecordReader) -> Iterator[Batch]:
 def write(stream: IO[bytes], writer: RecordWriter) -> None:
     from goldenspec.formats.xlsx.writer import write_workbook
 
-    write_workbook(stream, writer)
+    with cleanup_before_termination():  # the workbook is built in a temporary folder
+        write_workbook(stream, writer)

@@ -1,0 +1,208 @@
+"""Replacing a file loses nothing but its old records."""
+
+import gzip
+import io
+import json
+import os
+import random
+import signal
+import subprocess
+import sys
+
+import openpyxl
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+from openpyxl.chart import BarChart, Reference
+from openpyxl.comments import Comment
+from openpyxl.styles import Font
+
+import goldenspec as gs
+from goldenspec.formats import FORMATS, outside_data
+
+NEW = [gs.Golden("new")]
+TABLE = [["input", "name"], ["a", "b"]]
+OWN_NAMES = [["question", "answer"], ["a", "b"]]
+RECORDS = [{"input": f"café, {n}", "score": -1.5e-7, "ok": True} for n in range(2000)]
+
+
+def workbook(rows, edit=lambda sheet: None):
+    book, data = openpyxl.Workbook(), io.BytesIO()
+    for row in rows:
+        book.active.append(row)
+    edit(book.active)
+    book.save(data)
+    return data.getvalue()
+
+
+def add_chart(sheet):
+    chart = BarChart()
+    chart.add_data(Reference(sheet, 2, 1, 2, 2))
+    sheet.add_chart(chart)
+
+
+def parquet(metadata=None, **columns):
+    data = io.BytesIO()
+    pq.write_table(pa.table(columns, metadata=metadata), data)
+    return data.getvalue()
+
+
+HOLDS_MORE = {
+    "key-before.json": b'{"version": 3, "goldens": [{"input": "a"}]}',
+    "key-after.json": json.dumps({"goldens": RECORDS, "version": 3}, indent=2).encode(),
+    "key-after.jsonl": json.dumps({"goldens": RECORDS, "version": 3}).encode() + b"\n",
+    "key.json.gz": gzip.compress(json.dumps({"goldens": RECORDS, "version": 3}).encode()),
+    "no-records.json": b'{"version": 3, "goldens": []}',
+    "two-arrays.json": b'{"train": [{"input": "a"}], "test": [{"input": "b"}]}',
+    "own-names.json": b'\xef\xbb\xbf {"data": [{"question": "a", "x": NaN}], "by": "me"}',
+    "utf-16.json": '{"by": "é", "goldens": [{"input": "a"}]}'.encode("utf-16"),
+    "title.csv": b"Title\n\ninput,name\na,b\n",
+    "title.tsv": b"Title\t\ninput\tname\na\tb\n",
+    "title.csv.gz": gzip.compress(b"Title\ninput,name\na,b\n"),
+    "cp1252.csv": "Café\ninput;name\né;b\n".encode("cp1252"),
+    "utf-16.tsv": "Title\r\ninput\tname\r\na\tb\r\n".encode("utf-16"),
+    "own-names.csv": b"Title,\nquestion,answer\na,b\n",
+    "own-names-semicolons.csv": b"Title, by me\nquestion;answer\na;b\n",
+    "own-names-two-cells.csv": b"Owner,me\nquestion,answer,topic\na,b,c\n",
+    "own-name.csv": b"Title\n\nquestion\na\n",
+    "row-numbers.csv": b",input\n17,a\n42,b\n",
+    "row-numbers.parquet": parquet(input=["a"], __index_level_0__=[17]),
+    "sheets.xlsx": workbook(TABLE, lambda s: s.parent.create_sheet("notes").append(["keep"])),
+    "title.xlsx": workbook([["Title"], [], *TABLE]),
+    "own-names.xlsx": workbook([["Title"], *OWN_NAMES]),
+    "row-numbers.xlsx": workbook([[None, "input"], [17, "a"]]),
+    "comment.xlsx": workbook(TABLE, lambda s: setattr(s["A2"], "comment", Comment("check", "me"))),
+    "link.xlsx": workbook(TABLE, lambda s: setattr(s["A2"], "hyperlink", "https://example.com")),
+    "chart.xlsx": workbook(TABLE, add_chart),
+    "late-formula.xlsx": workbook([*TABLE, *[["a", "b"]] * 2000, ["a", "=1+1"]]),
+}
+HOLDS_NO_MORE = {
+    "wrapper.json": json.dumps({"goldens": RECORDS}).encode(),
+    "one-record.jsonl": b'{"input": "a", "steps": [{"x": 1}]}\n',
+    "own-names.jsonl": b'{"question": "a", "steps": [{"x": 1}]}\n' * 2,
+    "cut.json": b'{"version": 3, "goldens": [{"input": "a"}',
+    "cut.json.gz": HOLDS_MORE["key.json.gz"][:-99],
+    "own-names.csv": b'question,answer\n"a, b",c\nd,\n',
+    "own-name.csv": b"question\na\nb\n",
+    "sep.csv": b"sep=;\nquestion;answer\na;b\n",
+    "extra-cell.csv": b"input,name\na,b,c\n",
+    "own-names-extra-cell.csv": b"question,answer\na,b\na,b,c\n",
+    "json.csv": b'{"input": "a"}\n{"input": "a", "name": "b"}\n',
+    "bold.xlsx": workbook(TABLE, lambda s: setattr(s["A1"], "font", Font(bold=True))),
+    "blank-sheet.xlsx": workbook(TABLE, lambda s: s.parent.create_sheet()),
+    "own-names.xlsx": workbook(OWN_NAMES),
+    "from-column-b.xlsx": workbook([[None, *row] for row in OWN_NAMES]),
+    "cut.xlsx": HOLDS_MORE["sheets.xlsx"][:-99],
+    "metadata.parquet": parquet({"writer": "other"}, input=["a"]),
+    **{f"empty.{format}": b"" for format in (*FORMATS, "csv.gz", "json.zst")},
+    **{f"noise.{f}": random.Random(0).randbytes(5000) for f in (*FORMATS, "csv.gz", "json.zst")},
+}
+
+
+@pytest.mark.parametrize("name", HOLDS_MORE)
+@pytest.mark.parametrize("writer", ["save", "convert"])
+def test_a_file_that_holds_more_than_records_is_replaced_only_on_request(tmp_path, name, writer):
+    path = tmp_path / name
+    path.write_bytes(HOLDS_MORE[name])
+
+    def write(**options):
+        if writer == "save":
+            return gs.save(NEW, path, **options)
+        return gs.convert(io.BytesIO(b'{"input":"new"}'), path, format="jsonl", **options)
+
+    with pytest.raises(gs.DatasetError, match="replace=True") as caught:
+        write()
+    assert [(p.code, p.file) for p in caught.value.problems] == [("lossy-rewrite", str(path))]
+    assert (path.read_bytes(), os.listdir(tmp_path)) == (HOLDS_MORE[name], [name])
+    write(replace=True)
+    assert gs.load(path) == NEW
+
+
+@pytest.mark.parametrize("name", HOLDS_NO_MORE)
+def test_an_ordinary_or_damaged_file_is_replaced(tmp_path, name):
+    (tmp_path / name).write_bytes(HOLDS_NO_MORE[name])
+    gs.save(NEW, tmp_path / name)
+    assert gs.load(tmp_path / name) == NEW
+
+
+def test_a_sheet_added_to_our_own_workbook_is_noticed(tmp_path):
+    gs.save(NEW, path := tmp_path / "a.xlsx")
+    book = openpyxl.load_workbook(path)
+    book.create_sheet("notes").append(["keep"])
+    book.save(path)
+    with pytest.raises(gs.DatasetError, match='"notes"'):
+        gs.save(gs.load(path), path)
+
+
+@pytest.mark.parametrize("format", [*FORMATS, "jsonl.gz"])
+def test_little_of_an_ordinary_file_is_read(tmp_path, monkeypatch, format):
+    noise = random.Random(0)
+    goldens = [gs.Golden(noise.randbytes(500).hex()) for _ in range(2000)]
+    gs.save(goldens, path := tmp_path / f"a.{format}")
+    sizes = []
+
+    class Counted(io.FileIO):
+        def readinto(self, buffer):
+            sizes.append(super().readinto(buffer))
+            return sizes[-1]
+
+        def readall(self):
+            sizes.append(len(rest := super().readall()))
+            return rest
+
+    opener = lambda name, _: io.BufferedReader(Counted(name))  # noqa: E731
+    monkeypatch.setattr(outside_data, "open", opener, raising=False)
+    gs.save(NEW, path)
+    assert 0 < sum(sizes) < 200_000
+
+
+def test_an_append_during_a_streamed_rewrite_is_kept(tmp_path):
+    gs.save([gs.Golden("old")], path := tmp_path / "a.jsonl")
+
+    def goldens():
+        yield from gs.iter_load(path)
+        with path.open("ab") as other:
+            other.write(b'{"input":"late"}\n')
+
+    with pytest.raises(OSError, match="changed while"):
+        gs.save(goldens(), path)
+    assert [golden.input for golden in gs.load(path)] == ["old", "late"]
+    assert os.listdir(tmp_path) == ["a.jsonl"]
+
+
+TERMINATED_SAVE = """
+import os, signal, sys, threading, goldenspec as gs
+def goldens():
+    yield from [gs.Golden("x" * 99)] * 999
+    os.kill(os.getpid(), signal.SIGTERM)
+    threading.Event().wait(30)
+save = lambda: gs.save(goldens(), sys.argv[1])
+"""
+WAYS = {
+    "main thread": "save()",
+    "no unnamed files": "vars(os).pop('O_TMPFILE', None); save()",
+    "while packing": "import xlsxwriter; xlsxwriter.Workbook.close = lambda _: list(goldens()); "
+    "gs.save([], sys.argv[1], format='xlsx')",
+    "other thread": "thread = threading.Thread(target=save); thread.start(); thread.join()",
+}
+
+
+@pytest.mark.parametrize("way", WAYS)
+@pytest.mark.parametrize("name", ["a.jsonl", "a.xlsx"])
+def test_sigterm_ends_a_save_and_leaves_nothing_behind(tmp_path, name, way):
+    if way == "other thread" and not hasattr(os, "O_TMPFILE"):
+        pytest.skip("needs unnamed files")
+    (tmp_path / name).write_text("old")
+    code = TERMINATED_SAVE + WAYS[way]
+    result = subprocess.run(
+        [sys.executable, "-c", code, tmp_path / name], env=os.environ | {"TMPDIR": str(tmp_path)}
+    )
+    assert result.returncode == -signal.SIGTERM
+    assert (os.listdir(tmp_path), (tmp_path / name).read_text()) == ([name], "old")
+
+
+def test_a_save_leaves_no_signal_handler(tmp_path, monkeypatch):
+    monkeypatch.delattr(os, "O_TMPFILE", raising=False)
+    before = signal.getsignal(signal.SIGTERM)
+    gs.save(NEW, tmp_path / "a.xlsx")
+    assert (signal.getsignal(signal.SIGTERM), gs.load(tmp_path / "a.xlsx")) == (before, NEW)
