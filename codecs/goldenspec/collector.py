@@ -1,21 +1,53 @@
 """Keeps the cycle collector from walking records while they are being made."""
 
 import gc
+import io
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
+
+_paused = False
 
 
 @contextmanager
-def collector_paused() -> Iterator[bool]:
+def collector_paused(*, unless: bool = False) -> Iterator[bool]:
     """Records hold no cycles, yet passes over them can take more time than parsing them.
 
-    Gives whether the collector was running.
+    Gives whether this call paused the collector.
     """
-    if not gc.isenabled():
+    global _paused
+    if unless or not gc.isenabled():
         yield False
         return
+    _paused = True
     gc.disable()
     try:
         yield True
     finally:
+        _resume()
+
+
+def may_wait(file: Any) -> bool:
+    """Whether a path or a stream can block for any length of time, as a pipe or a socket can.
+
+    The pause is for the whole process, so it must not span such a wait.
+    """
+    if isinstance(file, io.BytesIO):
+        return False
+    try:
+        return not os.path.isfile(file if isinstance(file, str | os.PathLike) else file.fileno())
+    except (OSError, AttributeError):
+        return True
+
+
+def _resume() -> None:
+    global _paused
+    if _paused:
+        _paused = False
         gc.enable()
+
+
+if hasattr(os, "register_at_fork"):
+    # The thread that would end the pause does not exist in a child.
+    os.register_at_fork(after_in_child=_resume)

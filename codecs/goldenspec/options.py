@@ -20,10 +20,12 @@ class ReadKeywords(TypedDict, total=False):
     format: str | None
     columns: Mapping[str, str] | None
     encoding: str
-    list_delimiter: str
+    list_delimiter: str | None
     tool_delimiter: str
     delimiters: Mapping[str, str] | None
     sheet: str | None
+    pad_short_rows: bool
+    last_key_wins: bool
 
 
 class WriteKeywords(TypedDict, total=False):
@@ -39,10 +41,12 @@ class ReadOptions(msgspec.Struct, frozen=True, kw_only=True):
     format: str | None = None
     columns: Mapping[str, str] | None = None  # field -> the file's name for it
     encoding: str = "utf-8"
-    list_delimiter: str = LIST_DELIMITER
+    list_delimiter: str | None = None  # naming one splits text in every format
     tool_delimiter: str = TOOL_DELIMITER
     delimiters: Mapping[str, str] | None = None  # field -> a delimiter of its own
     sheet: str | None = None
+    pad_short_rows: bool = False  # even a row that may be part of a broken one
+    last_key_wins: bool = False  # only for loading: whatever judges or rewrites a file refuses
 
     def __post_init__(self) -> None:
         _check_delimiters(
@@ -87,6 +91,6 @@ def _list_fields(*shapes: Shape) -> set[str]:
     return names
 
 
-def _check_delimiters(*delimiters: str) -> None:
-    if not all(delimiters):
+def _check_delimiters(*delimiters: str | None) -> None:
+    if "" in delimiters:
         raise ValueError("a delimiter cannot be empty")

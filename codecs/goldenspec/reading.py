@@ -8,7 +8,7 @@ from itertools import chain
 from typing import IO, Any, Unpack
 
 from goldenspec import formats
-from goldenspec.collector import collector_paused
+from goldenspec.collector import collector_paused, may_wait
 from goldenspec.formats import json_records
 from goldenspec.model import AnyGolden
 from goldenspec.options import ReadKeywords, ReadOptions
@@ -23,8 +23,8 @@ from goldenspec.streams import File, decompressed, name_of, open_source
 class Reading:
     """One pass over one dataset, whose problems gather in `report`.
 
-    A `thorough` pass also finds duplicate JSON keys and reports the tolerated forms. Whatever
-    judges or rewrites a file uses one.
+    A `thorough` pass also reports the tolerated forms. Whatever judges or rewrites a file
+    uses one.
     """
 
     def __init__(
@@ -34,6 +34,8 @@ class Reading:
         self.report = Report(name_of(source), thorough=thorough)
         self.reader = RecordReader(self.report, ReadOptions(**options))
         self.format, self._compression = formats.identify(self.report.file, options.get("format"))
+        self.reader.joins_lists = self.format in formats.JOINING_FORMATS
+        self.may_wait = may_wait(source)
         self.stream: IO[bytes] | None = None  # while it is open, its position tells the progress
 
     def batches(self) -> Iterator[Batch]:
@@ -45,13 +47,12 @@ class Reading:
         ):
             batches = formats.codec(self.format).read(data, self.reader)
             while True:
-                with collector_paused():
+                with collector_paused(unless=self.may_wait):
                     batch = next(batches, None)
                 if batch is None:
                     break
                 yield batch
-            if self.reader.count:
-                self.reader.key_map.report_unused(self.report)
+            self.reader.end()
 
     def goldens(self) -> Iterator[AnyGolden]:
         """The goldens before the first error, which is then raised."""
@@ -62,15 +63,16 @@ class Reading:
             if self.report.failed:
                 errors = [p for p in self.report.problems() if p.severity == "error"]
                 first_bad = min(problem.record or 0 for problem in errors) - batch.first
-                yield batch.goldens[: max(first_bad, 0)]
-                break
+                if first_bad <= len(batch.goldens):
+                    yield batch.goldens[: max(first_bad, 0)]
+                    break
             yield batch.goldens
         self.report.raise_errors()
 
     def load(self) -> list[AnyGolden]:
         """All the goldens, or a DatasetError with every error in the file."""
         goldens: list[AnyGolden] = []
-        with collector_paused() as was_running:
+        with collector_paused(unless=self.may_wait) as was_running:
             for batch in self.batches():
                 if not self.report.failed:
                     goldens += batch.goldens
@@ -112,7 +114,7 @@ def validate(source: File, **options: Unpack[ReadKeywords]) -> list[Problem]:
         reading = Reading(source, thorough=True, **options)
     except DatasetError as unknown_format:
         return unknown_format.problems
-    with collector_paused():
+    with collector_paused(unless=reading.may_wait):
         for _ in reading.batches():
             pass
     return reading.report.problems()
@@ -130,7 +132,7 @@ def from_dicts(records: list[Any], name: str | None = None) -> list[AnyGolden]:
 
 def _read_dicts(records: list[Any], name: str | None) -> list[AnyGolden]:
     report = Report(name)
-    reader = RecordReader(report, ReadOptions())
+    reader = RecordReader(report, ReadOptions(last_key_wins=True))  # a dict has no key twice
     with collector_paused():
         check_writable(None, records, reader.start(Origin()).records)
         report.raise_errors()

@@ -27,12 +27,15 @@ DOUBTFUL = frozenset(
     {
         "both-kinds",
         "broken-array",
+        "broken-marker",
         "cut-table",
         "deepeval-differs",
         "nan",
         "near-miss",
         "odd-row",
         "service-edit",
+        "spaced-pipe",
+        "unsplit-pipe",
         "unused-map",
     }
 )
@@ -51,7 +54,7 @@ class Unreadable(Exception):
 
 
 class Report:
-    """A `thorough` report also wants duplicate JSON keys and the tolerated forms."""
+    """A `thorough` report also wants the tolerated forms."""
 
     def __init__(self, file: str | None, *, thorough: bool = False) -> None:
         self.file = file
@@ -64,10 +67,15 @@ class Report:
         return self.thorough or code not in TOLERATED
 
     def problem(
-        self, code: str, message: str, line: int | None = None, column: int | None = None
+        self,
+        code: str,
+        message: str,
+        line: int | None = None,
+        column: int | None = None,
+        record: int | None = None,
     ) -> Problem:
         severity: Literal["error", "warning"] = "warning" if code in WARNINGS else "error"
-        return Problem(code, severity, message, self.file, line, column=column)
+        return Problem(code, severity, message, self.file, line, record, column=column)
 
     def add(
         self, code: str, message: str, line: int | None = None, column: int | None = None

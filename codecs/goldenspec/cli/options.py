@@ -42,6 +42,12 @@ _READ_OPTIONS = {
         "--tool-delimiter", metavar="TEXT", help="What joins tool names, if not ;."
     ),
     "sheet": click.option("--sheet", metavar="NAME", help="The sheet of a workbook to read."),
+    "pad_short_rows": click.option(
+        "--pad-short-rows",
+        is_flag=True,
+        default=None,
+        help="Take the cells missing from any short CSV row as blank.",
+    ),
 }
 
 _NO_SETTINGS = click.option(

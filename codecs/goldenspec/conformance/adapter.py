@@ -20,7 +20,6 @@ def answer(operation: Operation, format: Format, data: bytes) -> Reply:
 
 
 def _read(format: Format, data: bytes) -> Reply:
-    # Only validation looks for duplicate keys.
     problems = gs.validate(io.BytesIO(data), format=format)
     if errors := [problem for problem in problems if problem.severity == "error"]:
         return _rejection(errors[0])

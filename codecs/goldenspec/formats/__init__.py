@@ -15,6 +15,7 @@ from goldenspec.records.writer import RecordWriter
 
 TEXT_FORMATS = ("json", "jsonl", "csv", "tsv")
 FORMATS = (*TEXT_FORMATS, "xlsx", "parquet")
+JOINING_FORMATS = ("jsonl", "csv", "tsv", "xlsx")  # where text in place of a list is split at |
 COMPRESSIONS = ("gz", "zst")
 
 _OTHER_NAMES = {"ndjson": "jsonl", "tab": "tsv"}

@@ -1,18 +1,22 @@
 """Reads CSV and TSV a block of whole rows at a time."""
 
 import codecs
+from bisect import bisect_right
 from collections.abc import Callable, Iterator
 from functools import cached_property
 from itertools import compress
+from operator import attrgetter
 from typing import IO, Any
 
+from goldenspec.formats import csv_syntax
 from goldenspec.formats.csv_dialect import open_table
 from goldenspec.formats.csv_syntax import Syntax
-from goldenspec.formats.csv_widths import RowWidths
+from goldenspec.formats.csv_widths import RowWidths, report_rows
 from goldenspec.formats.formulas import unguard, unguard_all
 from goldenspec.formats.table_reader import Table
 from goldenspec.formats.window import Cursor, Window, cursors_at, encoding_message
 from goldenspec.limits import MAX_RECORD_BYTES, TOO_LARGE
+from goldenspec.problems import Problem
 from goldenspec.records.batch import Batch, Position
 from goldenspec.records.columns import Column, flatten
 from goldenspec.records.reader import RecordReader
@@ -22,6 +26,10 @@ _UNUSED_SEPARATOR = b"\x1f"
 _SPARE_COLUMNS = 16
 
 _UNCLOSED = 'a quote opens in this row and never closes; close it, and write "" for a " inside'
+_CUT_QUOTES = (
+    "a space stands before an opening quote, so the quoted text is cut at its separator; "
+    "delete the space, or put each of the cells in quotes"
+)
 _STRAY = (
     "a quoted cell that opens in this row ends on line {line} with text after the quote; "
     'close the cell where it ends, and write "" for a " inside'
@@ -33,13 +41,18 @@ def read_table(stream: IO[bytes], reader: RecordReader, separator: bytes) -> Ite
     if (opened := open_table(window, reader, separator)) is None:
         return
     table, syntax = opened
-    widths = RowWidths(table.width, reader.report)
+    strict = csv_syntax.syntax(syntax.separator, spaced=syntax.spaced, strict=True)
+    widths = RowWidths(table.width, reader)
     window.fill()
     while window.data:
-        if size := syntax.whole_rows(window.data, ended=window.ended):
+        plain = strict.whole_rows(window.data, ended=window.ended)
+        if size := plain or syntax.whole_rows(window.data, ended=window.ended):
             if size > MAX_RECORD_BYTES:
                 _require_small_rows(window, syntax, size)
-            yield from _Block(window.data[:size], window.later_cursor(), table, syntax).read(widths)
+            block = _Block(window.data[:size], window.later_cursor(), table, syntax)
+            if not plain:
+                block.check_bare_quotes()
+            yield from block.read(widths)
             window.consume(size)
             window.fill()
         elif (stray := syntax.broken_quote(window.data)) is not None:
@@ -73,7 +86,8 @@ class _Block:
         if columns is None:
             self._check_encoding()
             rows = [cells for _, _, cells in self._rows]
-            widths.check_rows(rows, self._line)
+            offset, last, _ = self._rows[-1] if rows else (0, b"", [])
+            widths.check_rows(rows, self._line, unended=offset + len(last) == len(self._data))
             if b"'" in self._data:
                 rows = [list(map(unguard, cells)) for cells in rows]
             yield from self._table.read_rows(rows, self._locate)
@@ -84,6 +98,16 @@ class _Block:
         widths.check_columns(columns, self._line)
         ragged = range(len(columns[0]) if len(columns) != self._table.width else 0)
         yield self._table.read_columns(columns, self._locate, ragged)
+
+    def check_bare_quotes(self) -> None:
+        if b' "' not in self._data:
+            return
+        cut = [
+            row
+            for row, (_, text, cells) in enumerate(self._rows)
+            if len(cells) <= self._table.width and self._syntax.cuts_quotes(text)
+        ]
+        report_rows(self._table.reader, "ambiguous", cut, self._line, _CUT_QUOTES)
 
     def _columns(self) -> list[Column] | None:
         """The cells as pyarrow parses them, or None if the rows are not fit for it."""
@@ -158,18 +182,17 @@ class _Block:
             return
         lines = self._data.splitlines()
         bad = [index for index, line in enumerate(lines) if _first_bad_byte(line) is not None]
-        report = self._table.reader.report
-        report.add_each(
-            "invalid-encoding",
-            (),
-            bad,
-            lambda index: report.problem(
-                "invalid-encoding",
-                encoding_message("utf-8"),
-                self._cursor().line + index,
-                (_first_bad_byte(lines[index]) or 0) + 1,
-            ),
-        )
+        reader = self._table.reader
+
+        def describe(index: int) -> Problem:
+            line, column = self._cursor().line + index, (_first_bad_byte(lines[index]) or 0) + 1
+            row = bisect_right(self._starts, line, key=attrgetter("line")) - 1
+            message = encoding_message("utf-8")
+            return reader.report.problem(
+                "invalid-encoding", message, line, column, reader.count + row
+            )
+
+        reader.report.add_each("invalid-encoding", (), bad, describe)
 
 
 def _first_bad_byte(data: bytes) -> int | None:

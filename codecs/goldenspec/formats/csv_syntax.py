@@ -14,10 +14,11 @@ _QUOTED = rb'"[^"]*+(?:""[^"]*+)*+"'
 class Syntax:
     """The patterns for one separator. A table of one column has none: `separator` is empty.
 
-    If it is `spaced`, one space after a separator is part of the separator.
+    If it is `spaced`, one space after a separator is part of the separator. If it is `strict`,
+    a cell that does not start with a quote may hold none.
     """
 
-    def __init__(self, separator: bytes, spaced: bool) -> None:
+    def __init__(self, separator: bytes, spaced: bool, strict: bool) -> None:
         self.separator = separator
         self.spaced = spaced
         edge = re.escape(separator) + rb"\r\n"
@@ -27,9 +28,15 @@ class Syntax:
             cell_start = rb"(?:%s|(?<=%s ))" % (cell_start, between)
             inside += rb"(?<!%s )" % between
             between += rb" ?+"
-        cell = rb'(?>%s|(?!")[^%s]*+)' % (_QUOTED, edge)
+        if strict:
+            inside = rb"(?!)"
+        cell = rb'(?>%s|(?!")[^%s%s]*+)' % (_QUOTED, b'"' * strict, edge)
         cells = rb"%s(?:(?>%s%s))*+" % (cell, between, cell)
         self.row = re.compile(rb"(%s)(?:\r\n?|\n|\Z)" % cells)
+        self._rest_of_row = re.compile(rb'(?:%s|(?!"))%s' % (cell_start, self.row.pattern))
+        self._cut_quotes = re.compile(
+            rb'(?:%s%s)+? +"[^"%s]*+%s[^"]*+" *(?:%s|\Z)' % (cell, between, edge, between, between)
+        )
         self._ended_rows = re.compile(rb"(?:(?>%s(?:\r?\n|\r(?=[^\n]))))*+" % cells)
         # Hops from quote to quote, several times faster than matching every cell.
         quotes = rb'%s%s(?![^%s])|%s"' % (cell_start, _QUOTED, edge, inside)
@@ -43,7 +50,7 @@ class Syntax:
         stop = _end(self._sound_quotes, data, target) if b'"' in data else target
         if stop == target > 0:
             return stop
-        rest = self.row.match(data, stop)
+        rest = self._rest_of_row.match(data, stop)
         if target and rest and (ended or rest.end() < len(data)):
             return rest.end()
         return _end(self._ended_rows, data, len(data))
@@ -52,6 +59,10 @@ class Syntax:
         """In a first row that is not whole: the offset of text that follows a closing quote."""
         closed = re.compile(_QUOTED).match(data, _end(self._sound_quotes, data, len(data)))
         return closed.end() if closed and closed.end() < len(data) else None
+
+    def cuts_quotes(self, row: bytes) -> bool:
+        """Whether a space before an opening quote lets a separator cut the quoted text in two."""
+        return self._cut_quotes.match(row) is not None
 
     def rows(self, data: bytes) -> Iterator[tuple[int, bytes]]:
         """The offset and text of each row of sound data, except for empty lines."""
@@ -72,8 +83,8 @@ class Syntax:
 
 
 @cache
-def syntax(separator: bytes, *, spaced: bool = False) -> Syntax:
-    return Syntax(separator, spaced)
+def syntax(separator: bytes, *, spaced: bool = False, strict: bool = False) -> Syntax:
+    return Syntax(separator, spaced, strict)
 
 
 def _end(pattern: re.Pattern[bytes], data: bytes, limit: int) -> int:

@@ -33,7 +33,7 @@ def read_document(window: Window, reader: RecordReader, format: str) -> Iterator
     if window.data.startswith(b"{"):
         members = _only_object(window)
         if members and (key := _wrapped_key(members, window, reader, format)) is not None:
-            _unwrap(key, members, window)
+            _unwrap(key, members, window, reader)
             return read_array(window, reader)
         if format == "json":
             message = "the records are not in an array; put them in one, or use JSONL"
@@ -116,13 +116,13 @@ def _holds_records(array: msgspec.Raw, reader: RecordReader) -> bool:
         return False
 
 
-def _unwrap(key: str, members: _Members, window: Window) -> None:
+def _unwrap(key: str, members: _Members, window: Window, reader: RecordReader) -> None:
     """Narrow the window to the array, after checking what stands around it."""
     report, line = window.report, window.cursor.line
     start = _without_nan(window).rindex(members[key])
     end = start + len(members[key])
     for path in json_text.repeated_keys(window.data[:start] + b"[]" + window.data[end:]):
-        if report.thorough or path == (key,):
+        if reader.checks_keys or path == (key,):
             around = window.data[:start] + b"[]" + b" " * (end - start - 2) + window.data[end:]
             message = f"{show(path[-1])}: {json_text.REPEATED_KEY_MESSAGE}"
             window.abort("duplicate-key", message, offset_of(around, path))

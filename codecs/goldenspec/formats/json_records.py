@@ -112,13 +112,13 @@ class ArrayText(JsonRun):
 def try_read(run: JsonRun, reader: RecordReader) -> Batch | None:
     """The batch, or None (with nothing reported) unless all of the run is valid JSON."""
     goldens = reader.decode_typed(run.decode)
-    thorough = reader.report.thorough and not _is_canonical(run, goldens, reader)
+    checks_keys = reader.checks_keys and not _is_canonical(run, goldens, reader)
     try:
-        values = run.decode(Any) if goldens is None or thorough else []
+        values = run.decode(Any) if goldens is None or checks_keys else []
     except json_text.PARSE_ERRORS:
         return None
     batch = reader.start(run)
-    if thorough and json_text.may_repeat_keys(run.whole(), values):
+    if checks_keys and json_text.may_repeat_keys(run.whole(), values):
         for row, text in enumerate(run.texts):
             report_repeated_keys(text, row, batch.records)
     return (
@@ -149,7 +149,7 @@ def _parse(run: JsonRun, row: int, batch: Batch) -> Any:
             value = json_text.decode(without_nan)
             if without_nan != text:
                 _report_at(run, row, batch, "nan", lambda: _first_nan(text))
-            if batch.report.thorough and json_text.may_repeat_keys(text, value):
+            if batch.checks_keys and json_text.may_repeat_keys(text, value):
                 report_repeated_keys(text, row, at)
             return value
         at.report("too-large", [row], TOO_LARGE)

@@ -1,5 +1,6 @@
 """The cell rules for reading: from a table's text cells to records, for every table format."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
@@ -21,6 +22,11 @@ from goldenspec.shapes import SINGLE_TURN, ListOf, Object
 Locate = Callable[[int, int | None], Position]  # from a row of the batch and a column's index
 
 _CELLS_IN_BATCH = 2**18
+_AMOUNT = re.compile(r"[-+0-9.,%$€£ ]*|=.*")
+_TOTAL = re.compile(
+    r"(?:(?:grand |sub-?)?total[se]?|sum|summe|gesamt|итого|合计|合計|总计|합계)[:0-9., ]*",
+    re.IGNORECASE,
+)
 
 
 class Table:
@@ -94,6 +100,7 @@ class Table:
                 self._check_unnamed(index, column, at)
         at.report("dialect", ragged, f"the row does not have the header's {self.width} cells")
         self._check_repeated_header(cells, at)
+        self._note_total_row(cells, batch)
         columns = {key: cells[index] for key, index in self.indices.items()}
         as_json = {k for k, i in self.indices.items() if self.header.cells[i].endswith(JSON_SUFFIX)}
         for key in as_json:
@@ -116,6 +123,16 @@ class Table:
                 if all((column[row] or "").strip('\ufeff"') == name for column, name in named)
             )
             at.report("odd-row", rows, "the row repeats the header, but is a record; delete it")
+
+    def _note_total_row(self, cells: list[Column], batch: Batch) -> None:
+        """Spreadsheets often close with a row of sums. Only the file's last row counts."""
+        if not cells[0]:
+            return
+        label, *rest = [column[-1] for column in cells if column[-1]] or [""]
+        self.reader.total_row = None
+        if _fits(_TOTAL, label) and all(_fits(_AMOUNT, cell) for cell in rest):
+            message = f"the last row, {show(label)}, looks like a sum, but is a record; delete it"
+            self.reader.total_row = batch.problem("odd-row", message, len(cells[0]) - 1)
 
     def _check_unnamed(self, index: int, cells: Column, at: Place) -> None:
         rows = list(present(cells))
@@ -159,6 +176,10 @@ class _Cells(Origin):
 
     def verbatim(self, row: int) -> Any:
         return {key: self._cells[index][row] for key, index in self._indices.items()}
+
+
+def _fits(pattern: re.Pattern[str], cell: str | bytes) -> bool:
+    return isinstance(cell, str) and pattern.fullmatch(cell.strip()) is not None
 
 
 def _shifted(locate: Locate, first: int) -> Locate:

@@ -50,6 +50,8 @@ class Batch:
         self.first = first
         self.origin = origin
         self.options = options
+        self.joins_lists = False
+        self.checks_keys = report.thorough or not options.last_key_wins
         self.goldens: list[AnyGolden] = []
         self.rows: Sequence[int] = ()
         self.invalid: set[int] = set()

@@ -38,4 +38,8 @@ def write_marker(chunk: RetrievedContextData) -> str | None:
 
 def may_hold_markers(texts: list[str]) -> bool:
     """A quick test: `in` with one character is a memchr."""
-    return any(MARKER_START in text for text in [text for text in texts if "=" in text])
+    return any(map(has_marker_key, [text for text in texts if "=" in text]))
+
+
+def has_marker_key(text: str) -> bool:
+    return MARKER_START in text or "deepeval_context=" in text

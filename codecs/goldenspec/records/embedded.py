@@ -49,7 +49,7 @@ def parse_all(texts: Column, at: Place) -> Column:
 
 def check_repeated_keys(texts: Column, values: Column, at: Place) -> None:
     """For texts, str or bytes, that are all valid JSON and gave these values."""
-    if not at.batch.report.thorough:
+    if not at.batch.checks_keys:
         return
     texts = [text.encode() if type(text) is str else text for text in texts]
     array = b"[%s]" % b",".join(texts)
@@ -71,7 +71,7 @@ def accept(parsed: Embedded, index: int, at: Place) -> Any:
         at.report("python-literal", [index], "this is a Python literal; write it as JSON")
     if parsed.has_nan:
         at.report("nan", [index], json_text.NAN_MESSAGE)
-    if at.batch.report.thorough and json_text.may_repeat_keys(parsed.json, parsed.value):
+    if at.batch.checks_keys and json_text.may_repeat_keys(parsed.json, parsed.value):
         report_repeated_keys(parsed.json, index, at)
     return parsed.value
 

@@ -1,6 +1,7 @@
 """The rules for lists of text that arrive as one string."""
 
 import re
+from itertools import pairwise
 from typing import Any
 
 from goldenspec.limits import TOO_DEEP
@@ -9,7 +10,12 @@ from goldenspec.problems import show
 from goldenspec.records import embedded
 from goldenspec.records.batch import Place
 from goldenspec.records.columns import Column
-from goldenspec.records.conventions import WHITESPACE, looks_like_array, looks_like_table
+from goldenspec.records.conventions import (
+    MARKER_START,
+    WHITESPACE,
+    looks_like_array,
+    looks_like_table,
+)
 from goldenspec.records.keys import fold
 from goldenspec.shapes import Chunk, ListOf
 
@@ -18,32 +24,79 @@ _PRINTED_LIST = re.compile(
     r"System\.[\w.`]+\[[\w.]*\]|\[[A-Za-z][\w.]*\((?:\w+=|['\"]).*\)\]|\[\u201c.*\u201d\]",
     re.DOTALL,
 )
+_PIPE_BEFORE_MARKER = re.compile(rf"\|(?={MARKER_START})")
+_SPACED_PIPE = (
+    'the text is split at " | ", as DeepEval splits it; write a JSON array to keep it whole, '
+    "or confirm the split with --list-delimiter '|'"
+)
+_UNSPLIT_PIPE = (
+    "the text holds a |, but is read as one item; write an array, "
+    "or split it with --list-delimiter '|'"
+)
 
 
-def split_texts(shape: ListOf, texts: Column, at: Place, delimiter: str) -> Column:
-    """A list for each text: the array that it spells, or else its pieces."""
-    lists: Column = [text.split(delimiter) if text else [] for text in texts]
+def split_texts(shape: ListOf, texts: Column, at: Place, delimiter: str | None) -> Column:
+    """A list for each text: the array that it spells, or else its pieces.
+
+    Without a `delimiter` from the user, the format says whether | separates items.
+    """
+    splits = delimiter is not None or at.batch.joins_lists
+    separator = delimiter or LIST_DELIMITER
+    if splits:
+        lists: Column = [text.split(separator) if text else [] for text in texts]
+    else:
+        lists = [_split_before_markers(shape, text) for text in texts]
+    settled = set()
     for index in [index for index, text in enumerate(texts) if "[" in text or "\n" in text]:
         text = texts[index]
         if looks_like_array(text) and (array := _read_array(shape, text, index, at)) is not None:
             lists[index] = array
-        elif delimiter == LIST_DELIMITER and looks_like_table(text):
+            settled.add(index)
+        elif splits and separator == LIST_DELIMITER and looks_like_table(text):
             message = "looks like a table, but each | starts a new item; write a JSON array"
             at.report("cut-table", [index], message)
+            settled.add(index)
         elif text[-1] == "]" and _PRINTED_LIST.fullmatch(text):
             message = f"{show(text)} looks like a printed list, but is read as text; write JSON"
             at.report("broken-array", [index], message)
+    if delimiter is None:
+        _report_doubtful_pipes(lists, settled, at)
     return lists
+
+
+def _split_before_markers(shape: ListOf, text: str) -> list[str]:
+    if isinstance(shape.item, Chunk) and LIST_DELIMITER in text:
+        return _PIPE_BEFORE_MARKER.split(text)
+    return [text] if text else []
+
+
+def _report_doubtful_pipes(lists: Column, settled: set[int], at: Place) -> None:
+    """A | may separate items, or belong to a shell command or a sentence."""
+    if at.batch.joins_lists:
+        code, message, is_doubtful = "spaced-pipe", _SPACED_PIPE, has_spaced_pipe
+    else:
+        code, message, is_doubtful = "unsplit-pipe", _UNSPLIT_PIPE, _has_pipe
+    doubtful = (i for i, items in enumerate(lists) if i not in settled and is_doubtful(items))
+    at.report(code, doubtful, message)
+
+
+def has_spaced_pipe(pieces: list[str]) -> bool:
+    """Whether a space stood on both sides of a |. Looking at the ends saves searching the text."""
+    return any(a[-1:] == " " == b[:1] for a, b in pairwise(pieces))
+
+
+def _has_pipe(items: list[str]) -> bool:
+    return any(LIST_DELIMITER in item for item in items)
 
 
 def split_tool_names(text: str, delimiter: str) -> list[str]:
     return [name for piece in text.split(delimiter) if (name := piece.strip(WHITESPACE))]
 
 
-def delimiter_at(at: Place, default: str) -> str:
-    """The delimiter that the caller chose for the field at this place."""
+def own_delimiter(at: Place) -> str | None:
+    """The delimiter that the caller chose for the field at this place alone."""
     own = at.batch.options.delimiters or {}
-    return next((own[field] for field in own if fold(field) == fold(at.keys[-1])), default)
+    return next((own[field] for field in own if fold(field) == fold(at.keys[-1])), None)
 
 
 def _read_array(shape: ListOf, text: str, index: int, at: Place) -> list[Any] | None:

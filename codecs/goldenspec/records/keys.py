@@ -7,7 +7,8 @@ from goldenspec.shapes import Field, Object
 
 _FOLD = str.maketrans("ABCDEFGHIJKLMNOPQRSTUVWXYZ", "abcdefghijklmnopqrstuvwxyz", " \t\r\n\u00a0_-")
 _LONGEST_MISSPELLING = 40
-_NEAR_MISS = 0.85
+_CLOSE_LIKENESS, _FAIR_LIKENESS, _LIKE_WORD = 0.9, 0.85, 0.75
+_WORD = re.compile("[A-Z]?[a-z]+|[A-Z]+|[0-9]+")
 
 
 def fold(key: str) -> str:
@@ -28,7 +29,18 @@ def resembles(key: str, name: str, *, cutoff: float) -> bool:
 def nearly_named(shape: Object, key: str) -> tuple[str, ...]:
     """The optional fields that an unknown key may have been meant as."""
     optional = (name for name, field in shape.fields.items() if not field.required)
-    return tuple(name for name in optional if resembles(key, name, cutoff=_NEAR_MISS))
+    return tuple(name for name in optional if _is_near_miss(key, name))
+
+
+def _is_near_miss(key: str, name: str) -> bool:
+    """Keys share long words, so a likeness that is only fair must hold word by word."""
+    if not resembles(key, name, cutoff=_FAIR_LIKENESS):
+        return False
+    words, meant = _WORD.findall(key), name.split("_")
+    return resembles(key, name, cutoff=_CLOSE_LIKENESS) or (
+        len(words) == len(meant)
+        and all(resembles(a, b, cutoff=_LIKE_WORD) for a, b in zip(words, meant, strict=True))
+    )
 
 
 def shell_word(text: str) -> str:

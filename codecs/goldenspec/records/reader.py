@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from goldenspec.options import ReadOptions
-from goldenspec.problems import show
+from goldenspec.problems import Problem, show
 from goldenspec.records import rules
 from goldenspec.records.batch import Batch, Origin
 from goldenspec.records.columns import Column, present
@@ -29,10 +29,22 @@ class RecordReader:
         self.kind: Object | None = None
         self.count = 0
         self.seems_canonical = True  # until a batch is not: then the test is not worth repeating
+        self.joins_lists = False
+        self.checks_keys = report.thorough or not options.last_key_wins
+        self.total_row: Problem | None = None  # a warning that holds if no record follows
         self._last_form: Any = None
 
     def start(self, origin: Origin) -> Batch:
-        return Batch(self.report, self.count, origin, self.options)
+        batch = Batch(self.report, self.count, origin, self.options)
+        batch.joins_lists = self.joins_lists
+        return batch
+
+    def end(self) -> None:
+        """Report what can be told only after the last record."""
+        if total := self.total_row:
+            self.report.add_each(total.code, "total", [0], lambda _: total)
+        if self.count:
+            self.key_map.report_unused(self.report)
 
     def decode_typed(self, decode: Callable[[Any], Column]) -> Column | None:
         """The records as `decode` gives them for a type that they all fit, if there is one."""

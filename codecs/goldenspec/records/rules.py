@@ -27,7 +27,7 @@ from goldenspec.records.columns import (
     set_all,
     unchanged,
 )
-from goldenspec.records.conventions import WHITESPACE, may_hold_markers, read_marker
+from goldenspec.records.conventions import WHITESPACE, has_marker_key, may_hold_markers, read_marker
 from goldenspec.records.decoders import decode_first, decoder, twin_annotation
 from goldenspec.records.frames import DictFrame
 from goldenspec.records.free import check_depth
@@ -132,7 +132,16 @@ def _read_items(shape: Shape, items: Column, at: Place) -> Column:
 
 
 def _read_markers(shape: Chunk, texts: Column, at: Place) -> Column:
-    return list(map(read_marker, texts)) if may_hold_markers(texts) else texts
+    if not may_hold_markers(texts):
+        return texts
+    chunks = list(map(read_marker, texts))
+    broken = (i for i, chunk in enumerate(chunks) if type(chunk) is str and has_marker_key(chunk))
+    message = (
+        "this is read as plain text, not as a chunk with a source; a marker is "
+        "deepeval_source=S,deepeval_context=C, with no spaces"
+    )
+    at.report("broken-marker", broken, message)
+    return chunks
 
 
 def _read_chunk_objects(shape: Chunk, dicts: Column, at: Place) -> Column:
@@ -148,7 +157,7 @@ def _unwrap_plain_chunks(shape: Chunk, chunks: Column, at: Place) -> Column:
 
 
 def _read_joined(shape: ListOf, texts: Column, at: Place) -> Column:
-    delimiter = joined.delimiter_at(at, at.batch.options.list_delimiter)
+    delimiter = joined.own_delimiter(at) or at.batch.options.list_delimiter
     lists = joined.split_texts(shape, texts, at, delimiter)
     if isinstance(shape.item, Chunk) and [text for text in texts if "=" in text or "[" in text]:
         return _read_lists(shape, lists, at)  # there may be markers or objects
@@ -186,7 +195,8 @@ def _as_array(shape: ListOf, text: str, index: int, at: Place) -> str:
     if shape.item.annotation is not ToolCall or bare.startswith(("[", "{")) or bare == "null":
         return text
     at.report("bare-tool", [index], "text is read as the names of tools; write a JSON array")
-    names = joined.split_tool_names(text, joined.delimiter_at(at, at.batch.options.tool_delimiter))
+    delimiter = joined.own_delimiter(at) or at.batch.options.tool_delimiter
+    names = joined.split_tool_names(text, delimiter)
     return embedded.write([{"name": name} for name in names])
 
 
