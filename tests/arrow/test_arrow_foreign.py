@@ -161,7 +161,7 @@ def test_structs_and_maps_fill_the_fields():
             MAP {'tone': ['calm']} AS expected_labels,
             [{'name': 'find', 'inputParameters': {'n': 1}, 'output': '42', 'ms': 3}]
                 AS tools_called,
-            ['find'] AS expected_tools, 'a|b' AS context,
+            ['find'] AS expected_tools, ['a', 'b'] AS context,
             ['deepeval_source=s,deepeval_context=c'] AS retrieval_context
     """)
     expected = gs.Golden(

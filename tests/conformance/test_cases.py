@@ -28,9 +28,9 @@ def test_our_codecs_pass(case):
 
 @pytest.mark.filterwarnings("ignore::goldenspec.DatasetWarning")
 def test_loading_refuses_what_validation_does():
-    """The adapter takes problems from `validate`. Only that has to see a repeated JSON key."""
+    """The adapter takes its problems from `validate`."""
     for case in CASES:
-        if case.operation == "read" and case.expect.error and case.rule != "json.duplicate":
+        if case.operation == "read" and case.expect.error:
             with pytest.raises(gs.DatasetError) as refusal:
                 gs.loads(case.input, format=case.format)
             first = refusal.value.problems[0]

@@ -74,7 +74,7 @@ def check(data, format, monkeypatch):
     if goldens is None:
         assert errors
     else:
-        assert {problem.code for problem in errors} <= {"duplicate-key"}
+        assert not errors
         for target in FORMATS:
             if (written := attempt_dump(goldens, target)) is not None:
                 assert_same(gs.loads(written, format=target), goldens)

@@ -39,6 +39,8 @@ def open_table(window: Window, reader: RecordReader, usual: bytes) -> tuple[Tabl
             return None
     end = rows[header.line][1] if header else 0
     window.require_utf8(end)
+    if header:
+        _refuse_possible_heading(next(iter(rows.values()))[0], header, reader)
     header = accept_header(header, [row for row, _ in rows.values()], reader)
     window.consume(end)
     if len(header.cells) == 1:
@@ -50,6 +52,16 @@ def open_table(window: Window, reader: RecordReader, usual: bytes) -> tuple[Tabl
         reader.report.add("dialect", "a space follows each separator", header.line)
         header = Row(header.line, [header.cells[0], *(cell[1:] for cell in header.cells[1:])])
     return Table(header, reader, decimal_comma=separator == b";"), syntax(separator, spaced=spaced)
+
+
+def _refuse_possible_heading(first: Row, header: Row, reader: RecordReader) -> None:
+    """In a table of one column, a question that holds a comma can look like a wider header."""
+    if first.line < header.line and len(first.cells) == 1 and header_score(first, reader):
+        message = (
+            f"{show(first.cells[0])} may be the header of one column, or a title above the "
+            f"header on line {header.line}; write it in lower case, or delete it"
+        )
+        reader.report.abort("ambiguous", message, first.line)
 
 
 def _is_spaced(header: Row) -> bool:

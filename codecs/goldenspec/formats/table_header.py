@@ -64,12 +64,6 @@ def accept_header(header: Row | None, rows: Sequence[Row], reader: RecordReader)
     if above := [row for row in rows if row.line < header.line]:
         if above[0].filled[0].startswith("```"):
             report.abort("ambiguous", FENCE_MESSAGE, above[0].line)
-        if len(above[0].filled) == 1 and header_score(above[0], reader):
-            message = (
-                f"{show(above[0].filled[0])} may be the header of one column, or a title above the "
-                f"header on line {header.line}; write it in lower case, or delete it"
-            )
-            report.abort("ambiguous", message, above[0].line)
         width = len(header.filled)
         adjacent = [row.line for row in above[-2:]] == [header.line - 2, header.line - 1]
         if any(len(row.filled) >= max(width, 2) for row in above) or (width == 1 and adjacent):

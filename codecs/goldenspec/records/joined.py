@@ -85,8 +85,8 @@ def has_spaced_pipe(pieces: list[str]) -> bool:
     return any(a[-1:] == " " == b[:1] for a, b in pairwise(pieces))
 
 
-def _has_pipe(items: list[str]) -> bool:
-    return any(LIST_DELIMITER in item for item in items)
+def _has_pipe(pieces: list[str]) -> bool:
+    return any(LIST_DELIMITER in piece for piece in pieces)
 
 
 def split_tool_names(text: str, delimiter: str) -> list[str]:

@@ -67,7 +67,7 @@ def rewritten(source: Source, guard_formulas: bool) -> Iterator[Rewrite]:
             format=source.format,
             guard_formulas=guard_formulas,
             # The file has to read the same with the same options afterwards.
-            list_delimiter=source.options.get("list_delimiter", LIST_DELIMITER),
+            list_delimiter=source.options.get("list_delimiter") or LIST_DELIMITER,
         )
         writing.report.file = source.name
         writing.run()
