@@ -34,6 +34,8 @@ class LenientInward(Inward):
     """Converts what DeepEval's `save_as` converts. The rest is left for the writer to refuse."""
 
     def prepared(self, theirs: Any, slot: Slot, value: Any) -> Any:
+        if slot.is_list and type(value) is list and all(map(_is_usual_item, value)):
+            return value
         if slot.key in foreign.BUILDERS or isinstance(value, Iterator):  # reading would use it up
             return value
         if (slot.nested or slot.is_list or slot.is_text) and kind_of(theirs):
@@ -45,6 +47,11 @@ class LenientInward(Inward):
         shape = shape_of(theirs)
         by_pydantic = shape is not None and shape.model in (ToolCall, Persona)
         return _plain(value, _as_pydantic_saves if by_pydantic else _as_json_saves)
+
+
+def _is_usual_item(item: Any) -> bool:
+    """Text needs no converting, and an object's fields are converted in their turn."""
+    return type(item) is str or shape_of(item) is not None
 
 
 @cache
