@@ -293,3 +293,11 @@ def test_read_options_are_passed_on():
     text = json.dumps({"q": "a", "context": "b/c|d", "retrieval_context": "b/c|d"})
     [golden] = loaded(dropin, "goldens_from_jsonl", text, **options).goldens
     assert (golden.context, golden.retrieval_context) == (["b/c", "d"], ["b", "c|d"])
+
+
+def test_save_as_replaces_a_file_with_other_keys_only_when_told_to():
+    Path("set.json").write_text('{"owner": "rail", "goldens": [{"input": "old"}]}')
+    dataset = dropin.EvaluationDataset([dropin.Golden(input="new")])
+    with pytest.raises(gs.DatasetError, match="lossy-rewrite"):
+        dataset.save_as("json", ".", "set")
+    assert gs.load(dataset.save_as("json", ".", "set", replace=True)) == [gs.Golden("new")]
