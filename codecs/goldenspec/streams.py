@@ -3,15 +3,18 @@
 import io
 import os
 import re
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
-from typing import IO, Any, cast
+from typing import IO, Any, Literal, cast
 
 from goldenspec.report import Report
 
 File = str | os.PathLike[str] | IO[bytes]
 
-_UNPACKERS = ("GzipFile", "ZstdFile")
+# Told by name, so that a library is imported only for a file that needs it.
+_UNPACKERS = {"GzipFile": "gz", "ZstdFile": "zst"}
+_DAMAGE = ("builtins.EOFError", "gzip.BadGzipFile", "zlib.error", "zstd.ZstdError")
 
 
 def name_of(file: File) -> str | None:
@@ -25,7 +28,21 @@ def name_of(file: File) -> str | None:
     if not isinstance(name, str):
         return None
     # What gzip.open gives has the compressed file's name, but not its bytes.
-    return re.sub(r"(?i)\.(gz|zst)$", "", name) if type(file).__name__ in _UNPACKERS else name
+    return re.sub(r"(?i)\.(gz|zst)$", "", name) if is_unpacker(file) else name
+
+
+def is_unpacker(file: File) -> bool:
+    return type(file).__name__ in _UNPACKERS
+
+
+def damage_message(stream: IO[bytes], error: Exception) -> str | None:
+    """What to tell the user, if the error means that a compressed file is damaged."""
+    name = f"{type(error).__module__}.{type(error).__name__}"
+    if not (is_unpacker(stream) and name.endswith(_DAMAGE)):
+        return None
+    cause = "it is cut short" if isinstance(error, EOFError) else f"it is damaged ({error})"
+    extension = _UNPACKERS[type(stream).__name__]
+    return f"this is not a whole .{extension} file: {cause}; copy or download it again"
 
 
 @contextmanager
@@ -46,20 +63,20 @@ def buffered(stream: IO[bytes]) -> Iterator[IO[bytes]]:
 
 @contextmanager
 def decompressed(stream: IO[bytes], compression: str | None, report: Report) -> Iterator[IO[bytes]]:
+    """Reports damage with no line. A `Window` on the stream reports it first, with one."""
     if compression is None:
         yield stream
         return
-    import zlib
-
-    try:
-        if isinstance(stream, io.BufferedReader) and not stream.peek(1):
-            raise EOFError("it has no bytes")  # which both libraries take for an empty text
-        with _layer(stream, compression, "rb") as inner:
+    with _layer(stream, compression, "rb") as inner:
+        try:
+            if isinstance(stream, io.BufferedReader) and not stream.peek(1):
+                raise EOFError  # gzip takes no bytes for an empty text
             yield inner
-    except (OSError, EOFError, zlib.error) as error:
-        if getattr(error, "errno", None):  # the disk's fault, not the file's
-            raise
-        report.abort("invalid-file", f"this is not a whole .{compression} file: {error}", 1)
+            inner.read(1)  # a file that is cut short must not pass because its reader stopped early
+        except Exception as error:
+            if (message := damage_message(inner, error)) is None:
+                raise
+            report.abort("invalid-file", message)
 
 
 @contextmanager
@@ -68,16 +85,24 @@ def compressed(stream: IO[bytes], compression: str | None) -> Iterator[IO[bytes]
         yield inner
 
 
-def _layer(stream: IO[bytes], compression: str, mode: str) -> IO[bytes]:
+def _layer(stream: IO[bytes], compression: str, mode: Literal["rb", "wb"]) -> IO[bytes]:
     if compression == "gz":
         from gzip import GzipFile
 
         # With no name or time in the header, the same data gives the same bytes.
         return cast(IO[bytes], GzipFile("", mode, compresslevel=6, fileobj=stream, mtime=0))
-    import pyarrow
+    if sys.version_info >= (3, 14):
+        from compression import zstd
+    else:
+        from backports import zstd
 
-    layer = pyarrow.CompressedInputStream if mode == "rb" else pyarrow.CompressedOutputStream
-    return cast(IO[bytes], layer(pyarrow.PythonFile(LeftOpen(stream), mode[0]), "zstd"))
+    if mode == "rb":
+        return cast(IO[bytes], zstd.ZstdFile(stream))
+    setting = zstd.CompressionParameter
+    options: dict[int, int] = {setting.checksum_flag: 1, setting.compression_level: 1}
+    file = zstd.ZstdFile(stream, "wb", options=options)
+    file.write(b"")  # starts the frame, or an empty dataset would be a file of no bytes
+    return cast(IO[bytes], file)
 
 
 class LeftOpen:

@@ -4,11 +4,12 @@ import codecs
 import io
 import re
 from collections.abc import Callable
-from typing import IO, NamedTuple, NoReturn
+from typing import IO, NamedTuple, NoReturn, cast
 
 from goldenspec.limits import MAX_RECORD_BYTES, TOO_LARGE
 from goldenspec.problems import show
 from goldenspec.records.reader import RecordReader
+from goldenspec.streams import damage_message, is_unpacker
 
 BLOCK = 2**18  # small enough that a block and what is made of it stay in the processor's cache
 
@@ -62,6 +63,9 @@ class Window:
         self._cursor = Cursor()
         self.ended = False
         self._stream = stream
+        # An unpacker's read() loses what it has unpacked when it meets damage; read1() does not.
+        self._read = cast(io.BufferedIOBase, stream).read1 if is_unpacker(stream) else stream.read
+        self._cut_short: str | None = None  # the message, kept until the records before are read
         self._encoding = reader.options.encoding
         is_utf8 = codecs.lookup(self._encoding).name in ("utf-8", "utf-8-sig")
         self._decoder = None if is_utf8 else codecs.getincrementaldecoder(self._encoding)()
@@ -101,15 +105,27 @@ class Window:
         """Read until there are `size` bytes, the usual amount by default, or the file ends."""
         parts = [self.data] if self.data else []
         missing = (size or self._size) - len(self.data)
-        while missing > 0 and not self.ended:
-            block = self._stream.read(missing)
+        while missing > 0 and not self.ended and not self._cut_short:
+            try:
+                block = self._read(missing)
+            except Exception as error:
+                if (message := damage_message(self._stream, error)) is None:
+                    raise
+                if not isinstance(error, EOFError):  # the text before it may be wrong too
+                    self._abort_after(b"".join(parts), message)
+                self._cut_short = message
+                break
             self.ended = not block
             parts.append(self._to_utf8(block, parts) if self._decoder else block)
             missing -= len(parts[-1])
         self.data = b"".join(filter(None, parts))
+        if self._cut_short and not self.data.strip():
+            self._abort_after(self.data, self._cut_short)
 
     def grow(self, limit: int = MAX_RECORD_BYTES, advice: str = TOO_LARGE) -> None:
         """Make room for a record that does not fit yet."""
+        if self._cut_short:
+            self._abort_after(self.data, self._cut_short)
         if len(self.data) > limit + BLOCK:
             self.abort("too-large", advice)
         self.fill(min(len(self.data) * 2 + 1, limit + BLOCK + 1))
@@ -136,6 +152,9 @@ class Window:
             self.abort("invalid-encoding", encoding_message("utf-8"), error.start)
         if b"\0" in self.data[:2] and self.cursor == Cursor():  # UTF-16 with no byte order mark
             self.abort("invalid-encoding", encoding_message("utf-8"))
+
+    def _abort_after(self, text: bytes, message: str) -> NoReturn:
+        self.report.abort("invalid-file", message, self.cursor.after(text).line)
 
     def _to_utf8(self, block: bytes, before: list[bytes]) -> bytes:
         assert self._decoder is not None
