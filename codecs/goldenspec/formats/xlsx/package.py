@@ -91,6 +91,21 @@ class Package:
         ids = [style.get("numFmtId", "0") for style in styles.get(("cellXfs", "xf"), [])]
         return [codes.get(id, int(id)) for id in ids] or [0]
 
+    def has_children(self, part: str, parent: str) -> bool:
+        """Whether an element of this name holds another. A part that is damaged may have."""
+        path, found = [""], []
+
+        def start(name: str, attributes: Attributes) -> None:
+            if path[-1] == parent:
+                found.append(name)
+            path.append(_local(name))
+
+        chunks = self.parse(part, StartElementHandler=start, EndElementHandler=lambda _: path.pop())
+        try:
+            return any(found for _ in chunks)
+        except _DAMAGE:
+            return True
+
     def parse(self, part: str, **handlers: Any) -> Iterator[None]:
         """Feed a part to expat's handlers, pausing after each chunk."""
         if (entry := self._parts.get(part.lower())) is None:

@@ -4,7 +4,7 @@ from itertools import takewhile
 
 from goldenspec.formats.table_header import HEADER_LINES, Row, best_header
 from goldenspec.formats.xlsx.cells import Cell, Fault, SharedStrings, SheetCells, cell_name
-from goldenspec.formats.xlsx.package import Package, SheetEntry
+from goldenspec.formats.xlsx.package import Link, Package, SheetEntry
 from goldenspec.formats.xlsx.rules import MAX_ROWS
 from goldenspec.formats.xlsx.values import Typed
 from goldenspec.problems import show
@@ -16,6 +16,7 @@ _ATTACHMENTS = {
     "drawing": "pictures or charts",
     "hyperlink": "the targets of links",
 }
+_CONTENT_PARENTS = {"comments": "commentList", "drawing": "wsDr"}
 _SHEETS_NAMED = 20
 
 
@@ -27,8 +28,15 @@ class Sheet:
         self.hidden = entry.hidden
         self.cells = cells
         self.head = _head(cells)
-        kinds = {link.kind for link in package.links(entry.part).values()}
+        links = package.links(entry.part).values()
+        kinds = {link.kind for link in links if not _is_empty(link, package)}
         self.attachments = [words for kind, words in _ATTACHMENTS.items() if kind in kinds]
+
+
+def _is_empty(link: Link, package: Package) -> bool:
+    """Google Sheets exports a drawing with every sheet, even if nothing is drawn."""
+    parent = _CONTENT_PARENTS.get(link.kind)
+    return parent is not None and not package.has_children(link.part, parent)
 
 
 def _head(cells: SheetCells) -> list[Row]:
