@@ -122,6 +122,9 @@ def _from_structs(array: pa.Array, shape: Shape | None, at: Place, ours: bool) -
     names = array.type.names
     if twice := repeated(names):
         return refuse_all("duplicate-key", json_text.REPEATED_KEY_MESSAGE, array, at.key(twice[0]))
+    if _is_variant(array):
+        message = "this is a VARIANT, which goldenspec does not decode; cast it to JSON"
+        return refuse_all("wrong-type", message, array, at)
     inner = shape.sourced if isinstance(shape, Chunk) else shape
     ours = isinstance(inner, Object) and ((ours and EXTRA in names) or has_our_layout(inner, names))
     arrays = dict(zip(names, array.flatten(), strict=True))
@@ -129,6 +132,16 @@ def _from_structs(array: pa.Array, shape: Shape | None, at: Place, ours: bool) -
     if isinstance(shape, Chunk) and (texts := _plain_chunks(members)):
         return texts
     return with_nulls_of(array, members.dicts(len(array), at))
+
+
+def _is_variant(array: pa.StructArray) -> bool:
+    """pyarrow gives a VARIANT as a plain struct of its parts, so it is told by those."""
+    names = set(array.type.names)
+    if not {"metadata"} < names <= {"metadata", "value", "typed_value"}:
+        return False
+    header = next((row["metadata"].as_py() for row in array if row.is_valid), None)
+    # The low bits of the first byte are the encoding's version, which is 1.
+    return isinstance(header, bytes) and len(header) > 1 and header[0] & 0x0F == 1
 
 
 def _hint(shape: Shape | None, key: str) -> Shape | None:

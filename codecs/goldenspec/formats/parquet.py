@@ -10,51 +10,52 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from goldenspec.arrow.encode import record_batches
-from goldenspec.arrow.reader import ROWS_IN_BATCH, TableReader
-from goldenspec.arrow.schema import schema_of
+from goldenspec.arrow.partitions import partition_values, with_columns
+from goldenspec.arrow.reader import TableReader
+from goldenspec.arrow.row_groups import BUFFER_BYTES, open_file, small_batches
+from goldenspec.arrow.schema import VERSION_KEY, schema_of
 from goldenspec.problems import printable
 from goldenspec.records.batch import Batch
 from goldenspec.records.reader import RecordReader
 from goldenspec.records.writer import RecordWriter
+from goldenspec.shapes import KINDS
 
 _ROW_GROUP_BYTES = 2**25
-_BATCH_BYTES = 2**21
-_FIRST_BATCH = 16
-_BUFFER_BYTES = 2**16
 
 
 def read(stream: IO[bytes], reader: RecordReader) -> Iterator[Batch]:
     with _seekable(stream) as source:
         with _damage_reported(reader):
-            file = pq.ParquetFile(
-                source,
-                buffer_size=_BUFFER_BYTES,  # or a row group of any size would be read whole
-                pre_buffer=False,
-                page_checksum_verification=True,
-                coerce_int96_timestamp_unit="us",  # as nanoseconds, the year 9999 wraps around
-            )
+            file = open_file(source)
             schema = file.schema_arrow
+            values = partition_values(reader.report.file, schema.names)
+            if values and _is_ours(file):
+                values = {}
+        for name in values:
+            schema = schema.append(pa.field(name, pa.string()))
         table = TableReader(schema, reader)
-        for rows in _small_batches(file, reader):
-            yield from table.read(rows)
+        for rows in _batches(source, file, reader):
+            yield from table.read(with_columns(rows, values))
 
 
-def _small_batches(file: pq.ParquetFile, reader: RecordReader) -> Iterator[pa.RecordBatch]:
-    """Sized by the last batch: the footer's sizes say little once a long text repeats."""
+def _is_ours(file: pq.ParquetFile) -> bool:
+    """pyarrow keeps our schema when it partitions a table, but not our compression."""
+    schema, footer = file.schema_arrow, file.metadata
+    if not any(schema.equals(schema_of(kind)) for kind in KINDS):
+        return False
+    return VERSION_KEY in (schema.metadata or {}) and (
+        not footer.num_row_groups or footer.row_group(0).column(0).compression == "ZSTD"
+    )
+
+
+def _batches(
+    source: IO[bytes], file: pq.ParquetFile, reader: RecordReader
+) -> Iterator[pa.RecordBatch]:
     with _damage_reported(reader):
-        for rows in file.iter_batches(_FIRST_BATCH, use_threads=False):
-            fitting = len(rows) * _BATCH_BYTES // (sum(map(_size, rows.columns)) + 1)
-            file.reader.set_batch_size(max(1, min(fitting, ROWS_IN_BATCH)))
-            yield rows
+        yield from small_batches(source, file)
     if reader.count != file.metadata.num_rows:
         message = f"this Parquet file is damaged: it should have {file.metadata.num_rows:,} rows"
         reader.report.abort("invalid-file", message, reader.count + 1)
-
-
-def _size(column: pa.Array) -> int:
-    if isinstance(column, pa.DictionaryArray):  # each batch comes with the whole dictionary
-        return _size(column.dictionary) * len(column) // max(len(column.dictionary), 1)
-    return int(column.get_total_buffer_size())
 
 
 @contextmanager
@@ -87,7 +88,7 @@ def write(stream: IO[bytes], writer: RecordWriter) -> None:
         sink,
         schema_of(writer.kind),
         compression="zstd",
-        dictionary_pagesize_limit=_BUFFER_BYTES,  # give up early on texts that do not repeat
+        dictionary_pagesize_limit=BUFFER_BYTES,  # give up early on texts that do not repeat
         write_page_checksum=True,
     ) as file:
         try:
