@@ -82,18 +82,21 @@ def _timed(run: Callable[[], Any]) -> tuple[float, Any]:
     return time.perf_counter() - start, result
 
 
-def _measure_process(process: Any) -> Measured:
-    def once() -> tuple[float, int]:
-        # A small launcher, since a child's peak memory starts at its parent's.
-        command = [sys.executable, "-c", _LAUNCHER, sys.executable, *process.arguments]
-        finished = subprocess.run(command, capture_output=True, text=True, check=True)
-        status, seconds, peak = finished.stdout.split()
-        if status != "0":
-            raise RuntimeError(f"{process.arguments} failed: {finished.stderr}")
-        return float(seconds), int(peak) * _RSS_UNIT
+def run_process(arguments: list[str]) -> tuple[float, int]:
+    """The seconds and the peak bytes of one run of Python."""
+    # A small launcher, since a child's peak memory starts at its parent's.
+    command = [sys.executable, "-c", _LAUNCHER, sys.executable, *arguments]
+    finished = subprocess.run(command, capture_output=True, text=True, check=True)
+    status, seconds, peak = finished.stdout.split()
+    if status != "0":
+        raise RuntimeError(f"{arguments} failed: {finished.stderr}")
+    return float(seconds), int(peak) * _RSS_UNIT
 
-    first = once()
-    return Measured(*min([first, *(once() for _ in range(_repeats(first[0])))]), "")
+
+def _measure_process(process: Any) -> Measured:
+    first = run_process(process.arguments)
+    again = [run_process(process.arguments) for _ in range(_repeats(first[0]))]
+    return Measured(*min([first, *again]), "")
 
 
 def _peak() -> int:

@@ -1,7 +1,10 @@
 """Cuts any iterable of goldens into checked batches for a format to write."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from itertools import islice
+
+import msgspec
 
 from goldenspec.limits import MAX_RECORD_BYTES, TOO_LARGE
 from goldenspec.model import AnyGolden
@@ -16,7 +19,9 @@ from goldenspec.shapes import KINDS, SINGLE_TURN, Object
 
 _FIRST_BATCH = 64
 _LARGEST_BATCH = 2048
-_BATCH_BYTES = 2**19
+_BATCH_BYTES = 2**19  # the aim, going by the batch before
+_MOST_BYTES = 2**22  # the bound, for records that are longer than those before them
+_STEP = 16  # so many goldens are measured at a time
 
 
 class RecordWriter:
@@ -29,10 +34,13 @@ class RecordWriter:
         self.count = 0
         self.at = self._place()
         self._goldens = iter(goldens)
+        self._in_memory = isinstance(goldens, list | tuple)
+        self._last_length = 0
         self._batch_size = _FIRST_BATCH
 
     def __iter__(self) -> Iterator[Canonical]:
-        while goldens := list(islice(self._goldens, self._batch_size)):
+        for goldens in self._batches():
+            self._last_length = len(goldens)
             self.at = self._place()
             self._check_kinds(goldens)
             checked = canonical(self.kind, goldens, self.at)
@@ -44,7 +52,7 @@ class RecordWriter:
     def adapt(self, size: int) -> None:
         """Learn how many bytes a batch took, so that the next ones stay small in memory."""
         self._batch_size = max(
-            1, min(_LARGEST_BATCH, self._batch_size * _BATCH_BYTES // (size + 1))
+            1, min(_LARGEST_BATCH, self._last_length * _BATCH_BYTES // (size + 1))
         )
 
     def refuse_large(self, sizes: Iterable[int]) -> None:
@@ -52,6 +60,30 @@ class RecordWriter:
         large = (row for row, size in enumerate(sizes) if size > MAX_RECORD_BYTES)
         self.at.report("too-large", large, TOO_LARGE)
         self.report.raise_errors()
+
+    def _batches(self) -> Iterator[Column]:
+        if not self._in_memory:
+            yield from self._measured(self._goldens)
+            return
+        # Goldens that are in memory anyway are only sampled, since measuring all is slow.
+        while goldens := list(islice(self._goldens, self._batch_size)):
+            if _size(goldens[_STEP // 2 :: _STEP]) * _STEP <= _MOST_BYTES:
+                yield goldens
+            else:
+                yield from self._measured(iter(goldens))
+
+    def _measured(self, goldens: Iterator[AnyGolden]) -> Iterator[Column]:
+        """Batches that end early once they hold too many bytes."""
+        batch: Column = []
+        size = 0
+        while some := list(islice(goldens, min(_STEP, self._batch_size - len(batch)))):
+            batch += some
+            size += _size(some)
+            if len(batch) == self._batch_size or size > _MOST_BYTES:
+                yield batch
+                batch, size = [], 0
+        if batch:
+            yield batch
 
     def _place(self) -> Place:
         return Batch(self.report, self.count, Origin(), _NO_READ_OPTIONS).records
@@ -77,6 +109,15 @@ class RecordWriter:
             ),
         )
         self.report.raise_errors()
+
+
+def _size(goldens: Column) -> int:
+    """Roughly their bytes, or 0 for goldens that cannot be encoded and so will be refused."""
+    # MessagePack is the faster, but has no integers beyond 64 bits.
+    for encode in (msgspec.msgpack.encode, msgspec.json.encode):
+        with suppress(TypeError, ValueError, OverflowError, RecursionError, AttributeError):
+            return len(encode(goldens))
+    return 0
 
 
 _NO_READ_OPTIONS = ReadOptions()

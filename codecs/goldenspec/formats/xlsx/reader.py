@@ -22,6 +22,7 @@ from goldenspec.records.reader import RecordReader
 from goldenspec.shapes import KINDS, Number
 
 _CELLS_IN_BATCH = 2**15
+_CHARACTERS_IN_BATCH = 2**21
 _line = attrgetter("line")
 
 
@@ -36,9 +37,17 @@ def read_workbook(stream: IO[bytes], reader: RecordReader) -> Iterator[Batch]:
     with damage_reported(reader.report):
         _fill_merged(rows, sheet.cells.merges)
     table = _SheetTable(header_row, reader)
-    step = max(1, _CELLS_IN_BATCH // table.width)
-    for first in range(0, len(rows), step):
-        yield table.read(rows[first : first + step])
+    yield from map(table.read, _batches(rows, max(1, _CELLS_IN_BATCH // table.width)))
+
+
+def _batches(rows: list[SheetRow], most_rows: int) -> Iterator[list[SheetRow]]:
+    """Bounded by their text too: a small workbook can show one long string in every row."""
+    first = size = 0
+    for end, row in enumerate(rows, 1):
+        size += sum(map(len, row.cells.values()))
+        if size >= _CHARACTERS_IN_BATCH or end - first == most_rows or end == len(rows):
+            yield rows[first:end]
+            first, size = end, 0
 
 
 def _fill_merged(rows: list[SheetRow], merges: list[Merge]) -> None:
