@@ -301,3 +301,27 @@ def test_save_as_replaces_a_file_with_other_keys_only_when_told_to():
     with pytest.raises(gs.DatasetError, match="lossy-rewrite"):
         dataset.save_as("json", ".", "set")
     assert gs.load(dataset.save_as("json", ".", "set", replace=True)) == [gs.Golden("new")]
+
+
+@pytest.mark.parametrize(
+    ("method", "text", "option"),
+    [
+        ("goldens_from_json", '[{"input": "a", "input": "b"}]', "last_key_wins"),
+        ("goldens_from_jsonl", '{"input": "a", "input": "b"}\n', "last_key_wins"),
+        ("goldens_from_csv", "input,name\na,n\nb", "pad_short_rows"),
+    ],
+)
+def test_a_doubtful_file_loads_as_in_deepeval_only_with_its_option(method, text, option):
+    with pytest.raises(gs.DatasetError):
+        loaded(dropin, method, text)
+    ours = loaded(dropin, method, text, **{option: True})
+    assert ours == loaded(theirs, method, text)
+
+
+def test_a_pipe_in_text_splits_as_in_deepeval_but_not_in_json():
+    record = '{"input": "a", "context": "ls | wc"}'
+    with pytest.warns(gs.DatasetWarning):
+        split = in_both(lambda module: loaded(module, "goldens_from_jsonl", record).goldens)
+    with pytest.warns(gs.DatasetWarning):
+        whole = loaded(dropin, "goldens_from_json", f"[{record}]").goldens
+    assert (split[0].context, whole[0].context) == (["ls ", " wc"], ["ls | wc"])
