@@ -7,6 +7,8 @@ import pytest
 from cloud.loopback import KEY, Service
 from goldenspec.cloud import Client, transport
 
+SETTINGS = ("CONFIDENT_", "APP_ENV", "ENV_DIR_PATH", "DEEPEVAL_CACHE", "DEEPEVAL_DISABLE_LEGACY")
+
 
 @pytest.fixture(scope="session")
 def running_service():
@@ -16,10 +18,11 @@ def running_service():
 
 
 @pytest.fixture(autouse=True)
-def service(running_service, monkeypatch):
+def service(running_service, monkeypatch, tmp_path):
     running_service.reset()
+    monkeypatch.chdir(tmp_path)  # away from any dotenv or key file
     for name in list(os.environ):
-        if name.startswith("CONFIDENT_") or name.lower().endswith("_proxy"):
+        if name.startswith(SETTINGS) or name.lower().endswith("_proxy"):
             monkeypatch.delenv(name)
     monkeypatch.setenv("CONFIDENT_BASE_URL", running_service.url)
     monkeypatch.setenv("CONFIDENT_API_KEY", KEY)

@@ -3,6 +3,7 @@
 import socket
 import time
 import traceback
+from unittest import mock
 from urllib.parse import quote
 
 import pytest
@@ -10,6 +11,7 @@ import pytest
 from cloud.loopback import KEY, Service, hanging_up, holding, replying
 from goldenspec import Golden
 from goldenspec.cloud import Client, CloudError, transport
+from goldenspec.cloud.environment import Environment
 from goldenspec.cloud.settings import ApiKey, choose_base_url
 
 SECRET = KEY.removeprefix("confident_us_")
@@ -192,7 +194,8 @@ def test_a_missing_certificate_file_is_a_clear_error(monkeypatch, tmp_path):
 
 def base_url(given=None, key="k", **environ):
     """The choice alone: no client is made, and no request."""
-    return choose_base_url(given, ApiKey(key, {}), environ)
+    with mock.patch.dict("os.environ", environ, clear=True):
+        return choose_base_url(given, ApiKey(key, Environment()), Environment())
 
 
 def test_the_choice_of_base_url():

@@ -27,7 +27,7 @@ def push(
     """Add a file's goldens to a dataset on Confident AI.
 
     The dataset is made if it does not exist. Pushing a file twice adds its goldens twice. Nothing
-    is sent if the file has an error. The API key comes from CONFIDENT_API_KEY.
+    is sent if the file has an error. The API key comes from CONFIDENT_API_KEY or `deepeval login`.
 
     \b
     Example:

@@ -1,6 +1,5 @@
 """The conventions that all of the service's endpoints share: paths, replies and failures."""
 
-import os
 import warnings
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, suppress
@@ -10,6 +9,7 @@ from urllib.parse import quote, urlencode
 
 import msgspec
 
+from goldenspec.cloud.environment import Environment
 from goldenspec.cloud.errors import CloudError
 from goldenspec.cloud.settings import ApiKey, choose_base_url
 from goldenspec.cloud.transport import Answer, Connection, NoAnswer, SetupError, connect
@@ -41,8 +41,9 @@ class Api:
     def __init__(self, api_key: str | None, base_url: str | None, timeout: float) -> None:
         if not (isfinite(timeout) and timeout > 0):
             raise ValueError("the timeout must be a number of seconds above 0")
-        self.key = ApiKey(api_key, os.environ)
-        self.base_url = choose_base_url(base_url, self.key, os.environ)
+        environment = Environment()
+        self.key = ApiKey(api_key, environment)
+        self.base_url = choose_base_url(base_url, self.key, environment)
         self._timeout = timeout
         self._held: Connection | None = None
 

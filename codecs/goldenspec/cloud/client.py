@@ -30,7 +30,7 @@ class _Versions(msgspec.Struct):
 
 
 class Client:
-    """A connection to Confident AI. `api_key` and `base_url` default to the environment's.
+    """A connection to Confident AI. `api_key` and `base_url` default to DeepEval's settings.
 
     `timeout` is the most seconds that one request may take, with its retries. Calls raise
     CloudError, or DatasetError for invalid goldens, or ValueError for an empty alias, id or list

@@ -1,9 +1,9 @@
 """Which key to use, and where to send it."""
 
 import re
-from collections.abc import Mapping
 from urllib.parse import quote, urlsplit
 
+from goldenspec.cloud.environment import Environment
 from goldenspec.cloud.errors import CloudError
 from goldenspec.problems import printable
 
@@ -19,8 +19,8 @@ _TELLING_RUN = 16  # longer than "confident_us_", which every key may share with
 class ApiKey:
     """A key that shows in no repr, and can be struck out of text."""
 
-    def __init__(self, given: str | None, environ: Mapping[str, str]) -> None:
-        self._text = (environ.get("CONFIDENT_API_KEY", "") if given is None else given).strip()
+    def __init__(self, given: str | None, environment: Environment) -> None:
+        self._text = (environment.get("CONFIDENT_API_KEY") if given is None else given).strip()
         if not self._text:
             raise CloudError("there is no API key; set the environment variable CONFIDENT_API_KEY")
         if not re.fullmatch("[!-~]+", self._text):
@@ -48,16 +48,18 @@ class ApiKey:
         return re.sub("\0+", "[API key]", "".join(masked))
 
 
-def choose_base_url(given: str | None, key: ApiKey, environ: Mapping[str, str]) -> str:
+def choose_base_url(given: str | None, key: ApiKey, environment: Environment) -> str:
     """The given URL, or CONFIDENT_BASE_URL, or that of CONFIDENT_REGION, or of the key's region."""
-    url = environ.get("CONFIDENT_BASE_URL") or None if given is None else given
+    url = environment.get("CONFIDENT_BASE_URL") or None if given is None else given
     if url is not None:
         if not _is_base_url(url.strip()):
             raise CloudError(
                 "the base URL (CONFIDENT_BASE_URL) must be like https://HOST[:PORT][/PATH]"
             )
         return url.strip().rstrip("/")
-    region = environ.get("CONFIDENT_REGION", "").strip().upper() or key.region()
+    # As in DeepEval, a stored region counts even if the variable is blank or the key file is off.
+    named = environment.get("CONFIDENT_REGION") or environment.stored("CONFIDENT_REGION")
+    region = named.upper() or key.region()
     if region not in REGIONS:  # a guess could send the data to the wrong part of the world
         raise CloudError(f"CONFIDENT_REGION must be one of {', '.join(REGIONS)}")
     return REGIONS[region]
