@@ -1,4 +1,4 @@
-"""The source of the schema `confident-ai`, written from the service's published contract."""
+"""The source of the schema `confident-ai`, from the service's contract and DeepEval's client."""
 
 from typing import Any
 
@@ -29,6 +29,12 @@ def closed(title: str, required: list[str], **properties: Schema) -> Schema:
 
 COMMON = {
     "context": texts("The facts that the golden rests on."),
+    "expectedTools": array_of("wire-tool-call", "The tool calls that the application should make."),
+    "expectedLabels": typed(
+        "object",
+        "The label or labels that each classifier should give.",
+        additionalProperties={"anyOf": [{"type": "string"}, texts("Several labels.")]},
+    ),
     "comments": typed("string", "Notes for the people who keep the dataset."),
     "additionalMetadata": typed(
         "object",
@@ -45,8 +51,8 @@ COMMON = {
     "sourceFiles": texts("The documents that the golden was made from."),
     "imagesMapping": typed(
         "object",
-        "The images that the golden's text refers to, by id.",
-        additionalProperties={"type": "object", "required": ["url", "local"]},
+        "The images that the golden's text refers to, by id. Each has a url or dataBase64.",
+        additionalProperties={"type": "object"},
     ),
 }
 
@@ -59,7 +65,6 @@ WIRE_DEFINITIONS: dict[str, Schema] = {
         expectedOutput=typed("string", "The ideal answer to the input."),
         retrievalContext=texts("The text of each retrieved chunk."),
         toolsCalled=array_of("wire-tool-call", "The tool calls that the application made."),
-        expectedTools=array_of("wire-tool-call", "The tool calls that it should make."),
         tokenCost=typed("number", "What it cost to produce the actual output."),
         inputTokenCount=typed("integer", "How many tokens the model was given."),
         outputTokenCount=typed("integer", "How many tokens the model produced."),
@@ -94,6 +99,7 @@ WIRE_DEFINITIONS: dict[str, Schema] = {
         reasoning=typed("string", "Why the application called the tool."),
         inputParameters=typed("object", "The arguments of the call, by name."),
         output={"description": "What the tool returned: any JSON value."},
+        turn=typed("integer", "The turn of the conversation that the call belongs to."),
     ),
     "wire-expectations": closed(
         "Expectations",

@@ -4,6 +4,7 @@ import pytest
 
 import goldenspec as gs
 from cloud.loopback import KEY
+from goldenspec.bridge import from_deepeval
 from support import assert_same
 
 
@@ -93,3 +94,48 @@ def test_both_clients_make_the_same_requests(service, client, theirs):
 
     ours = requests_of(client, lambda found: client.delete_golden("set", "", service_id=found))
     assert ours == requests_of(theirs, theirs.delete_golden)
+
+
+def test_both_clients_send_the_same_images(service, client, theirs, tmp_path):
+    from deepeval.dataset import ConversationalGolden, Golden
+    from deepeval.test_case import MLLMImage, Turn
+
+    (tmp_path / "a.png").write_bytes(b"a picture")
+    local, remote = MLLMImage(url="a.png"), MLLMImage(url="https://example.com/a.pdf")
+    inline = MLLMImage(dataBase64="AA==", mimeType="image/png")
+    turn = Turn(role="user", content=f"{remote}", retrieval_context=[f"{inline}"])
+    for kind, golden in {
+        "goldens": Golden(input=f"{local}", expected_output=f"{remote}", context=[f"{inline}"]),
+        "conversationalGoldens": ConversationalGolden(scenario=f"{local}", turns=[turn]),
+    }.items():
+        client.queue(kind, [from_deepeval(golden)])
+        theirs.queue(kind, [golden])
+        client.queue(kind, [from_deepeval(golden)])  # DeepEval has set its images_mapping by now
+        before, sent, after = (r.body[kind][0]["imagesMapping"] for r in service.requests[-3:])
+        assert before == sent == after
+        assert len(sent) == 3
+
+
+def test_deepeval_reads_our_labels_and_expected_tools(client, theirs):
+    labels, tools = {"topic": "refunds"}, [gs.ToolCall("refund", turn=1)]
+    client.push(
+        "set", [gs.ConversationalGolden("Hi", expected_labels=labels, expected_tools=tools)]
+    )
+    theirs.pull("set")
+    [golden] = theirs.goldens
+    assert golden.expected_labels == labels
+    if "expected_tools" in type(golden).model_fields:  # 4.3.1 has none
+        assert [(tool.name, tool.turn) for tool in golden.expected_tools] == [("refund", 1)]
+
+
+def test_a_blank_scenario_does_not_fail_a_pull(client, theirs):
+    from deepeval.dataset import ConversationalGolden
+    from deepeval.test_case import Turn
+
+    turns = [Turn(role="user", content="Hi")]
+    goldens = [ConversationalGolden(scenario=text, turns=turns) for text in ("Chat", "")]
+    theirs.queue("set", goldens)
+    with pytest.warns(gs.DatasetWarning, match=r"goldens\[1\].*scenario is empty"):
+        pulled = client.pull("set", finalized=False, fill_ids=False).goldens
+    ours = [gs.Turn("user", "Hi")]
+    assert pulled == [gs.ConversationalGolden(text, turns=ours) for text in ("Chat", " ")]

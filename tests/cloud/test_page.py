@@ -31,4 +31,4 @@ def test_the_wire_example(service, client):
 def test_the_table_of_carried_fields():
     for shape, places in PLACES.items():
         carried = ", ".join(f"`{name}`" for name in shape.fields if name not in places)
-        assert f"| {carried} |" in PAGE
+        assert not carried or f"| {carried} |" in PAGE

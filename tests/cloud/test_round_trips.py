@@ -11,6 +11,7 @@ import goldenspec as gs
 from cloud.loopback import SCHEMA, holding
 from goldenspec import ConversationalGolden, Golden, Persona, ToolCall, Turn
 from goldenspec import RetrievedContextData as Sourced
+from goldenspec.cloud.images import IMAGES_KEY
 from goldenspec.cloud.places import PLACES, SERVICE_ONLY, camel_case
 from goldenspec.cloud.wire import CARRIER_KEY, to_wire
 from goldenspec.strategies import datasets, json_values
@@ -25,7 +26,7 @@ METADATA = st.one_of(
     st.fixed_dictionaries({CARRIER_KEY: json_values()}),
 )
 KEYS_THE_SERVICE_USES = st.dictionaries(
-    st.sampled_from([*SERVICE_ONLY, "finalized", "createdAt"]),
+    st.sampled_from([*SERVICE_ONLY, IMAGES_KEY, "images_mapping", "finalized", "createdAt"]),
     st.sampled_from([None, [], ["a"], {"1": {"url": "u", "local": False}}]) | json_values(),
 )
 
@@ -77,10 +78,18 @@ def test_what_has_a_place_is_sent_in_it_with_the_users_keys_untouched(service, c
     assert service.requests[0].body == {"finalized": True, "goldens": [sent]}
 
 
+def test_labels_and_expected_tools_are_sent_as_fields(service, client):
+    labels, tools = {"risk_area": ["a", "b"]}, [ToolCall("find", turn=0)]
+    sent = {"expectedLabels": labels, "expectedTools": [{"name": "find", "turn": 0}]}
+    for model, key in {Golden: "input", ConversationalGolden: "scenario"}.items():
+        client.push(key, [model("Hi", expected_labels=labels, expected_tools=tools)])
+        assert [{key: "Hi", **sent}] in service.requests[-1].body.values()
+
+
 def test_the_codec_uses_every_place_in_the_schema():
     ours = [{camel_case(name) for name in places} for places in PLACES.values()]
     for definition in SCHEMA["$defs"].values():
-        assert definition["properties"].keys() - SERVICE_ONLY.keys() in ours
+        assert definition["properties"].keys() - {*SERVICE_ONLY, IMAGES_KEY} in ours
 
 
 def edited(service, client, golden, edit):
@@ -161,7 +170,9 @@ def test_a_source_follows_its_own_chunk(service, client, pushed, on_the_service,
 
 
 def numbered_turn(n):
-    tools = [ToolCall("find", input_parameters={"page": i}, turn=10 * n + i) for i in range(2)]
+    tools = [
+        ToolCall("find", input_parameters={"page": i}, extra={"step": 10 * n + i}) for i in range(2)
+    ]
     chunks = [Sourced("same text", f"{n}.md")]
     return Turn("user", f"said {n}", latency_ms=n, tools_called=tools, retrieval_context=chunks)
 
@@ -192,7 +203,7 @@ def test_turns_that_say_the_same_are_told_apart_by_their_tools(service, client):
 
 def test_a_rewritten_turn_gets_nothing_carried_and_says_so(service, client):
     golden = ConversationalGolden("Chat", turns=[numbered_turn(1), numbered_turn(2)])
-    with pytest.warns(gs.DatasetWarning, match=r'turns\[0\]: .* "latency_ms", "source", "turn"'):
+    with pytest.warns(gs.DatasetWarning, match=r'turns\[0\]: .* "latency_ms", "source", "step"'):
         pulled = edited(service, client, golden, lambda s: s["turns"][0].update(content="New"))
     assert (pulled.turns[0].latency_ms, pulled.turns[0].retrieval_context) == (None, ["same text"])
     assert pulled.turns[1] == numbered_turn(2)
@@ -206,8 +217,8 @@ def test_anything_else_under_our_key_is_left_in_the_metadata(service, client, va
     assert client.pull("set").goldens == [Golden("Hi", additional_metadata={CARRIER_KEY: value})]
 
 
-def test_the_envelope_cannot_set_a_field_that_the_service_holds(service, client):
-    envelope = json.dumps({"version": 1, "keep": {"comments": "x"}, "exact": {"input": "Bye"}})
+def test_the_envelope_cannot_change_a_field_that_the_service_holds(service, client):
+    envelope = json.dumps({"version": 1, "keep": {"input": "x"}, "exact": {"input": "Bye"}})
     record = {"input": "Hi", "additionalMetadata": {CARRIER_KEY: envelope}}
     service.faults = [holding(goldens=[record])]
     assert client.pull("set").goldens == [Golden("Hi")]

@@ -86,8 +86,8 @@ def rejoin(shape: Object, record: JsonObject, note: Note, path: Path, orphaned: 
     """Complete, in place, a record from the service. Whatever the service holds wins."""
     places = PLACES[shape]
     for name, value in note.keep.items():
-        if name not in places:
-            record.setdefault(name, value)
+        if record.get(name) in matching.EMPTY:
+            record[name] = value
     for name, value in note.exact.items():
         if name in places and matching.alike(value, record.get(name)):
             record[name] = value

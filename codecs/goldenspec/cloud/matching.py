@@ -11,7 +11,7 @@ from goldenspec.cloud.places import PLACES, item_object
 from goldenspec.model import LARGEST_EXACT_INTEGER, Turn
 from goldenspec.shapes import Object
 
-_EMPTY: tuple[Any, ...] = (None, "", [], {})
+EMPTY: tuple[Any, ...] = (None, "", [], {})
 _FILLED_IN = ("type", "FUNCTION")  # DeepEval adds it to a tool call that it pulls and sends back
 
 _sorted_json = msgspec.json.Encoder(order="sorted").encode
@@ -30,8 +30,8 @@ def has_fragile_number(value: Any) -> bool:
 
 def alike(sent: Any, received: Any) -> bool:
     """Whether the two differ only as storage, not an edit, would make them."""
-    if sent in _EMPTY:
-        return received in _EMPTY
+    if sent in EMPTY:
+        return received in EMPTY
     return _sorted_json(_as_floats(sent)) == _sorted_json(_as_floats(received))
 
 
@@ -90,7 +90,7 @@ def _essence(shape: Object, item: Any) -> Any:
     essence = {}
     for name, place in PLACES[shape].items():
         value = item.get(name)
-        if value in _EMPTY or (name, value) == _FILLED_IN:
+        if value in EMPTY or (name, value) == _FILLED_IN:
             continue
         if isinstance(value, list) and (inner := item_object(place)):
             essence[name] = [_essence(inner, each) for each in value]

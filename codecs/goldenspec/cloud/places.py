@@ -1,7 +1,7 @@
-"""What Confident AI's published contract has a place for. Any other field is carried."""
+"""The fields that Confident AI's API has a place for. Any other field is carried."""
 
 import re
-from typing import Annotated, Any, TypedDict
+from typing import Annotated, Any
 
 from msgspec import Meta
 
@@ -16,13 +16,14 @@ from goldenspec.model import (
 )
 from goldenspec.shapes import MULTI_TURN, SINGLE_TURN, Chunk, ListOf, Object, Shape, object_shape
 
-_COMMON = "context comments additional_metadata custom_column_key_values expectations"
+_COMMON = """context expected_tools comments additional_metadata custom_column_key_values
+    expectations expected_labels"""
 _NAMES: dict[type[Model], str] = {
-    Golden: f"""input actual_output expected_output retrieval_context tools_called expected_tools
+    Golden: f"""input actual_output expected_output retrieval_context tools_called
         token_cost input_token_count output_token_count source_file {_COMMON}""",
     ConversationalGolden: f"scenario expected_outcome turns user_description {_COMMON}",
     Turn: "role content user_id retrieval_context tools_called metadata",
-    ToolCall: "name type description reasoning input_parameters output",
+    ToolCall: "name type description reasoning input_parameters output turn",
     RetrievedContextData: "context",
     Expectations: "must must_not",
 }
@@ -38,16 +39,10 @@ LIST_KEYS = {SINGLE_TURN: "goldens", MULTI_TURN: "conversationalGoldens"}
 REQUIRED_LISTS = {object_shape(Expectations): ("must", "must_not")}
 
 
-class _Image(TypedDict):
-    url: str
-    local: bool
-
-
 # The service's fields that a golden lacks, and holds as unknown keys, with their types.
 SERVICE_ONLY: dict[str, Any] = {
     "tags": Annotated[list[str], Meta(min_length=1)],
     "sourceFiles": Annotated[list[str], Meta(min_length=1)],
-    "imagesMapping": Annotated[dict[str, _Image], Meta(min_length=1)],
 }
 
 

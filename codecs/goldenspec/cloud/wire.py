@@ -7,6 +7,7 @@ from typing import Any, Literal
 import msgspec
 
 from goldenspec.cloud.carry import Note, Orphaned, part, rejoin
+from goldenspec.cloud.images import IMAGES_KEY, images_to_send, restore_images
 from goldenspec.cloud.places import PLACES, SERVICE_ONLY, camel_case, item_object
 from goldenspec.collector import collector_paused
 from goldenspec.model import AnyGolden, JsonObject, RetrievedContextData
@@ -48,7 +49,7 @@ def to_wire(goldens: Sequence[AnyGolden]) -> list[JsonObject]:
 def from_wire(
     kind: Object, received: list[JsonObject], name: str
 ) -> tuple[list[AnyGolden], list[Problem]]:
-    """The goldens, each with its own id or none, and warnings of what edits have cut loose.
+    """The goldens, each with its own id or none, and warnings of what did not come whole.
 
     `name` stands for the file in problems. Raises DatasetError for invalid records.
     """
@@ -63,6 +64,14 @@ def from_wire(
 
     with collector_paused():
         records = [_unpack(kind, each, partial(warn, i)) for i, each in enumerate(received)]
+        for index, record in enumerate(records):
+            # DeepEval allows an empty scenario, which in a file would mean a single-turn record.
+            if kind is MULTI_TURN and record.get("scenario") == "":
+                record["scenario"] = " "
+                message = "the scenario is empty, so it is pulled as one space; write a scenario"
+                problems.append(
+                    Problem("blank-input", "warning", message, name, None, index, "scenario")
+                )
         return from_dicts(records, name), problems
 
 
@@ -90,6 +99,8 @@ def _pack(kind: Object, record: JsonObject) -> JsonObject:
     for key, annotation in SERVICE_ONLY.items():
         if key in note.keep and fits(note.keep[key], annotation):
             wire[key] = note.keep[key]
+    if images := images_to_send(record):
+        wire[IMAGES_KEY] = images
     return wire
 
 
@@ -109,6 +120,7 @@ def _unpack(kind: Object, received: JsonObject, orphaned: Orphaned) -> JsonObjec
             record[key] = received[key]
         elif key in received and fits(record.get(key), annotation):  # sent, and cleared since
             del record[key]
+    restore_images(record, received.get(IMAGES_KEY))
     return record
 
 
