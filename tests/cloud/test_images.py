@@ -6,6 +6,7 @@ import json
 import pytest
 
 import goldenspec as gs
+from cloud.loopback import holding
 from goldenspec import dropin
 from support import assert_same
 
@@ -59,3 +60,14 @@ def test_a_file_that_a_dataset_names_is_never_sent(service, client, image_class,
     client.push("set", [golden])
     assert [list(stored["imagesMapping"]) for stored in service.goldens("set")] == [["a"], ["a"]]
     assert base64.b64encode(private.read_bytes()).decode() not in json.dumps(service.goldens("set"))
+
+
+@pytest.mark.parametrize("as_cases", [False, True])
+def test_deepeval_resolves_a_pulled_image(service, image_class, as_cases):
+    image_id = f"pulled-{as_cases}"
+    record = {"input": f"[DEEPEVAL:IMAGE:{image_id}]", "imagesMapping": {image_id: REMOTE}}
+    service.faults = [holding(goldens=[record])]
+    dataset = dropin.EvaluationDataset()
+    dataset.pull("set", auto_convert_goldens_to_test_cases=as_cases)
+    [pulled] = dataset.test_cases if as_cases else dataset.goldens
+    assert image_class.parse_multimodal_string(pulled.input)[0].url == REMOTE["url"]

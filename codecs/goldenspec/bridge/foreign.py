@@ -3,6 +3,7 @@
 import dataclasses
 import mimetypes
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache, partial
 from importlib import import_module
 from typing import Any
@@ -71,6 +72,13 @@ def _audio(fields: dict[str, Any]) -> Any:
 def _images(images: dict[str, dict[str, Any]]) -> dict[str, Any]:
     make = deepeval_module("test_case").MLLMImage
     return {key: _unopened(make, image, "image/jpeg", _id=key) for key, image in images.items()}
+
+
+def register_images(extra: dict[str, Any]) -> None:
+    """DeepEval resolves a placeholder only if an image with its id has been made."""
+    for key in extra.keys() & {"imagesMapping", "images_mapping"}:
+        with suppress(AttributeError, TypeError, ValueError):  # the key may hold anything
+            _images(extra[key])
 
 
 def _unopened(cls: Any, fields: dict[str, Any], usual_type: str, **private: str) -> Any:

@@ -30,6 +30,7 @@ class Outward(Trip):
         self._inward.record = self.record
         if not isinstance(golden, Model):
             golden = self._inward.nested(golden, at)
+        foreign.register_images(golden.extra)
         return self._object(golden, deepeval_class(shape_of(golden), self._test_case), at)
 
     def _nested(self, value: Any, at: Path) -> Any:
