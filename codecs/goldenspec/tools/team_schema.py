@@ -4,11 +4,18 @@ import json
 import os
 import pathlib
 from collections.abc import Iterator, Mapping
-from functools import cache
+from functools import cache, partial
 from typing import Any, NamedTuple
 from urllib.parse import unquote, urlsplit
 
-from jsonschema import Draft202012Validator, SchemaError, ValidationError
+import jsonschema_rs
+from jsonschema import (
+    Draft3Validator,
+    Draft202012Validator,
+    FormatChecker,
+    SchemaError,
+    ValidationError,
+)
 from jsonschema.exceptions import best_match
 from jsonschema.validators import validator_for
 from referencing import Registry, Resource
@@ -20,6 +27,11 @@ from goldenspec.schema import SCHEMA_NAMES, schema_text
 from goldenspec.tools.requirements import WrongRule
 
 _LONGEST_MESSAGE = 200
+_FORMATS = (
+    *("date", "date-time", "time", "duration", "email", "idn-email", "hostname", "idn-hostname"),
+    *("ipv4", "ipv6", "uri", "uri-reference", "iri", "iri-reference", "uri-template", "uuid"),
+    *("json-pointer", "relative-json-pointer", "regex"),
+)
 
 
 class Violation(NamedTuple):
@@ -43,7 +55,7 @@ class TeamSchema:
             uri, specification.create_resource(contents)
         )
         self._validator = dialect(
-            {"$ref": uri}, registry=registry.crawl(), format_checker=dialect.FORMAT_CHECKER
+            {"$ref": uri}, registry=registry.crawl(), format_checker=_format_checker(dialect)
         )
         self.is_for_dataset = any(map(_wants_array, self._errors({})))
 
@@ -83,6 +95,25 @@ def _checked_dialect(contents: Any, name: str) -> Any:
         where = format_path(tuple(error.absolute_path)) or "the top"
         raise WrongRule(f"{name}: not a JSON Schema: at {where}, {_message(error)}") from None
     return dialect
+
+
+def _format_checker(dialect: Any) -> FormatChecker:
+    """jsonschema skips most formats unless extras are installed, which take seconds to import."""
+    checker = FormatChecker(formats=())
+    for name in _FORMATS:
+        checker.checks(name)(partial(_has_format, name))
+    if dialect is Draft3Validator:  # it has other names, and a time with no zone
+        checker.checkers.update(dialect.FORMAT_CHECKER.checkers)
+    return checker
+
+
+def _has_format(name: str, value: object) -> bool:
+    return not isinstance(value, str) or _format_validator(name).is_valid(value)
+
+
+@cache
+def _format_validator(name: str) -> jsonschema_rs.Draft202012Validator:
+    return jsonschema_rs.Draft202012Validator({"format": name}, validate_formats=True)
 
 
 def _retrieve(uri: str) -> Resource[Any]:
