@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from goldenspec.cli.output import report_failure, warnings_printed
+from goldenspec.cli.output import report_failure, usage_errors_escaped, warnings_printed
 from goldenspec.cli.settings import settings
 from goldenspec.extras import MissingExtra
 from goldenspec.problems import DatasetError
@@ -38,9 +38,13 @@ class _Commands(click.Group):
         command: click.Command = getattr(import_module(f"{__name__}.{cmd_name}"), cmd_name)
         return command
 
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        with usage_errors_escaped():
+            return super().parse_args(ctx, args)
+
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            with warnings_printed(lambda code: code in settings().ignore):
+            with usage_errors_escaped(), warnings_printed(lambda code: code in settings().ignore):
                 return super().invoke(ctx)
         except BrokenPipeError:
             _leave_quietly(ctx, 128 + 13)

@@ -72,6 +72,17 @@ def exit_status(problems: Iterable[Problem], *, strict: bool = False) -> int:
 
 
 @contextmanager
+def usage_errors_escaped() -> Iterator[None]:
+    """click repeats a wrong argument as it is, and one that a glob gave is any file's name."""
+    try:
+        yield
+    except (click.exceptions.NoArgsIsHelpError, click.MissingParameter):
+        raise  # these repeat nothing, and have line breaks of their own
+    except click.UsageError as error:
+        raise click.UsageError(safe(error.format_message()), error.ctx) from error
+
+
+@contextmanager
 def warnings_printed(is_ignored: Callable[[str], bool]) -> Iterator[None]:
     """Print each DatasetWarning as a problem, and leave other warnings to Python."""
     with warnings.catch_warnings():
