@@ -5,6 +5,7 @@
   language: python
   files: (?i)\.((json|jsonl|ndjson|csv|tsv|tab)(\.gz|\.zst)?|parquet|xlsx)$
   require_serial: true
+  verbose: true # or pre-commit would hide the warnings of a run that passes
 
 - id: goldenspec-fmt
   name: goldenspec fmt
