@@ -33,6 +33,7 @@ _FRAGMENTS = (
     *("007", "1", "1.0", "-1", "+1.5e3", "1,5", "1e999", "-1+1", "=SUM(A1)", "2024-01-02"),
 )
 _KEYS = ("weight", "extra", "", " ", "a", "A", "a:json", "a.b", "input:json", "__proto__", "0")
+_PADDED_NAMES = (" turns", " input", " Actual Output", " persona ", "\tturns", "turns;input")
 _NUMBERS = (0, 1, 1.0, 0.0, -0.0, 0.1, 1.234, 1e16, 1e-7, 2**53 + 1, 2**63, 2**64, -(10**30))
 
 
@@ -95,6 +96,7 @@ def _keys(excluded: str) -> st.SearchStrategy[str]:
     return st.one_of(
         st.sampled_from(_without(excluded, _KEYS)),
         st.sampled_from(_without(excluded, (*field_names, *spellings))),
+        st.sampled_from(_without(excluded, _PADDED_NAMES)),
         texts(exclude_characters=excluded),
     )
 
@@ -104,7 +106,10 @@ def _objects(shape: shapes.Object, excluded: str) -> st.SearchStrategy[Any]:
     optional = {name: _values(field.shape, excluded) for name, field in shape.fields.items()}
     required = {name: optional.pop(name) for name, field in shape.fields.items() if field.required}
     required["extra"] = st.builds(dict) | _unknown_keys(shape, excluded)
-    return st.fixed_dictionaries(required, optional=optional).map(partial(_build, shape.model))
+    fields = st.fixed_dictionaries(required, optional=optional)
+    if shape in shapes.KINDS:  # a header is easiest to misread when it names few fields
+        fields |= st.fixed_dictionaries(required | {"extra": _padded_names(shape, excluded)})
+    return fields.map(partial(_build, shape.model))
 
 
 def _build(model: type[Model], fields: dict[str, Any]) -> Any:
@@ -126,6 +131,13 @@ def _unknown_keys(shape: shapes.Object, excluded: str) -> st.SearchStrategy[dict
     if shape is shapes.SINGLE_TURN:  # record.kind: the one scenario that this kind can keep
         return unknown | unknown.map(lambda extra: {**extra, "scenario": ""})
     return unknown
+
+
+def _padded_names(shape: shapes.Object, excluded: str) -> st.SearchStrategy[dict[str, str]]:
+    """Unknown keys that look like a field of the other kind."""
+    keys = [key for key in _without(excluded, _PADDED_NAMES) if not field_named(shape, key)]
+    values = texts(exclude_characters=excluded)
+    return st.dictionaries(st.sampled_from(keys), values, max_size=2) if keys else st.builds(dict)
 
 
 def _values(shape: shapes.Shape, excluded: str) -> st.SearchStrategy[Any]:

@@ -4,8 +4,8 @@ import { readList, writeList } from "./forms.js";
 import { formatJson, isText, parseJson, parseNumber } from "./json.js";
 import { isWhitespace } from "./lines.js";
 import { MAX_COLUMNS, Problem } from "./problems.js";
-import { TEXTS, kindOf } from "./schema.js";
-import { checkNotSpelling } from "./writable.js";
+import { MULTI_TURN, SINGLE_TURN, TEXTS, kindOf } from "./schema.js";
+import { checkNotSpelling, isSpelling } from "./writable.js";
 
 const EMPTY_FIELDS = "empty_fields";
 const JSON_SUFFIX = ":json";
@@ -82,7 +82,8 @@ function columnsOf(records, { fields }) {
 function unknownColumn(key, records) {
   checkNotSpelling(key, [EMPTY_FIELDS]);
   const holdsText = records.every((record) => !record.has(key) || isText(record.get(key)));
-  const isPlain = holdsText && !key.endsWith(JSON_SUFFIX) && !isWhitespace(key);
+  const looksSpaced = key.startsWith(" ") && isSpelling(key, [...SINGLE_TURN.fields.keys(), ...MULTI_TURN.fields.keys()]);
+  const isPlain = holdsText && !looksSpaced && !key.endsWith(JSON_SUFFIX) && !isWhitespace(key);
   return isPlain ? { key, title: key, shape: TEXT } : { key, title: key + JSON_SUFFIX, shape: ANY };
 }
 

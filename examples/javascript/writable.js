@@ -7,6 +7,8 @@ import { SINGLE_TURN } from "./schema.js";
 /** tolerate.spelling */
 const fold = (key) => key.replace(/[ \t\r\n\u00a0_-]/g, "").replace(/[A-Z]/g, (letter) => letter.toLowerCase());
 
+export const isSpelling = (key, names) => names.some((name) => fold(name) === fold(key));
+
 export function checkNotSpelling(key, names) {
   const name = names.find((candidate) => fold(candidate) === fold(key));
   if (name) throw new Problem("reserved-key", undefined, `${JSON.stringify(key)} would read back as ${name}`);

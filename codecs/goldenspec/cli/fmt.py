@@ -7,7 +7,6 @@ import click
 from goldenspec.cli.files import find_files
 from goldenspec.cli.options import (
     formula_guard_option,
-    guards_formulas,
     only_datasets_option,
     read_options,
     source,
@@ -15,6 +14,7 @@ from goldenspec.cli.options import (
 )
 from goldenspec.cli.output import report_failure
 from goldenspec.cli.progress import clear_progress, progress_bar
+from goldenspec.cli.settings import settings
 from goldenspec.cli.terminal import plural, safe, say, say_wrapped, style
 from goldenspec.extras import MissingExtra
 from goldenspec.formats import TEXT_FORMATS, split_name
@@ -40,14 +40,15 @@ def fmt(
     """Rewrite datasets in canonical form.
 
     PATH is a file, a folder, or - with --from. A file that holds more than its goldens, such as a
-    title row, is refused and left as it is.
+    title row, is refused and left as it is. So is a table that would gain a formula guard, until
+    you choose whether it should.
 
     \b
     Examples:
       goldenspec fmt goldens.json
       goldenspec fmt --check evals/
     """
-    guard = guards_formulas(formula_guard)
+    guard = settings().chosen_guard if formula_guard is None else formula_guard
     if paths == ("-",):
         sys.exit(_filter(read, check=check, guard=guard))
     if "-" in paths:
@@ -76,8 +77,11 @@ def _is_text(path: str) -> bool:
     return split_name(os.path.basename(path))[0] in TEXT_FORMATS
 
 
-def _filter(read: ReadKeywords, *, check: bool, guard: bool) -> int:
-    with Source(source("-"), read) as piped, formatting.rewritten(piped, guard) as rewrite:
+def _filter(read: ReadKeywords, *, check: bool, guard: bool | None) -> int:
+    with (
+        Source(source("-"), read) as piped,
+        formatting.rewritten(piped, guard, keep_blank_columns=True) as rewrite,
+    ):
         if not check:
             shutil.copyfileobj(rewrite.content, standard_output())
             sys.stdout.flush()

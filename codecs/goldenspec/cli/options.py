@@ -61,7 +61,7 @@ _NO_SETTINGS = click.option(
 formula_guard_option = click.option(
     "--formula-guard/--no-formula-guard",
     default=None,
-    help="Put a ' before CSV cells that a spreadsheet would run. On by default.",
+    help="Put a ' before CSV cells that a spreadsheet would run, as convert does by default.",
 )
 only_datasets_option = click.option(
     "--only-datasets",

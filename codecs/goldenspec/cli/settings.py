@@ -16,7 +16,7 @@ class _Table(msgspec.Struct, forbid_unknown_fields=True, rename="kebab"):
     map: dict[str, str] = {}
     list_delimiter: _Delimiter | None = None
     tool_delimiter: _Delimiter | None = None
-    formula_guard: bool = True
+    chosen_guard: bool | None = msgspec.field(default=None, name="formula-guard")
     require: list[str] = []
     ignore: list[str] = []
     schema: str | None = None
@@ -26,6 +26,10 @@ class _Table(msgspec.Struct, forbid_unknown_fields=True, rename="kebab"):
 
 class Settings(_Table):
     file: str = ""
+
+    @property
+    def formula_guard(self) -> bool:
+        return self.chosen_guard is not False
 
     @property
     def schema_path(self) -> str | None:

@@ -19,9 +19,9 @@ from goldenspec.records.conventions import (
     looks_like_table,
     write_marker,
 )
-from goldenspec.records.keys import fold
+from goldenspec.records.keys import field_named, fold
 from goldenspec.records.writer import RecordWriter
-from goldenspec.shapes import Shape, Text, is_joinable
+from goldenspec.shapes import KINDS, MULTI_TURN, Object, Shape, Text, is_joinable
 
 _HELD_IN_MEMORY = 2**25
 
@@ -105,11 +105,7 @@ class Cells:
             message = "a table keeps this column name for itself; rename the key, or use JSONL"
             self._writer.at.key(key).report("reserved-key", rows, message)
         values = [extras[row][key] for row in rows]
-        if (
-            set(map(type, values)) != {str}
-            or key.endswith(JSON_SUFFIX)
-            or not key.strip(WHITESPACE)
-        ):
+        if set(map(type, values)) != {str} or _needs_suffix(key):
             part.json_keys.add(key)
             values = _json_texts(values)
         part.cells[key] = scatter(values, rows, [None] * part.size)
@@ -138,12 +134,30 @@ class Cells:
                 yield _Part(*marshal.loads(self._spill.read(int.from_bytes(size))))
 
     def _settle_header(self) -> None:
-        fields = [name for name in self._writer.kind.fields if name in self._keys]
+        kind = self._keep_blank_columns()
+        fields = [name for name in kind.fields if name in self._keys]
         self._keys = dict.fromkeys(fields or ["input"]) | self._keys
         self.header = [key + JSON_SUFFIX * (key in self._json_keys) for key in self._keys]
         if self._keys_with_empties - self._json_keys:
             self.header.append(EMPTY_FIELDS)
         self._require_room(len(self.header))
+
+    def _keep_blank_columns(self) -> Object:
+        """Add the columns of the writer's `old_header` that no record fills. Returns the kind."""
+        headings = {h.removesuffix(JSON_SUFFIX): h for h in self._writer.old_header if is_key(h)}
+        kind = self._writer.kind
+        folded = set(map(fold, headings))
+        if not self._writer.count and "scenario" in folded and "input" not in folded:
+            kind = MULTI_TURN
+        fields = [field.name for key in headings if (field := field_named(kind, key))]
+        unknown = [key for key in headings if not field_named(kind, key)]
+        blank = {key for key in unknown if key not in self._keys}
+        self._json_keys.update(key for key in blank if key != headings[key] or _needs_suffix(key))
+        # A blank column has no first appearance to go by, so it keeps its place among the others.
+        filled = (key for key in self._keys if key not in kind.fields)
+        unknown = [key if key in blank else next(filled, key) for key in unknown]
+        self._keys = dict.fromkeys(fields + unknown) | self._keys
+        return kind
 
     def _require_room(self, columns: int) -> None:
         if columns > MAX_COLUMNS:
@@ -155,6 +169,18 @@ class Cells:
         if key in self._json_keys and key not in part.json_keys:
             return _where_present(_json_texts, cells)
         return cells
+
+
+def is_key(heading: str) -> bool:
+    """Whether a column with this heading holds a key of the records."""
+    return bool(heading.strip(WHITESPACE)) and fold(heading) != fold(EMPTY_FIELDS)
+
+
+def _needs_suffix(key: str) -> bool:
+    """Whether an unknown key, as a heading, would be read as something else."""
+    # After a comma, " turns" looks like the field in a file with a space after each separator.
+    looks_spaced = key.startswith(" ") and any(field_named(kind, key) for kind in KINDS)
+    return looks_spaced or key.endswith(JSON_SUFFIX) or not key.strip(WHITESPACE)
 
 
 def _join(items: Column, delimiter: str) -> str | None:

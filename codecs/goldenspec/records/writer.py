@@ -1,6 +1,6 @@
 """Cuts any iterable of goldens into checked batches for a format to write."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
 
@@ -32,6 +32,7 @@ class RecordWriter:
         self.options = options
         self.kind: Object = SINGLE_TURN
         self.count = 0
+        self.old_header: Sequence[str] = ()  # a table keeps these columns even if they are blank
         self.at = self._place()
         self._goldens = iter(goldens)
         self._in_memory = isinstance(goldens, list | tuple)

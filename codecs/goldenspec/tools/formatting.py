@@ -1,4 +1,4 @@
-"""Rewrites a file in canonical form, unless that would drop something."""
+"""Rewrites a file in canonical form, unless that would drop or change something."""
 
 import os
 from collections.abc import Iterator
@@ -12,7 +12,7 @@ from goldenspec.atomic import replacing
 from goldenspec.options import LIST_DELIMITER, ReadKeywords
 from goldenspec.problems import DatasetError, Problem
 from goldenspec.streams import compressed
-from goldenspec.tools.losses import Losses
+from goldenspec.tools.losses import headings, losses
 from goldenspec.tools.sources import Source, sound_batches, warn_of
 from goldenspec.writing import Writing
 
@@ -24,19 +24,23 @@ def fmt(
     path: str | os.PathLike[str],
     *,
     check: bool = False,
-    guard_formulas: bool = True,
+    guard_formulas: bool | None = None,
     **options: Unpack[ReadKeywords],
 ) -> bool:
     """Put a file in canonical form, atomically, and return whether it was not in it already.
 
     With `check`, nothing is written. Raises DatasetError if the file has errors, or if a rewrite
-    would drop something.
+    would drop or change something. A table that would gain a formula guard is refused until
+    `guard_formulas` says whether it should.
     """
     if not isinstance(path, str | os.PathLike):
         raise TypeError(
             "fmt rewrites a file in place, so it needs a path; use convert for a stream"
         )
-    with Source(path, options) as source, rewritten(source, guard_formulas) as rewrite:
+    with (
+        Source(path, options) as source,
+        rewritten(source, guard_formulas, keep_blank_columns=True) as rewrite,
+    ):
         if rewrite.differs and not check:
             with replacing(path) as file, compressed(file, source.compression) as data:
                 copyfileobj(rewrite.content, data, _BLOCK)
@@ -55,24 +59,26 @@ class Rewrite(NamedTuple):
 
 
 @contextmanager
-def rewritten(source: Source, guard_formulas: bool) -> Iterator[Rewrite]:
+def rewritten(
+    source: Source, guard_formulas: bool | None, *, keep_blank_columns: bool = False
+) -> Iterator[Rewrite]:
     """Raises DatasetError if the canonical form cannot stand in for the file."""
-    reading = source.reading()
-    losses = Losses(reading)
-    goldens = chain.from_iterable(map(losses.note, sound_batches(reading)))
+    header = headings(source) if keep_blank_columns else ()
+    goldens = chain.from_iterable(batch.goldens for batch in sound_batches(source.reading()))
     with SpooledTemporaryFile(_HELD_IN_MEMORY) as content:
         writing = Writing(
             goldens,
             content,
             format=source.format,
-            guard_formulas=guard_formulas,
+            guard_formulas=guard_formulas is not False,
             # The file has to read the same with the same options afterwards.
             list_delimiter=source.options.get("list_delimiter") or LIST_DELIMITER,
         )
         writing.report.file = source.name
+        writing.writer.old_header = header
         writing.run()
         differs = not _holds(source, content)
-        if differs and (lost := losses.problems()):
+        if differs and (lost := losses(source, content, may_add_guards=guard_formulas is not None)):
             raise DatasetError(lost)
         content.seek(0)
         yield Rewrite(content, differs, writing.report.problems())
