@@ -22,8 +22,14 @@ export function simplifyChunk(chunk) {
 /** The array that `text` stands for, or `text` itself if it is in no form that the list allows. */
 export function readList(text, shape, place) {
   if (text === "") return [];
-  if (shape.textForm === "joined") return readArrayText(text, shape, place) ?? text.split("|");
+  if (shape.textForm === "joined") return readArrayText(text, shape, place) ?? split(text, shape, place);
   return /^[ \t\r\n]*\[/.test(text) ? parseJson(text, place) : text;
+}
+
+/** form.joined and form.one-item */
+function split(text, shape, { joinsLists }) {
+  if (joinsLists) return text.split("|");
+  return shape.items.textForm === "chunk" ? text.split(/\|(?=deepeval_source=)/) : [text];
 }
 
 /** form.array-text. A problem counts only once the text is known to be such an array. */

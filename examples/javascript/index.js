@@ -19,7 +19,7 @@ const FORMATS = new Map([
 
 /** The canonical records of a file, given as a Buffer. */
 export function read(bytes, format) {
-  const dataset = new Dataset({ fromFile: true });
+  const dataset = new Dataset({ fromFile: true, joinsLists: format !== "json" });
   const codec = codecOf(format);
   // Reading goes on past bad bytes, since an earlier line may have a problem too.
   attempt(dataset.problems, () => checkEncoding(bytes));

@@ -14,19 +14,20 @@ export class Dataset {
   kind;
 
   /** DeepEval's forms hold in files. Values that are about to be written have none. */
-  constructor({ fromFile }) {
+  constructor({ fromFile, joinsLists = false }) {
     this.fromFile = fromFile;
+    this.joinsLists = joinsLists;
   }
 
   add(value, line) {
-    const { problems, fromFile } = this;
+    const { problems, fromFile, joinsLists } = this;
     if (!(value instanceof Map)) return void problems.push(new Problem("wrong-type", line, "a record is an object"));
     const kind = kindOf(value);
     if (kind === MULTI_TURN || (value.get("input") ?? null) !== null) {
       this.kind ??= kind;
       if (kind !== this.kind) problems.push(new Problem("mixed-kinds", line, "this record is of the other kind"));
     }
-    const record = canonicalRecord(value, kind, { problems, fromFile, line, depth: 1 });
+    const record = canonicalRecord(value, kind, { problems, fromFile, joinsLists, line, depth: 1 });
     for (const problem of schemaProblems(record, line)) problems.push(problem);
     this.records.push(record);
   }

@@ -39,7 +39,7 @@ export function readRow(cells, { titles, columns, emptyFields }, { problems, lin
   if (cells.length > titles.length || cells.some((cell, index) => cell !== "" && isWhitespace(titles[index]))) {
     throw new Problem("extra-cell", line, "a cell lies under no column name");
   }
-  const place = { problems, line, depth: 2 };
+  const place = { problems, line, depth: 2, joinsLists: true };
   const empty = new Set(readList(cells[emptyFields] ?? "", TEXTS, place));
   function read(key, shape = TEXT) {
     const { index, isJson } = columns.get(key) ?? {};
