@@ -11,6 +11,7 @@ RELEASED = ROOT / "tests" / "data" / "released"
 FILES = sorted(path for path in RELEASED.glob("*/*") if path.name != "records.json")
 
 
+@pytest.mark.filterwarnings("ignore:.*spaced-pipe")  # one cell is "a | b", for ["a ", " b"]
 @pytest.mark.parametrize("path", FILES, ids=lambda path: f"{path.parent.name}/{path.name}")
 def test_a_released_file_opens_whole(path):
     expected = json.loads((path.parent / "records.json").read_bytes())[path.name.split(".")[0]]

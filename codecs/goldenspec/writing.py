@@ -8,7 +8,7 @@ from typing import IO, Any, Unpack
 
 from goldenspec import formats
 from goldenspec.atomic import is_replaceable, replacing, stamp
-from goldenspec.collector import collector_paused
+from goldenspec.collector import collector_paused, may_wait
 from goldenspec.formats import outside_data
 from goldenspec.model import AnyGolden
 from goldenspec.options import WriteKeywords, WriteOptions
@@ -67,7 +67,7 @@ class Writing:
     def write_to(self, stream: IO[bytes]) -> None:
         # A generator runs the caller's code, which may need the collector.
         with (
-            collector_paused() if self._in_memory else nullcontext(),
+            collector_paused(unless=not self._in_memory or may_wait(stream)),
             compressed(stream, self._compression) as data,
         ):
             formats.codec(self.format).write(data, self.writer)

@@ -170,3 +170,27 @@ def test_a_child_forked_during_a_load_has_its_collector():
         thread.start()
         thread.join()
     assert statuses == [0]
+
+
+@pytest.mark.filterwarnings("ignore::goldenspec.DatasetWarning")
+@pytest.mark.parametrize(
+    ("name", "before", "after"),
+    [
+        (
+            "a.jsonl",
+            '{"context": "ls | wc|b", "input": "a", "retrieval_context": "c|d"}\n',
+            '{"input":"a","context":"ls | wc|b","retrieval_context":["c","d"]}\n',
+        ),
+        ("a.csv", "context,input\nls | wc,a\n", "input,context\na,ls | wc\n"),
+        (
+            "a.csv",
+            'input,expectations\na,"{""must"": ""x | y""}"\n',
+            'input,expectations\na,"{""must"":""x | y""}"\n',
+        ),
+    ],
+)
+def test_fmt_leaves_text_with_a_spaced_pipe_as_it_is(name, before, after, tmp_path):
+    (path := tmp_path / name).write_text(before)
+    assert gs.fmt(path)
+    assert path.read_text() == after
+    assert not gs.fmt(path, check=True)

@@ -51,6 +51,7 @@ class Batch:
         self.origin = origin
         self.options = options
         self.joins_lists = False
+        self.keeps_spaced_text = False
         self.checks_keys = report.thorough or not options.last_key_wins
         self.goldens: list[AnyGolden] = []
         self.rows: Sequence[int] = ()

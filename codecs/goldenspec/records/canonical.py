@@ -27,7 +27,7 @@ from goldenspec.records.columns import (
     is_absent,
     unchanged,
 )
-from goldenspec.records.conventions import may_hold_markers, read_marker
+from goldenspec.records.conventions import KeptText, may_hold_markers, read_marker
 from goldenspec.records.free import check_writable, is_encodable
 from goldenspec.records.keys import field_named, fold
 from goldenspec.records.objects import reconcile_personas
@@ -106,7 +106,7 @@ def _rules(shape: Shape) -> Mapping[type, Rule]:
         case Chunk():
             return {str: _escape_markers, RetrievedContextData: _prepare_sourced}
         case ListOf():
-            return {list: _prepare_lists}
+            return {list: _prepare_lists, KeptText: lambda _, texts, at: list(map(str, texts))}
         case MapOf():
             return {dict: _check_maps}
         case OneOrMany(one=one, many=many):

@@ -12,6 +12,10 @@ _ARRAY_START = re.compile(r"""[ \t\r\n]*\[[ \t\r\n]*["'{\]]""")
 _TABLE_EDGE = re.compile(r"\|[ \t]*(?::?---|\r?\n[ \t]*\|)")
 
 
+class KeptText(str):
+    """Joined text that a formatter writes back as it is, in place of its list."""
+
+
 def looks_like_array(text: str) -> bool:
     return _ARRAY_START.match(text) is not None
 

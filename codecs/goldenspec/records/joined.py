@@ -12,6 +12,7 @@ from goldenspec.records.batch import Place
 from goldenspec.records.columns import Column
 from goldenspec.records.conventions import (
     MARKER_START,
+    KeptText,
     WHITESPACE,
     looks_like_array,
     looks_like_table,
@@ -73,14 +74,25 @@ def _split_before_markers(shape: ListOf, text: str) -> list[str]:
 def _report_doubtful_pipes(lists: Column, settled: set[int], at: Place) -> None:
     """A | may separate items, or belong to a shell command or a sentence."""
     if at.batch.joins_lists:
-        code, message, is_doubtful = "spaced-pipe", _SPACED_PIPE, has_spaced_pipe
+        code, message, is_doubtful = "spaced-pipe", _SPACED_PIPE, _has_spaced_pipe
     else:
         code, message, is_doubtful = "unsplit-pipe", _UNSPLIT_PIPE, _has_pipe
     doubtful = (i for i, items in enumerate(lists) if i not in settled and is_doubtful(items))
     at.report(code, doubtful, message)
 
 
-def has_spaced_pipe(pieces: list[str]) -> bool:
+def keep_spaced_texts(texts: Column, lists: Column, at: Place) -> Column:
+    """The lists, with the text itself in place of each that was split at a spaced |."""
+    is_cell = at.batch.origin.is_table and at.depth == 1  # which is joined again when written
+    if is_cell or not at.batch.joins_lists:
+        return lists
+    return [
+        KeptText(text) if " | " in text and not looks_like_array(text) else items
+        for text, items in zip(texts, lists, strict=True)
+    ]
+
+
+def _has_spaced_pipe(pieces: list[str]) -> bool:
     """Whether a space stood on both sides of a |. Looking at the ends saves searching the text."""
     return any(a[-1:] == " " == b[:1] for a, b in pairwise(pieces))
 

@@ -30,13 +30,14 @@ class RecordReader:
         self.count = 0
         self.seems_canonical = True  # until a batch is not: then the test is not worth repeating
         self.joins_lists = False
+        self.keeps_spaced_text = False  # for a formatter, which must not settle the doubt
         self.checks_keys = report.thorough or not options.last_key_wins
         self.total_row: Problem | None = None  # a warning that holds if no record follows
         self._last_form: Any = None
 
     def start(self, origin: Origin) -> Batch:
         batch = Batch(self.report, self.count, origin, self.options)
-        batch.joins_lists = self.joins_lists
+        batch.joins_lists, batch.keeps_spaced_text = self.joins_lists, self.keeps_spaced_text
         return batch
 
     def end(self) -> None:

@@ -160,7 +160,9 @@ def _read_joined(shape: ListOf, texts: Column, at: Place) -> Column:
     delimiter = joined.own_delimiter(at) or at.batch.options.list_delimiter
     lists = joined.split_texts(shape, texts, at, delimiter)
     if isinstance(shape.item, Chunk) and [text for text in texts if "=" in text or "[" in text]:
-        return _read_lists(shape, lists, at)  # there may be markers or objects
+        lists = _read_lists(shape, lists, at)  # there may be markers or objects
+    if at.batch.keeps_spaced_text and delimiter is None:
+        return joined.keep_spaced_texts(texts, lists, at)
     return lists
 
 

@@ -42,9 +42,8 @@ def fmt(
         rewritten(source, guard_formulas, keep_blank_columns=True) as rewrite,
     ):
         if rewrite.differs and not check:
-            with replacing(path) as file, compressed(file, source.compression) as data:
+            with replacing(path, unchanged_since=source.stamp) as file, compressed(file, source.compression) as data:
                 copyfileobj(rewrite.content, data, _BLOCK)
-                source.require_unchanged()
                 source.close()  # Windows cannot replace an open file
             warn_of(rewrite.notes)
         return rewrite.differs
@@ -64,7 +63,9 @@ def rewritten(
 ) -> Iterator[Rewrite]:
     """Raises DatasetError if the canonical form cannot stand in for the file."""
     header = headings(source) if keep_blank_columns else ()
-    goldens = chain.from_iterable(batch.goldens for batch in sound_batches(source.reading()))
+    reading = source.reading()
+    reading.reader.keeps_spaced_text = True
+    goldens = chain.from_iterable(batch.goldens for batch in sound_batches(reading))
     with SpooledTemporaryFile(_HELD_IN_MEMORY) as content:
         writing = Writing(
             goldens,
