@@ -3,7 +3,6 @@
 import io
 import os
 from collections.abc import Iterable, Sized
-from contextlib import nullcontext
 from typing import IO, Any, Unpack
 
 from goldenspec import formats

@@ -102,3 +102,11 @@ def test_a_python_literal_runs_nothing(tmp_path):
     with pytest.raises(gs.DatasetError, match="invalid-json"):
         gs.loads(f'input,additional_metadata\na,"{cell}"', format="csv")
     assert list(tmp_path.iterdir()) == []
+
+
+def test_one_object_past_its_limit_is_refused_without_being_held():
+    code = """
+report(Endless(b'{"input": "', b"a"), "json")
+report(Endless(b'{"goldens": [{"input": "', b"a"), "json")
+"""
+    assert capped(code) == ["1:too-large", "1:too-large"]

@@ -37,7 +37,7 @@ def pull(
     """Save a dataset from Confident AI to a file.
 
     FILE is replaced, but only once the whole dataset has arrived. Use - for standard output. The
-    API key comes from CONFIDENT_API_KEY.
+    API key comes from CONFIDENT_API_KEY or `deepeval login`.
 
     \b
     Example:

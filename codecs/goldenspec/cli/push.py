@@ -2,9 +2,9 @@ import click
 
 from goldenspec.cli.cloud_options import connected, timeout_option
 from goldenspec.cli.options import read_options, source
-from goldenspec.cli.terminal import plural, say_wrapped
+from goldenspec.cli.terminal import plural, say, say_wrapped
 from goldenspec.options import ReadKeywords
-from goldenspec.problems import show
+from goldenspec.problems import printable, show
 from goldenspec.reading import Reading
 from goldenspec.tools.sources import warn_of
 
@@ -40,4 +40,4 @@ def push(
         link = client.push(alias, goldens, finalized=not unfinalized, version=version)
     say_wrapped(f"Pushed {plural(len(goldens), 'golden')} to {show(alias)}.", err=True)
     if link:
-        click.echo(link)
+        say(printable(link))

@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Iterator
+from json import JSONDecodeError
 
 import msgspec
 
-from goldenspec.formats.json_records import offset_of
-from goldenspec.formats.json_stream import read_array, read_objects
+from goldenspec.formats.json_records import members_of, offset_of
+from goldenspec.formats.json_stream import is_cut_short, read_array, read_objects
 from goldenspec.formats.window import Window
 from goldenspec.limits import MAX_WRAPPER_BYTES
 from goldenspec.problems import show, show_all
@@ -20,6 +21,7 @@ from goldenspec.shapes import KINDS
 _ARRAY_OF_OBJECTS = re.compile(rb"\[[ \t\r\n]*\{")
 _EMPTY_ARRAY = re.compile(rb"\[[ \t\r\n]*\]")
 _BY_ROW_NUMBER = re.compile(rb'\{[ \t\r\n]*"[0-9]+"')
+_TOO_LARGE = f"an object is larger than {MAX_WRAPPER_BYTES // 2**30} GiB; use an array or JSONL"
 _Members = dict[str, msgspec.Raw]
 
 
@@ -50,21 +52,36 @@ def is_spread(window: Window) -> bool:
 
 def _only_object(window: Window) -> _Members | None:
     """The members of the object at the window's start, if it is all that the file holds."""
-    while True:
+    while not window.ended:
+        text = window.data.decode("latin-1")  # so that offsets count bytes
         try:
-            members: _Members = decoder(_Members)(_without_nan(window))
-            if window.ended:
-                return members
-        except json_text.PARSE_ERRORS as error:
-            if window.ended or "truncated" not in str(error):
+            if text[json_text.lenient.raw_decode(text)[1] :].strip(" \t\r\n"):
                 return None
-        advice = f"an object is larger than {MAX_WRAPPER_BYTES // 2**30} GiB; use an array or JSONL"
-        window.grow(MAX_WRAPPER_BYTES, advice)
+        except RecursionError:
+            return None
+        except JSONDecodeError as error:
+            if not is_cut_short(error):
+                return None
+            if _ends_in_records(text):
+                window.fill_to_end(MAX_WRAPPER_BYTES, _TOO_LARGE)
+                break
+        window.grow()
+    try:
+        members: _Members = decoder(_Members)(_without_nan(window))
+    except json_text.PARSE_ERRORS:
+        return None
+    return members
+
+
+def _ends_in_records(text: str) -> bool:
+    """Whether the start of an object may be that of a wrapper, which can outgrow a record."""
+    key, start = [("", 0), *members_of(text, 0)][-1]
+    is_field = any(field_named(kind, str(key)) for kind in KINDS)
+    return not is_field and bool(_ARRAY_OF_OBJECTS.match(text[start : start + 999].encode()))
 
 
 def _without_nan(window: Window) -> bytes:
-    data = json_text.replace_nan(window.data, b"0.0")  # the same length, so offsets still hold
-    return data if window.ended else data.rstrip(b"Na")
+    return json_text.replace_nan(window.data, b"0.0")  # the same length, so offsets still hold
 
 
 def _wrapped_key(

@@ -204,7 +204,7 @@ def offset_of(json: bytes, path: Path) -> int:
     offset = len(text) - len(text.lstrip(" \t\r\n"))
     steps = list(path)
     while steps and text[offset : offset + 1] in ("[", "{"):
-        step, starts = steps.pop(0), dict(_members(text, offset))
+        step, starts = steps.pop(0), dict(members_of(text, offset))
         if step not in starts and isinstance(step, str) and "." in step:  # a mapped, dotted name
             step, rest = step.split(".", 1)
             steps.insert(0, rest)
@@ -214,7 +214,7 @@ def offset_of(json: bytes, path: Path) -> int:
     return offset
 
 
-def _members(text: str, offset: int) -> Iterator[tuple[str | int, int]]:
+def members_of(text: str, offset: int) -> Iterator[tuple[str | int, int]]:
     """Each key or index of the container at `offset`, with the start of its value."""
 
     def skip_gap(start: int) -> int:
@@ -229,5 +229,5 @@ def _members(text: str, offset: int) -> Iterator[tuple[str | int, int]]:
                 step, offset = json_text.decode(text[offset:end].encode("latin-1")), skip_gap(end)
             yield step, offset
             offset, index = skip_gap(json_text.lenient.raw_decode(text, offset)[1]), index + 1
-    except (ValueError, RecursionError):
+    except (ValueError, IndexError, RecursionError):
         return

@@ -136,8 +136,7 @@ def _walk(window: Window, reader: RecordReader, *, in_array: bool) -> Generator[
     except RecursionError:
         fault = "too-deep", TOO_DEEP, start
     except json.JSONDecodeError as error:
-        cut_short = error.msg.startswith("Unterminated") or error.pos >= len(text) - _LONGEST_TOKEN
-        if window.ended or not cut_short:
+        if window.ended or not is_cut_short(error):
             fault = "invalid-json", *json_text.explain_syntax(error)
     if spans:
         cursors = cursors_at(window.data, [first for first, _ in spans], window.cursor)
@@ -151,6 +150,11 @@ def _walk(window: Window, reader: RecordReader, *, in_array: bool) -> Generator[
     if not spans:
         window.grow()
     return closed
+
+
+def is_cut_short(error: json.JSONDecodeError) -> bool:
+    """Whether more text could cure the error."""
+    return error.msg.startswith("Unterminated") or error.pos >= len(error.doc) - _LONGEST_TOKEN
 
 
 def _next_record(text: str, end: int, *, in_array: bool, ended: bool) -> tuple[int, bool]:

@@ -13,6 +13,7 @@ from goldenspec.streams import damage_message, is_unpacker
 
 BLOCK = 2**18  # small enough that a block and what is made of it stay in the processor's cache
 
+_HELD_IN_MEMORY = 2**24
 _OTHER_FILES = {
     b"\x1f\x8b": "gzip data; unpack it, or end its name with .gz",
     b"\x28\xb5\x2f\xfd": "Zstandard data; unpack it, or end its name with .zst",
@@ -122,13 +123,30 @@ class Window:
         if self._cut_short and not self.data.strip():
             self._abort_after(self.data, self._cut_short)
 
-    def grow(self, limit: int = MAX_RECORD_BYTES, advice: str = TOO_LARGE) -> None:
+    def grow(self, advice: str = TOO_LARGE) -> None:
         """Make room for a record that does not fit yet."""
         if self._cut_short:
             self._abort_after(self.data, self._cut_short)
-        if len(self.data) > limit + BLOCK:
+        if len(self.data) > MAX_RECORD_BYTES + BLOCK:
             self.abort("too-large", advice)
-        self.fill(min(len(self.data) * 2 + 1, limit + BLOCK + 1))
+        self.fill(min(len(self.data) * 2 + 1, MAX_RECORD_BYTES + BLOCK + 1))
+
+    def fill_to_end(self, limit: int, advice: str) -> None:
+        """Read all the rest. It waits on disk until it is known to be within the limit."""
+        from tempfile import SpooledTemporaryFile
+
+        with SpooledTemporaryFile(_HELD_IN_MEMORY) as rest:
+            rest.write(self.data)
+            while not (self.ended or self._cut_short):
+                self.data = b"{"  # so that fill() does not take the window for empty
+                self.fill(_HELD_IN_MEMORY)
+                rest.write(memoryview(self.data)[1:])
+                if rest.tell() > limit:
+                    self.abort("too-large", advice)
+            rest.seek(0)
+            self.data = rest.read()
+        if self._cut_short:
+            self._abort_after(self.data, self._cut_short)
 
     def consume(self, size: int, *, lines: int | None = None) -> None:
         """Move on by `size` bytes, which the caller may know to be so many whole lines."""

@@ -12,8 +12,8 @@ from goldenspec.records.batch import Place
 from goldenspec.records.columns import Column
 from goldenspec.records.conventions import (
     MARKER_START,
-    KeptText,
     WHITESPACE,
+    KeptText,
     looks_like_array,
     looks_like_table,
 )

@@ -42,7 +42,10 @@ def fmt(
         rewritten(source, guard_formulas, keep_blank_columns=True) as rewrite,
     ):
         if rewrite.differs and not check:
-            with replacing(path, unchanged_since=source.stamp) as file, compressed(file, source.compression) as data:
+            with (
+                replacing(path, unchanged_since=source.stamp) as file,
+                compressed(file, source.compression) as data,
+            ):
                 copyfileobj(rewrite.content, data, _BLOCK)
                 source.close()  # Windows cannot replace an open file
             warn_of(rewrite.notes)
