@@ -109,4 +109,4 @@ def test_one_object_past_its_limit_is_refused_without_being_held():
 report(Endless(b'{"input": "', b"a"), "json")
 report(Endless(b'{"goldens": [{"input": "', b"a"), "json")
 """
-    assert capped(code) == ["1:too-large", "1:too-large"]
+    assert capped(code).split() == ["1:too-large", "1:too-large"]
