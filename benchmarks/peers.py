@@ -14,8 +14,8 @@ import pydantic
 from files import Subject
 from measure import Work
 
+from goldenspec.core.shapes import MULTI_TURN, SINGLE_TURN, Chunk, ListOf, Object, Shape
 from goldenspec.schema import schema_text
-from goldenspec.shapes import MULTI_TURN, SINGLE_TURN, Chunk, ListOf, Object, Shape
 
 
 def _kind(subject: Subject) -> Object:

@@ -3,6 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from goldenspec.io import dumps, from_dict, iter_load, load, loads, save, to_dict, validate
 from goldenspec.model import (
     BackgroundNoise,
     ConversationalGolden,
@@ -15,31 +16,29 @@ from goldenspec.model import (
     Turn,
 )
 from goldenspec.problems import DatasetError, DatasetWarning, Problem
-from goldenspec.reading import from_dict, iter_load, load, loads, validate
-from goldenspec.writing import dumps, save, to_dict
 
 if TYPE_CHECKING:
-    from goldenspec.arrow.tables import from_arrow, to_arrow
-    from goldenspec.bridge import from_deepeval, to_deepeval
-    from goldenspec.dataset import EvaluationDataset
-    from goldenspec.tools.converting import convert
-    from goldenspec.tools.diffing import diff
-    from goldenspec.tools.formatting import fmt
-    from goldenspec.tools.linting import lint
-    from goldenspec.tools.statistics import stats
+    from goldenspec.deepeval.bridge import from_deepeval, to_deepeval
+    from goldenspec.deepeval.dataset import EvaluationDataset
+    from goldenspec.lints import lint
+    from goldenspec.ops.arrow import from_arrow, to_arrow
+    from goldenspec.ops.convert import convert
+    from goldenspec.ops.diff import diff
+    from goldenspec.ops.fmt import fmt
+    from goldenspec.ops.stats import stats
 
 # Names whose modules load on first use, so that the codecs import none of them.
 _LAZY: dict[str, str] = {
-    "convert": "goldenspec.tools.converting",
-    "diff": "goldenspec.tools.diffing",
-    "fmt": "goldenspec.tools.formatting",
-    "lint": "goldenspec.tools.linting",
-    "stats": "goldenspec.tools.statistics",
-    "EvaluationDataset": "goldenspec.dataset",
-    "from_deepeval": "goldenspec.bridge",
-    "to_deepeval": "goldenspec.bridge",
-    "from_arrow": "goldenspec.arrow.tables",
-    "to_arrow": "goldenspec.arrow.tables",
+    "convert": "goldenspec.ops.convert",
+    "diff": "goldenspec.ops.diff",
+    "fmt": "goldenspec.ops.fmt",
+    "lint": "goldenspec.lints",
+    "stats": "goldenspec.ops.stats",
+    "EvaluationDataset": "goldenspec.deepeval.dataset",
+    "from_deepeval": "goldenspec.deepeval.bridge",
+    "to_deepeval": "goldenspec.deepeval.bridge",
+    "from_arrow": "goldenspec.ops.arrow",
+    "to_arrow": "goldenspec.ops.arrow",
 }
 
 __all__ = [

@@ -1,8 +1,10 @@
 """What is wrong with a dataset, and where."""
 
 import re
-from collections.abc import Iterable
-from typing import Any, Literal
+import warnings
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any, Literal, NamedTuple
 
 import msgspec
 
@@ -11,6 +13,80 @@ Path = tuple[str | int, ...]
 _PLAIN_KEY = re.compile(r"[\w -]{1,40}")
 _LONGEST_SHOWN = 60
 _PROBLEMS_IN_MESSAGE = 10
+
+
+class Category(NamedTuple):
+    """How the problems of a code are treated."""
+
+    severity: Literal["error", "warning"]
+    emitted: bool = False  # as a DatasetWarning, after a reading or a save
+    detailed_only: bool = False  # looked for only by whatever judges or rewrites a file
+    listed: bool = False  # each case is a problem of its own, while the cases are few
+    erased: bool = False  # after a rewrite, nothing would show what the warning was about
+
+
+ERROR = Category("error", listed=True)
+DOUBT = Category("warning", emitted=True)  # the data may not mean what its author meant
+ERASED_DOUBT = DOUBT._replace(erased=True)
+TOLERATED = Category("warning", detailed_only=True)  # the meaning is certain, the form is not ours
+LINT = Category("warning")
+LISTED_LINT = LINT._replace(listed=True)
+
+# Every code. SPEC.md says what those of reading and writing mean.
+CODES = {
+    "ambiguous": ERROR,
+    "duplicate-column": ERROR,
+    "duplicate-key": ERROR,
+    "extra-cell": ERROR,
+    "invalid-csv": ERROR,
+    "invalid-encoding": ERROR,
+    "invalid-file": ERROR,
+    "invalid-json": ERROR,
+    "invalid-value": ERROR,
+    "lossy-rewrite": ERROR,
+    "missing-field": ERROR,
+    "mixed-kinds": ERROR._replace(listed=False),
+    "persona-conflict": ERROR,
+    "required": ERROR,
+    "reserved-key": ERROR,
+    "schema": ERROR,
+    "too-deep": ERROR,
+    "too-large": ERROR,
+    "unknown-format": ERROR,
+    "unreadable": ERROR,
+    "unwritable": ERROR,
+    "wrong-type": ERROR,
+    "both-kinds": DOUBT,
+    "broken-marker": DOUBT,
+    "deepeval-differs": DOUBT,
+    "near-miss": DOUBT,
+    "service-edit": DOUBT,
+    "spaced-pipe": DOUBT,
+    "unsplit-pipe": DOUBT,
+    "unused-map": DOUBT,
+    "broken-array": ERASED_DOUBT,
+    "cut-table": ERASED_DOUBT,
+    "nan": ERASED_DOUBT,
+    "odd-row": ERASED_DOUBT,
+    "outside-data": ERASED_DOUBT._replace(detailed_only=True),
+    "bare-tool": TOLERATED,
+    "container": TOLERATED,
+    "dialect": TOLERATED,
+    "number-as-text": TOLERATED,
+    "python-literal": TOLERATED,
+    "spelling": TOLERATED,
+    "text-as-value": TOLERATED,
+    "wrapper": TOLERATED,
+    "blank-chunk": LINT,
+    "blank-input": LINT,
+    "few-goldens": LINT,
+    "placeholder": LINT,
+    "unused-require": LINT,
+    "conflicting-outputs": LISTED_LINT,
+    "duplicate-golden": LISTED_LINT,
+    "duplicate-id": LISTED_LINT,
+}
+WARNINGS = frozenset(code for code, category in CODES.items() if category.severity == "warning")
 
 
 class Problem(msgspec.Struct, frozen=True):
@@ -65,6 +141,16 @@ class DatasetWarning(UserWarning):
         return problem
 
 
+def warn(problem: Problem) -> None:
+    """Emit a DatasetWarning that points at the line of the user's code that called us."""
+    from inspect import currentframe
+
+    level, frame = 1, currentframe()
+    while frame and frame.f_globals.get("__name__", "").startswith(("goldenspec.", "contextlib")):
+        level, frame = level + 1, frame.f_back
+    warnings.warn(DatasetWarning(problem), stacklevel=level)
+
+
 def printable(text: str) -> str:
     """Escape whatever a terminal would act on or hide."""
     if text.isprintable():
@@ -107,3 +193,20 @@ def format_path(path: Path) -> str:
         for step in path
     )
     return "".join(steps).removeprefix(".")
+
+
+class MissingExtra(ModuleNotFoundError):
+    """A feature needs a package that is not installed."""
+
+
+@contextmanager
+def needs_extra(extra: str) -> Iterator[None]:
+    """Wrap the imports of an extra's packages, to say how to get them."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        message = (
+            f"this needs the package {error.name}; install goldenspec with its {extra} extra, "
+            f'as in: pip install ".[{extra}]"'
+        )
+        raise MissingExtra(message, name=error.name) from error

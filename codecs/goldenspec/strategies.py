@@ -10,10 +10,10 @@ from typing import Any
 
 from msgspec import Meta
 
-from goldenspec import shapes
-from goldenspec.extras import needs_extra
+from goldenspec.core import shapes
+from goldenspec.core.shapes import field_named, normalize_key
 from goldenspec.model import AnyGolden, ConversationalGolden, Golden, Model, RetrievedContextData
-from goldenspec.records.keys import field_named, fold
+from goldenspec.problems import needs_extra
 
 with needs_extra("hypothesis"):
     from hypothesis import strategies as st
@@ -122,9 +122,13 @@ def _build(model: type[Model], fields: dict[str, Any]) -> Any:
 
 def _unknown_keys(shape: shapes.Object, excluded: str) -> st.SearchStrategy[dict[str, Any]]:
     """The keys that write.reserved allows on an object, with their values."""
-    reserved = {fold("scenario"), fold("empty_fields")} if shape in shapes.KINDS else set()
+    reserved = (
+        {normalize_key("scenario"), normalize_key("empty_fields")}
+        if shape in shapes.KINDS
+        else set()
+    )
     keys = _keys(excluded).filter(
-        lambda key: not (field_named(shape, key) or fold(key) in reserved)
+        lambda key: not (field_named(shape, key) or normalize_key(key) in reserved)
     )
     values = texts(exclude_characters=excluded) | json_values(exclude_characters=excluded)
     unknown = st.dictionaries(keys, values, min_size=1, max_size=3)
@@ -161,7 +165,7 @@ def _values(shape: shapes.Shape, excluded: str) -> st.SearchStrategy[Any]:
             return _numbers(shape)
         case shapes.Flag():
             return st.booleans()
-        case shapes.Free():
+        case shapes.AnyValue():
             return json_values(exclude_characters=excluded)
     raise NotImplementedError(f"no strategy for {shape.noun}")
 

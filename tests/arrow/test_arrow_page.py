@@ -6,8 +6,8 @@ import duckdb
 import pyarrow as pa
 
 import goldenspec as gs
-from goldenspec.arrow.schema import arrow_type
-from goldenspec.shapes import object_shape
+from goldenspec.core.shapes import object_shape
+from goldenspec.formats.arrow.schema import arrow_type
 from pages import page
 from support import assert_same, model_types
 

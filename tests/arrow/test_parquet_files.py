@@ -10,10 +10,10 @@ import pyarrow.parquet as pq
 import pytest
 
 import goldenspec as gs
-from goldenspec.arrow import buffers, encode
+from goldenspec.core import encode as writer
 from goldenspec.formats import parquet
-from goldenspec.reading import Reading
-from goldenspec.records import writer
+from goldenspec.formats.arrow import buffers, encode
+from goldenspec.io import Reading
 from support import assert_same
 
 GOLDENS = [gs.Golden(f"question {n}", context=[str(n)], token_cost=n) for n in range(200)]

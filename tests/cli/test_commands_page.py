@@ -12,8 +12,8 @@ import pytest
 import goldenspec as gs
 from goldenspec.cli import goldenspec
 from goldenspec.cli.settings import Settings
-from goldenspec.formats import COMPRESSIONS, FORMATS
-from goldenspec.report import ADVICE, REPEATS
+from goldenspec.core.report import ADVICE, REPEATS
+from goldenspec.formats.registry import COMPRESSIONS, FORMATS
 from pages import page, shell
 from support import ROOT
 

@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 import goldenspec as gs
-from goldenspec.formats import FORMATS
-from goldenspec.tools.sources import on_progress
+from goldenspec.formats.registry import FORMATS
+from goldenspec.io import on_progress
 
 A, B = '{"input":"a"}\n', '{"input":"b"}\n'
 

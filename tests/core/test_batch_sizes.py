@@ -6,8 +6,8 @@ import pytest
 import xlsxwriter
 
 import goldenspec as gs
-from goldenspec.reading import Reading
-from goldenspec.records import json_text
+from goldenspec.core import json_text
+from goldenspec.io import Reading
 
 LONG = "x" * 30_000
 TEXTS = ["short"] * 2500 + [LONG] * 2500

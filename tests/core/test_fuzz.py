@@ -9,8 +9,8 @@ import pytest
 
 import goldenspec as gs
 from goldenspec.conformance.cases import load_cases
+from goldenspec.core.decode import RecordReader
 from goldenspec.formats import csv_reader, window
-from goldenspec.records.reader import RecordReader
 from support import assert_same
 
 ROUNDS = int(os.environ.get("FUZZ_ROUNDS", 1500))

@@ -6,7 +6,7 @@ import sys
 import pytest
 
 import goldenspec as gs
-from goldenspec.limits import MAX_DEPTH
+from goldenspec.core.limits import MAX_DEPTH
 
 CAPPED = """
 import io, resource, sys

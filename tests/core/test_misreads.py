@@ -11,7 +11,7 @@ import pyarrow
 import pytest
 
 import goldenspec as gs
-from goldenspec.collector import collector_paused
+from goldenspec.core.gc_pause import gc_paused
 from goldenspec.formats import csv_reader, window
 from support import ROOT
 
@@ -165,7 +165,7 @@ def test_a_child_forked_during_a_load_has_its_collector():
             os._exit(0 if gc.isenabled() else 1)
         statuses.append(os.waitpid(child, 0)[1])
 
-    with collector_paused():
+    with gc_paused():
         thread = threading.Thread(target=fork)
         thread.start()
         thread.join()

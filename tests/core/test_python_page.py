@@ -4,7 +4,7 @@ import re
 import shutil
 
 import goldenspec as gs
-from goldenspec.options import ReadKeywords
+from goldenspec.core.options import ReadKeywords
 from pages import page
 from support import ROOT
 

@@ -9,7 +9,7 @@ import pandas
 import pytest
 
 import goldenspec as gs
-from goldenspec.writing import to_dicts
+from goldenspec.io import to_dicts
 from support import ROOT, assert_same
 
 REAL = ROOT.parent / "shared" / "real"

@@ -18,7 +18,8 @@ from openpyxl.comments import Comment
 from openpyxl.styles import Font
 
 import goldenspec as gs
-from goldenspec.formats import FORMATS, outside_data
+from goldenspec.formats import outside_data
+from goldenspec.formats.registry import FORMATS
 
 NEW = [gs.Golden("new")]
 TABLE = [["input", "name"], ["a", "b"]]

@@ -14,7 +14,7 @@ import deepeval_support as theirs
 import goldenspec as gs
 from deepeval_support import attributes
 from goldenspec import strategies
-from goldenspec.bridge.layout import deepeval_class, layout_of, object_shapes
+from goldenspec.deepeval.classes import deepeval_class, layout_of, object_shapes
 from support import assert_same
 
 any_golden = strategies.goldens() | strategies.conversational_goldens()

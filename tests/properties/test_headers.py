@@ -7,8 +7,7 @@ from hypothesis import find, settings
 
 import goldenspec as gs
 from goldenspec import strategies
-from goldenspec.records.keys import field_named
-from goldenspec.shapes import KINDS
+from goldenspec.core.shapes import KINDS, field_named
 from support import assert_same
 
 pytestmark = pytest.mark.filterwarnings("ignore::goldenspec.DatasetWarning")

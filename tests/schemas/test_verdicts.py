@@ -37,12 +37,12 @@ def keys_of(model):
     return sorted({*names, *map(camel_case, names)})
 
 
-def fold(key):
+def normalize_key(key):
     return re.sub("[ \t\r\n\xa0_-]", "", key).lower()
 
 
 KEYS = sorted({key for model in MODELS for key in keys_of(model)})
-FOLDED_KEYS = set(map(fold, KEYS))
+FOLDED_KEYS = set(map(normalize_key, KEYS))
 
 # Values on both sides of every type, range, listed word and text form.
 VALUES = [
@@ -87,7 +87,7 @@ def within_reach(value):
         return {
             key: within_reach(item)
             for key, item in value.items()
-            if (key in KEYS or fold(key) not in FOLDED_KEYS)
+            if (key in KEYS or normalize_key(key) not in FOLDED_KEYS)
             and not (key == "user_description" and isinstance(item, str) and value.get("persona"))
         }
     if isinstance(value, str) and value.lstrip(" \t\r\n").startswith("["):

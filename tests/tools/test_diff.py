@@ -7,8 +7,8 @@ from msgspec import UNSET
 
 import goldenspec as gs
 from goldenspec import Golden
-from goldenspec.formats import FORMATS
-from goldenspec.tools.field_changes import FieldChange
+from goldenspec.formats.registry import FORMATS
+from goldenspec.ops.field_changes import FieldChange
 
 
 def outline(old, new, **options):

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 
 import goldenspec as gs
 from goldenspec import strategies
-from goldenspec.formats import FORMATS
+from goldenspec.formats.registry import FORMATS
 from support import assert_same
 
 
@@ -220,7 +220,7 @@ def test_a_duplicate_key_is_not_settled_by_rewriting(tmp_path):
 
 
 def test_an_edit_made_meanwhile_is_kept(jsonl):
-    from goldenspec.tools.sources import on_progress
+    from goldenspec.io import on_progress
 
     path = jsonl({"input": "a"})
     token = on_progress.set(lambda *_: path.write_text('{"input": "edited"}\n'))

@@ -35,7 +35,7 @@ def test_a_broken_file_is_not_also_called_small(jsonl):
 def test_the_names_stay_functions_and_load_late():
     code = """
 import sys, goldenspec as gs
-assert "goldenspec.tools" not in sys.modules
+assert "goldenspec.ops" not in sys.modules
 import goldenspec.cli.diff, goldenspec.cli.fmt, goldenspec.cli.stats
 import goldenspec.cli.convert, goldenspec.cli.validate
 assert all(map(callable, (gs.lint, gs.diff, gs.fmt, gs.stats, gs.convert)))

@@ -10,8 +10,7 @@ import click
 
 from goldenspec.cli.output import report_failure, usage_errors_escaped, warnings_printed
 from goldenspec.cli.settings import settings
-from goldenspec.extras import MissingExtra
-from goldenspec.problems import DatasetError
+from goldenspec.problems import DatasetError, MissingExtra
 
 COMMANDS = (
     "validate",

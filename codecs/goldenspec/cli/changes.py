@@ -10,10 +10,10 @@ from msgspec import UNSET
 
 from goldenspec.cli.terminal import safe, say, say_wrapped, style
 from goldenspec.cli.widths import shorten
-from goldenspec.tools.diffing import Change, Version
-from goldenspec.tools.field_changes import FieldChange, Words, field_changes
-from goldenspec.tools.roles import question_field, question_of
-from goldenspec.writing import to_dicts
+from goldenspec.io import to_dicts
+from goldenspec.ops.diff import Change, Version
+from goldenspec.ops.field_changes import FieldChange, Words, field_changes
+from goldenspec.ops.roles import question_field, question_of
 
 _MARKS = {
     "added": ("+", "green"),

@@ -3,7 +3,6 @@ import sys
 
 import click
 
-from goldenspec.atomic import is_replaceable
 from goldenspec.cli.options import (
     FORMAT,
     formula_guard_option,
@@ -17,9 +16,9 @@ from goldenspec.cli.output import Failure
 from goldenspec.cli.progress import progress_bar
 from goldenspec.cli.settings import settings
 from goldenspec.cli.terminal import plural, safe, say_wrapped
-from goldenspec.formats import TEXT_FORMATS, split_name
-from goldenspec.options import LIST_DELIMITER, ReadKeywords
-from goldenspec.tools import converting
+from goldenspec.core import LIST_DELIMITER, ReadKeywords
+from goldenspec.formats import FORMATS, is_replaceable, split_name
+from goldenspec.ops import convert as converting
 
 
 @click.command()
@@ -64,7 +63,7 @@ def convert(
             "end the command with the file to write, or use --force to replace this one"
         )
     onto_terminal = output == "-" and sys.stdout.isatty()
-    if onto_terminal and to and to not in TEXT_FORMATS:
+    if onto_terminal and to and not FORMATS[to].is_text:
         raise Failure(f"{to} is not text; redirect the output, or name a file")
     with progress_bar(wanted=not onto_terminal):
         written, dropped = converting.convert(
@@ -97,6 +96,6 @@ def _may_be_an_input(output: str, inputs: tuple[str, ...]) -> bool:
     )
 
 
-def _folder_and_format(path: str) -> tuple[str, tuple[str | None, str | None]]:
+def _folder_and_format(path: str) -> tuple[str, object]:
     folder, name = os.path.split(path)
     return os.path.realpath(folder), split_name(name)

@@ -9,12 +9,11 @@ from goldenspec.cli.options import output_option, read_options, require_one_stdi
 from goldenspec.cli.output import report_failure
 from goldenspec.cli.progress import progress_bar
 from goldenspec.cli.terminal import safe, say, say_json, say_wrapped, style
-from goldenspec.extras import MissingExtra
+from goldenspec.core import ReadKeywords
 from goldenspec.model import AnyGolden
-from goldenspec.options import ReadKeywords
-from goldenspec.problems import DatasetError
-from goldenspec.tools.diffing import Change, compare
-from goldenspec.tools.sources import Source, options_for_each
+from goldenspec.ops.diff import Change, compare
+from goldenspec.ops.sources import Source, options_for_each
+from goldenspec.problems import DatasetError, MissingExtra
 
 _NO_FILE = ("/dev/null", os.devnull)  # git gives the first on every system
 _Side = tuple[str, str | None]  # a file, and the name to know it by

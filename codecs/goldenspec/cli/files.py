@@ -9,9 +9,9 @@ from goldenspec.cli.output import Failure
 from goldenspec.cli.settings import settings
 from goldenspec.cli.terminal import plural, safe
 from goldenspec.cli.widths import shorten
+from goldenspec.core import ReadKeywords
 from goldenspec.formats import FORMATS
-from goldenspec.options import ReadKeywords
-from goldenspec.tools.discovery import candidates, has_dataset_name, is_other_json
+from goldenspec.ops.discovery import candidates, has_dataset_name, is_other_json
 
 
 class Found(NamedTuple):

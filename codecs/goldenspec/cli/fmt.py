@@ -16,12 +16,11 @@ from goldenspec.cli.output import report_failure
 from goldenspec.cli.progress import clear_progress, progress_bar
 from goldenspec.cli.settings import settings
 from goldenspec.cli.terminal import plural, safe, say, say_wrapped, style
-from goldenspec.extras import MissingExtra
-from goldenspec.formats import TEXT_FORMATS, split_name
-from goldenspec.options import ReadKeywords
-from goldenspec.problems import DatasetError
-from goldenspec.tools import formatting
-from goldenspec.tools.sources import Source, options_for_each, warn_of
+from goldenspec.core import ReadKeywords
+from goldenspec.formats import split_name
+from goldenspec.ops import fmt as formatting
+from goldenspec.ops.sources import Source, options_for_each
+from goldenspec.problems import DatasetError, MissingExtra
 
 
 @click.command()
@@ -74,7 +73,8 @@ def fmt(
 
 
 def _is_text(path: str) -> bool:
-    return split_name(os.path.basename(path))[0] in TEXT_FORMATS
+    format, _ = split_name(os.path.basename(path))
+    return format is not None and format.is_text
 
 
 def _filter(read: ReadKeywords, *, check: bool, guard: bool | None) -> int:
@@ -85,7 +85,7 @@ def _filter(read: ReadKeywords, *, check: bool, guard: bool | None) -> int:
         if not check:
             shutil.copyfileobj(rewrite.content, standard_output())
             sys.stdout.flush()
-            warn_of(rewrite.notes)
+            rewrite.report.emit_warnings()
         return int(check and rewrite.differs)
 
 

@@ -9,11 +9,10 @@ import click
 
 from goldenspec.cli.settings import ignore_settings, settings
 from goldenspec.cli.terminal import Screen
-from goldenspec.formats import FORMATS
-from goldenspec.options import ReadKeywords, ReadOptions
-from goldenspec.streams import File
+from goldenspec.core import ReadKeywords, ReadOptions
+from goldenspec.formats import FORMATS, File
 
-FORMAT = click.Choice(FORMATS, case_sensitive=False)
+FORMAT = click.Choice(list(FORMATS), case_sensitive=False)
 
 
 def _parse_map(ctx: click.Context, option: click.Parameter, pairs: tuple[str, ...]) -> Any:

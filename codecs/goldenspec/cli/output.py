@@ -9,8 +9,7 @@ import click
 
 from goldenspec.cli.progress import clear_progress
 from goldenspec.cli.terminal import safe, say_wrapped, style
-from goldenspec.extras import MissingExtra
-from goldenspec.problems import DatasetError, DatasetWarning, Problem
+from goldenspec.problems import DatasetError, DatasetWarning, MissingExtra, Problem
 
 COLOURS = {"error": "red", "warning": "yellow"}
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from goldenspec.cli.terminal import safe
 from goldenspec.cli.widths import shorten
-from goldenspec.tools.sources import on_progress
+from goldenspec.io import on_progress
 
 if TYPE_CHECKING:
     from rich.progress import Progress

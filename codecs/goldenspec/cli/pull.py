@@ -7,10 +7,10 @@ from goldenspec.cli.options import FORMAT, target
 from goldenspec.cli.output import Failure
 from goldenspec.cli.settings import settings
 from goldenspec.cli.terminal import plural, say_wrapped
-from goldenspec.options import LIST_DELIMITER, WriteKeywords
+from goldenspec.core import LIST_DELIMITER, WriteKeywords
+from goldenspec.io import Writing, save
+from goldenspec.ops.convert import may_hold_records
 from goldenspec.problems import show
-from goldenspec.tools.converting import may_hold_records
-from goldenspec.writing import Writing, save
 
 
 @click.command()

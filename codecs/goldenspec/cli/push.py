@@ -3,10 +3,9 @@ import click
 from goldenspec.cli.cloud_options import connected, timeout_option
 from goldenspec.cli.options import read_options, source
 from goldenspec.cli.terminal import plural, say, say_wrapped
-from goldenspec.options import ReadKeywords
+from goldenspec.core import ReadKeywords
+from goldenspec.io import Reading
 from goldenspec.problems import printable, show
-from goldenspec.reading import Reading
-from goldenspec.tools.sources import warn_of
 
 
 @click.command()
@@ -33,9 +32,8 @@ def push(
     Example:
       goldenspec push goldens.jsonl "Support questions"
     """
-    reading = Reading(source(file), thorough=True, **read)
+    reading = Reading(source(file), detailed=True, **read)
     goldens = reading.load()
-    warn_of(reading.report.problems())
     with connected(timeout) as client:
         link = client.push(alias, goldens, finalized=not unfinalized, version=version)
     say_wrapped(f"Pushed {plural(len(goldens), 'golden')} to {show(alias)}.", err=True)

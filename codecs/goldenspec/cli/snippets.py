@@ -10,10 +10,9 @@ from typing import IO, NamedTuple
 from goldenspec.cli.output import COLOURS
 from goldenspec.cli.terminal import safe, style
 from goldenspec.cli.widths import head, width
-from goldenspec.formats import TEXT_FORMATS
+from goldenspec.core import Unreadable
+from goldenspec.ops.sources import Source
 from goldenspec.problems import Problem
-from goldenspec.report import Unreadable
-from goldenspec.tools.sources import Source
 
 _BLOCK = 2**18
 _AROUND = 1024  # bytes kept on each side of the place: more than any terminal shows
@@ -52,14 +51,14 @@ def read_snippets(source: Source, problems: Sequence[Problem]) -> dict[Problem, 
     """One pass over a text file, as far as the last problem."""
     located = [problem for problem in problems if problem.line]
     snippets: dict[Problem, Snippet] = {}
-    if located and source.format in TEXT_FORMATS:
+    if located and source.format.is_text:
         # What follows damage, or bytes that are not in the named encoding, is not shown.
         with suppress(Unreadable, UnicodeError), source.content() as content:
             text = _Text(content, source.options.get("encoding", "utf-8"))
             for problem in sorted(located, key=lambda p: (p.line, p.column or 1)):
                 before, after = text.around(problem.line or 1, problem.column or 1)
                 if before or after:
-                    snippets[problem] = _cut(before, after, problem, source.format)
+                    snippets[problem] = _cut(before, after, problem, source.format.name)
     return snippets
 
 

@@ -9,12 +9,11 @@ from goldenspec.cli.output import report_failure
 from goldenspec.cli.progress import progress_bar
 from goldenspec.cli.terminal import plural, safe, say, say_json, say_wrapped, style
 from goldenspec.cli.widths import shorten, width
-from goldenspec.extras import MissingExtra
-from goldenspec.options import ReadKeywords
-from goldenspec.problems import DatasetError
-from goldenspec.tools import statistics
-from goldenspec.tools.sources import options_for_each
-from goldenspec.tools.statistics import Distribution, Stats
+from goldenspec.core import ReadKeywords
+from goldenspec.ops import stats as statistics
+from goldenspec.ops.sources import options_for_each
+from goldenspec.ops.stats import Distribution, Stats
+from goldenspec.problems import DatasetError, MissingExtra
 
 _NAME = 28
 _BAR = 16

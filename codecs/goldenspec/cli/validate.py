@@ -11,12 +11,11 @@ from goldenspec.cli.progress import clear_progress, progress_bar
 from goldenspec.cli.settings import settings
 from goldenspec.cli.snippets import Snippet, read_snippets
 from goldenspec.cli.terminal import columns, plural, say, say_json, say_wrapped, style
-from goldenspec.extras import MissingExtra
-from goldenspec.options import ReadKeywords
-from goldenspec.problems import DatasetError, Problem, printable
-from goldenspec.tools.linting import Linter
-from goldenspec.tools.requirements import WrongRule
-from goldenspec.tools.sources import Source, options_for_each
+from goldenspec.core import ReadKeywords
+from goldenspec.lints import Linter
+from goldenspec.lints.requirements import WrongRule
+from goldenspec.ops.sources import Source, options_for_each
+from goldenspec.problems import DatasetError, MissingExtra, Problem, printable
 
 
 @click.command()

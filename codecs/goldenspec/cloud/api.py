@@ -13,9 +13,9 @@ from goldenspec.cloud.environment import Environment
 from goldenspec.cloud.errors import CloudError
 from goldenspec.cloud.settings import ApiKey, choose_base_url
 from goldenspec.cloud.transport import Answer, Connection, NoAnswer, SetupError, connect
+from goldenspec.core import is_encodable
+from goldenspec.core.json_text import PARSE_ERRORS, decode, encode
 from goldenspec.problems import show
-from goldenspec.records.free import is_encodable
-from goldenspec.records.json_text import PARSE_ERRORS, decode, encode
 
 T = TypeVar("T")
 

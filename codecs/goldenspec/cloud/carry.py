@@ -7,9 +7,9 @@ import msgspec
 
 from goldenspec.cloud import matching
 from goldenspec.cloud.places import PLACES, REQUIRED_LISTS, item_object
+from goldenspec.core.shapes import Object, Text
 from goldenspec.model import JsonObject, RetrievedContextData
 from goldenspec.problems import Path
-from goldenspec.shapes import Object, Text
 
 
 class Note(msgspec.Struct, kw_only=True, omit_defaults=True, forbid_unknown_fields=True):

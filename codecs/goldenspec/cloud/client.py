@@ -11,9 +11,9 @@ from goldenspec.cloud import wire
 from goldenspec.cloud.api import Api
 from goldenspec.cloud.places import LIST_KEYS
 from goldenspec.cloud.results import DatasetVersion, Pulled
+from goldenspec.core.shapes import MULTI_TURN, SINGLE_TURN, Object
 from goldenspec.model import AnyGolden, BaseGolden, JsonObject
 from goldenspec.problems import DatasetError, DatasetWarning, show
-from goldenspec.shapes import MULTI_TURN, SINGLE_TURN, Object
 
 DEFAULT_TIMEOUT = 120
 

@@ -7,8 +7,7 @@ from pathlib import Path
 import msgspec
 
 from goldenspec.cloud.errors import CloudError
-from goldenspec.extras import needs_extra
-from goldenspec.problems import show
+from goldenspec.problems import needs_extra, show
 
 with needs_extra("cloud"):
     from dotenv import dotenv_values

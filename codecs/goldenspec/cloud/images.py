@@ -8,8 +8,8 @@ import re
 import sys
 from typing import Any
 
+from goldenspec.core.json_text import encode
 from goldenspec.model import JsonObject
-from goldenspec.records.json_text import encode
 
 IMAGES_KEY = "imagesMapping"
 

@@ -8,8 +8,8 @@ from typing import Any
 import msgspec
 
 from goldenspec.cloud.places import PLACES, item_object
+from goldenspec.core.shapes import Object
 from goldenspec.model import LARGEST_EXACT_INTEGER, Turn
-from goldenspec.shapes import Object
 
 EMPTY: tuple[Any, ...] = (None, "", [], {})
 _FILLED_IN = ("type", "FUNCTION")  # DeepEval adds it to a tool call that it pulls and sends back

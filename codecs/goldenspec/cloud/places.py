@@ -5,6 +5,15 @@ from typing import Annotated, Any
 
 from msgspec import Meta
 
+from goldenspec.core.shapes import (
+    MULTI_TURN,
+    SINGLE_TURN,
+    Chunk,
+    ListOf,
+    Object,
+    Shape,
+    object_shape,
+)
 from goldenspec.model import (
     ConversationalGolden,
     Expectations,
@@ -14,7 +23,6 @@ from goldenspec.model import (
     ToolCall,
     Turn,
 )
-from goldenspec.shapes import MULTI_TURN, SINGLE_TURN, Chunk, ListOf, Object, Shape, object_shape
 
 _COMMON = """context expected_tools comments additional_metadata custom_column_key_values
     expectations expected_labels"""

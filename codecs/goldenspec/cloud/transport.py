@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 import msgspec
 
-from goldenspec.extras import needs_extra
+from goldenspec.problems import needs_extra
 
 with needs_extra("cloud"):
     import httpx  # noqa: I001 (first, so that it is the package that a hint names)

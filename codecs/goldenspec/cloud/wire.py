@@ -9,16 +9,13 @@ import msgspec
 from goldenspec.cloud.carry import Note, Orphaned, part, rejoin
 from goldenspec.cloud.images import IMAGES_KEY, images_to_send, restore_images
 from goldenspec.cloud.places import PLACES, SERVICE_ONLY, camel_case, item_object
-from goldenspec.collector import collector_paused
+from goldenspec.core import fits, gc_paused
+from goldenspec.core.json_text import PARSE_ERRORS, encode
+from goldenspec.core.shapes import MULTI_TURN, Object, field_named, object_shape
+from goldenspec.core.text_lists import MARKER_START
+from goldenspec.io import from_dicts, to_dicts
 from goldenspec.model import AnyGolden, JsonObject, RetrievedContextData
 from goldenspec.problems import Path, Problem, format_path, show_all
-from goldenspec.reading import from_dicts
-from goldenspec.records.conventions import MARKER_START
-from goldenspec.records.json_text import PARSE_ERRORS, encode
-from goldenspec.records.keys import field_named
-from goldenspec.records.scalars import fits
-from goldenspec.shapes import MULTI_TURN, Object, object_shape
-from goldenspec.writing import to_dicts
 
 CARRIER_KEY = "goldenspec"
 
@@ -41,7 +38,7 @@ def kind_of(golden: AnyGolden) -> Object:
 
 def to_wire(goldens: Sequence[AnyGolden]) -> list[JsonObject]:
     """The records to send. Raises DatasetError for goldens that `save` would refuse."""
-    with collector_paused():
+    with gc_paused():
         records = to_dicts(goldens)
         return [_pack(kind_of(g), record) for g, record in zip(goldens, records, strict=True)]
 
@@ -62,7 +59,7 @@ def from_wire(
                 Problem("service-edit", "warning", message, name, None, index, format_path(path))
             )
 
-    with collector_paused():
+    with gc_paused():
         records = [_unpack(kind, each, partial(warn, i)) for i, each in enumerate(received)]
         for index, record in enumerate(records):
             # DeepEval allows an empty scenario, which in a file would mean a single-turn record.

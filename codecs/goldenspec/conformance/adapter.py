@@ -10,7 +10,7 @@ import msgspec
 
 import goldenspec as gs
 from goldenspec.conformance.protocol import Format, Operation, Rejection, Reply
-from goldenspec.shapes import MULTI_TURN, SINGLE_TURN, Chunk, ListOf, Object, Shape
+from goldenspec.core.shapes import MULTI_TURN, SINGLE_TURN, Chunk, ListOf, Object, Shape
 
 
 def answer(operation: Operation, format: Format, data: bytes) -> Reply:

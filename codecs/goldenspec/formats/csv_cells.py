@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from typing import IO
 
+from goldenspec.core import RecordReader
 from goldenspec.formats.csv_dialect import open_table
 from goldenspec.formats.formulas import guard
 from goldenspec.formats.table_header import Row
 from goldenspec.formats.window import Window
-from goldenspec.records.reader import RecordReader
 
 SEPARATORS = {"csv": b",", "tsv": b"\t"}
 

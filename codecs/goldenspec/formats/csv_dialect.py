@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator
 
+from goldenspec.core import RecordReader
+from goldenspec.core.shapes import KINDS, field_named
 from goldenspec.formats.csv_syntax import Syntax, syntax
 from goldenspec.formats.formulas import unguard
 from goldenspec.formats.table_header import (
@@ -16,9 +18,6 @@ from goldenspec.formats.table_header import (
 from goldenspec.formats.table_reader import Table
 from goldenspec.formats.window import Window
 from goldenspec.problems import show
-from goldenspec.records.keys import field_named
-from goldenspec.records.reader import RecordReader
-from goldenspec.shapes import KINDS
 
 _SEP_LINE = re.compile(rb'("?)sep=([\t -!#-~])\1[,;\t]*(?:\r\n?|\n|\Z)', re.IGNORECASE)
 _UNPAIRED = "the quotes in the header do not pair up; correct them"

@@ -8,6 +8,9 @@ from itertools import compress
 from operator import attrgetter
 from typing import IO, Any
 
+from goldenspec.core import Batch, Position, RecordReader
+from goldenspec.core.columns import Column, flatten
+from goldenspec.core.limits import MAX_RECORD_BYTES, TOO_LARGE
 from goldenspec.formats import csv_syntax
 from goldenspec.formats.csv_dialect import open_table
 from goldenspec.formats.csv_syntax import Syntax
@@ -15,11 +18,7 @@ from goldenspec.formats.csv_widths import RowWidths, report_rows
 from goldenspec.formats.formulas import unguard, unguard_all
 from goldenspec.formats.table_reader import Table
 from goldenspec.formats.window import Cursor, Window, cursors_at, encoding_message
-from goldenspec.limits import MAX_RECORD_BYTES, TOO_LARGE
 from goldenspec.problems import Problem
-from goldenspec.records.batch import Batch, Position
-from goldenspec.records.columns import Column, flatten
-from goldenspec.records.reader import RecordReader
 
 SMALL_BLOCK = 2**17  # below this, importing and calling pyarrow costs more than it saves
 _UNUSED_SEPARATOR = b"\x1f"

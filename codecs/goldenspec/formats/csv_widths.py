@@ -10,10 +10,10 @@ no run of rows around it has just the header's number of separators.
 from collections import deque
 from collections.abc import Callable, Sequence
 
+from goldenspec.core import RecordReader
+from goldenspec.core.columns import Column
+from goldenspec.core.json_text import CONFLICT_MESSAGE, CONFLICT_START
 from goldenspec.problems import Problem, show
-from goldenspec.records.columns import Column
-from goldenspec.records.json_text import CONFLICT_MESSAGE, CONFLICT_START
-from goldenspec.records.reader import RecordReader
 
 LineOf = Callable[[int], int]  # from a row of the block
 

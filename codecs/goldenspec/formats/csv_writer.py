@@ -2,10 +2,10 @@
 
 from typing import IO
 
+from goldenspec.core import RecordWriter
+from goldenspec.core.columns import Column
 from goldenspec.formats.formulas import RISKY_STARTS, guard
 from goldenspec.formats.table_writer import Cells
-from goldenspec.records.columns import Column
-from goldenspec.records.writer import RecordWriter
 
 
 def write_table(stream: IO[bytes], writer: RecordWriter, separator: str) -> int:

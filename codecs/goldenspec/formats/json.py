@@ -5,14 +5,12 @@ from typing import IO
 
 import msgspec
 
+from goldenspec.core import Batch, RecordReader, RecordWriter
+from goldenspec.core.json_text import encode
+from goldenspec.core.limits import MAX_RECORD_BYTES
 from goldenspec.formats.json_document import read_document
 from goldenspec.formats.json_stream import skip_blank
 from goldenspec.formats.window import Window
-from goldenspec.limits import MAX_RECORD_BYTES
-from goldenspec.records.batch import Batch
-from goldenspec.records.json_text import encode
-from goldenspec.records.reader import RecordReader
-from goldenspec.records.writer import RecordWriter
 
 
 def read(stream: IO[bytes], reader: RecordReader) -> Iterator[Batch]:
@@ -40,3 +38,9 @@ def write(stream: IO[bytes], writer: RecordWriter) -> None:
 
 def _indented(records: list[object]) -> bytes:
     return msgspec.json.format(encode(records), indent=2)
+
+
+def outside_data(stream: IO[bytes]) -> str | None:
+    from goldenspec.formats.outside_data.json import in_json
+
+    return in_json(stream)

@@ -6,17 +6,14 @@ from json import JSONDecodeError
 
 import msgspec
 
+from goldenspec.core import Batch, RecordReader, json_text
+from goldenspec.core.json_text import decoder
+from goldenspec.core.limits import MAX_WRAPPER_BYTES
+from goldenspec.core.shapes import KINDS, field_named
 from goldenspec.formats.json_records import members_of, offset_of
 from goldenspec.formats.json_stream import is_cut_short, read_array, read_objects
 from goldenspec.formats.window import Window
-from goldenspec.limits import MAX_WRAPPER_BYTES
 from goldenspec.problems import show, show_all
-from goldenspec.records import json_text
-from goldenspec.records.batch import Batch
-from goldenspec.records.decoders import decoder
-from goldenspec.records.keys import field_named
-from goldenspec.records.reader import RecordReader
-from goldenspec.shapes import KINDS
 
 _ARRAY_OF_OBJECTS = re.compile(rb"\[[ \t\r\n]*\{")
 _EMPTY_ARRAY = re.compile(rb"\[[ \t\r\n]*\]")
@@ -88,7 +85,7 @@ def _wrapped_key(
     members: _Members, window: Window, reader: RecordReader, format: str
 ) -> str | None:
     """The key that holds the records, or None if the object is itself a record."""
-    is_record = any(map(reader.key_map.starts_record, members))
+    is_record = any(map(reader.layout.starts_record, members))
     if is_record and all(_BY_ROW_NUMBER.match(memoryview(raw)) for raw in members.values()):
         message = 'the data is stored column by column; from pandas, write it with orient="records"'
         window.abort("wrong-type", message)
@@ -128,7 +125,7 @@ def _holds_records(array: msgspec.Raw, reader: RecordReader) -> bool:
     try:
         items = decoder(list[msgspec.Raw])(array)
         objects = (decoder(_Members)(item) for item in items if memoryview(item)[0] == ord("{"))
-        return any(reader.key_map.starts_record(key) for record in objects for key in record)
+        return any(reader.layout.starts_record(key) for record in objects for key in record)
     except json_text.PARSE_ERRORS:
         return False
 

@@ -8,20 +8,18 @@ from typing import Any
 
 import msgspec
 
+from goldenspec.core import Batch, Locator, Position, RecordReader, check_writable, json_text
+from goldenspec.core.columns import Column
+from goldenspec.core.embedded import report_repeated_keys
+from goldenspec.core.json_text import decoder
+from goldenspec.core.limits import MAX_RECORD_BYTES, TOO_DEEP, TOO_LARGE
 from goldenspec.formats.window import Cursor, cursors_at, encoding_message
-from goldenspec.limits import MAX_RECORD_BYTES, TOO_DEEP, TOO_LARGE
 from goldenspec.problems import Path, Problem
-from goldenspec.records import json_text
-from goldenspec.records.batch import Batch, Origin, Position
-from goldenspec.records.columns import Column
-from goldenspec.records.decoders import decoder
-from goldenspec.records.embedded import report_repeated_keys
-from goldenspec.records.reader import RecordReader
 
 _GAP = re.compile(r"[ \t\r\n,:]*")
 
 
-class JsonRun(Origin):
+class JsonRun(Locator):
     """Records that stand next to each other in a file. Each one's text is cut out only on need."""
 
     texts: Sequence[bytes]
@@ -44,8 +42,8 @@ class JsonRun(Origin):
         text = self.texts[row] if path else b""
         return Position(*self.start(row).after(text[: offset_of(text, path)]))
 
-    def verbatim(self, row: int) -> Any:
-        return json_text.decode_verbatim(json_text.replace_nan(self.texts[row]))
+    def as_spelled(self, row: int) -> Any:
+        return json_text.decode_as_spelled(json_text.replace_nan(self.texts[row]))
 
 
 class SeparateTexts(JsonRun):
@@ -107,6 +105,12 @@ class ArrayText(JsonRun):
             offsets.append(self._array.index(text, end))
             end = offsets[-1] + len(text)
         return cursors_at(self._array, offsets, self._cursor(), 1)
+
+
+def read_dicts(records: Column, reader: RecordReader) -> Iterator[Batch]:
+    check_writable(None, records, reader.start(Locator()).records)
+    if not reader.report.failed:
+        yield read(Unlocated(records), reader)
 
 
 def try_read(run: JsonRun, reader: RecordReader) -> Batch | None:

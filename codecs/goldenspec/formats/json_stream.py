@@ -9,13 +9,11 @@ import json
 import re
 from collections.abc import Generator, Iterator
 
+from goldenspec.core import Batch, RecordReader, json_text
+from goldenspec.core.limits import TOO_DEEP
 from goldenspec.formats import json_records
 from goldenspec.formats.json_records import ArrayText, SeparateTexts
 from goldenspec.formats.window import Cursor, Window, cursors_at
-from goldenspec.limits import TOO_DEEP
-from goldenspec.records import json_text
-from goldenspec.records.batch import Batch
-from goldenspec.records.reader import RecordReader
 
 _BLANK = re.compile(rb"[ \t\r\n]*")
 _OPENING = re.compile(rb'\{[ \t\r\n]*"[^"]{0,200}"')

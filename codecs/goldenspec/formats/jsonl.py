@@ -4,14 +4,11 @@ import re
 from collections.abc import Iterator
 from typing import IO
 
+from goldenspec.core import Batch, RecordReader, RecordWriter, json_text
+from goldenspec.core.limits import MAX_RECORD_BYTES
 from goldenspec.formats.json_document import is_spread, read_document
 from goldenspec.formats.json_stream import read_lines, skip_blank
 from goldenspec.formats.window import Window
-from goldenspec.limits import MAX_RECORD_BYTES
-from goldenspec.records import json_text
-from goldenspec.records.batch import Batch
-from goldenspec.records.reader import RecordReader
-from goldenspec.records.writer import RecordWriter
 
 _SECOND_LINE = re.compile(rb"[^\r\n]*+[ \t\r\n]++.", re.DOTALL)
 
@@ -47,3 +44,9 @@ def write(stream: IO[bytes], writer: RecordWriter) -> None:
             writer.refuse_large(map(len, lines.split(b"\n")))
         stream.write(lines)
         writer.adapt(len(lines))
+
+
+def outside_data(stream: IO[bytes]) -> str | None:
+    from goldenspec.formats.outside_data.json import in_json
+
+    return in_json(stream)

@@ -9,16 +9,14 @@ from typing import IO
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from goldenspec.arrow.encode import record_batches
-from goldenspec.arrow.partitions import partition_values, with_columns
-from goldenspec.arrow.reader import TableReader
-from goldenspec.arrow.row_groups import BUFFER_BYTES, open_file, small_batches
-from goldenspec.arrow.schema import VERSION_KEY, schema_of
+from goldenspec.core import Batch, RecordReader, RecordWriter
+from goldenspec.core.shapes import KINDS
+from goldenspec.formats.arrow.encode import record_batches
+from goldenspec.formats.arrow.partitions import partition_values, with_columns
+from goldenspec.formats.arrow.reader import TableReader
+from goldenspec.formats.arrow.row_groups import BUFFER_BYTES, open_file, small_batches
+from goldenspec.formats.arrow.schema import VERSION_KEY, schema_of
 from goldenspec.problems import printable
-from goldenspec.records.batch import Batch
-from goldenspec.records.reader import RecordReader
-from goldenspec.records.writer import RecordWriter
-from goldenspec.shapes import KINDS
 
 _ROW_GROUP_BYTES = 2**25
 
@@ -125,3 +123,9 @@ class _Sink:
     def write(self, data: bytes) -> None:
         if not self.failed:
             self._stream.write(data)
+
+
+def outside_data(stream: IO[bytes]) -> str | None:
+    from goldenspec.formats.outside_data.parquet import in_parquet
+
+    return in_parquet(stream)

@@ -4,12 +4,10 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from goldenspec.core import RecordReader, missing_field_message
+from goldenspec.core.json_text import FENCE_MESSAGE
+from goldenspec.core.shapes import KINDS, field_named
 from goldenspec.problems import show
-from goldenspec.records.json_text import FENCE_MESSAGE
-from goldenspec.records.keys import field_named
-from goldenspec.records.objects import missing_field_message
-from goldenspec.records.reader import RecordReader
-from goldenspec.shapes import KINDS
 
 HEADER_LINES = 50
 JSON_SUFFIX = ":json"
@@ -30,13 +28,13 @@ class Row(NamedTuple):
 def header_score(row: Row, reader: RecordReader) -> int:
     """How many fields a row names, or 0 if it names neither input nor scenario."""
     keys = [cell.removesuffix(JSON_SUFFIX) for cell in row.filled if len(cell) < 1000]
-    if not any(map(reader.key_map.starts_record, keys)):
+    if not any(map(reader.layout.starts_record, keys)):
         return 0
     return 1 + sum(any(field_named(kind, key) for kind in KINDS) for key in keys)
 
 
 def is_plain_header(row: Row, reader: RecordReader) -> bool:
-    return not reader.key_map.record_names.isdisjoint(row.cells)
+    return not reader.layout.record_names.isdisjoint(row.cells)
 
 
 def best_header(rows: Sequence[Row], reader: RecordReader) -> Row | None:

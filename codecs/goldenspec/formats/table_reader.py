@@ -6,18 +6,23 @@ from typing import Any
 
 from msgspec import UNSET
 
+from goldenspec.core import (
+    LIST_DELIMITER,
+    Batch,
+    ColumnFrame,
+    Location,
+    Locator,
+    Position,
+    RecordReader,
+    embedded,
+    text_lists,
+)
+from goldenspec.core.columns import Column, is_absent, present, scatter
+from goldenspec.core.limits import MAX_COLUMNS, TOO_WIDE
+from goldenspec.core.shapes import SINGLE_TURN, ListOf, Object, normalize_key
+from goldenspec.core.text_lists import WHITESPACE
 from goldenspec.formats.table_header import EMPTY_FIELDS, JSON_SUFFIX, Row
-from goldenspec.limits import MAX_COLUMNS, TOO_WIDE
-from goldenspec.options import LIST_DELIMITER
 from goldenspec.problems import Path, show
-from goldenspec.records import embedded, joined
-from goldenspec.records.batch import Batch, Origin, Place, Position
-from goldenspec.records.columns import Column, is_absent, present, scatter
-from goldenspec.records.conventions import WHITESPACE
-from goldenspec.records.frames import ColumnFrame
-from goldenspec.records.keys import fold
-from goldenspec.records.reader import RecordReader
-from goldenspec.shapes import SINGLE_TURN, ListOf, Object
 
 Locate = Callable[[int, int | None], Position]  # from a row of the batch and a column's index
 
@@ -45,11 +50,14 @@ class Table:
         self._empty_fields: int | None = None
         for index, heading in named:
             self._add_column(index, heading)
-        self._folded = {fold(key): key for key in self.indices}
+        self._folded = {normalize_key(key): key for key in self.indices}
 
     def _add_column(self, index: int, heading: str) -> None:
         report, line = self.reader.report, self.header.line
-        key, is_reserved = heading.removesuffix(JSON_SUFFIX), fold(heading) == fold(EMPTY_FIELDS)
+        key, is_reserved = (
+            heading.removesuffix(JSON_SUFFIX),
+            normalize_key(heading) == normalize_key(EMPTY_FIELDS),
+        )
         if self._empty_fields is not None if is_reserved else key in self.indices:
             message = f"two columns are named {show(key)}; rename or delete one"
             report.abort("duplicate-column", message, line)
@@ -62,7 +70,7 @@ class Table:
 
     def holds_objects(self, index: int) -> bool:
         """Whether a column is sure to be read as arrays of objects. Its JSON may then be bytes."""
-        kind = None if self.reader.key_map.sources or index >= self.width else self.reader.kind
+        kind = None if self.reader.layout.sources or index >= self.width else self.reader.kind
         field = kind.fields.get(self.header.cells[index]) if kind else None
         return bool(
             field and isinstance(field.shape, ListOf) and isinstance(field.shape.item, Object)
@@ -110,10 +118,10 @@ class Table:
         frame = ColumnFrame(columns, len(cells[0]), self.header.line, as_json)
         return self.reader.from_frame(batch, frame)
 
-    def check_cells(self, at: Place) -> None:
+    def check_cells(self, at: Location) -> None:
         """Where a format reports the cells of a batch that it could not turn into text."""
 
-    def _check_repeated_header(self, cells: list[Column], at: Place) -> None:
+    def _check_repeated_header(self, cells: list[Column], at: Location) -> None:
         """Joining files, or appending to one, leaves a header among the rows."""
         named = [(cells[index], self.header.cells[index]) for index in sorted(self._named)]
         if len(named) > 1 and named[1][1] in named[1][0]:  # the first may have a byte order mark
@@ -134,7 +142,7 @@ class Table:
             message = f"the last row, {show(label)}, looks like a sum, but is a record; delete it"
             self.reader.total_row = batch.problem("odd-row", message, len(cells[0]) - 1)
 
-    def _check_unnamed(self, index: int, cells: Column, at: Place) -> None:
+    def _check_unnamed(self, index: int, cells: Column, at: Location) -> None:
         rows = list(present(cells))
         if index == 0:
             numbered = {row for row in rows if cells[row].isascii() and cells[row].isdigit()}
@@ -148,21 +156,21 @@ class Table:
         at.batch.abandoned.update(rows)  # their other cells have probably shifted
 
     def _mark_empty(
-        self, cells: Column, columns: dict[str, Column], as_json: set[str], at: Place
+        self, cells: Column, columns: dict[str, Column], as_json: set[str], at: Location
     ) -> None:
         """Turn the blank cells that `empty_fields` names into "", which is [] to a list."""
         rows = list(present(cells))
         texts: Any = SINGLE_TURN.fields["context"].shape
         at = at.key(EMPTY_FIELDS).only(rows)
-        lists = joined.split_texts(texts, [cells[row] for row in rows], at, LIST_DELIMITER)
+        lists = text_lists.split_texts(texts, [cells[row] for row in rows], at, LIST_DELIMITER)
         for row, names in zip(rows, lists, strict=True):
             for name in names:
-                key = name if name in columns else self._folded.get(fold(name))
+                key = name if name in columns else self._folded.get(normalize_key(name))
                 if key in columns and key not in as_json and columns[key][row] is None:
                     columns[key][row] = ""
 
 
-class _Cells(Origin):
+class _Cells(Locator):
     is_table = True
 
     def __init__(self, table: Table, cells: list[Column], locate: Locate) -> None:
@@ -174,7 +182,7 @@ class _Cells(Origin):
     def locate(self, row: int, path: Path) -> Position:
         return self._locate(row, self._indices.get(str(path[0])) if path else None)
 
-    def verbatim(self, row: int) -> Any:
+    def as_spelled(self, row: int) -> Any:
         return {key: self._cells[index][row] for key, index in self._indices.items()}
 
 
@@ -186,7 +194,7 @@ def _shifted(locate: Locate, first: int) -> Locate:
     return lambda row, column: locate(first + row, column)
 
 
-def _parse_json_cells(cells: Column, at: Place) -> Column:
+def _parse_json_cells(cells: Column, at: Location) -> Column:
     rows = list(present(cells))
     values = embedded.parse_all([cells[row] for row in rows], at.only(rows))
     return scatter([UNSET if value is None else value for value in values], rows, list(cells))

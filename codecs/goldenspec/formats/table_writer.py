@@ -6,22 +6,22 @@ from contextlib import ExitStack
 from tempfile import TemporaryFile
 from typing import IO, Any, NamedTuple, Self
 
-from goldenspec.formats.table_header import EMPTY_FIELDS, JSON_SUFFIX
-from goldenspec.limits import MAX_COLUMNS, MAX_RECORD_BYTES, TOO_WIDE
-from goldenspec.model import RetrievedContextData
-from goldenspec.options import LIST_DELIMITER
-from goldenspec.records import embedded, json_text
-from goldenspec.records.canonical import Canonical
-from goldenspec.records.columns import Column, flatten, present, scatter
-from goldenspec.records.conventions import (
-    WHITESPACE,
-    looks_like_array,
-    looks_like_table,
-    write_marker,
+from goldenspec.core import LIST_DELIMITER, EncodedBatch, RecordWriter, embedded, json_text
+from goldenspec.core.columns import Column, flatten, present, scatter
+from goldenspec.core.limits import MAX_COLUMNS, MAX_RECORD_BYTES, TOO_WIDE
+from goldenspec.core.shapes import (
+    KINDS,
+    MULTI_TURN,
+    Object,
+    Shape,
+    Text,
+    field_named,
+    is_joinable,
+    normalize_key,
 )
-from goldenspec.records.keys import field_named, fold
-from goldenspec.records.writer import RecordWriter
-from goldenspec.shapes import KINDS, MULTI_TURN, Object, Shape, Text, is_joinable
+from goldenspec.core.text_lists import WHITESPACE, looks_like_array, looks_like_table, write_marker
+from goldenspec.formats.table_header import EMPTY_FIELDS, JSON_SUFFIX
+from goldenspec.model import RetrievedContextData
 
 _HELD_IN_MEMORY = 2**25
 
@@ -71,7 +71,7 @@ class Cells:
                 columns[EMPTY_FIELDS] = _empty_fields(columns, part.size)
             yield list(columns.values())
 
-    def _render(self, batch: Canonical) -> _Part:
+    def _render(self, batch: EncodedBatch) -> _Part:
         fields = self._writer.kind.fields
         cells = {
             name: self._field_cells(fields[name].shape, c) for name, c in batch.columns.items()
@@ -101,7 +101,7 @@ class Cells:
 
     def _add_unknown(self, key: str, extras: list[dict[str, Any]], part: _Part) -> None:
         rows = [row for row, extra in enumerate(extras) if key in extra]
-        if fold(key) == fold(EMPTY_FIELDS):
+        if normalize_key(key) == normalize_key(EMPTY_FIELDS):
             message = "a table keeps this column name for itself; rename the key, or use JSONL"
             self._writer.at.key(key).report("reserved-key", rows, message)
         values = [extras[row][key] for row in rows]
@@ -146,7 +146,7 @@ class Cells:
         """Add the columns of the writer's `old_header` that no record fills. Returns the kind."""
         headings = {h.removesuffix(JSON_SUFFIX): h for h in self._writer.old_header if is_key(h)}
         kind = self._writer.kind
-        folded = set(map(fold, headings))
+        folded = set(map(normalize_key, headings))
         if not self._writer.count and "scenario" in folded and "input" not in folded:
             kind = MULTI_TURN
         fields = [field.name for key in headings if (field := field_named(kind, key))]
@@ -173,7 +173,7 @@ class Cells:
 
 def is_key(heading: str) -> bool:
     """Whether a column with this heading holds a key of the records."""
-    return bool(heading.strip(WHITESPACE)) and fold(heading) != fold(EMPTY_FIELDS)
+    return bool(heading.strip(WHITESPACE)) and normalize_key(heading) != normalize_key(EMPTY_FIELDS)
 
 
 def _needs_suffix(key: str) -> bool:

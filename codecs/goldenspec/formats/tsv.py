@@ -3,11 +3,9 @@
 from collections.abc import Iterator
 from typing import IO
 
+from goldenspec.core import Batch, RecordReader, RecordWriter
 from goldenspec.formats.csv_reader import read_table
 from goldenspec.formats.csv_writer import write_table
-from goldenspec.records.batch import Batch
-from goldenspec.records.reader import RecordReader
-from goldenspec.records.writer import RecordWriter
 
 
 def read(stream: IO[bytes], reader: RecordReader) -> Iterator[Batch]:
@@ -16,3 +14,9 @@ def read(stream: IO[bytes], reader: RecordReader) -> Iterator[Batch]:
 
 def write(stream: IO[bytes], writer: RecordWriter) -> None:
     write_table(stream, writer, "\t")
+
+
+def outside_data(stream: IO[bytes]) -> str | None:
+    from goldenspec.formats.outside_data.tables import in_tsv
+
+    return in_tsv(stream)

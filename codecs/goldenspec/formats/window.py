@@ -6,10 +6,10 @@ import re
 from collections.abc import Callable
 from typing import IO, NamedTuple, NoReturn, cast
 
-from goldenspec.limits import MAX_RECORD_BYTES, TOO_LARGE
+from goldenspec.core import RecordReader
+from goldenspec.core.limits import MAX_RECORD_BYTES, TOO_LARGE
+from goldenspec.formats.streams import damage_message, is_unpacker
 from goldenspec.problems import show
-from goldenspec.records.reader import RecordReader
-from goldenspec.streams import damage_message, is_unpacker
 
 BLOCK = 2**18  # small enough that a block and what is made of it stay in the processor's cache
 
@@ -73,7 +73,7 @@ class Window:
         # Counting lines takes up to a fifth of a load, and only a problem needs it. So where the
         # bytes can be read again, the sizes that were skipped are all that is kept.
         rereadable = isinstance(stream, io.BytesIO | io.BufferedReader) and stream.seekable()
-        self._counts_late = rereadable and is_utf8 and not self.report.thorough
+        self._counts_late = rereadable and is_utf8 and not self.report.detailed
         self._uncounted: list[int] = []
         self._offset = stream.tell() if rereadable else 0
         self.fill()

@@ -5,12 +5,11 @@ from typing import IO
 
 import msgspec
 
+from goldenspec.core import json_text
+from goldenspec.core.limits import MAX_WRAPPER_BYTES
+from goldenspec.core.shapes import KINDS, field_named, normalize_key
 from goldenspec.formats.outside_data.text import as_utf8
-from goldenspec.limits import MAX_WRAPPER_BYTES
 from goldenspec.problems import show_all
-from goldenspec.records import json_text
-from goldenspec.records.keys import field_named, fold
-from goldenspec.shapes import KINDS
 
 _FIRST_READ = 2**12
 _MAY_BE_OBJECT = re.compile(rb"\s*(?:\{|\Z)")
@@ -41,7 +40,7 @@ def in_json(stream: IO[bytes]) -> str | None:
 
 
 def _beside_the_array(members: _Members) -> str | None:
-    if any(fold(key) in ("input", "scenario") for key in members):
+    if any(normalize_key(key) in ("input", "scenario") for key in members):
         return None  # the object is a record
     arrays = [
         key

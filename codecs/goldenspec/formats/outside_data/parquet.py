@@ -5,7 +5,7 @@ from typing import IO
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from goldenspec.arrow.reader import TableReader
+from goldenspec.formats.arrow.reader import TableReader
 from goldenspec.formats.outside_data.tables import ROW_NUMBERS, new_reader
 
 

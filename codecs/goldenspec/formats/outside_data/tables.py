@@ -8,14 +8,12 @@ from contextlib import suppress
 from itertools import islice
 from typing import IO
 
+from goldenspec.core import ReadOptions, RecordReader, Report, Unreadable
 from goldenspec.formats.csv_dialect import open_table
 from goldenspec.formats.outside_data.text import as_utf8
 from goldenspec.formats.table_header import HEADER_LINES, Row, best_header
 from goldenspec.formats.window import Window
-from goldenspec.options import ReadOptions
 from goldenspec.problems import show
-from goldenspec.records.reader import RecordReader
-from goldenspec.report import Report, Unreadable
 
 ROW_NUMBERS = "the row numbers in the column that has no name"
 
@@ -34,7 +32,7 @@ def in_tsv(stream: IO[bytes]) -> str | None:
 
 def new_reader() -> RecordReader:
     """A reader with the default options, whose report notes `outside-data`."""
-    return RecordReader(Report(None, thorough=True), ReadOptions())
+    return RecordReader(Report(None, detailed=True), ReadOptions())
 
 
 def in_rows(rows: Sequence[Row]) -> str | None:

@@ -4,13 +4,13 @@ from itertools import takewhile
 from typing import IO, cast
 from zipfile import ZipFile
 
+from goldenspec.core import Report
 from goldenspec.formats.outside_data.tables import in_rows
 from goldenspec.formats.table_header import HEADER_LINES, Row
 from goldenspec.formats.xlsx.cells import SheetCells
 from goldenspec.formats.xlsx.package import Package, damage_reported
 from goldenspec.formats.xlsx.sheets import Sheet, shown
 from goldenspec.problems import show_all
-from goldenspec.report import Report
 
 _BLOCK = 2**20
 _OUR_PARTS = {

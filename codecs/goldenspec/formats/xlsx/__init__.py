@@ -3,10 +3,8 @@
 from collections.abc import Iterator
 from typing import IO
 
-from goldenspec.atomic import cleanup_before_termination
-from goldenspec.records.batch import Batch
-from goldenspec.records.reader import RecordReader
-from goldenspec.records.writer import RecordWriter
+from goldenspec.core import Batch, RecordReader, RecordWriter
+from goldenspec.formats.atomic import cleanup_before_termination
 
 
 def read(stream: IO[bytes], reader: RecordReader) -> Iterator[Batch]:
@@ -20,3 +18,9 @@ def write(stream: IO[bytes], writer: RecordWriter) -> None:
 
     with cleanup_before_termination():  # the workbook is built in a temporary folder
         write_workbook(stream, writer)
+
+
+def outside_data(stream: IO[bytes]) -> str | None:
+    from goldenspec.formats.outside_data.xlsx import in_xlsx
+
+    return in_xlsx(stream)

@@ -9,10 +9,10 @@ from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
 
+from goldenspec.core.limits import MAX_COLUMNS
 from goldenspec.formats.xlsx.package import Attributes, Package
 from goldenspec.formats.xlsx.rules import MAX_ROWS, unescape
 from goldenspec.formats.xlsx.values import Typed, boolean, iso_date, number
-from goldenspec.limits import MAX_COLUMNS
 from goldenspec.problems import printable
 
 _NAMESPACES = (

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from goldenspec.records.columns import Column
+from goldenspec.core.columns import Column
 
 NARROWEST = 12  # characters
 _WIDEST = 60

@@ -9,9 +9,9 @@ from typing import Any, NamedTuple, NoReturn
 from xml.parsers import expat
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
 
+from goldenspec.core import Report
 from goldenspec.formats.xlsx.rules import MAX_INFLATION, is_zip_bomb, unescape
 from goldenspec.problems import printable
-from goldenspec.report import Report
 
 Attributes = dict[str, str]
 

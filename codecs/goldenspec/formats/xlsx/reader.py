@@ -6,20 +6,18 @@ from itertools import pairwise
 from operator import attrgetter
 from typing import IO
 
+from goldenspec.core import Batch, Location, Position, RecordReader
+from goldenspec.core.columns import Column
+from goldenspec.core.limits import MAX_RECORD_BYTES, TOO_LARGE
+from goldenspec.core.shapes import KINDS, Number, normalize_key
+from goldenspec.core.text_lists import WHITESPACE
 from goldenspec.formats.table_header import JSON_SUFFIX, Row, accept_header, best_header
 from goldenspec.formats.table_reader import Table
 from goldenspec.formats.xlsx.cells import Cell, Fault, Merge, SheetRow, cell_name
 from goldenspec.formats.xlsx.package import Package, damage_reported
 from goldenspec.formats.xlsx.sheets import open_sheet, shown
 from goldenspec.formats.xlsx.values import Typed
-from goldenspec.limits import MAX_RECORD_BYTES, TOO_LARGE
 from goldenspec.problems import show
-from goldenspec.records.batch import Batch, Place, Position
-from goldenspec.records.columns import Column
-from goldenspec.records.conventions import WHITESPACE
-from goldenspec.records.keys import fold
-from goldenspec.records.reader import RecordReader
-from goldenspec.shapes import KINDS, Number
 
 _CELLS_IN_BATCH = 2**15
 _CHARACTERS_IN_BATCH = 2**21
@@ -101,7 +99,7 @@ class _SheetTable(Table):
         self._require_small_rows(columns)
         return self.read_columns(columns, lambda row, _: Position(rows[row].line))
 
-    def check_cells(self, at: Place) -> None:
+    def check_cells(self, at: Location) -> None:
         for row, column, fault in self._faults:
             heading = self._column_names.get(column)
             place = at.key(heading.removesuffix(JSON_SUFFIX)) if heading else at
@@ -147,7 +145,7 @@ class _SheetTable(Table):
 def _holds_values(heading: str, reader: RecordReader) -> bool:
     """Whether a column wants 0.5 and true, where a column of text wants 50% and TRUE."""
     return heading.endswith(JSON_SUFFIX) or any(
-        fold(heading) == fold(reader.key_map.sources.get(name, name))
+        normalize_key(heading) == normalize_key(reader.layout.sources.get(name, name))
         for kind in KINDS
         for name, field in kind.fields.items()
         if isinstance(field.shape, Number)

@@ -2,14 +2,13 @@
 
 from itertools import takewhile
 
+from goldenspec.core import RecordReader, Report
 from goldenspec.formats.table_header import HEADER_LINES, Row, best_header
 from goldenspec.formats.xlsx.cells import Cell, Fault, SharedStrings, SheetCells, cell_name
 from goldenspec.formats.xlsx.package import Link, Package, SheetEntry
 from goldenspec.formats.xlsx.rules import MAX_ROWS
 from goldenspec.formats.xlsx.values import Typed
 from goldenspec.problems import show
-from goldenspec.records.reader import RecordReader
-from goldenspec.report import Report
 
 _ATTACHMENTS = {
     "comments": "notes or comments",

@@ -8,7 +8,7 @@ from functools import lru_cache, partial
 from math import isfinite
 from typing import NamedTuple
 
-from goldenspec.extras import needs_extra
+from goldenspec.problems import needs_extra
 
 _PLAIN_FORMATS = (0, 49, "General", "@")
 _ASIAN_DATES = (*range(27, 37), *range(50, 59))  # built in, but not in openpyxl's list

@@ -10,18 +10,14 @@ from tempfile import TemporaryDirectory
 from typing import IO, Any
 from zipfile import ZipFile, ZipInfo
 
-from goldenspec.extras import needs_extra
+from goldenspec.core import Batch, Locator, ReadOptions, RecordWriter, Report
+from goldenspec.core.columns import Column
+from goldenspec.core.limits import MAX_COLUMNS
 from goldenspec.formats.table_header import JSON_SUFFIX
 from goldenspec.formats.table_writer import Cells
 from goldenspec.formats.xlsx.layout import NARROWEST, column_width, row_height
 from goldenspec.formats.xlsx.rules import MAX_CELL_UNITS, MAX_ROWS, escape, is_zip_bomb
-from goldenspec.limits import MAX_COLUMNS
-from goldenspec.options import ReadOptions
-from goldenspec.problems import show
-from goldenspec.records.batch import Batch, Origin
-from goldenspec.records.columns import Column
-from goldenspec.records.writer import RecordWriter
-from goldenspec.report import Report
+from goldenspec.problems import needs_extra, show
 
 with needs_extra("xlsx"):
     from xlsxwriter import Workbook
@@ -84,7 +80,7 @@ def _refuse_what_does_not_fit(table: Cells, writer: RecordWriter) -> None:
 
 
 def _batch(report: Report, first: int) -> Batch:
-    return Batch(report, first, Origin(), ReadOptions())
+    return Batch(report, first, Locator(), ReadOptions())
 
 
 def _refuse_long_cells(heading: str, cells: Column, batch: Batch) -> None:

@@ -1,0 +1,60 @@
+"""The rules for records: from parsed values to goldens and back. It knows no files.
+
+Other folders use the names below, and the modules of plain helper functions that are among them.
+"""
+
+from goldenspec.core import columns, embedded, json_text, limits, shapes, text_lists
+from goldenspec.core.any_values import check_writable, is_encodable
+from goldenspec.core.batch import Batch, Location, Locator, Position
+from goldenspec.core.decode import RecordReader
+from goldenspec.core.encode import EncodedBatch, RecordWriter
+from goldenspec.core.frames import ColumnFrame, DictFrame, Frame
+from goldenspec.core.gc_pause import gc_paused
+from goldenspec.core.layout import Layout
+from goldenspec.core.objects import missing_field_message
+from goldenspec.core.options import (
+    EXTRA_PREFIX,
+    LIST_DELIMITER,
+    TOOL_DELIMITER,
+    ReadKeywords,
+    ReadOptions,
+    WriteKeywords,
+    WriteOptions,
+)
+from goldenspec.core.report import LISTED_APART, Report, Unreadable
+from goldenspec.core.scalars import fits
+
+__all__ = [
+    "EXTRA_PREFIX",
+    "LISTED_APART",
+    "LIST_DELIMITER",
+    "TOOL_DELIMITER",
+    "Batch",
+    "ColumnFrame",
+    "DictFrame",
+    "EncodedBatch",
+    "Frame",
+    "Layout",
+    "Location",
+    "Locator",
+    "Position",
+    "ReadKeywords",
+    "ReadOptions",
+    "RecordReader",
+    "RecordWriter",
+    "Report",
+    "Unreadable",
+    "WriteKeywords",
+    "WriteOptions",
+    "check_writable",
+    "columns",
+    "embedded",
+    "fits",
+    "gc_paused",
+    "is_encodable",
+    "json_text",
+    "limits",
+    "missing_field_message",
+    "shapes",
+    "text_lists",
+]

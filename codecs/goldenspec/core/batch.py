@@ -1,0 +1,141 @@
+"""A run of records that is read or written together, and places within it.
+
+The rules work on columns: all the values of one field in a batch. A `Location` remembers where a
+column came from, so that a record, a path and a line are worked out only for a problem.
+"""
+
+from bisect import bisect_right
+from collections.abc import Callable, Collection, Iterable, Sequence
+from functools import cache
+from itertools import accumulate
+from typing import Any, NamedTuple
+
+from msgspec.structs import replace
+
+from goldenspec.core.options import ReadOptions
+from goldenspec.core.report import Report
+from goldenspec.model import AnyGolden
+from goldenspec.problems import WARNINGS, Path, Problem, format_path
+
+_AT_RECORD_START = frozenset({"missing-field", "mixed-kinds", "too-deep", "too-large"})
+
+
+class Position(NamedTuple):
+    line: int | None
+    column: int | None = None
+
+
+class Locator:
+    """What a format knows about the records of one batch. Rows count from 0 in the batch."""
+
+    is_table = False
+    decimal_comma = False
+
+    def locate(self, row: int, path: Path) -> Position:
+        return Position(None)
+
+    def as_spelled(self, row: int) -> Any:
+        """The record with each float as the text that spells it, if the format has such text."""
+        return None
+
+
+class Batch:
+    """After reading, `goldens` holds the valid records and `rows` the row of each.
+
+    Only a thorough reading can still locate a record once its batch has been handed on.
+    """
+
+    def __init__(self, report: Report, first: int, locator: Locator, options: ReadOptions) -> None:
+        self.report = report
+        self.first = first
+        self.locator = locator
+        self.options = options
+        self.joins_lists = False
+        self.keeps_spaced_text = False
+        self.checks_keys = report.detailed or not options.last_key_wins
+        self.goldens: list[AnyGolden] = []
+        self.rows: Sequence[int] = ()
+        self.invalid: set[int] = set()
+        self.abandoned: set[int] = set()  # rows so broken that more problems would be noise
+        self.renamed: dict[str | int, str] = {}
+        self.as_spelled = cache(locator.as_spelled)
+
+    @property
+    def records(self) -> "Location":
+        return Location(self, lambda row: (row, ()), (), 0)
+
+    def file_path(self, path: Path) -> Path:
+        """A path under the file's own name for a mapped field."""
+        return (self.renamed.get(path[0], path[0]), *path[1:]) if path else path
+
+    def problem(self, code: str, message: str, row: int, path: Path = ()) -> Problem:
+        path = self.file_path(path)
+        line, column = self.locator.locate(row, () if code in _AT_RECORD_START else path)
+        problem = self.report.problem(code, message, line)
+        return replace(problem, record=self.first + row, path=format_path(path), column=column)
+
+    def keep_valid(self, goldens: list[Any]) -> None:
+        self.goldens, self.rows = goldens, range(len(goldens))
+        if self.invalid:
+            self.rows = [row for row in self.rows if row not in self.invalid]
+            self.goldens = [goldens[row] for row in self.rows]
+
+
+class Location(NamedTuple):
+    """`resolve` gives the row and path of a value; `depth` counts the containers around it."""
+
+    batch: Batch
+    resolve: Callable[[int], tuple[int, Path]]
+    keys: tuple[str, ...]
+    depth: int
+
+    def key(self, name: str) -> "Location":
+        return self.below(lambda index: (index, (name,)), (*self.keys, name))
+
+    def items(self, containers: Sequence[Collection[Any]]) -> "Location":
+        """The place of the items of all these lists, or the values of these dicts, end to end."""
+        starts = cache(lambda: list(accumulate(map(len, containers), initial=0)))
+        keys = cache(lambda owner: list(containers[owner]))
+
+        def step(index: int) -> tuple[int, Path]:
+            owner = bisect_right(starts(), index) - 1
+            offset = index - starts()[owner]
+            return owner, (keys(owner)[offset] if isinstance(containers[owner], dict) else offset,)
+
+        return self.below(step, self.keys)
+
+    def only(self, indices: Sequence[int]) -> "Location":
+        return Location(
+            self.batch, lambda index: self.resolve(indices[index]), self.keys, self.depth
+        )
+
+    def below(self, step: Callable[[int], tuple[int, Path]], keys: tuple[str, ...]) -> "Location":
+        def resolve(index: int) -> tuple[int, Path]:
+            owner, rest = step(index)
+            row, path = self.resolve(owner)
+            return row, path + rest
+
+        return Location(self.batch, resolve, keys, self.depth + 1)
+
+    def report(
+        self, code: str, indices: Iterable[int], message: str | Callable[[int], str]
+    ) -> None:
+        """Report the values at `indices`, which are not even listed if nobody wants the code."""
+        batch = self.batch
+        if not batch.report.wants(code):
+            return
+        cases = list(indices)
+        if batch.abandoned:
+            cases = [index for index in cases if self.resolve(index)[0] not in batch.abandoned]
+        if code not in WARNINGS:
+            batch.invalid.update(self.resolve(index)[0] for index in cases)
+
+        def describe(index: int) -> Problem:
+            text = message if isinstance(message, str) else message(index)
+            return batch.problem(code, text, *self.resolve(index))
+
+        batch.report.add_each(code, self.keys, cases, describe)
+
+    def report_inside(self, code: str, index: int, path: Path, message: str) -> None:
+        """Report something at `path` within one free-form value."""
+        self.below(lambda _: (index, path), self.keys).report(code, [0], message)

@@ -1,0 +1,96 @@
+"""Working on a column of values at once, which keeps the loops in C."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cache
+from itertools import accumulate, chain, pairwise, repeat
+from types import NoneType
+from typing import Any
+
+from goldenspec.core.batch import Location
+from goldenspec.problems import show
+
+Column = list[Any]
+# A rule takes the shape, values of one Python type and their place. It returns the very same
+# list if nothing changed, so that callers can skip rebuilding what holds the values.
+Rule = Callable[[Any, Column, Location], Column]
+
+
+def unchanged(shape: Any, values: Column, at: Location) -> Column:
+    return values
+
+
+def wrong_type(shape: Any, values: Column, at: Location) -> Column:
+    at.report(
+        "wrong-type",
+        range(len(values)),
+        lambda index: f"expected {shape.noun}, found {show(values[index])}",
+    )
+    return values
+
+
+def apply_by_type(
+    rules: Mapping[type, Rule], shape: Any, values: Column, at: Location, *, nullable: bool
+) -> Column:
+    """Give each value to the rule for its type. A type with no rule is the wrong one."""
+    kinds = set(map(type, values))
+    result = values
+    for kind in sorted(kinds, key=str) if len(kinds) > 1 else kinds:
+        rule = rules.get(dict if issubclass(kind, dict) else kind, wrong_type)
+        if rule is unchanged or (nullable and kind is NoneType):
+            continue
+        if len(kinds) == 1:
+            return rule(shape, values, at)
+        indices = [index for index, value in enumerate(values) if type(value) is kind]
+        part = [values[index] for index in indices]
+        if (changed := rule(shape, part, at.only(indices))) is not part:
+            result = scatter(changed, indices, list(values) if result is values else result)
+    return result
+
+
+def scatter(values: Iterable[Any], indices: Iterable[int], into: Column) -> Column:
+    for index, value in zip(indices, values, strict=True):
+        into[index] = value
+    return into
+
+
+def apply_to_items(rule: Rule, shape: Any, lists: Column, at: Location) -> Column:
+    items = flatten(lists)
+    if (changed := rule(shape, items, at.items(lists))) is items:
+        return lists
+    return [changed[start:end] for start, end in pairwise(accumulate(map(len, lists), initial=0))]
+
+
+def apply_to_values(rule: Rule, shape: Any, dicts: Column, at: Location) -> Column:
+    values = flatten(map(dict.values, dicts))
+    if (changed := rule(shape, values, at.items(dicts))) is values:
+        return dicts
+    remaining = iter(changed)
+    return [dict(zip(keys, remaining, strict=False)) for keys in dicts]
+
+
+def flatten(groups: Iterable[Iterable[Any]]) -> Column:
+    return list(chain.from_iterable(groups))
+
+
+def is_absent(values: Column) -> bool:
+    return not values or (values[0] is None and values.count(None) == len(values))
+
+
+def present(values: Column) -> Iterable[int]:
+    """The indices of the values that are not None, found only if they are asked for."""
+    return (index for index, value in enumerate(values) if value is not None)
+
+
+@cache
+def getter(field: str) -> Callable[[Sequence[Any]], Column]:
+    """A function that takes one model field from many objects.
+
+    Spelled out as source, the interpreter specialises the access: twice the speed of attrgetter.
+    """
+    function: Callable[[Sequence[Any]], Column] = eval(f"lambda them: [o.{field} for o in them]")
+    return function
+
+
+def set_all(objects: Iterable[Any], name: str, values: Iterable[Any]) -> None:
+    deque(map(setattr, objects, repeat(name), values), maxlen=0)

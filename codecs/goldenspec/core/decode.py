@@ -1,0 +1,133 @@
+"""Turns each batch of a file's records into goldens, and holds the file to one kind."""
+
+from collections.abc import Callable
+from typing import Any
+
+from goldenspec.core import repair
+from goldenspec.core.batch import Batch, Locator
+from goldenspec.core.columns import Column, present
+from goldenspec.core.frames import DictFrame, Frame
+from goldenspec.core.layout import Layout
+from goldenspec.core.objects import read_frame
+from goldenspec.core.options import ReadOptions
+from goldenspec.core.report import Report
+from goldenspec.core.shapes import KIND_NAMES, KINDS, MULTI_TURN, SINGLE_TURN, Object, normalize_key
+from goldenspec.core.typed import decode_first, twin_annotation
+from goldenspec.problems import Problem, show
+
+_LABEL_ADVICE = "if the scenario is only a label, use --map extra.label=scenario"
+
+
+class RecordReader:
+    """A format starts a batch, and fills it with `from_typed`, `from_values` or `from_frame`."""
+
+    def __init__(self, report: Report, options: ReadOptions, layout: Layout | None = None) -> None:
+        self.report = report
+        self.options = options
+        self.layout = layout or Layout()
+        self.kind: Object | None = None
+        self.count = 0
+        self.seems_canonical = True  # until a batch is not: then the test is not worth repeating
+        self.joins_lists = False
+        self.keeps_spaced_text = False  # for a formatter, which must not settle the doubt
+        self.checks_keys = report.detailed or not options.last_key_wins
+        self.total_row: Problem | None = None  # a warning that holds if no record follows
+        self._last_form: Any = None
+
+    def start(self, locator: Locator) -> Batch:
+        batch = Batch(self.report, self.count, locator, self.options)
+        batch.joins_lists, batch.keeps_spaced_text = self.joins_lists, self.keeps_spaced_text
+        return batch
+
+    def end(self) -> None:
+        """Report what can be told only after the last record."""
+        if total := self.total_row:
+            self.report.add_each(total.code, "total", [0], lambda _: total)
+        if self.count:
+            self.layout.end(self.report)
+
+    def decode_typed(self, decode: Callable[[Any], Column]) -> Column | None:
+        """The records as `decode` gives them for a type that they all fit, if there is one."""
+        if self.layout.sources:
+            return None
+        typed = decode_first(self._forms(), decode)
+        if typed is None:
+            return None
+        self._last_form = typed[0]
+        return typed[1]
+
+    def from_typed(self, batch: Batch, goldens: Column) -> Batch:
+        if goldens:
+            self.kind = next(kind for kind in KINDS if isinstance(goldens[0], kind.model))
+            repair.settle(self.kind, goldens, batch.records)
+        return self._finish(batch, goldens)
+
+    def from_values(self, batch: Batch, values: Column) -> Batch:
+        """Read parsed JSON values, which are taken apart in the process."""
+        if set(map(type, values)) - {dict}:
+            strays = [row for row, value in enumerate(values) if type(value) is not dict]
+            batch.records.report(
+                "wrong-type",
+                strays,
+                lambda row: f"expected a record, which is an object, found {show(values[row])}",
+            )
+            batch.abandoned.update(strays)
+            return self.from_frame(batch, DictFrame([v if type(v) is dict else {} for v in values]))
+        return self.from_frame(batch, DictFrame(values))
+
+    def from_frame(self, batch: Batch, frame: Frame) -> Batch:
+        frame = self.layout.read(frame, batch)
+        keys = frame.keys()
+        kind = self._check_kinds(batch, frame, keys)
+        return self._finish(batch, read_frame(kind, frame, keys, batch.records, repair.read))
+
+    def _finish(self, batch: Batch, goldens: Column) -> Batch:
+        self.count += len(goldens)
+        batch.keep_valid(goldens)
+        return batch
+
+    def _forms(self) -> Any:
+        """The types to try, the likeliest first. A twin is built only once it is needed."""
+        if self._last_form is not None:
+            yield self._last_form
+        kinds = [self.kind] if self.kind else KINDS
+        for make in (lambda kind: kind.model, twin_annotation):
+            yield from (form for form in map(make, kinds) if form is not self._last_form)
+
+    def _check_kinds(self, batch: Batch, frame: Frame, keys: list[str]) -> Object:
+        """The kind to read this batch as. Records of the other kind are reported."""
+        input_keys = [key for key in keys if normalize_key(key) == "input"]
+        scenario_keys = [key for key in keys if normalize_key(key) == "scenario"]
+        if not scenario_keys and self.kind is SINGLE_TURN:
+            return SINGLE_TURN
+        with_input = {row for key in input_keys for row in present(frame.peek(key))}
+        with_scenario = {
+            row
+            for key in scenario_keys
+            for row, value in enumerate(frame.peek(key))
+            if value is not None and value != ""
+        }
+        if self.kind is None and (known := (with_input | with_scenario) - batch.abandoned):
+            self.kind = MULTI_TURN if min(known) in with_scenario else SINGLE_TURN
+        kind = self.kind or (MULTI_TURN if scenario_keys and not input_keys else SINGLE_TURN)
+        odd = sorted(with_scenario if kind is SINGLE_TURN else with_input - with_scenario)
+        advice = f", or {_LABEL_ADVICE}" if odd and with_input & with_scenario else ""
+        batch.records.report("mixed-kinds", odd, mixed_kinds_message(kind) + advice)
+        batch.abandoned.update(odd)
+        if kind is MULTI_TURN:
+            message = (
+                "the record has a scenario, so it is multi-turn and its input is an unknown key; "
+                + _LABEL_ADVICE
+            )
+            batch.records.report("both-kinds", sorted(with_input), message)
+        for key in scenario_keys:  # null is absent, and "" is kept only as an unknown key
+            frame.put(key, [v if v != "" or kind is SINGLE_TURN else None for v in frame.take(key)])
+        return kind
+
+
+def mixed_kinds_message(kind: Object) -> str:
+    other = SINGLE_TURN if kind is MULTI_TURN else MULTI_TURN
+    return (
+        f"a {KIND_NAMES[other]} record in a {KIND_NAMES[kind]} dataset; "
+        "keep each kind in a file of its own"
+    )

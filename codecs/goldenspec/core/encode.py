@@ -1,0 +1,319 @@
+"""Cuts any iterable of goldens into checked batches for a format to write."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from functools import cache, partial
+from itertools import islice
+from types import NoneType
+from typing import Any
+
+import msgspec
+
+from goldenspec.core import scalars
+from goldenspec.core.any_values import check_writable, is_encodable
+from goldenspec.core.batch import Batch, Location, Locator
+from goldenspec.core.columns import (
+    Column,
+    Rule,
+    apply_by_type,
+    apply_to_items,
+    apply_to_values,
+    flatten,
+    getter,
+    is_absent,
+    unchanged,
+)
+from goldenspec.core.decode import mixed_kinds_message
+from goldenspec.core.limits import MAX_RECORD_BYTES, TOO_LARGE
+from goldenspec.core.objects import reconcile_personas
+from goldenspec.core.options import ReadOptions, WriteOptions
+from goldenspec.core.report import Report
+from goldenspec.core.shapes import (
+    KINDS,
+    MULTI_TURN,
+    SINGLE_TURN,
+    AnyValue,
+    Chunk,
+    Flag,
+    ListOf,
+    MapOf,
+    Number,
+    Object,
+    OneOrMany,
+    Shape,
+    Text,
+    field_named,
+    normalize_key,
+)
+from goldenspec.core.text_lists import KeptText, may_hold_markers, read_marker
+from goldenspec.model import AnyGolden, Persona, RetrievedContextData
+from goldenspec.problems import show
+
+_FIRST_BATCH = 64
+_LARGEST_BATCH = 2048
+_BATCH_BYTES = 2**19  # the aim, going by the batch before
+_MOST_BYTES = 2**22  # the bound, for records that are longer than those before them
+_STEP = 16  # so many goldens are measured at a time
+
+
+class RecordWriter:
+    """Iterate over it for the batches. `at` is the place of the current one's records."""
+
+    def __init__(self, goldens: Iterable[AnyGolden], report: Report, options: WriteOptions) -> None:
+        self.report = report
+        self.options = options
+        self.kind: Object = SINGLE_TURN
+        self.count = 0
+        self.old_header: Sequence[str] = ()  # a table keeps these columns even if they are blank
+        self.at = self._place()
+        self._goldens = iter(goldens)
+        self._in_memory = isinstance(goldens, list | tuple)
+        self._last_length = 0
+        self._batch_size = _FIRST_BATCH
+
+    def __iter__(self) -> Iterator["EncodedBatch"]:
+        for goldens in self._batches():
+            self._last_length = len(goldens)
+            self.at = self._place()
+            self._check_kinds(goldens)
+            checked = canonical(self.kind, goldens, self.at)
+            self.report.raise_errors()
+            yield checked
+            self.report.raise_errors()
+            self.count += len(goldens)
+
+    def adapt(self, size: int) -> None:
+        """Learn how many bytes a batch took, so that the next ones stay small in memory."""
+        self._batch_size = max(
+            1, min(_LARGEST_BATCH, self._last_length * _BATCH_BYTES // (size + 1))
+        )
+
+    def refuse_large(self, sizes: Iterable[int]) -> None:
+        """Refuse the records of the current batch that no reader would accept."""
+        large = (row for row, size in enumerate(sizes) if size > MAX_RECORD_BYTES)
+        self.at.report("too-large", large, TOO_LARGE)
+        self.report.raise_errors()
+
+    def _batches(self) -> Iterator[Column]:
+        if not self._in_memory:
+            yield from self._measured(self._goldens)
+            return
+        # Goldens that are in memory anyway are only sampled, since measuring all is slow.
+        while goldens := list(islice(self._goldens, self._batch_size)):
+            if _size(goldens[_STEP // 2 :: _STEP]) * _STEP <= _MOST_BYTES:
+                yield goldens
+            else:
+                yield from self._measured(iter(goldens))
+
+    def _measured(self, goldens: Iterator[AnyGolden]) -> Iterator[Column]:
+        """Batches that end early once they hold too many bytes."""
+        batch: Column = []
+        size = 0
+        while some := list(islice(goldens, min(_STEP, self._batch_size - len(batch)))):
+            batch += some
+            size += _size(some)
+            if len(batch) == self._batch_size or size > _MOST_BYTES:
+                yield batch
+                batch, size = [], 0
+        if batch:
+            yield batch
+
+    def _place(self) -> Location:
+        return Batch(self.report, self.count, Locator(), _NO_READ_OPTIONS).records
+
+    def _check_kinds(self, goldens: Column) -> None:
+        if self.count == 0:
+            self.kind = next((k for k in KINDS if type(goldens[0]) is k.model), SINGLE_TURN)
+        if set(map(type, goldens)) == {self.kind.model}:
+            return
+        models = [kind.model for kind in KINDS]
+        odd = [row for row, golden in enumerate(goldens) if type(golden) is not self.kind.model]
+        self.at.report(
+            "mixed-kinds",
+            (row for row in odd if type(goldens[row]) in models),
+            mixed_kinds_message(self.kind),
+        )
+        self.at.report(
+            "wrong-type",
+            (row for row in odd if type(goldens[row]) not in models),
+            lambda row: (
+                f"expected a Golden or a ConversationalGolden, found {show(goldens[row])}; "
+                "convert it with from_dict or from_deepeval"
+            ),
+        )
+        self.report.raise_errors()
+
+
+def _size(goldens: Column) -> int:
+    """Roughly their bytes, or 0 for goldens that cannot be encoded and so will be refused."""
+    # MessagePack is the faster, but has no integers beyond 64 bits.
+    for encode in (msgspec.msgpack.encode, msgspec.json.encode):
+        with suppress(TypeError, ValueError, OverflowError, RecursionError, AttributeError):
+            return len(encode(goldens))
+    return 0
+
+
+_NO_READ_OPTIONS = ReadOptions()
+
+
+class EncodedBatch(msgspec.Struct):
+    """Checked objects, with a column for each field that any of them has."""
+
+    objects: Column
+    columns: dict[str, Column]
+    extras: list[dict[str, Any]]
+    changed: bool
+
+    def records(self) -> Column:
+        """Values that msgspec encodes as the canonical records."""
+        if not self.changed and not any(self.extras):
+            return self.objects
+        records: list[dict[str, Any]] = [{} for _ in self.objects]
+        for name, values in self.columns.items():
+            for record, value in zip(records, values, strict=True):
+                if value is not None:
+                    record[name] = value
+        for record, extra in zip(records, self.extras, strict=True):
+            record.update(extra)
+        return records
+
+
+def canonical(shape: Object, objects: Column, at: Location) -> EncodedBatch:
+    """The result means nothing if a problem was reported."""
+    if shape is MULTI_TURN:
+        objects = _with_personas_in_step(objects, at)
+    columns, changed = {}, False
+    for name, field in shape.fields.items():
+        values = getter(name)(objects)
+        if field.required and NoneType in set(map(type, values)):
+            missing = (index for index, value in enumerate(values) if value is None)
+            at.key(name).report("missing-field", missing, f"{name} is required")
+        if not is_absent(values):
+            columns[name] = _prepare(field.shape, values, at.key(name))
+            changed |= columns[name] is not values
+    return EncodedBatch(objects, columns, _checked_extras(shape, objects, at), changed)
+
+
+def _prepare(shape: Shape, values: Column, at: Location, *, nullable: bool = True) -> Column:
+    if isinstance(shape, AnyValue):
+        return check_writable(shape, values, at)
+    return apply_by_type(_rules(shape), _named_for_python(shape), values, at, nullable=nullable)
+
+
+_prepare_required = partial(_prepare, nullable=False)
+
+
+@cache
+def _rules(shape: Shape) -> Mapping[type, Rule]:
+    match shape:
+        case Text():
+            return {str: _check_texts}
+        case Number(whole=whole):
+            return dict.fromkeys((int,) if whole else (int, float), _check_numbers)
+        case Flag():
+            return {bool: unchanged}
+        case Chunk():
+            return {str: _escape_markers, RetrievedContextData: _prepare_sourced}
+        case ListOf():
+            return {list: _prepare_lists, KeptText: lambda _, texts, at: list(map(str, texts))}
+        case MapOf():
+            return {dict: _check_maps}
+        case OneOrMany(one=one, many=many):
+            return {
+                **dict.fromkeys(_rules(one), lambda _, values, at: _prepare(one, values, at)),
+                list: lambda _, lists, at: _prepare_lists(many, lists, at),
+            }
+    return {shape.annotation: lambda _, objects, at: canonical(shape, objects, at).records()}  # type: ignore[arg-type]
+
+
+@cache
+def _named_for_python(shape: Shape) -> Shape:
+    """The shape with a noun that tells a Python caller which class to use."""
+    inner = shape.sourced if isinstance(shape, Chunk) else shape
+    if not isinstance(inner, Object):
+        return shape
+    noun = f"{'text or ' * (inner is not shape)}a goldenspec.{inner.model.__name__}"
+    return msgspec.structs.replace(shape, noun=noun)
+
+
+def _check_texts(shape: Text, texts: Column, at: Location) -> Column:
+    if not is_encodable(texts):
+        check_writable(shape, texts, at)
+    return scalars.check_words(shape, texts, at)
+
+
+def _check_numbers(shape: Number, numbers: Column, at: Location) -> Column:
+    return scalars.check_bounds(shape, check_writable(shape, numbers, at), at)
+
+
+def _prepare_lists(shape: ListOf, lists: Column, at: Location) -> Column:
+    scalars.check_lengths(shape, lists, at)
+    return apply_to_items(_prepare_required, shape.item, lists, at)
+
+
+def _check_maps(shape: MapOf, dicts: Column, at: Location) -> Column:
+    check_writable(shape, dicts, at)
+    if not isinstance(shape.value, AnyValue):
+        apply_to_values(_prepare_required, shape.value, dicts, at)
+    return dicts
+
+
+def _escape_markers(shape: Chunk, texts: Column, at: Location) -> Column:
+    if not is_encodable(texts):
+        check_writable(shape, texts, at)
+    if not may_hold_markers(texts):
+        return texts
+    return [text if read_marker(text) is text else RetrievedContextData(text) for text in texts]
+
+
+def _prepare_sourced(shape: Chunk, chunks: Column, at: Location) -> Column:
+    bare = (index for index, chunk in enumerate(chunks) if chunk.source is None and not chunk.extra)
+    message = "a chunk with no source would read back as text; give it a source, or pass the text"
+    at.report("unwritable", bare, message)
+    checked = canonical(shape.sourced, chunks, at)
+    if not any(checked.extras):
+        return chunks
+    # Only a chunk with unknown keys becomes a dict, so that the others can still be markers.
+    return [r if c.extra else c for c, r in zip(chunks, checked.records(), strict=True)]
+
+
+def _with_personas_in_step(goldens: Column, at: Location) -> Column:
+    """Either field may have been assigned since the golden was built."""
+    described = [p.characteristics if type(p) is Persona else p for p in getter("persona")(goldens)]
+    if described == getter("user_description")(goldens):
+        return goldens
+    copies = [golden.__copy__() for golden in goldens]
+    reconcile_personas(copies, at.key("user_description"))
+    return copies
+
+
+def _checked_extras(shape: Object, objects: Column, at: Location) -> list[dict[str, Any]]:
+    extras = getter("extra")(objects)
+    if extras.count({}) == len(extras):
+        return extras
+    strays = [index for index, extra in enumerate(extras) if not isinstance(extra, dict)]
+    at.key("extra").report(
+        "wrong-type", strays, lambda i: f"expected a dict, found {show(extras[i])}"
+    )
+    if strays:
+        return [{} for _ in extras]
+    check_writable(shape, extras, at)
+    for key in dict.fromkeys(flatten(extras)):
+        if type(key) is str and (name := _field_read_from(shape, key)):
+            reserved = (
+                index
+                for index, extra in enumerate(extras)
+                if key in extra and not (name not in shape.fields and extra[key] == "")
+            )
+            message = (
+                f"this unknown key would read back as {name}; set that field, or rename the key"
+            )
+            at.key(key).report("reserved-key", reserved, message)
+    return extras
+
+
+def _field_read_from(shape: Object, key: str) -> str | None:
+    if shape is SINGLE_TURN and normalize_key(key) == "scenario":
+        return "scenario"
+    field = field_named(shape, key)
+    return field.name if field else None

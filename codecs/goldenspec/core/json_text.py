@@ -1,0 +1,118 @@
+"""What msgspec leaves out when it parses JSON: bare NaN, repeated keys, and why it failed."""
+
+import json
+import re
+from collections.abc import Callable, Iterator
+from functools import cache
+from typing import Any
+
+import msgspec
+
+from goldenspec.core.any_values import first_fault
+from goldenspec.problems import Path
+
+PARSE_ERRORS = (msgspec.DecodeError, UnicodeError, RecursionError)
+
+decode = msgspec.json.Decoder().decode
+decode_as_spelled = msgspec.json.Decoder(float_hook=str).decode
+encode = msgspec.json.Encoder().encode
+encode_lines = msgspec.json.Encoder().encode_lines
+
+ENDS_TOO_SOON = "the JSON ends too soon; a closing quote or bracket is missing"
+FENCE_MESSAGE = "the data is inside a Markdown code fence; delete the lines that start with ```"
+CONFLICT_START = "<<<<<<< "
+CONFLICT_MESSAGE = "a merge conflict starts here; resolve it"
+NAN_MESSAGE = "NaN is not JSON, and is read as null; write null"
+REPEATED_KEY_MESSAGE = "this key stands twice in one object; remove or rename one"
+
+_STRING_OR_NAN = re.compile(rb'("[^"\\]*+(?:\\.[^"\\]*+)*(?:"|\\?\Z))|NaN', re.DOTALL)
+_STRING_OR_WORD = re.compile(r'"[^"\\]*+(?:\\.[^"\\]*+)*"|(-?Infinity)', re.DOTALL)
+_ESCAPED_COLON = re.compile(rb"\\u003[aA]")
+
+# The standard parser is slower, but it gives offsets and sees both values of a repeated key.
+lenient = json.JSONDecoder(parse_int=len, parse_float=len)
+_pairs = json.JSONDecoder(parse_int=len, parse_float=len, object_pairs_hook=tuple)
+
+
+@cache
+def decoder(annotation: Any) -> Callable[[Any], Any]:
+    return msgspec.json.Decoder(annotation).decode
+
+
+def replace_nan(text: bytes, replacement: bytes = b"null") -> bytes:
+    if b"NaN" not in text:
+        return text
+    return _STRING_OR_NAN.sub(lambda match: match[1] or replacement, text)
+
+
+def may_repeat_keys(text: bytes, parsed: Any) -> bool:
+    """A quick test: a repeated key leaves the parsed value with fewer colons than its text."""
+    if text.count(b":") != encode(parsed).count(b":"):
+        return True
+    return b"\\" in text and _ESCAPED_COLON.search(text) is not None
+
+
+def repeated_keys(text: bytes) -> list[Path]:
+    """The path of each key that an object in this valid JSON has twice."""
+    try:
+        return list(_repeated(_pairs.decode(text.decode(errors="replace")), ()))
+    except (RecursionError, ValueError):  # reported as too-deep or invalid-json elsewhere
+        return []
+
+
+def _repeated(value: Any, path: Path) -> Iterator[Path]:
+    if isinstance(value, list | tuple):
+        seen = set()
+        for step, item in value if isinstance(value, tuple) else enumerate(value):
+            if step in seen:
+                yield (*path, step)
+            seen.add(step)
+            yield from _repeated(item, (*path, step))
+
+
+def explain(text: str) -> tuple[str, int | Path]:
+    """Why msgspec refused this text, with the offset or the path of the fault."""
+    try:
+        value = json.loads(text, parse_constant=lambda _: None, parse_int=len)
+    except json.JSONDecodeError as error:
+        return explain_syntax(error)
+    except RecursionError:
+        return "the JSON is broken", 0
+    for word in _STRING_OR_WORD.finditer(text):
+        if word[1]:
+            return "Infinity is not JSON; write null or a number", word.start()
+    fault = first_fault(value)
+    message = "a number is too large, or a \\u escape is half of a surrogate pair; correct it"
+    return message, fault[1] if fault else ()
+
+
+def explain_syntax(error: json.JSONDecodeError) -> tuple[str, int]:
+    text, offset = error.doc, error.pos
+    end = len(text.rstrip(" \t\r\n"))
+    if "trailing comma" in error.msg:  # from Python 3.13, which points at the comma itself
+        offset = len(text) - len(text[offset + 1 :].lstrip(" \t\r\n"))
+    if offset >= end or error.msg.startswith("Unterminated"):
+        return ENDS_TOO_SOON, max(end - 1, 0)
+    for start, message in _INTRUDERS.items():
+        if text.startswith(start, offset):
+            return message, offset
+    if text[offset] in "]}" and text[:offset].rstrip(" \t\r\n").endswith(","):
+        return "JSON allows no comma before a closing bracket; remove it", offset
+    return _ADVICE.get(error.msg, f"broken JSON: {error.msg.lower()}"), offset
+
+
+_INTRUDERS: dict[str | tuple[str, ...], str] = {
+    "```": FENCE_MESSAGE,
+    CONFLICT_START: CONFLICT_MESSAGE,
+    ("//", "/*", "#"): "JSON has no comments; remove this one",
+    # The second is the first in text whose offsets count bytes.
+    ("\ufeff", "\xef\xbb\xbf"): "a byte order mark stands here, as in joined files; remove it",
+}
+_ADVICE = {
+    "Extra data": "more text follows the JSON value; remove it, or give each record its own line",
+    "Expecting value": "expected a JSON value; text needs double quotes, and there are no comments",
+    "Expecting ',' delimiter": 'expected a comma or a closing bracket; a " in text is written \\"',
+    "Expecting property name enclosed in double quotes": "expected a key in double quotes",
+    "Invalid control character at": "text holds a line break or tab; close it, or write \\n or \\t",
+    "Invalid \\escape": "a backslash in text is written \\\\",
+}

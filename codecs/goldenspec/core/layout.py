@@ -1,0 +1,28 @@
+"""The step between a format and the model, at which another tool's names become ours."""
+
+from goldenspec.core.batch import Batch
+from goldenspec.core.frames import Frame
+from goldenspec.core.report import Report
+from goldenspec.core.shapes import normalize_key
+
+
+class Layout:
+    """How a file names and nests its fields. This base class is goldenspec's own layout.
+
+    The folder `layouts` has the others.
+    """
+
+    def __init__(self) -> None:
+        self.sources: dict[str, str] = {}  # the file's name for each field that has another
+        self.record_names = {"input", "scenario"}  # headings that make a row the header
+
+    def starts_record(self, key: str) -> bool:
+        """Whether this key gives, or holds, a record's input or scenario."""
+        return normalize_key(key) in ("input", "scenario")
+
+    def read(self, frame: Frame, batch: Batch) -> Frame:
+        """The records under goldenspec's names. The file's own go in `batch.renamed`."""
+        return frame
+
+    def end(self, report: Report) -> None:
+        """Report what can be told only after the last record."""

@@ -1,0 +1,96 @@
+"""The choices that a caller can make when reading and writing."""
+
+import codecs
+from collections.abc import Mapping
+from typing import TypedDict
+
+import msgspec
+
+from goldenspec.core.shapes import KINDS, ListOf, Object, Shape
+from goldenspec.problems import show
+
+LIST_DELIMITER = "|"
+TOOL_DELIMITER = ";"
+EXTRA_PREFIX = "extra."
+
+
+class ReadKeywords(TypedDict, total=False):
+    """The keyword arguments of every function that reads: see `ReadOptions`."""
+
+    format: str | None
+    columns: Mapping[str, str] | None
+    encoding: str
+    list_delimiter: str | None
+    tool_delimiter: str
+    delimiters: Mapping[str, str] | None
+    sheet: str | None
+    pad_short_rows: bool
+    last_key_wins: bool
+
+
+class WriteKeywords(TypedDict, total=False):
+    """The keyword arguments of every function that writes: see `WriteOptions`."""
+
+    format: str | None
+    list_delimiter: str
+    guard_formulas: bool
+    replace: bool
+
+
+class ReadOptions(msgspec.Struct, frozen=True, kw_only=True):
+    format: str | None = None
+    columns: Mapping[str, str] | None = None  # field -> the file's name for it
+    encoding: str = "utf-8"
+    list_delimiter: str | None = None  # naming one splits text in every format
+    tool_delimiter: str = TOOL_DELIMITER
+    delimiters: Mapping[str, str] | None = None  # field -> a delimiter of its own
+    sheet: str | None = None
+    pad_short_rows: bool = False  # even a row that may be part of a broken one
+    last_key_wins: bool = False  # only for loading: whatever judges or rewrites a file refuses
+
+    def __post_init__(self) -> None:
+        _check_delimiters(
+            self.list_delimiter, self.tool_delimiter, *(self.delimiters or {}).values()
+        )
+        try:
+            codecs.lookup(self.encoding)
+            "".encode(self.encoding)  # refuses codecs, such as hex, that are not for text
+        except LookupError:
+            raise ValueError(f"{show(self.encoding)} is not a known text encoding") from None
+        for field in self.delimiters or ():
+            if field not in _list_fields(*KINDS):
+                raise ValueError(f"{show(field)} is not a list field, so it takes no delimiter")
+        for field in self.columns or ():
+            if not field.startswith(EXTRA_PREFIX) and all(field not in k.fields for k in KINDS):
+                fields = ", ".join(dict.fromkeys(name for kind in KINDS for name in kind.fields))
+                raise ValueError(
+                    f"cannot map {show(field)}, which is not a field: the form is FIELD=NAME, "
+                    f"where FIELD is one of {fields}"
+                )
+
+
+class WriteOptions(msgspec.Struct, frozen=True, kw_only=True):
+    format: str | None = None
+    list_delimiter: str = LIST_DELIMITER
+    guard_formulas: bool = True
+    replace: bool = False  # replace a file even if it holds more than its records
+
+    def __post_init__(self) -> None:
+        _check_delimiters(self.list_delimiter)
+
+
+def _list_fields(*shapes: Shape) -> set[str]:
+    """The names of the fields, at any depth, that hold lists."""
+    names = set()
+    for field in (
+        f for shape in shapes if isinstance(shape, Object) for f in shape.fields.values()
+    ):
+        if isinstance(field.shape, ListOf):
+            names |= {field.name} | _list_fields(field.shape.item)
+        names |= _list_fields(field.shape)
+    return names
+
+
+def _check_delimiters(*delimiters: str | None) -> None:
+    if "" in delimiters:
+        raise ValueError("a delimiter cannot be empty")

@@ -1,0 +1,204 @@
+"""The model's annotations as a tree, from which every codec learns what a field holds."""
+
+import re
+from functools import cache, lru_cache, reduce
+from operator import or_
+from types import NoneType, UnionType
+from typing import Annotated, Any, Literal, Union, get_args, get_origin
+
+import msgspec
+
+from goldenspec.model import DEEPEVAL_KEYS, ConversationalGolden, Golden, Model
+
+
+class Shape(msgspec.Struct, eq=False):
+    """`annotation` is the type as msgspec checks it, without None; `noun` names it in messages."""
+
+    annotation: Any
+    noun: str
+
+
+class AnyValue(Shape):
+    """Any JSON value."""
+
+
+class Flag(Shape):
+    """True or false."""
+
+
+class Text(Shape):
+    choices: tuple[str, ...] = ()
+    min_length: int = 0
+
+
+class Number(Shape):
+    whole: bool
+    bounds: msgspec.Meta | None
+
+
+class ListOf(Shape):
+    item: Shape
+    length: int | None = None
+
+
+class MapOf(Shape):
+    value: Shape
+
+
+class OneOrMany(Shape):
+    one: Shape
+    many: ListOf
+
+
+class Field(msgspec.Struct, frozen=True):
+    name: str
+    shape: Shape
+    required: bool
+    deepeval_key: str | None
+
+
+class Object(Shape):
+    """A model class. `fields` is in canonical order and leaves out `extra`."""
+
+    model: type[Model]
+    fields: dict[str, Field]
+
+
+class Chunk(Shape):
+    """Plain text, or text with a source."""
+
+    sourced: Object
+
+
+@cache
+def object_shape(model: type[Model]) -> Object:
+    required = model.__struct_fields__[: -len(model.__struct_defaults__)]
+    annotations = {
+        name: annotation
+        for base in model.__mro__
+        for name, annotation in getattr(base, "__annotations__", {}).items()
+    }
+    aliases = DEEPEVAL_KEYS.get(model, {})
+    fields = {
+        name: Field(name, _shape(annotations[name]), name in required, aliases.get(name))
+        for name in model.__struct_fields__
+        if name != "extra"
+    }
+    return Object(model, "an object", model, fields)
+
+
+def is_joinable(shape: Shape) -> bool:
+    """Whether this is a list that may be written as one joined string."""
+    return isinstance(shape, ListOf) and isinstance(shape.item, Text | Chunk)
+
+
+def _shape(annotation: Any) -> Shape:
+    if get_origin(annotation) not in (Union, UnionType):
+        return _single_shape(annotation)
+    members = [member for member in get_args(annotation) if member is not NoneType]
+    annotation = reduce(or_, members)
+    match [_single_shape(member) for member in members]:
+        case [only]:
+            return only
+        case [Number(), Number() as real]:
+            return Number(annotation, real.noun, False, real.bounds)
+        case [Text(), Object() as sourced]:
+            return Chunk(annotation, "text or an object with a context", sourced)
+        case [one, ListOf() as many]:
+            return OneOrMany(annotation, f"{one.noun} or {many.noun}", one, many)
+    raise TypeError(f"no shape for {annotation}")
+
+
+def _single_shape(annotation: Any) -> Shape:
+    bare, meta = get_args(annotation) if get_origin(annotation) is Annotated else (annotation, None)
+    origin, arguments = get_origin(bare), get_args(bare)
+    if bare is Any:
+        return AnyValue(annotation, "a JSON value")
+    if bare is bool:
+        return Flag(annotation, "true or false")
+    if bare is str:
+        return Text(annotation, "text", min_length=meta.min_length if meta else 0)
+    if origin is Literal:
+        return Text(annotation, " or ".join(f'"{word}"' for word in arguments), arguments)
+    if bare in (int, float):
+        return Number(
+            annotation, "a whole number" if bare is int else "a number", bare is int, meta
+        )
+    if origin is list:
+        return ListOf(annotation, "an array", _shape(arguments[0]), meta and meta.max_length)
+    if origin is dict:
+        return MapOf(annotation, "an object", _shape(arguments[1]))
+    return object_shape(bare)
+
+
+ANY_VALUE = _shape(Any)
+SINGLE_TURN = object_shape(Golden)
+MULTI_TURN = object_shape(ConversationalGolden)
+KINDS = (SINGLE_TURN, MULTI_TURN)
+KindName = Literal["single-turn", "multi-turn"]
+KIND_NAMES: dict[Object, KindName] = {SINGLE_TURN: "single-turn", MULTI_TURN: "multi-turn"}
+
+
+_FOLD = str.maketrans("ABCDEFGHIJKLMNOPQRSTUVWXYZ", "abcdefghijklmnopqrstuvwxyz", " \t\r\n\u00a0_-")
+_LONGEST_MISSPELLING = 40
+_CLOSE_LIKENESS, _FAIR_LIKENESS, _LIKE_WORD = 0.9, 0.85, 0.75
+_WORD = re.compile("[A-Z]?[a-z]+|[A-Z]+|[0-9]+")
+
+
+def normalize_key(key: str) -> str:
+    """What all the spellings of a key have in common."""
+    return key.translate(_FOLD)
+
+
+def field_named(shape: Object, key: str) -> Field | None:
+    return shape.fields.get(key) or _folded_fields(shape).get(normalize_key(key))
+
+
+def resembles(key: str, name: str, *, cutoff: float) -> bool:
+    """Whether a key could be a slip of the fingers for a field's name."""
+    return (
+        len(key) <= _LONGEST_MISSPELLING
+        and _similarity(normalize_key(key), normalize_key(name)) >= cutoff
+    )
+
+
+@lru_cache(maxsize=1024)
+def nearly_named(shape: Object, key: str) -> tuple[str, ...]:
+    """The optional fields that an unknown key may have been meant as."""
+    optional = (name for name, field in shape.fields.items() if not field.required)
+    return tuple(name for name in optional if _is_near_miss(key, name))
+
+
+def _is_near_miss(key: str, name: str) -> bool:
+    """Keys share long words, so a likeness that is only fair must hold word by word."""
+    if not resembles(key, name, cutoff=_FAIR_LIKENESS):
+        return False
+    words, meant = _WORD.findall(key), name.split("_")
+    return resembles(key, name, cutoff=_CLOSE_LIKENESS) or (
+        len(words) == len(meant)
+        and all(resembles(a, b, cutoff=_LIKE_WORD) for a, b in zip(words, meant, strict=True))
+    )
+
+
+def shell_word(text: str) -> str:
+    """Quote an argument that a message suggests, so that it can be pasted."""
+    return text if re.fullmatch(r"[\w=.-]+", text) else "'" + text.replace("'", "'\\''") + "'"
+
+
+def _similarity(key: str, name: str) -> float:
+    if abs(len(key) - len(name)) > 3 or len(set(key) ^ set(name)) > 3:
+        return 0
+    if sorted(key) == sorted(name) and sum(a != b for a, b in zip(key, name, strict=True)) == 2:
+        return 1  # two letters swapped
+    from difflib import SequenceMatcher
+
+    return SequenceMatcher(None, key, name).ratio()
+
+
+@cache
+def _folded_fields(shape: Object) -> dict[str, Field]:
+    return {
+        normalize_key(key): field
+        for field in shape.fields.values()
+        for key in (field.name, field.deepeval_key or field.name)
+    }

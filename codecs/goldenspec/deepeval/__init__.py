@@ -1,0 +1,1 @@
+"""The bridge to DeepEval's classes, and EvaluationDataset."""

@@ -1,0 +1,243 @@
+"""Any Arrow array as a column of JSON values, for the record rules to read.
+
+A `shape` here is only a hint of what the values are meant to be: the rules do the judging.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from itertools import accumulate, pairwise, starmap
+from typing import Any, NamedTuple
+
+import pyarrow as pa
+from pyarrow import types
+
+from goldenspec.core import DictFrame, Location, embedded, json_text
+from goldenspec.core.columns import Column, is_absent, present, scatter
+from goldenspec.core.limits import MAX_DEPTH, TOO_DEEP
+from goldenspec.core.shapes import Chunk, ListOf, MapOf, Object, OneOrMany, Shape, field_named
+from goldenspec.core.text_lists import may_hold_markers
+from goldenspec.formats.arrow import exact
+from goldenspec.formats.arrow.buffers import with_nulls_of
+from goldenspec.formats.arrow.scalars import abandon, is_text, refuse_all, to_scalars
+from goldenspec.formats.arrow.schema import ENTRY, EXACT, EXTRA, is_json
+from goldenspec.problems import show
+
+Hints = Callable[[str], Shape | None]
+
+
+class Members(NamedTuple):
+    """The columns of a table or of a struct array, and the unknown keys that `extra` held."""
+
+    columns: dict[str, Column]
+    extras: Column | None
+
+    def dicts(self, size: int, at: Location) -> Column:
+        """Arrow cannot tell null from absent, and a null member is taken as absent."""
+        frame = DictFrame([{} for _ in range(size)])
+        for name, values in self.columns.items():
+            if not is_absent(values):
+                frame.put(name, values)
+        for index in present(self.extras or []):
+            _merge(frame.holders[index], self.extras[index], index, at)  # type: ignore[index]
+        return frame.holders
+
+
+def has_our_layout(shape: Object, names: Iterable[str]) -> bool:
+    """Told by the names alone, because other tools keep no metadata."""
+    names = set(names)
+    return EXACT in names or names >= {*shape.fields, EXTRA}
+
+
+def to_members(arrays: dict[str, pa.Array], hints: Hints, at: Location, *, ours: bool) -> Members:
+    """In our layout, `extra` and the notes are not keys, and free values are JSON text."""
+    columns = {
+        name: to_values(array, hints(name), at.key(name), ours=ours)
+        for name, array in arrays.items()
+    }
+    if not ours:
+        return Members(columns, None)
+    if notes := _take_objects(columns, EXACT, at):
+        _restore(columns, notes, hints)
+    return Members(columns, _take_objects(columns, EXTRA, at))
+
+
+def to_values(array: pa.Array, shape: Shape | None, at: Location, *, ours: bool) -> Column:
+    """`ours` says that the nearest table or struct around the array has our layout."""
+    kind = array.type
+    if array.null_count == len(array):
+        return [None] * len(array)
+    if isinstance(kind, pa.BaseExtensionType):
+        return _from_extension(array, shape, at, ours)
+    if types.is_dictionary(kind) or types.is_run_end_encoded(kind):
+        return to_values(_expanded(array), shape, at, ours=ours)
+    if kind.num_fields and at.depth >= MAX_DEPTH:
+        return refuse_all("too-deep", TOO_DEEP, array, at)
+    if types.is_struct(kind):
+        return _from_structs(array, shape, at, ours)
+    if hasattr(kind, "value_type") or types.is_map(kind):
+        return with_nulls_of(array, _from_lists(array, shape, at, ours))
+    values = to_scalars(array, shape, at)
+    return _parsed(values, at) if ours and is_json(shape) and is_text(kind) else values
+
+
+def repeated(names: Iterable[Any]) -> Column:
+    return [name for name, count in Counter(names).items() if count > 1]
+
+
+def _from_extension(array: pa.Array, shape: Shape | None, at: Location, ours: bool) -> Column:
+    match array.type.extension_name:
+        case "arrow.json":
+            return _parsed(to_scalars(array.storage, None, at), at)
+        case "arrow.uuid":
+            return [uuid and str(uuid) for uuid in array.to_pylist()]
+        case "arrow.bool8":
+            return list(array.to_pylist())
+        case "pandas.period":  # its storage is a count that would mean nothing alone
+            return refuse_all("wrong-type", "JSON has no periods; cast it to text", array, at)
+    return to_values(array.storage, shape, at, ours=ours)
+
+
+def _expanded(array: pa.Array) -> pa.Array:
+    if types.is_run_end_encoded(array.type):
+        from pyarrow.compute import run_end_decode
+
+        return run_end_decode(array)
+    words = array.dictionary
+    if types.is_string_view(words.type) or types.is_binary_view(words.type):  # take() has no views
+        words = words.cast(pa.large_string() if is_text(words.type) else pa.large_binary())
+    return words.take(array.indices)
+
+
+def _parsed(texts: Column, at: Location) -> Column:
+    if None not in texts:
+        return embedded.parse_all(texts, at)
+    rows = list(present(texts))
+    return scatter(embedded.parse_all([texts[row] for row in rows], at.only(rows)), rows, texts)
+
+
+def _from_structs(array: pa.Array, shape: Shape | None, at: Location, ours: bool) -> Column:
+    names = array.type.names
+    if twice := repeated(names):
+        return refuse_all("duplicate-key", json_text.REPEATED_KEY_MESSAGE, array, at.key(twice[0]))
+    if _is_variant(array):
+        message = "this is a VARIANT, which goldenspec does not decode; cast it to JSON"
+        return refuse_all("wrong-type", message, array, at)
+    inner = shape.sourced if isinstance(shape, Chunk) else shape
+    ours = isinstance(inner, Object) and ((ours and EXTRA in names) or has_our_layout(inner, names))
+    arrays = dict(zip(names, array.flatten(), strict=True))
+    members = to_members(arrays, lambda name: _hint(inner, name), at, ours=ours)
+    if isinstance(shape, Chunk) and (texts := _plain_chunks(members)):
+        return texts
+    return with_nulls_of(array, members.dicts(len(array), at))
+
+
+def _is_variant(array: pa.StructArray) -> bool:
+    """pyarrow gives a VARIANT as a plain struct of its parts, so it is told by those."""
+    names = set(array.type.names)
+    if not {"metadata"} < names <= {"metadata", "value", "typed_value"}:
+        return False
+    header = next((row["metadata"].as_py() for row in array if row.is_valid), None)
+    # The low bits of the first byte are the encoding's version, which is 1.
+    return isinstance(header, bytes) and len(header) > 1 and header[0] & 0x0F == 1
+
+
+def _hint(shape: Shape | None, key: str) -> Shape | None:
+    if isinstance(shape, Object) and (field := field_named(shape, key)):
+        return field.shape
+    return shape.value if isinstance(shape, MapOf) else None
+
+
+def _plain_chunks(members: Members) -> Column | None:
+    """A short cut for chunks that are all just text, unless some text would pass for a marker."""
+    used = [name for name, values in members.columns.items() if not is_absent(values)]
+    if used != ["context"] or members.extras:
+        return None
+    texts = members.columns["context"]
+    return texts if set(map(type, texts)) == {str} and not may_hold_markers(texts) else None
+
+
+def _from_lists(array: pa.Array, shape: Shape | None, at: Location, ours: bool) -> Column:
+    items, spans = _items(array)
+    if types.is_map(array.type) or (isinstance(shape, MapOf) and _are_entries(items.type)):
+        return _from_entries(items, spans, _hint(shape, ""), at)
+    many = shape.many if isinstance(shape, OneOrMany) else shape
+    item = many.item if isinstance(many, ListOf) else None
+    values = to_values(items, item, at.items(spans), ours=ours)
+    lists = [values[span.start : span.stop] for span in spans]
+    # pandas cannot tell what a column of nothing but empty lists held.
+    return [value or {} for value in lists] if isinstance(shape, MapOf) else lists
+
+
+def _items(array: pa.Array) -> tuple[pa.Array, list[range]]:
+    """The items of all the lists, end to end, and which of them each list has."""
+    if isinstance(array, pa.ListViewArray | pa.LargeListViewArray):
+        ends = array.value_lengths().fill_null(0).to_pylist()
+        return array.flatten(), _spans(accumulate(ends, initial=0))
+    # flatten() would do, but it fails on an extension type, and imports pyarrow.compute.
+    if isinstance(array, pa.FixedSizeListArray):
+        size = array.type.list_size
+        ends = [(array.offset + row) * size for row in range(len(array) + 1)]
+    else:
+        ends = array.offsets.to_pylist()
+    first = ends[0]
+    return array.values[first : ends[-1]], _spans([end - first for end in ends] if first else ends)
+
+
+def _spans(ends: Iterable[int]) -> list[range]:
+    return list(starmap(range, pairwise(ends)))
+
+
+def _are_entries(kind: pa.DataType) -> bool:
+    return types.is_struct(kind) and tuple(kind.names) == ENTRY
+
+
+def _from_entries(
+    entries: pa.Array, spans: Sequence[range], shape: Shape | None, at: Location
+) -> Column:
+    key_array, value_array = entries.flatten()
+    keys = _key_texts(to_values(key_array, None, at.items(spans), ours=False), at.items(spans))
+    values = to_values(value_array, shape, at.items(spans), ours=False)
+    pairs = list(zip(keys, values, strict=True))
+    dicts = [dict(pairs[span.start : span.stop]) for span in spans]
+    for index, span in enumerate(spans):
+        if len(dicts[index]) < len(span):
+            twice = repeated(keys[span.start : span.stop])[0]
+            at.report_inside("duplicate-key", index, (twice,), json_text.REPEATED_KEY_MESSAGE)
+    return dicts
+
+
+def _key_texts(keys: Column, at: Location) -> Column:
+    if set(map(type, keys)) <= {str}:
+        return keys
+    odd = [index for index, key in enumerate(keys) if key is None or type(key) in (list, dict)]
+    abandon("wrong-type", odd, "a key has to be text or a number", at)
+    return [key if type(key) is str else embedded.write(key) for key in keys]
+
+
+def _take_objects(columns: dict[str, Column], name: str, at: Location) -> Column | None:
+    """Take the JSON objects out of a column. Whatever else is in it stays, as an unknown key."""
+    values = columns.pop(name, [])
+    if is_absent(values):
+        return None
+    texts = [value if type(value) is str and value[:1] == "{" else None for value in values]
+    rest = [None if t or type(v) is dict else v for t, v in zip(texts, values, strict=True)]
+    if not is_absent(rest):
+        columns[name] = rest
+    parsed = _parsed(texts, at.key(name))
+    return [v if type(v) is dict else keys for v, keys in zip(values, parsed, strict=True)]
+
+
+def _restore(columns: dict[str, Column], notes: Column, hints: Hints) -> None:
+    for name in columns.keys() & set[str]().union(*filter(None, notes)):
+        shape = hints(name)
+        columns[name] = [
+            exact.restore(shape, shown, note.get(name)) if note else shown
+            for shown, note in zip(columns[name], notes, strict=True)
+        ]
+
+
+def _merge(record: dict[str, Any], extra: dict[str, Any], index: int, at: Location) -> None:
+    for key, value in extra.items():
+        if (kept := record.setdefault(key, value)) is not value and kept != value:
+            message = f"is {show(kept)} in its column but {show(value)} in {EXTRA}; keep one"
+            at.key(key).report("duplicate-key", [index], message)

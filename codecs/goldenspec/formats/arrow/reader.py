@@ -1,0 +1,98 @@
+"""Reads record batches of any schema by the record rules."""
+
+import re
+from collections.abc import Iterator
+
+import msgspec
+import pyarrow as pa
+
+from goldenspec.core import Batch, ColumnFrame, Locator, Position, RecordReader
+from goldenspec.core.columns import is_absent
+from goldenspec.core.limits import MAX_COLUMNS, TOO_WIDE
+from goldenspec.core.shapes import KINDS, Shape, field_named, normalize_key
+from goldenspec.formats.arrow.decode import Members, has_our_layout, repeated, to_members
+from goldenspec.formats.arrow.schema import VERSION, VERSION_KEY
+from goldenspec.problems import Path, show
+
+ROWS_IN_BATCH = 2048
+
+_UNNAMED_INDEX = re.compile(r"__index_level_[0-9]+__|__null_dask_index__")
+
+
+class TableReader:
+    """Reads the batches of one schema."""
+
+    def __init__(self, schema: pa.Schema, reader: RecordReader) -> None:
+        self.reader = reader
+        self._ours = self._check_version(schema) or any(
+            has_our_layout(kind, schema.names) for kind in KINDS
+        )
+        self._check_names(schema.names)
+        self._names = [field.name for field in schema if not self._is_index(field)]
+        self._mapped = {normalize_key(name): field for field, name in reader.layout.sources.items()}
+        self._nested = [field.name for field in schema if field.type.num_fields]
+
+    def read(self, data: pa.RecordBatch) -> Iterator[Batch]:
+        for first in range(0, len(data), ROWS_IN_BATCH):
+            yield self._read_rows(data.slice(first, ROWS_IN_BATCH))
+
+    def _read_rows(self, data: pa.RecordBatch) -> Batch:
+        reader = self.reader
+        batch = reader.start(_Rows(reader.count))
+        arrays = {name: data.column(name) for name in self._names}
+        members = to_members(arrays, self._hint, batch.records, ours=self._ours)
+        if members.extras is None and not self._gains_from_typing(members):
+            return reader.from_frame(batch, ColumnFrame(members.columns, len(data), None))
+        records = members.dicts(len(data), batch.records)
+        if goldens := reader.decode_typed(lambda form: msgspec.convert(records, list[form])):  # type: ignore[valid-type]
+            return reader.from_typed(batch, goldens)
+        return reader.from_values(batch, records)
+
+    def _gains_from_typing(self, members: Members) -> bool:
+        """Flat columns are read fastest as they stand, and nested ones by msgspec."""
+        columns = members.columns
+        return any(columns.keys() <= kind.fields.keys() for kind in KINDS) and not all(
+            is_absent(columns.get(name, [])) for name in self._nested
+        )
+
+    def _hint(self, name: str) -> Shape | None:
+        fields = (field_named(kind, self._mapped.get(normalize_key(name), name)) for kind in KINDS)
+        return next((field.shape for field in fields if field), None)
+
+    def _check_version(self, schema: pa.Schema) -> bool:
+        """Whether the data states a version, which is then ours."""
+        version = (schema.metadata or {}).get(VERSION_KEY)
+        if version not in (None, b"%d" % VERSION):
+            message = (
+                f"the data is in version {show(version.decode(errors='replace'))} of the format, "
+                f"and this goldenspec reads version {VERSION}; upgrade goldenspec"
+            )
+            self.reader.report.abort("invalid-file", message)
+        return version is not None
+
+    def _check_names(self, names: list[str]) -> None:
+        if len(names) > MAX_COLUMNS:
+            self.reader.report.abort("too-large", TOO_WIDE)
+        if twice := repeated(names):
+            message = f"two columns are named {show(twice[0])}; rename or drop one"
+            self.reader.report.abort("duplicate-column", message)
+
+    def _is_index(self, field: pa.Field) -> bool:
+        """Whether this holds the row numbers of pandas or Dask. Any other index is data."""
+        if not (_UNNAMED_INDEX.fullmatch(field.name) and pa.types.is_integer(field.type)):
+            return False
+        if field.name in self.reader.layout.sources.values():
+            return False
+        message = f"the row numbers in {field.name} are not part of the records"
+        self.reader.report.add("outside-data", message)
+        return True
+
+
+class _Rows(Locator):
+    is_table = True
+
+    def __init__(self, first: int) -> None:
+        self._first = first
+
+    def locate(self, row: int, path: Path) -> Position:
+        return Position(self._first + row + 1)

@@ -1,0 +1,90 @@
+"""Every format, with all the facts that the rest of the code needs about it."""
+
+from collections.abc import Iterator
+from importlib import import_module
+from typing import IO, NamedTuple, Protocol, cast
+
+from goldenspec.core import Batch, RecordReader, RecordWriter
+from goldenspec.problems import DatasetError, Problem, show
+
+COMPRESSIONS = ("gz", "zst")
+
+
+class Codec(Protocol):
+    """The three functions of a format's module."""
+
+    def read(self, stream: IO[bytes], reader: RecordReader) -> Iterator[Batch]: ...
+
+    def write(self, stream: IO[bytes], writer: RecordWriter) -> None: ...
+
+    def outside_data(self, stream: IO[bytes]) -> str | None:
+        """A few words that name what the file holds besides its records, or None.
+
+        Replacing the file would lose it. The look reads little of an ordinary file, finds nothing
+        in a damaged one, and allows for any column names and encoding.
+        """
+
+
+class Format(NamedTuple):
+    """`name` is also its extension, and the name of its module in this folder."""
+
+    name: str
+    is_text: bool  # only text may be compressed, or have an encoding
+    joins_lists: bool  # whether text in place of a list is split at |
+    other_extensions: tuple[str, ...] = ()
+    holds_other_files: bool = False  # whether files with other jobs, such as settings, use it too
+    rewrite_drops: str | None = None  # what any file loses when it is written again
+
+    @property
+    def codec(self) -> Codec:
+        return cast(Codec, import_module(f"goldenspec.formats.{self.name}"))
+
+
+FORMATS = {
+    format.name: format
+    for format in (
+        Format("json", is_text=True, joins_lists=False, holds_other_files=True),
+        Format("jsonl", is_text=True, joins_lists=True, other_extensions=("ndjson",)),
+        Format("csv", is_text=True, joins_lists=True),
+        Format("tsv", is_text=True, joins_lists=True, other_extensions=("tab",)),
+        Format(
+            "xlsx",
+            is_text=False,
+            joins_lists=True,
+            rewrite_drops="the workbook's own formatting, formulas and comments",
+        ),
+        Format(
+            "parquet",
+            is_text=False,
+            joins_lists=False,
+            rewrite_drops="the file's own column types and metadata",
+        ),
+    )
+}
+_BY_EXTENSION = {name: f for f in FORMATS.values() for name in (f.name, *f.other_extensions)}
+
+
+def split_name(name: str) -> tuple[Format | None, str | None]:
+    """The format and the compression that a file's name gives."""
+    extensions = name.lower().split(".")[1:]
+    compression = extensions.pop() if extensions and extensions[-1] in COMPRESSIONS else None
+    return _BY_EXTENSION.get(extensions[-1]) if extensions else None, compression
+
+
+def identify(name: str | None, chosen: str | None) -> tuple[Format, str | None]:
+    """The format and compression to use. Raises DatasetError if they cannot be told."""
+    format, compression = split_name(name or "")
+    if chosen is not None:
+        format = _BY_EXTENSION.get(chosen.lower())
+    if format is not None and (compression is None or format.is_text):
+        return format, compression
+    if format is not None:
+        message = f"{format.name} is compressed already; leave out .{compression}"
+    elif chosen is not None:
+        message = f"{show(chosen)} is not a format; choose from {', '.join(FORMATS)}"
+    else:
+        message = (
+            f"cannot tell the format; end the file's name with .{', .'.join(FORMATS)}, "
+            "or name the format with --from or --to (format= in Python)"
+        )
+    raise DatasetError([Problem("unknown-format", "error", message, name)])

@@ -1,0 +1,129 @@
+"""Opens what a caller reads from: a path or a binary file, compressed or not."""
+
+import io
+import os
+import re
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from typing import IO, Any, Literal, cast
+
+from goldenspec.core import Report
+
+File = str | os.PathLike[str] | IO[bytes]
+
+# Told by name, so that a library is imported only for a file that needs it.
+_UNPACKERS = {"GzipFile": "gz", "ZstdFile": "zst"}
+_DAMAGE = ("builtins.EOFError", "gzip.BadGzipFile", "zlib.error", "zstd.ZstdError")
+
+
+def name_of(file: File) -> str | None:
+    if isinstance(file, io.TextIOBase):
+        raise TypeError("the file is open in text mode; open it with 'rb' or 'wb'")
+    if isinstance(file, str | os.PathLike):
+        return os.fspath(file)
+    if not (hasattr(file, "read") or hasattr(file, "write")):
+        raise TypeError(f"expected a path or a binary file, not {type(file).__name__}")
+    name = getattr(file, "name", None)
+    if not isinstance(name, str):
+        return None
+    # What gzip.open gives has the compressed file's name, but not its bytes.
+    return re.sub(r"(?i)\.(gz|zst)$", "", name) if is_unpacker(file) else name
+
+
+def may_wait(file: File) -> bool:
+    """Whether a path or a stream can block for any length of time, as a pipe or a socket can."""
+    if isinstance(file, io.BytesIO):
+        return False
+    try:
+        return not os.path.isfile(file if isinstance(file, str | os.PathLike) else file.fileno())
+    except (OSError, AttributeError):
+        return True
+
+
+def is_unpacker(file: File) -> bool:
+    return type(file).__name__ in _UNPACKERS
+
+
+def damage_message(stream: IO[bytes], error: Exception) -> str | None:
+    """What to tell the user, if the error means that a compressed file is damaged."""
+    name = f"{type(error).__module__}.{type(error).__name__}"
+    if not (is_unpacker(stream) and name.endswith(_DAMAGE)):
+        return None
+    cause = "it is cut short" if isinstance(error, EOFError) else f"it is damaged ({error})"
+    extension = _UNPACKERS[type(stream).__name__]
+    return f"this is not a whole .{extension} file: {cause}; copy or download it again"
+
+
+@contextmanager
+def open_source(file: File) -> Iterator[IO[bytes]]:
+    with open(file, "rb") if isinstance(file, str | os.PathLike) else nullcontext(file) as stream:
+        yield stream
+
+
+@contextmanager
+def buffered(stream: IO[bytes]) -> Iterator[IO[bytes]]:
+    """A stream that writes all that it is given: an unbuffered one may take only a part."""
+    if not isinstance(stream, io.RawIOBase):
+        yield stream
+        return
+    with io.BufferedWriter(cast(Any, LeftOpen(stream))) as whole:
+        yield whole
+
+
+@contextmanager
+def decompressed(stream: IO[bytes], compression: str | None, report: Report) -> Iterator[IO[bytes]]:
+    """Reports damage with no line. A `Window` on the stream reports it first, with one."""
+    if compression is None:
+        yield stream
+        return
+    with _layer(stream, compression, "rb") as inner:
+        try:
+            if isinstance(stream, io.BufferedReader) and not stream.peek(1):
+                raise EOFError  # gzip takes no bytes for an empty text
+            yield inner
+            inner.read(1)  # a file that is cut short must not pass because its reader stopped early
+        except Exception as error:
+            if (message := damage_message(inner, error)) is None:
+                raise
+            report.abort("invalid-file", message)
+
+
+@contextmanager
+def compressed(stream: IO[bytes], compression: str | None) -> Iterator[IO[bytes]]:
+    with _layer(stream, compression, "wb") if compression else nullcontext(stream) as inner:
+        yield inner
+
+
+def _layer(stream: IO[bytes], compression: str, mode: Literal["rb", "wb"]) -> IO[bytes]:
+    if compression == "gz":
+        from gzip import GzipFile
+
+        # With no name or time in the header, the same data gives the same bytes.
+        return cast(IO[bytes], GzipFile("", mode, compresslevel=6, fileobj=stream, mtime=0))
+    if sys.version_info >= (3, 14):
+        from compression import zstd
+    else:
+        from backports import zstd
+
+    if mode == "rb":
+        return cast(IO[bytes], zstd.ZstdFile(stream))
+    setting = zstd.CompressionParameter
+    options: dict[int, int] = {setting.checksum_flag: 1, setting.compression_level: 1}
+    file = zstd.ZstdFile(stream, "wb", options=options)
+    file.write(b"")  # starts the frame, or an empty dataset would be a file of no bytes
+    return cast(IO[bytes], file)
+
+
+class LeftOpen:
+    """A stream for a library that closes what it is given."""
+
+    def __init__(self, stream: IO[bytes]) -> None:
+        self._stream = stream
+        self.closed = False  # its own, or a wrapper would flush again when it is collected
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._stream, name)
+
+    def close(self) -> None:
+        self.closed = True

@@ -1,0 +1,272 @@
+"""Loading, validating and saving: the one read loop and the one write loop."""
+
+import gc
+import io
+import os
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sized
+from contextlib import ExitStack, suppress
+from contextvars import ContextVar
+from itertools import chain
+from typing import IO, Any, NamedTuple, Unpack
+
+from goldenspec.core import (
+    Batch,
+    ReadKeywords,
+    ReadOptions,
+    RecordReader,
+    RecordWriter,
+    Report,
+    Unreadable,
+    WriteKeywords,
+    WriteOptions,
+    gc_paused,
+    json_text,
+)
+from goldenspec.formats import (
+    File,
+    buffered,
+    compressed,
+    decompressed,
+    identify,
+    is_replaceable,
+    may_wait,
+    name_of,
+    open_source,
+    replacing,
+    split_name,
+    stamp,
+)
+from goldenspec.formats.json_records import read_dicts
+from goldenspec.layouts import layout_for
+from goldenspec.model import AnyGolden
+from goldenspec.problems import DatasetError, Problem
+
+REPLACE_ADVICE = "write to another file, or replace this one with --force (replace=True in Python)"
+
+# A listener that is told a file's name, the bytes read so far and their total, after each batch.
+on_progress: ContextVar[Callable[[str | None, int, int | None], None]] = ContextVar("on_progress")
+
+
+def load(source: File, **options: Unpack[ReadKeywords]) -> list[AnyGolden]:
+    """Read a whole dataset from a path or a binary file, or raise DatasetError."""
+    return Reading(source, **options).load()
+
+
+def loads(data: bytes | str, **options: Unpack[ReadKeywords]) -> list[AnyGolden]:
+    """Read a whole dataset from memory. `format` is required."""
+    if isinstance(data, str):
+        data, options["encoding"] = data.encode(errors="surrogatepass"), "utf-8"
+    return load(io.BytesIO(data), **options)
+
+
+def iter_load(source: File, **options: Unpack[ReadKeywords]) -> Iterator[AnyGolden]:
+    """Read a dataset of any size. Raises DatasetError on reaching the first bad record."""
+    yield from chain.from_iterable(Reading(source, **options).until_error())
+
+
+def validate(source: File, **options: Unpack[ReadKeywords]) -> list[Problem]:
+    """Every error and warning in a dataset, in the order of their lines."""
+    try:
+        reading = Reading(source, detailed=True, **options)
+    except DatasetError as unknown_format:
+        return unknown_format.problems
+    with gc_paused(unless=reading.may_wait):
+        for _ in reading.scan():
+            pass
+    return reading.report.problems()
+
+
+def from_dict(record: Mapping[str, Any]) -> AnyGolden:
+    """Read one record, by the same rules as a file's. The record is left as it is."""
+    return from_dicts([record])[0]
+
+
+def from_dicts(records: list[Any], name: str | None = None) -> list[AnyGolden]:
+    """Read records of one kind. `name` stands for the file in problems."""
+    source = InMemory(lambda reader: read_dicts(records, reader), name)
+    return Reading(source, last_key_wins=True).load()  # a dict has no key twice, so skip the look
+
+
+def save(goldens: Iterable[AnyGolden], target: File, **options: Unpack[WriteKeywords]) -> None:
+    """Write goldens to a path, atomically, or to a binary file.
+
+    Raises DatasetError for a value that would not read back the same, and, unless `replace` is
+    set, for a file that holds more than records.
+    """
+    Writing(goldens, target, **options).run()
+
+
+def dumps(goldens: Iterable[AnyGolden], **options: Unpack[WriteKeywords]) -> bytes:
+    """The bytes that `save` would write. `format` is required."""
+    writing = Writing(goldens, io.BytesIO(), **options)
+    data = writing.to_bytes()
+    writing.report.emit_warnings()
+    return data
+
+
+def to_dict(golden: AnyGolden) -> dict[str, Any]:
+    """The canonical record, as plain JSON values that share nothing with the golden."""
+    return to_dicts([golden])[0]
+
+
+def to_dicts(goldens: Iterable[AnyGolden]) -> list[dict[str, Any]]:
+    """The canonical records of goldens of one kind."""
+    records = []
+    for batch in RecordWriter(goldens, Report(None), WriteOptions()):
+        records += json_text.decode(json_text.encode(batch.records()))
+    return records
+
+
+class InMemory(NamedTuple):
+    """Records that come from no file. `read` hands them to a reader, as a format would."""
+
+    read: Callable[[RecordReader], Iterator[Batch]]
+    name: str | None = None
+
+
+class Reading:
+    """One pass over one dataset, whose problems gather in `report`.
+
+    Whatever judges or rewrites a file uses a `detailed` pass. It also reports the tolerated forms,
+    and can locate a record after its batch has been handed on.
+    """
+
+    def __init__(
+        self, source: File | InMemory, *, detailed: bool = False, **keywords: Unpack[ReadKeywords]
+    ) -> None:
+        options = ReadOptions(**keywords)
+        name = source.name if isinstance(source, InMemory) else name_of(source)
+        self.report = Report(name, detailed=detailed)
+        self.reader = RecordReader(self.report, options, layout_for(options))
+        self.may_wait = False  # if so, garbage collection is never paused: that is process-wide
+        self._source = source
+        if not isinstance(source, InMemory):
+            self._format, self._compression = identify(name, options.format)
+            self.reader.joins_lists = self._format.joins_lists
+            self.may_wait = may_wait(source)
+
+    def scan(self) -> Iterator[Batch]:
+        """The read loop: every batch that can be read, with its valid records. It never raises."""
+        tell = on_progress.get(None)
+        with suppress(Unreadable), ExitStack() as cleanup:
+            batches, stream = self._open(cleanup)
+            while True:
+                with gc_paused(unless=self.may_wait):
+                    batch = next(batches, None)
+                if batch is None:
+                    break
+                if tell and stream:
+                    tell(self.report.file, *_position(stream))
+                yield batch
+            self.reader.end()
+
+    def batches(self, *, warn: bool = True) -> Iterator[Batch]:
+        """The batches before the first error. Then the rest is read, and every error is raised.
+
+        A second pass over a file sets `warn` to False, so that nothing is said twice.
+        """
+        for batch in self.scan():
+            if not self.report.failed:
+                yield batch
+        self.report.raise_errors()
+        if warn:
+            self.report.emit_warnings()
+
+    def load(self) -> list[AnyGolden]:
+        goldens: list[AnyGolden] = []
+        with gc_paused(unless=self.may_wait) as paused:
+            for batch in self.batches():
+                goldens += batch.goldens
+                if paused and batch.first:
+                    # New objects get one pass in any case. It is cheapest while they are in cache.
+                    gc.collect(0)
+        return goldens
+
+    def until_error(self) -> Iterator[list[AnyGolden]]:
+        """All the goldens before the first error, which is then raised without reading on."""
+        for batch in self.scan():
+            if self.report.failed:
+                errors = [p for p in self.report.problems() if p.severity == "error"]
+                first_bad = min(problem.record or 0 for problem in errors) - batch.first
+                if first_bad <= len(batch.goldens):
+                    yield batch.goldens[: max(first_bad, 0)]
+                    break
+            yield batch.goldens
+        self.report.raise_errors()
+        self.report.emit_warnings()
+
+    def _open(self, cleanup: ExitStack) -> tuple[Iterator[Batch], IO[bytes] | None]:
+        if isinstance(self._source, InMemory):
+            return self._source.read(self.reader), None
+        stream = cleanup.enter_context(open_source(self._source))
+        data = cleanup.enter_context(decompressed(stream, self._compression, self.report))
+        return self._format.codec.read(data, self.reader), stream
+
+
+def _position(stream: IO[bytes]) -> tuple[int, int | None]:
+    try:
+        return stream.tell(), os.fstat(stream.fileno()).st_size or None
+    except OSError:  # a pipe has neither
+        return 0, None
+
+
+class Writing:
+    """One save. Afterwards `report` holds its warnings and `writer.count` the number of goldens."""
+
+    def __init__(
+        self, goldens: Iterable[AnyGolden], target: File, **keywords: Unpack[WriteKeywords]
+    ) -> None:
+        options = WriteOptions(**keywords)
+        self.target = target
+        self.report = Report(name_of(target))
+        self.writer = RecordWriter(goldens, self.report, options)
+        self.format, self._compression = identify(self.report.file, options.format)
+        self._in_memory = isinstance(goldens, Sized)
+
+    def run(self, *, warn: bool = True) -> None:
+        if isinstance(self.target, str | os.PathLike):
+            # An iterator may be reading the target, and would miss what is added to it meanwhile.
+            before = None if self._in_memory else stamp(self.target)
+            self.require_no_loss()
+            with replacing(self.target, unchanged_since=before) as stream:
+                self._write_to(stream)
+        else:
+            with buffered(self.target) as stream:
+                if self._in_memory:  # a stream cannot be rolled back, so refuse before writing
+                    stream.write(self.to_bytes())
+                else:
+                    self._write_to(stream)
+        if warn:
+            self.report.emit_warnings()
+
+    def require_no_loss(self) -> None:
+        """Refuse a target that holds more than records, unless `replace` is set."""
+        target = self.target
+        if self.writer.options.replace or not is_replaceable(target):
+            return
+        # The file may be in the format of its name, though another is to be written.
+        named, _ = split_name(os.fspath(target))
+        for format in dict.fromkeys([self.format, named or self.format]):
+            with (
+                suppress(Unreadable),
+                open(target, "rb") as file,
+                decompressed(file, self._compression, Report(None)) as data,
+            ):
+                if lost := format.codec.outside_data(data):
+                    message = f"replacing the file would lose {lost}; {REPLACE_ADVICE}"
+                    raise DatasetError([self.report.problem("lossy-rewrite", message)])
+
+    def to_bytes(self) -> bytes:
+        buffer = io.BytesIO()
+        self._write_to(buffer)
+        return buffer.getvalue()
+
+    def _write_to(self, stream: IO[bytes]) -> None:
+        """The format takes the batches from `self.writer`, which checks and encodes each."""
+        # A generator runs the caller's code, which may need garbage collection.
+        with (
+            gc_paused(unless=not self._in_memory or may_wait(stream)),
+            compressed(stream, self._compression) as data,
+        ):
+            self.format.codec.write(data, self.writer)
+        self.report.raise_errors()

@@ -1,0 +1,68 @@
+"""Goldens to and from Arrow data in memory."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any, Unpack
+
+import pyarrow as pa
+
+from goldenspec.core import (
+    Batch,
+    ReadKeywords,
+    RecordReader,
+    RecordWriter,
+    Report,
+    WriteOptions,
+    gc_paused,
+)
+from goldenspec.core.shapes import KINDS, object_shape
+from goldenspec.formats.arrow.encode import record_batches
+from goldenspec.formats.arrow.reader import TableReader
+from goldenspec.formats.arrow.schema import schema_of
+from goldenspec.io import InMemory, Reading
+from goldenspec.model import AnyGolden
+from goldenspec.problems import printable, show
+
+
+def to_arrow(goldens: Iterable[AnyGolden], *, kind: type[AnyGolden] | None = None) -> pa.Table:
+    """A table in the schema of the goldens' kind. Raises DatasetError as `save` does.
+
+    `kind` is the class that they must have. It gives an empty table the right schema.
+    """
+    if kind is not None and all(kind is not shape.model for shape in KINDS):
+        raise TypeError("kind is goldenspec.Golden or goldenspec.ConversationalGolden")
+    writer = RecordWriter(list(goldens), Report(None), WriteOptions())
+    with gc_paused():
+        batches = list(record_batches(writer))
+    shape = object_shape(kind) if kind else writer.kind
+    if batches and shape is not writer.kind:
+        writer.report.add("mixed-kinds", f"these goldens are not of kind {shape.model.__name__}")
+        writer.report.raise_errors()
+    return pa.Table.from_batches(batches, schema_of(shape))
+
+
+def from_arrow(data: Any, **options: Unpack[ReadKeywords]) -> list[AnyGolden]:
+    """Read a table, a record batch or any Arrow C stream, such as a Polars or DuckDB result.
+
+    Raises DatasetError, in whose problems a line is a row's number from 1.
+    """
+    return Reading(InMemory(lambda reader: _batches(data, reader)), **options).load()
+
+
+def _batches(data: Any, reader: RecordReader) -> Iterator[Batch]:
+    try:
+        stream = _stream(data)
+    except (pa.ArrowException, ValueError) as error:  # such as a pandas column of mixed types
+        reader.report.abort("wrong-type", f"this is not an Arrow table: {printable(str(error))}")
+    table = TableReader(stream.schema, reader)
+    for rows in stream:
+        yield from table.read(rows)
+
+
+def _stream(data: Any) -> pa.RecordBatchReader:
+    if isinstance(data, pa.Table):
+        return data.to_reader()
+    if hasattr(data, "__arrow_c_stream__"):
+        return pa.RecordBatchReader.from_stream(data)
+    if hasattr(data, "__arrow_c_array__"):
+        return pa.RecordBatchReader.from_stream(pa.record_batch(data))
+    raise TypeError(f"expected an Arrow table, record batch or stream, not {show(data)}")

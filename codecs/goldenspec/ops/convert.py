@@ -1,0 +1,157 @@
+"""Writes one or more datasets as one, in any format."""
+
+import errno
+import os
+import stat
+from array import array
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, closing
+from itertools import chain, compress, islice
+from typing import NamedTuple, Unpack
+
+from goldenspec.core import LIST_DELIMITER, ReadKeywords
+from goldenspec.formats import File, identify, is_replaceable, name_of
+from goldenspec.io import REPLACE_ADVICE, Reading, Writing
+from goldenspec.model import AnyGolden
+from goldenspec.ops.repeats import Digests, fingerprints
+from goldenspec.ops.sources import Source, options_for_each
+from goldenspec.problems import DatasetError, Problem
+
+
+class Converted(NamedTuple):
+    written: int
+    dropped: int
+
+
+def convert(
+    sources: File | Iterable[File],
+    target: File,
+    *,
+    to: str | None = None,
+    drop_duplicates: bool = False,
+    guard_formulas: bool = True,
+    output_list_delimiter: str = LIST_DELIMITER,
+    replace: bool = False,
+    **options: Unpack[ReadKeywords],
+) -> Converted:
+    """Stream the sources, in order, into the target, and return how many goldens went where.
+
+    A path is written atomically. Raises DatasetError if a source has errors or kinds are mixed.
+    Unless `replace` is set, also if the target holds more than records, if its records would be
+    replaced with none, or if it is a source and rewriting it would drop something.
+    """
+    is_one = isinstance(sources, str | os.PathLike) or hasattr(sources, "read")
+    files: list[File] = [sources] if is_one else list(sources)  # type: ignore[list-item, arg-type]
+    if not files:
+        raise ValueError("there is nothing to convert; give at least one source")
+    identify(name_of(target), to)
+    inputs = list(zip(files, options_for_each(files, options), strict=True))
+    for file, read in inputs:
+        format, _ = identify(name_of(file), read.get("format"))
+        if not is_same_file(file, target):
+            continue
+        if not is_replaceable(target):
+            message = "the output goes into this input, which would then be read without end"
+            raise OSError(errno.EINVAL, f"{message}; name the file as the output", name_of(file))
+        if not replace:
+            _require_rewritable(target, {**read, "format": format.name}, guard_formulas)
+    duplicates = _DuplicateFilter(inputs) if drop_duplicates else None
+    readings = (Reading(file, detailed=True, **read) for file, read in inputs)
+    batches = duplicates.filtered() if duplicates else _batches(readings)
+    writing = Writing(
+        chain.from_iterable(batches if replace else _unless_emptying(batches, target, to)),
+        target,
+        format=to,
+        guard_formulas=guard_formulas,
+        list_delimiter=output_list_delimiter,
+        replace=replace,
+    )
+    writing.run()
+    return Converted(writing.writer.count, duplicates.dropped if duplicates else 0)
+
+
+def is_same_file(source: File, target: File) -> bool:
+    """Whether the target is a regular file that the source reads, under any name or none."""
+    try:
+        first, second = (
+            os.stat(file if isinstance(file, str | os.PathLike) else file.fileno())
+            for file in (source, target)
+        )
+    except (OSError, AttributeError):
+        return False
+    return stat.S_ISREG(second.st_mode) and os.path.samestat(first, second)
+
+
+def may_hold_records(target: File, format: str | None) -> bool:
+    """Whether the target is a file that holds anything other than an empty dataset."""
+    if not is_replaceable(target) or not os.path.getsize(target):
+        return False
+    reading = Reading(target, format=format)
+    return any(batch.goldens or reading.report.failed for batch in reading.scan()) or (
+        reading.report.failed
+    )
+
+
+def _unless_emptying(
+    batches: Iterable[Iterable[AnyGolden]], target: File, format: str | None
+) -> Iterator[Iterable[AnyGolden]]:
+    """No goldens usually means that the program before a pipe has failed."""
+    goldens = chain.from_iterable(batches)
+    first = list(islice(goldens, 1))
+    if not first and may_hold_records(target, format):
+        message = f"there are no goldens to write, and the file is not empty; {REPLACE_ADVICE}"
+        raise DatasetError([Problem("lossy-rewrite", "error", message, name_of(target))])
+    yield chain(first, goldens)
+
+
+def _require_rewritable(target: File, options: ReadKeywords, guard_formulas: bool) -> None:
+    from goldenspec.ops.fmt import rewritten
+
+    with Source(target, options) as source, rewritten(source, guard_formulas):
+        pass
+
+
+def _batches(readings: Iterable[Reading], *, warn: bool = True) -> Iterator[list[AnyGolden]]:
+    kind = None
+    for reading in readings:
+        reading.reader.kind = kind  # so that the reader locates a record of the other kind
+        yield from (batch.goldens for batch in reading.batches(warn=warn))
+        kind = reading.reader.kind
+
+
+class _DuplicateFilter:
+    """Reads twice: first to mark each golden that repeats an earlier one, then to skip those."""
+
+    def __init__(self, inputs: list[tuple[File, ReadKeywords]]) -> None:
+        self.dropped = 0
+        self._sources = [Source(file, read) for file, read in inputs]
+
+    def filtered(self) -> Iterator[Iterable[AnyGolden]]:
+        with ExitStack() as cleanup:
+            for source in self._sources:
+                cleanup.enter_context(source)
+            keep = self._mark(_batches(s.reading() for s in self._sources))
+            self.dropped = keep.count(0)
+            start = 0
+            for goldens in _batches((s.reading(detailed=False) for s in self._sources), warn=False):
+                yield compress(goldens, keep[start : start + len(goldens)])
+                start += len(goldens)
+            for source in self._sources:
+                source.require_unchanged()
+
+    @staticmethod
+    def _mark(batches: Iterable[list[AnyGolden]]) -> bytearray:
+        """A golden is dropped on 128 bits of SHA-256, where a warning makes do with a hash."""
+        from hashlib import sha256
+
+        total = 0
+        with closing(Digests()) as digests:
+            for goldens in batches:
+                words = array("q", b"".join([sha256(g).digest() for g in fingerprints(goldens)]))
+                numbers = array("q", range(total, total + len(goldens)))
+                digests.add(number=numbers, first_half=words[::4], second_half=words[1::4])
+                total += len(goldens)
+            keep = bytearray(b"\1") * total
+            for number, _ in digests.repeats("first_half", "second_half", same=True):
+                keep[number] = 0
+        return keep

@@ -1,0 +1,124 @@
+"""Compares two datasets by meaning, whatever their formats."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
+from typing import Any, Literal, Unpack
+
+import msgspec
+
+from goldenspec.core import ReadKeywords, gc_paused
+from goldenspec.formats import File
+from goldenspec.io import to_dicts
+from goldenspec.model import AnyGolden
+from goldenspec.ops.alignment import longest_rising
+from goldenspec.ops.field_changes import FieldChange, field_changes
+from goldenspec.ops.matching import match
+from goldenspec.ops.repeats import fingerprints
+from goldenspec.ops.sources import Source, options_for_each
+
+
+class Version(msgspec.Struct, frozen=True):
+    """A golden as one dataset has it. `record` counts from 0, and `line` from 1."""
+
+    golden: AnyGolden
+    record: int
+    line: int | None
+
+
+class Change(msgspec.Struct, frozen=True):
+    """What became of one golden. One that has changed may have `moved` as well."""
+
+    kind: Literal["added", "removed", "changed", "moved"]
+    old: Version | None
+    new: Version | None
+    fields: tuple[FieldChange, ...] = ()
+    moved: bool = False
+
+
+def diff(
+    old: File | list[AnyGolden],
+    new: File | list[AnyGolden],
+    *,
+    ignore_order: bool = False,
+    **options: Unpack[ReadKeywords],
+) -> list[Change]:
+    """The changes from one dataset to another, in order: none if they mean the same.
+
+    Each is a file or a list of goldens. Raises DatasetError if one has errors.
+    """
+    files = [side for side in (old, new) if not isinstance(side, list)]
+    read = iter(options_for_each(files, options))
+    with ExitStack() as cleanup:
+        sides = [
+            side if isinstance(side, list) else cleanup.enter_context(Source(side, next(read)))
+            for side in (old, new)
+        ]
+        return compare(sides[0], sides[1], ignore_order=ignore_order)
+
+
+def compare(
+    old: Source | list[AnyGolden], new: Source | list[AnyGolden], *, ignore_order: bool
+) -> list[Change]:
+    with gc_paused():
+        before, after = _Side(old), _Side(new)
+        pairs = match(before.goldens, after.goldens, before.prints, after.prints)
+        order = sorted(pairs)
+        steady = {order[i] for i in longest_rising([pairs[index] for index in order])}
+        moved = set() if ignore_order else pairs.keys() - steady
+        changed = [j for j in order if before.prints[pairs[j]] != after.prints[j]]
+        records = zip(
+            before.records(pairs[j] for j in changed), after.records(changed), strict=True
+        )
+        fields = {j: tuple(field_changes(*two)) for j, two in zip(changed, records, strict=True)}
+        steps = [
+            (i, j)
+            for i, j in _steps(pairs, steady, len(before.goldens), len(after.goldens))
+            if i is None or j is None or j in moved or fields.get(j)
+        ]
+        olds, news = before.versions(i for i, _ in steps), after.versions(j for _, j in steps)
+        return [
+            _change(olds.get(i), news.get(j), fields.get(j, ()), j in moved)  # type: ignore[arg-type]
+            for i, j in steps
+        ]
+
+
+class _Side:
+    def __init__(self, dataset: Source | list[AnyGolden]) -> None:
+        self._source = dataset if isinstance(dataset, Source) else None
+        if isinstance(dataset, Source):
+            reading = dataset.reading()
+            self.goldens = [golden for batch in reading.batches() for golden in batch.goldens]
+        else:
+            to_dicts(dataset)  # refuses what is not a dataset
+            self.goldens = dataset
+        self.prints = fingerprints(self.goldens)
+
+    def records(self, numbers: Iterable[int]) -> list[dict[str, Any]]:
+        return to_dicts([self.goldens[number] for number in numbers])
+
+    def versions(self, numbers: Iterable[int | None]) -> dict[int, Version]:
+        wanted = [number for number in numbers if number is not None]
+        found = self._source.revisit(wanted) if self._source else ()
+        lines = {number: batch.locator.locate(row, ()).line for number, batch, row in found}
+        return {n: Version(self.goldens[n], n, lines.get(n)) for n in wanted}
+
+
+def _steps(
+    pairs: dict[int, int], steady: set[int], old_size: int, new_size: int
+) -> Iterator[tuple[int | None, int | None]]:
+    """Each golden's old and new index, in the new order, with the removed ones where they stood."""
+    removed = sorted(set(range(old_size)).difference(pairs.values()), reverse=True)
+    start = 0
+    for stop in [*sorted(steady), new_size]:
+        while removed and removed[-1] < pairs.get(stop, old_size):
+            yield removed.pop(), None
+        yield from ((pairs.get(j), j) for j in range(start, min(stop + 1, new_size)))
+        start = stop + 1
+
+
+def _change(
+    old: Version | None, new: Version | None, fields: tuple[FieldChange, ...], moved: bool
+) -> Change:
+    if old is None or new is None:
+        return Change("added" if old is None else "removed", old, new)
+    return Change("changed" if fields else "moved", old, new, fields, moved)

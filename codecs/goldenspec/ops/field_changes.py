@@ -1,0 +1,64 @@
+"""How two versions of one record differ, down to the word."""
+
+import re
+from collections.abc import Iterator
+from itertools import zip_longest
+from typing import Any, Literal
+
+import msgspec
+from msgspec import UNSET
+
+from goldenspec.ops.alignment import align
+from goldenspec.problems import Path, format_path
+
+Words = list[tuple[Literal["same", "removed", "added"], str]]
+
+_UNSPACED = "\u3040-\u30ff\u3400-\u9fff"  # scripts in which each character counts as a word
+_WORD = re.compile(rf"\s*+(?:[^\W{_UNSPACED}]+|\S)|\s+")
+_encode = msgspec.json.Encoder(order="deterministic").encode
+
+
+class FieldChange(msgspec.Struct, frozen=True):
+    """`old` or `new` is UNSET if that side has nothing at the path."""
+
+    path: str
+    old: Any = UNSET
+    new: Any = UNSET
+
+    @property
+    def words(self) -> Words | None:
+        """If both sides are text, its runs that are the same, removed and added."""
+        if type(self.old) is not str or type(self.new) is not str:
+            return None
+        return list(_words(_WORD.findall(self.old), _WORD.findall(self.new)))  # type: ignore[arg-type]
+
+
+def field_changes(old: Any, new: Any, path: Path = ()) -> Iterator[FieldChange]:
+    """Compare plain JSON values. An index is that of the new list, unless the item was removed."""
+    if type(old) is type(new) is dict:
+        for key in new | old:
+            yield from field_changes(old.get(key, UNSET), new.get(key, UNSET), (*path, key))
+    elif type(old) is type(new) is list:
+        for span in align(list(map(_encode, old)), list(map(_encode, new))):
+            for i, j in () if span.same else zip_longest(span.old, span.new):
+                before, after = UNSET if i is None else old[i], UNSET if j is None else new[j]
+                yield from field_changes(before, after, (*path, i if j is None else j))
+    elif type(old) is not type(new) or (repr(old) != repr(new) if old == 0 else old != new):
+        yield FieldChange(format_path(path), old, new)
+
+
+def _words(old: list[str], new: list[str]) -> Iterator[tuple[str, str]]:
+    same = ""
+    for span in align(old, new):
+        before = "".join(old[span.old.start : span.old.stop])
+        after = "".join(new[span.new.start : span.new.stop])
+        if span.same:
+            same += before
+            continue
+        if before[:1] == after[:1] == " ":  # the space before both words has not changed
+            same, before, after = same + " ", before[1:], after[1:]
+        runs = ("same", same), ("removed", before), ("added", after)
+        yield from (run for run in runs if run[1])
+        same = ""
+    if same:
+        yield "same", same

@@ -1,0 +1,96 @@
+"""Rewrites a file in canonical form, unless that would drop or change something."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import chain
+from shutil import copyfileobj
+from tempfile import SpooledTemporaryFile
+from typing import IO, NamedTuple, Unpack
+
+from goldenspec.core import LIST_DELIMITER, ReadKeywords, Report
+from goldenspec.formats import compressed, replacing
+from goldenspec.io import Writing
+from goldenspec.ops.losses import headings, losses
+from goldenspec.ops.sources import Source
+from goldenspec.problems import DatasetError
+
+_HELD_IN_MEMORY = 2**24
+_BLOCK = 2**20
+
+
+def fmt(
+    path: str | os.PathLike[str],
+    *,
+    check: bool = False,
+    guard_formulas: bool | None = None,
+    **options: Unpack[ReadKeywords],
+) -> bool:
+    """Put a file in canonical form, atomically, and return whether it was not in it already.
+
+    With `check`, nothing is written. Raises DatasetError if the file has errors, or if a rewrite
+    would drop or change something. A table that would gain a formula guard is refused until
+    `guard_formulas` says whether it should.
+    """
+    if not isinstance(path, str | os.PathLike):
+        raise TypeError(
+            "fmt rewrites a file in place, so it needs a path; use convert for a stream"
+        )
+    with (
+        Source(path, options) as source,
+        rewritten(source, guard_formulas, keep_blank_columns=True) as rewrite,
+    ):
+        if rewrite.differs and not check:
+            with (
+                replacing(path, unchanged_since=source.stamp) as file,
+                compressed(file, source.compression) as data,
+            ):
+                copyfileobj(rewrite.content, data, _BLOCK)
+                source.close()  # Windows cannot replace an open file
+            rewrite.report.emit_warnings()
+        return rewrite.differs
+
+
+class Rewrite(NamedTuple):
+    """`content` is the canonical form, not compressed, and `report` has the writer's warnings."""
+
+    content: IO[bytes]
+    differs: bool
+    report: Report
+
+
+@contextmanager
+def rewritten(
+    source: Source, guard_formulas: bool | None, *, keep_blank_columns: bool = False
+) -> Iterator[Rewrite]:
+    """Raises DatasetError if the canonical form cannot stand in for the file."""
+    header = headings(source) if keep_blank_columns else ()
+    reading = source.reading()
+    reading.reader.keeps_spaced_text = True
+    goldens = chain.from_iterable(batch.goldens for batch in reading.batches(warn=False))
+    with SpooledTemporaryFile(_HELD_IN_MEMORY) as content:
+        writing = Writing(
+            goldens,
+            content,
+            format=source.format.name,
+            guard_formulas=guard_formulas is not False,
+            # The file has to read the same with the same options afterwards.
+            list_delimiter=source.options.get("list_delimiter") or LIST_DELIMITER,
+        )
+        writing.report.file = source.name
+        writing.writer.old_header = header
+        writing.run(warn=False)
+        differs = not _holds(source, content)
+        if differs and (lost := losses(source, content, may_add_guards=guard_formulas is not None)):
+            raise DatasetError(lost)
+        content.seek(0)
+        yield Rewrite(content, differs, writing.report)
+
+
+def _holds(source: Source, content: IO[bytes]) -> bool:
+    content.seek(0)
+    with source.content() as old:
+        while block := content.read(_BLOCK):
+            if old.read(len(block)) != block:
+                return False
+        return not old.read(1)

@@ -1,0 +1,95 @@
+"""A dataset that can be read more than once."""
+
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from typing import IO, Self
+
+from goldenspec.core import Batch, ReadKeywords
+from goldenspec.formats import (
+    File,
+    decompressed,
+    identify,
+    name_of,
+    open_source,
+    require_unchanged,
+    split_name,
+    stamp,
+)
+from goldenspec.io import Reading, on_progress
+
+_COPY_BLOCK = 2**20
+
+
+class Source:
+    """Entering the context opens the file, or copies it aside if it is a pipe.
+
+    `name` stands in for the file's own, in problems and in telling the format.
+    """
+
+    def __init__(self, file: File, options: ReadKeywords, name: str | None = None) -> None:
+        self.name = name or name_of(file)
+        self.options = options
+        self.format, self.compression = identify(self.name, options.get("format"))
+        self._file = file
+        self._cleanup = ExitStack()
+
+    def __enter__(self) -> Self:
+        with self._cleanup:
+            stream = self._cleanup.enter_context(open_source(self._file))
+            self.stamp = stamp(self._file)
+            if stream is self._file or not stream.seekable():
+                stream = self._copied(stream)
+            stream.raw.name = self.name  # type: ignore[attr-defined]
+            self._stream = stream
+            self._cleanup = self._cleanup.pop_all()
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._cleanup.close()
+
+    def reading(self, *, detailed: bool = True) -> Reading:
+        self._stream.seek(0)
+        return Reading(self._stream, detailed=detailed, **self.options)
+
+    @contextmanager
+    def content(self) -> Iterator[IO[bytes]]:
+        """The file's bytes from the start, decompressed."""
+        report = self.reading().report
+        with decompressed(self._stream, self.compression, report) as data:
+            yield data
+
+    def revisit(self, numbers: Iterable[int]) -> Iterator[tuple[int, Batch, int]]:
+        """Each of these records with its batch and row, from a reading that stops at the last."""
+        wanted = sorted(set(numbers))
+        if not wanted:
+            return
+        reading, done = self.reading(), 0  # only a thorough one can locate after the fact
+        for batch in reading.scan():
+            reached = bisect_left(wanted, reading.reader.count)
+            yield from ((number, batch, number - batch.first) for number in wanted[done:reached])
+            if (done := reached) == len(wanted):
+                return
+
+    def require_unchanged(self) -> None:
+        require_unchanged(self._file, self.stamp, self.name)
+
+    def _copied(self, stream: IO[bytes]) -> IO[bytes]:
+        from tempfile import TemporaryFile
+
+        copy = self._cleanup.enter_context(TemporaryFile())  # noqa: SIM115
+        while block := stream.read(_COPY_BLOCK):
+            copy.write(block)
+            if tell := on_progress.get(None):
+                tell(self.name, copy.tell(), None)
+        return getattr(copy, "file", copy)  # Windows wraps it
+
+
+def options_for_each(files: Sequence[File], options: ReadKeywords) -> list[ReadKeywords]:
+    """If some files, such as a pipe, have no format in their names, `format` is only for those."""
+    named = [split_name(name_of(file) or "")[0] is not None for file in files]
+    by_name: ReadKeywords = options if all(named) else {**options, "format": None}
+    return [by_name if is_named else options for is_named in named]

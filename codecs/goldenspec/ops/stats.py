@@ -1,0 +1,142 @@
+"""What a dataset holds, gathered in one pass."""
+
+from bisect import bisect_left
+from collections import Counter, defaultdict
+from contextlib import closing
+from itertools import accumulate
+from typing import Unpack
+
+import msgspec
+
+from goldenspec.core import Batch, ReadKeywords
+from goldenspec.core.columns import Column, flatten, getter
+from goldenspec.core.shapes import KIND_NAMES, KindName, ListOf, Object, Shape, Text, is_joinable
+from goldenspec.formats import File
+from goldenspec.lints.requirements import is_tool_list
+from goldenspec.model import RetrievedContextData
+from goldenspec.ops.duplicates import Duplicates
+from goldenspec.ops.repeats import encode_lines
+from goldenspec.ops.sources import Source
+from goldenspec.ops.walk import chunk_texts, columns, location_of
+
+BINS = 16
+
+
+class Distribution(msgspec.Struct, frozen=True):
+    """`histogram` counts the values in bins of `bin_width`, the first of which starts at `min`."""
+
+    count: int
+    min: int
+    median: int
+    p95: int
+    max: int
+    mean: float
+    bin_width: int
+    histogram: list[int]
+
+
+class Stats(msgspec.Struct, frozen=True):
+    """A key such as `turns.content` stands for that field in every turn."""
+
+    file: str | None
+    kind: KindName | None
+    count: int
+    coverage: dict[str, int]  # goldens that have each field
+    unknown_keys: dict[str, int]
+    lengths: dict[str, Distribution]  # characters in each text
+    sizes: dict[str, Distribution]  # items in each list, such as turns
+    tools: dict[str, dict[str, int]]  # calls by field, and then by name
+    sources: dict[str, int]  # mentions, as a chunk's source or a source_file
+    roles: dict[str, int]  # turns
+    duplicates: dict[str, int]  # goldens, by lint code
+
+
+def stats(source: File, **options: Unpack[ReadKeywords]) -> Stats:
+    """Describe a dataset of any size. Raises DatasetError if it has errors."""
+    tally = _Tally()
+    with Source(source, options) as dataset, closing(Duplicates()) as duplicates:
+        reading = dataset.reading()
+        for batch in reading.batches():
+            if batch.goldens and (kind := reading.reader.kind):
+                tally.add(kind, batch)
+                duplicates.add(kind, batch, encode_lines(batch.goldens))
+        repeats = {code: sum(1 for _ in pairs) for code, pairs in duplicates.found()}
+    kind = reading.reader.kind
+    return Stats(
+        file=dataset.name,
+        kind=None if kind is None else KIND_NAMES[kind],
+        count=reading.reader.count,
+        coverage=dict(tally.coverage),
+        unknown_keys=dict(tally.unknown_keys.most_common()),
+        lengths=_distributions(tally.lengths, tally.coverage),
+        sizes=_distributions(tally.sizes, tally.coverage),
+        tools={field: dict(names.most_common()) for field, names in tally.tools.items() if names},
+        sources=dict(tally.sources.most_common()),
+        roles=dict(tally.roles.most_common()),
+        duplicates=repeats,
+    )
+
+
+class _Tally:
+    def __init__(self) -> None:
+        self.coverage: Counter[str] = Counter()
+        self.unknown_keys: Counter[str] = Counter()
+        self.sources: Counter[str] = Counter()
+        self.roles: Counter[str] = Counter()
+        self.lengths: dict[str, Counter[int]] = defaultdict(Counter)
+        self.sizes: dict[str, Counter[int]] = defaultdict(Counter)
+        self.tools: dict[str, Counter[str]] = defaultdict(Counter)
+
+    def add(self, kind: Object, batch: Batch) -> None:
+        goldens = batch.goldens
+        for name in kind.fields:
+            self.coverage[name] += len(goldens) - getter(name)(goldens).count(None)
+        self.unknown_keys.update(flatten(getter("extra")(goldens)))
+        for shape, values, at in columns(kind, goldens, location_of(batch), _is_measured):
+            if isinstance(shape, ListOf):
+                self._add_lists(".".join(at.keys), shape, values)
+            else:
+                self._add_texts(at.keys, values)
+
+    def _add_texts(self, keys: tuple[str, ...], texts: Column) -> None:
+        if keys == ("source_file",):
+            self.sources.update(texts)
+        elif keys == ("turns", "role"):
+            self.roles.update(texts)
+        elif keys == ("turns", "content") or (len(keys) == 1 and keys[0] not in ("id", "name")):
+            self.lengths[".".join(keys)].update(map(len, texts))
+
+    def _add_lists(self, field: str, shape: ListOf, lists: Column) -> None:
+        self.sizes[field].update(map(len, lists))
+        items = flatten(lists)
+        if is_tool_list(shape):
+            self.tools[field].update(getter("name")(items))
+        elif is_joinable(shape):
+            self.lengths[field].update(map(len, chunk_texts(items)))
+            sourced = (item for item in items if type(item) is RetrievedContextData)
+            self.sources.update(chunk.source for chunk in sourced if chunk.source is not None)
+
+
+def _is_measured(shape: Shape) -> bool:
+    return isinstance(shape, Text | ListOf)
+
+
+def _distributions(
+    tallies: dict[str, Counter[int]], fields: Counter[str]
+) -> dict[str, Distribution]:
+    rank = {name: number for number, name in enumerate(fields)}
+    ordered = sorted(tallies, key=lambda key: (rank[key.partition(".")[0]], key))
+    return {key: _distribution(tallies[key]) for key in ordered if tallies[key]}
+
+
+def _distribution(counts: Counter[int]) -> Distribution:
+    values = sorted(counts)
+    ranks = list(accumulate(counts[value] for value in values))
+    total, least, span = ranks[-1], values[0], values[-1] - values[0]
+    bin_width = span // BINS + 1
+    histogram = [0] * (span // bin_width + 1)
+    for value, count in counts.items():
+        histogram[(value - least) // bin_width] += count
+    median, p95 = (values[bisect_left(ranks, total * percent / 100)] for percent in (50, 95))
+    mean = sum(value * count for value, count in counts.items()) / total
+    return Distribution(total, least, median, p95, values[-1], round(mean, 2), bin_width, histogram)

@@ -1,1 +1,0 @@
-"""The record rules: from parsed values to the model and back, the same for every format."""
