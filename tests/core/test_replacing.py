@@ -152,7 +152,7 @@ def test_little_of_an_ordinary_file_is_read(tmp_path, monkeypatch, format):
             return rest
 
     opener = lambda name, _: io.BufferedReader(Counted(name))  # noqa: E731
-    monkeypatch.setattr(outside_data, "open", opener, raising=False)
+    monkeypatch.setattr(gs.io, "open", opener, raising=False)
     gs.save(NEW, path)
     assert 0 < sum(sizes) < 200_000
 
