@@ -1,7 +1,9 @@
 """Settings for the whole suite. `--hypothesis-profile=long` searches harder, from a new seed."""
 
+import json
 import os
 
+import pytest
 from hypothesis import HealthCheck, settings
 
 os.environ["DEEPEVAL_TELEMETRY_OPT_OUT"] = "1"
@@ -18,3 +20,23 @@ settings.register_profile(
     "long", settings.get_profile("seeded"), derandomize=False, max_examples=1000, print_blob=True
 )
 settings.load_profile("seeded")
+
+
+@pytest.fixture
+def jsonl(tmp_path):
+    """Writes records, one on a line, and returns the path."""
+
+    def write(*records, name="data.jsonl"):
+        path = tmp_path / name
+        path.write_text("".join(json.dumps(record) + "\n" for record in records))
+        return path
+
+    return write
+
+
+@pytest.fixture
+def little_memory(monkeypatch):
+    """Makes a few hundred records take the paths that millions take."""
+    monkeypatch.setattr("goldenspec.ops.repeats._HELD_BYTES", 64)
+    monkeypatch.setattr("goldenspec.ops.repeats._HELD_KEYS", 8)
+    monkeypatch.setattr("goldenspec.formats.window.BLOCK", 512)

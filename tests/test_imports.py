@@ -1,57 +1,63 @@
-"""Imports point one way, and the heavy ones wait until they are needed."""
+"""Imports point one way and go through a folder's interface. Heavy ones wait until needed."""
 
 import ast
 import subprocess
 import sys
 from graphlib import TopologicalSorter
+from importlib import import_module
 
 from support import ROOT
 
 PACKAGE = ROOT / "codecs" / "goldenspec"
-LAYERS = [
-    {"model", "limits", "problems", "report", "shapes", "options", "collector", "extras"},
-    {"records", "streams", "atomic", "schema", "strategies"},
-    {"arrow"},
-    {"formats"},
-    {"reading", "writing"},
-    {"tools", "cloud", "bridge", "conformance"},
-    {"dataset", "dropin"},
-    {"cli", "__main__", "__init__"},
+ORDER = [
+    *("model", "problems", "schema", "core", "formats", "layouts", "io", "ops", "lints", "cloud"),
+    *("deepeval", "__init__", "conformance", "cli", "__main__", "dropin", "strategies"),
 ]
 
 
-def imports_by_module():
-    found = {}
+def imports():
+    """Each module of the package, with the module and the name of each of its imports from it."""
     for path in PACKAGE.rglob("*.py"):
         name = ".".join(path.relative_to(PACKAGE).with_suffix("").parts).removesuffix(".__init__")
-        found[name] = {
-            f"{node.module}.{alias.name}".removeprefix("goldenspec.")
-            for node in ast.walk(ast.parse(path.read_text(encoding="utf-8")))
-            if isinstance(node, ast.ImportFrom) and node.module.split(".")[0] == "goldenspec"
-            for alias in node.names
-        }
-    return {
-        name: {target if target in found else target.rpartition(".")[0] for target in targets}
-        for name, targets in found.items()
-    }
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+            if isinstance(node, ast.ImportFrom) and node.module.split(".")[0] == "goldenspec":
+                source = node.module.partition(".")[2]
+                for alias in node.names:
+                    yield (name, source, alias.name) if source else (name, alias.name, None)
 
 
-def layer(module):
-    return next(i for i, names in enumerate(LAYERS) if module.split(".")[0] in names)
+def top(module):
+    return module.split(".")[0]
 
 
-def test_no_module_imports_from_a_layer_above_it():
-    upward = [
-        (module, target)
-        for module, targets in imports_by_module().items()
-        for target in targets
-        if not target or layer(target) > layer(module)
-    ]
-    assert upward == []
+def is_module(name):
+    path = PACKAGE / name.replace(".", "/")
+    return path.with_suffix(".py").exists() or (path / "__init__.py").exists()
+
+
+def test_imports_point_only_up_the_list():
+    rank = {name: number for number, name in enumerate(ORDER)}
+    assert [(a, b) for a, b, _ in imports() if rank[top(b)] > rank[top(a)]] == []
+
+
+def test_a_folder_is_entered_through_its_interface():
+    """That is the `__all__` of its `__init__.py`, which may name whole modules."""
+    behind = []
+    for module, source, name in imports():
+        if top(source) not in (top(module), "") and (PACKAGE / top(source)).is_dir():
+            entry = [*source.split("."), name][1]
+            if entry and entry not in getattr(
+                import_module(f"goldenspec.{top(source)}"), "__all__", ()
+            ):
+                behind.append(f"{module}: {source}.{name}")
+    assert behind == []
 
 
 def test_the_imports_have_no_cycle():
-    graph = imports_by_module()
+    graph = {}
+    for module, source, name in imports():
+        inner = f"{source}.{name}"
+        graph.setdefault(module, set()).add(inner if is_module(inner) else source)
     assert set(TopologicalSorter(graph).static_order()) >= set(graph)
 
 

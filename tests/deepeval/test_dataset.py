@@ -8,14 +8,14 @@ from importlib.metadata import requires
 from pathlib import Path
 
 import pytest
-from deepeval import dataset as theirs
-from deepeval import evaluate, test_case
 from deepeval.evaluate import AsyncConfig, DisplayConfig
 from deepeval.metrics import ExactMatchMetric
 from deepeval.simulator import ConversationSimulator
 from deepeval.tracing import observe, update_current_trace
 
 import goldenspec as gs
+from deepeval import dataset as theirs
+from deepeval import evaluate, test_case
 from deepeval_support import attributes
 from goldenspec import dropin
 from support import assert_same

@@ -13,12 +13,12 @@ from uuid import UUID
 
 import numpy as np
 import pytest
-from deepeval import dataset as theirs
 from deepeval.metrics import ToolCorrectnessMetric
 from deepeval.test_case import ConversationalTestCase, LLMTestCase, ToolCall, Turn
 from pydantic import BaseModel
 
 import goldenspec as gs
+from deepeval import dataset as theirs
 from deepeval_support import attributes
 from goldenspec import dropin
 from support import assert_same

@@ -3,10 +3,10 @@
 from pathlib import Path
 
 import pytest
-from deepeval import dataset as theirs
 from hypothesis import given
 
 import goldenspec as gs
+from deepeval import dataset as theirs
 from deepeval_support import attributes
 from goldenspec import dropin, strategies
 from support import assert_same

@@ -7,11 +7,11 @@ import warnings
 from datetime import date
 
 import pytest
-from deepeval import dataset, test_case
 from hypothesis import example, given
 
 import deepeval_support as theirs
 import goldenspec as gs
+from deepeval import dataset, test_case
 from deepeval_support import attributes
 from goldenspec import strategies
 from goldenspec.deepeval.classes import deepeval_class, layout_of, object_shapes

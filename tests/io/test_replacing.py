@@ -18,7 +18,6 @@ from openpyxl.comments import Comment
 from openpyxl.styles import Font
 
 import goldenspec as gs
-from goldenspec.formats import outside_data
 from goldenspec.formats.registry import FORMATS
 
 NEW = [gs.Golden("new")]

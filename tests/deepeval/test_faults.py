@@ -7,11 +7,11 @@ import errno
 from pathlib import Path
 
 import pytest
-from deepeval import dataset as theirs
 from deepeval.test_case import RetrievedContextData
 
 import deepeval_support
 import goldenspec as gs
+from deepeval import dataset as theirs
 from deepeval_support import attributes
 from goldenspec import dropin
 
