@@ -12,8 +12,8 @@ import pytest
 import goldenspec as gs
 from goldenspec.cli import goldenspec
 from goldenspec.cli.settings import Settings
-from goldenspec.core.report import ADVICE, REPEATS
 from goldenspec.formats.registry import COMPRESSIONS, FORMATS
+from goldenspec.problems import CODES, LINT, LISTED_LINT
 from pages import page, shell
 from support import ROOT
 
@@ -105,4 +105,5 @@ def test_every_option_is_there(name):
 
 
 def test_every_code_is_there():
-    assert [code for code in ADVICE | REPEATS if f"| `{code}` | warning |" not in PAGE] == []
+    lints = [code for code, category in CODES.items() if category in (LINT, LISTED_LINT)]
+    assert [code for code in lints if f"| `{code}` | warning |" not in PAGE] == []
