@@ -3,8 +3,9 @@
 import dataclasses
 from enum import Enum
 
-from deepeval import dataset, test_case
 from pydantic import AnyUrl, BaseModel
+
+from deepeval import dataset, test_case
 
 
 def attributes(value):

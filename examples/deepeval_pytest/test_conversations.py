@@ -3,12 +3,12 @@
 from pathlib import Path
 
 import pytest
-from deepeval import assert_test
 from deepeval.metrics import ConversationalGEval
 from deepeval.simulator import ConversationSimulator
 from deepeval.test_case import MultiTurnParams
 from scripted import ScriptedModel, chatbot
 
+from deepeval import assert_test
 from goldenspec.dropin import EvaluationDataset
 
 dataset = EvaluationDataset()

@@ -3,11 +3,11 @@
 from pathlib import Path
 
 import pytest
-from deepeval import assert_test
 from deepeval.metrics import ExactMatchMetric, ToolCorrectnessMetric
 from deepeval.test_case import LLMTestCase
 from scripted import ScriptedModel, answer
 
+from deepeval import assert_test
 from goldenspec.dropin import EvaluationDataset
 
 dataset = EvaluationDataset()

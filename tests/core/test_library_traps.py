@@ -7,7 +7,7 @@ import sys
 import pytest
 
 import goldenspec as gs
-from goldenspec.formats import csv_reader
+from goldenspec.formats.csv import reader as csv_reader
 
 FILLER = "filler,row\n" * 2000
 ROWS = 2000

@@ -12,7 +12,8 @@ import pytest
 
 import goldenspec as gs
 from goldenspec.core.gc_pause import gc_paused
-from goldenspec.formats import csv_reader, window
+from goldenspec.formats import window
+from goldenspec.formats.csv import reader as csv_reader
 from support import ROOT
 
 INPUTS = ROOT / "tests" / "data" / "inputs"

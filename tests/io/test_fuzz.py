@@ -10,7 +10,8 @@ import pytest
 import goldenspec as gs
 from goldenspec.conformance.cases import load_cases
 from goldenspec.core.decode import RecordReader
-from goldenspec.formats import csv_reader, window
+from goldenspec.formats import window
+from goldenspec.formats.csv import reader as csv_reader
 from support import assert_same
 
 ROUNDS = int(os.environ.get("FUZZ_ROUNDS", 1500))

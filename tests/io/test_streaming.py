@@ -7,7 +7,9 @@ import tracemalloc
 import pytest
 
 import goldenspec as gs
-from goldenspec.formats import csv_reader, table_writer, window
+from goldenspec.formats import window
+from goldenspec.formats.csv import reader as csv_reader
+from goldenspec.formats.table import writer as table_writer
 
 FORMATS = ("json", "jsonl", "csv")
 

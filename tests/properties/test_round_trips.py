@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from jsonschema import Draft202012Validator
 
 import goldenspec as gs
-from goldenspec.formats import csv_reader
+from goldenspec.formats.csv import reader as csv_reader
 from goldenspec.schema import SCHEMA_NAMES
 from goldenspec.strategies import conversational_goldens, datasets, goldens, json_values, texts
 from support import assert_same, load_schema, through

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from typing import IO
 
 from goldenspec.core import Batch, RecordReader, RecordWriter
-from goldenspec.formats.csv_reader import read_table
-from goldenspec.formats.csv_writer import write_table
+from goldenspec.formats.csv.reader import read_table
+from goldenspec.formats.csv.writer import write_table
 
 
 def read(stream: IO[bytes], reader: RecordReader) -> Iterator[Batch]:
@@ -17,6 +17,6 @@ def write(stream: IO[bytes], writer: RecordWriter) -> None:
 
 
 def outside_data(stream: IO[bytes]) -> str | None:
-    from goldenspec.formats.outside_data.tables import in_tsv
+    from goldenspec.formats.table.outside_data import in_tsv
 
     return in_tsv(stream)

@@ -18,10 +18,10 @@ from goldenspec.core import (
 )
 from goldenspec.core.shapes import KINDS, field_named, normalize_key
 from goldenspec.core.text_lists import looks_like_array
-from goldenspec.formats.csv_cells import SEPARATORS, typed_rows
-from goldenspec.formats.formulas import unguard
-from goldenspec.formats.table_header import EMPTY_FIELDS, JSON_SUFFIX, Row
-from goldenspec.formats.table_writer import is_key
+from goldenspec.formats.csv.guards import unguard
+from goldenspec.formats.csv.losses import SEPARATORS, typed_rows
+from goldenspec.formats.table.header import EMPTY_FIELDS, JSON_SUFFIX, Row
+from goldenspec.formats.table.writer import is_key
 from goldenspec.ops.rounding import rounded_numbers
 from goldenspec.ops.sources import Source
 from goldenspec.problems import CODES, Path, Problem, show, show_all

@@ -8,7 +8,7 @@ import msgspec
 from goldenspec.core import json_text
 from goldenspec.core.limits import MAX_WRAPPER_BYTES
 from goldenspec.core.shapes import KINDS, field_named, normalize_key
-from goldenspec.formats.outside_data.text import as_utf8
+from goldenspec.formats.streams import as_utf8
 from goldenspec.problems import show_all
 
 _FIRST_READ = 2**12

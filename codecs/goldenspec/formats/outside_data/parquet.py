@@ -6,7 +6,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from goldenspec.formats.arrow.reader import TableReader
-from goldenspec.formats.outside_data.tables import ROW_NUMBERS, new_reader
+from goldenspec.formats.table.outside_data import ROW_NUMBERS, new_reader
 
 
 def in_parquet(stream: IO[bytes]) -> str | None:

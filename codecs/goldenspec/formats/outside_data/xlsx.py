@@ -5,8 +5,8 @@ from typing import IO, cast
 from zipfile import ZipFile
 
 from goldenspec.core import Report
-from goldenspec.formats.outside_data.tables import in_rows
-from goldenspec.formats.table_header import HEADER_LINES, Row
+from goldenspec.formats.table.header import HEADER_LINES, Row
+from goldenspec.formats.table.outside_data import in_rows
 from goldenspec.formats.xlsx.cells import SheetCells
 from goldenspec.formats.xlsx.package import Package, damage_reported
 from goldenspec.formats.xlsx.sheets import Sheet, shown

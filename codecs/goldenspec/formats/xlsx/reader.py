@@ -11,8 +11,8 @@ from goldenspec.core.columns import Column
 from goldenspec.core.limits import MAX_RECORD_BYTES, TOO_LARGE
 from goldenspec.core.shapes import KINDS, Number, normalize_key
 from goldenspec.core.text_lists import WHITESPACE
-from goldenspec.formats.table_header import JSON_SUFFIX, Row, accept_header, best_header
-from goldenspec.formats.table_reader import Table
+from goldenspec.formats.table.header import JSON_SUFFIX, Row, accept_header, best_header
+from goldenspec.formats.table.reader import Table
 from goldenspec.formats.xlsx.cells import Cell, Fault, Merge, SheetRow, cell_name
 from goldenspec.formats.xlsx.package import Package, damage_reported
 from goldenspec.formats.xlsx.sheets import open_sheet, shown

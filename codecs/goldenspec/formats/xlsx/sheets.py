@@ -3,7 +3,7 @@
 from itertools import takewhile
 
 from goldenspec.core import RecordReader, Report
-from goldenspec.formats.table_header import HEADER_LINES, Row, best_header
+from goldenspec.formats.table.header import HEADER_LINES, Row, best_header
 from goldenspec.formats.xlsx.cells import Cell, Fault, SharedStrings, SheetCells, cell_name
 from goldenspec.formats.xlsx.package import Link, Package, SheetEntry
 from goldenspec.formats.xlsx.rules import MAX_ROWS

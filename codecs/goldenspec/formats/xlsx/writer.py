@@ -13,8 +13,8 @@ from zipfile import ZipFile, ZipInfo
 from goldenspec.core import Batch, Locator, ReadOptions, RecordWriter, Report
 from goldenspec.core.columns import Column
 from goldenspec.core.limits import MAX_COLUMNS
-from goldenspec.formats.table_header import JSON_SUFFIX
-from goldenspec.formats.table_writer import Cells
+from goldenspec.formats.table.header import JSON_SUFFIX
+from goldenspec.formats.table.writer import Cells
 from goldenspec.formats.xlsx.layout import NARROWEST, column_width, row_height
 from goldenspec.formats.xlsx.rules import MAX_CELL_UNITS, MAX_ROWS, escape, is_zip_bomb
 from goldenspec.problems import needs_extra, show

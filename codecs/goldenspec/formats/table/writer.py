@@ -20,7 +20,7 @@ from goldenspec.core.shapes import (
     normalize_key,
 )
 from goldenspec.core.text_lists import WHITESPACE, looks_like_array, looks_like_table, write_marker
-from goldenspec.formats.table_header import EMPTY_FIELDS, JSON_SUFFIX
+from goldenspec.formats.table.header import EMPTY_FIELDS, JSON_SUFFIX
 from goldenspec.model import RetrievedContextData
 
 _HELD_IN_MEMORY = 2**25

@@ -11,12 +11,12 @@ from typing import IO, Any
 from goldenspec.core import Batch, Position, RecordReader
 from goldenspec.core.columns import Column, flatten
 from goldenspec.core.limits import MAX_RECORD_BYTES, TOO_LARGE
-from goldenspec.formats import csv_syntax
-from goldenspec.formats.csv_dialect import open_table
-from goldenspec.formats.csv_syntax import Syntax
-from goldenspec.formats.csv_widths import RowWidths, report_rows
-from goldenspec.formats.formulas import unguard, unguard_all
-from goldenspec.formats.table_reader import Table
+from goldenspec.formats.csv import syntax as csv_syntax
+from goldenspec.formats.csv.dialect import open_table
+from goldenspec.formats.csv.guards import unguard, unguard_all
+from goldenspec.formats.csv.syntax import Syntax
+from goldenspec.formats.csv.widths import RowWidths, report_rows
+from goldenspec.formats.table.reader import Table
 from goldenspec.formats.window import Cursor, Window, cursors_at, encoding_message
 from goldenspec.problems import Problem
 

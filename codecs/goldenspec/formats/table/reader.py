@@ -21,7 +21,7 @@ from goldenspec.core.columns import Column, is_absent, present, scatter
 from goldenspec.core.limits import MAX_COLUMNS, TOO_WIDE
 from goldenspec.core.shapes import SINGLE_TURN, ListOf, Object, normalize_key
 from goldenspec.core.text_lists import WHITESPACE
-from goldenspec.formats.table_header import EMPTY_FIELDS, JSON_SUFFIX, Row
+from goldenspec.formats.table.header import EMPTY_FIELDS, JSON_SUFFIX, Row
 from goldenspec.problems import Path, show
 
 Locate = Callable[[int, int | None], Position]  # from a row of the batch and a column's index

@@ -9,9 +9,9 @@ from itertools import islice
 from typing import IO
 
 from goldenspec.core import ReadOptions, RecordReader, Report, Unreadable
-from goldenspec.formats.csv_dialect import open_table
-from goldenspec.formats.outside_data.text import as_utf8
-from goldenspec.formats.table_header import HEADER_LINES, Row, best_header
+from goldenspec.formats.csv.dialect import open_table
+from goldenspec.formats.streams import as_utf8
+from goldenspec.formats.table.header import HEADER_LINES, Row, best_header
 from goldenspec.formats.window import Window
 from goldenspec.problems import show
 

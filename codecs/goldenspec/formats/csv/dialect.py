@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 from goldenspec.core import RecordReader
 from goldenspec.core.shapes import KINDS, field_named
-from goldenspec.formats.csv_syntax import Syntax, syntax
-from goldenspec.formats.formulas import unguard
-from goldenspec.formats.table_header import (
+from goldenspec.formats.csv.guards import unguard
+from goldenspec.formats.csv.syntax import Syntax, syntax
+from goldenspec.formats.table.header import (
     HEADER_LINES,
     Row,
     accept_header,
@@ -15,7 +15,7 @@ from goldenspec.formats.table_header import (
     header_score,
     is_plain_header,
 )
-from goldenspec.formats.table_reader import Table
+from goldenspec.formats.table.reader import Table
 from goldenspec.formats.window import Window
 from goldenspec.problems import show
 

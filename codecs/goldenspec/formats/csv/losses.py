@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from typing import IO
 
 from goldenspec.core import RecordReader
-from goldenspec.formats.csv_dialect import open_table
-from goldenspec.formats.formulas import guard
-from goldenspec.formats.table_header import Row
+from goldenspec.formats.csv.dialect import open_table
+from goldenspec.formats.csv.guards import guard
+from goldenspec.formats.table.header import Row
 from goldenspec.formats.window import Window
 
 SEPARATORS = {"csv": b",", "tsv": b"\t"}

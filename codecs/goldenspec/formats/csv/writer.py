@@ -4,8 +4,8 @@ from typing import IO
 
 from goldenspec.core import RecordWriter
 from goldenspec.core.columns import Column
-from goldenspec.formats.formulas import RISKY_STARTS, guard
-from goldenspec.formats.table_writer import Cells
+from goldenspec.formats.csv.guards import RISKY_STARTS, guard
+from goldenspec.formats.table.writer import Cells
 
 
 def write_table(stream: IO[bytes], writer: RecordWriter, separator: str) -> int:

@@ -1,0 +1,1 @@
+"""The rules for headers and cells that CSV, TSV and XLSX share."""
