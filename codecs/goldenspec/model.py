@@ -22,7 +22,7 @@ class Model(
     omit_defaults=True,
     repr_omit_defaults=True,
     forbid_unknown_fields=True,
-    gc=False,  # records are trees, so the cycle collector has nothing to find in them
+    gc=False,  # records are trees, so garbage collection has nothing to find in them
 ):
     """What every object in a record shares: `extra` holds the keys that it has no field for."""
 

@@ -1,15 +1,15 @@
-"""Checks on free-form values: how deep they go, and whether JSON can hold them."""
+"""Checks on values that may be any JSON: how deep they go, and whether JSON can hold them."""
 
-import gc
 from collections.abc import Iterator
+from itertools import chain
 from math import isfinite
 from types import NoneType
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 
 from goldenspec.core.batch import Location
-from goldenspec.core.columns import Column
+from goldenspec.core.columns import Column, flatten, of_type
 from goldenspec.core.limits import MAX_DEPTH, TOO_DEEP
 from goldenspec.problems import Path, show
 
@@ -20,19 +20,37 @@ _WIDE_LEVEL = 50_000
 Fault = tuple[str, Path, str]
 
 
+class _Level(NamedTuple):
+    """All the values at one depth, with their types."""
+
+    values: Column
+    types: set[type]
+
+    def of(self, kind: type) -> Column:
+        if kind not in self.types:
+            return []
+        return self.values if len(self.types) == 1 else of_type(kind, self.values)
+
+
+def measure(values: Column) -> tuple[int, int]:
+    """How many keys there are in these parsed values, and how deep their containers go."""
+    keys = depth = 0
+    for level in _levels(values):
+        keys += sum(map(len, level.of(dict)))
+        depth += not level.types.isdisjoint((list, dict))
+    return keys, depth
+
+
 def check_depth(shape: Any, values: Column, at: Location) -> Column:
     """For values that came from a parser, and so can be wrong in no other way."""
-    for depth, level in enumerate(_levels(values), at.depth + 1):
-        if depth > MAX_DEPTH:
-            if not {list, dict}.isdisjoint(map(type, level)):
-                _report_faults(values, at)
-            break
+    if at.depth + measure(values)[1] > MAX_DEPTH:
+        _report_faults(values, at)
     return values
 
 
 def check_writable(shape: Any, values: Column, at: Location) -> Column:
     """For values that came from Python, which msgspec would silently null or convert."""
-    for depth, level in enumerate(_levels(values), at.depth + 1):
+    for depth, level in enumerate(_levels(values, may_share=True), at.depth + 1):
         if depth > MAX_DEPTH or not _is_plain(level):
             _report_faults(values, at)
             break
@@ -50,7 +68,11 @@ def is_encodable(texts: Column) -> bool:
 
 def first_fault(value: Any, depth: int = 1) -> Fault | None:
     if not isinstance(value, list | dict):
-        return None if _is_plain([value]) else ("unwritable", (), _why_not_json(value))
+        return (
+            None
+            if _is_plain(_Level([value], {type(value)}))
+            else ("unwritable", (), _why_not_json(value))
+        )
     if depth > MAX_DEPTH:
         return "too-deep", (), TOO_DEEP
     for step, item in value.items() if isinstance(value, dict) else enumerate(value):
@@ -62,30 +84,30 @@ def first_fault(value: Any, depth: int = 1) -> Fault | None:
     return None
 
 
-def _levels(values: Column) -> Iterator[Column]:
+def _levels(values: Column, *, may_share: bool = False) -> Iterator[_Level]:
     """The values, then everything directly inside them, and so on."""
     while values:
-        yield values
-        if len(values) > _WIDE_LEVEL:  # a value that holds itself twice would double each level
-            values = list({id(v): v for v in values if type(v) in (list, dict)}.values())
-        values = gc.get_referents(*values)  # the one call that opens many containers in C
+        level = _Level(values, set(map(type, values)))
+        yield level
+        dicts, lists = level.of(dict), level.of(list)
+        if may_share and len(values) > _WIDE_LEVEL:
+            # A value that holds itself twice would double at each level.
+            dicts, lists = _each_once(dicts), _each_once(lists)
+        values = flatten(chain(map(dict.values, dicts), lists))
 
 
-def _is_plain(values: Column) -> bool:
-    kinds = set(map(type, values))
+def _each_once(containers: Column) -> Column:
+    return list({id(container): container for container in containers}.values())
 
-    def of(kind: type) -> Column:
-        if kind not in kinds:
-            return []
-        return values if len(kinds) == 1 else list(filter(kind.__instancecheck__, values))
 
-    keys, integers = list(set[Any]().union(*of(dict))), of(int)
+def _is_plain(level: _Level) -> bool:
+    keys, integers = list(set[Any]().union(*level.of(dict))), level.of(int)
     return (
-        kinds <= _JSON_TYPES
+        level.types <= _JSON_TYPES
         and set(map(type, keys)) <= {str}
         and is_encodable(keys)
-        and is_encodable(of(str))
-        and all(map(isfinite, of(float)))
+        and is_encodable(level.of(str))
+        and all(map(isfinite, level.of(float)))
         and (not integers or _READABLE_INTEGERS.start <= min(integers))
         and (not integers or max(integers) < _READABLE_INTEGERS.stop)
     )

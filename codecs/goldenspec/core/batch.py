@@ -1,4 +1,4 @@
-"""A run of records that is read or written together, and places within it.
+"""A run of records that is read or written together, and locations within it.
 
 The rules work on columns: all the values of one field in a batch. A `Location` remembers where a
 column came from, so that a record, a path and a line are worked out only for a problem.
@@ -35,14 +35,14 @@ class Locator:
         return Position(None)
 
     def as_spelled(self, row: int) -> Any:
-        """The record with each float as the text that spells it, if the format has such text."""
+        """The record with each float as the file has it, if the format has such text."""
         return None
 
 
 class Batch:
     """After reading, `goldens` holds the valid records and `rows` the row of each.
 
-    Only a thorough reading can still locate a record once its batch has been handed on.
+    Only a detailed reading can still locate a record once its batch has been handed on.
     """
 
     def __init__(self, report: Report, first: int, locator: Locator, options: ReadOptions) -> None:
@@ -50,14 +50,14 @@ class Batch:
         self.first = first
         self.locator = locator
         self.options = options
-        self.joins_lists = False
+        self.joins_lists = False  # these three are the RecordReader's, and are described there
         self.keeps_spaced_text = False
-        self.checks_keys = report.detailed or not options.last_key_wins
+        self.checks_keys = True
         self.goldens: list[AnyGolden] = []
         self.rows: Sequence[int] = ()
         self.invalid: set[int] = set()
         self.abandoned: set[int] = set()  # rows so broken that more problems would be noise
-        self.renamed: dict[str | int, str] = {}
+        self.renamed: dict[str | int, str] = {}  # the file's name for a field, if it has another
         self.as_spelled = cache(locator.as_spelled)
 
     @property
@@ -93,7 +93,7 @@ class Location(NamedTuple):
         return self.below(lambda index: (index, (name,)), (*self.keys, name))
 
     def items(self, containers: Sequence[Collection[Any]]) -> "Location":
-        """The place of the items of all these lists, or the values of these dicts, end to end."""
+        """The location of these lists' items, or these dicts' values, end to end."""
         starts = cache(lambda: list(accumulate(map(len, containers), initial=0)))
         keys = cache(lambda owner: list(containers[owner]))
 
@@ -137,5 +137,5 @@ class Location(NamedTuple):
         batch.report.add_each(code, self.keys, cases, describe)
 
     def report_inside(self, code: str, index: int, path: Path, message: str) -> None:
-        """Report something at `path` within one free-form value."""
+        """Report something at `path` within one value."""
         self.below(lambda _: (index, path), self.keys).report(code, [0], message)

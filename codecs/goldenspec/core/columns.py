@@ -2,16 +2,19 @@
 
 from collections import deque
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import cache
 from itertools import accumulate, chain, pairwise, repeat
+from operator import attrgetter
 from types import NoneType
 from typing import Any
+
+from msgspec import Struct
+from msgspec.structs import astuple
 
 from goldenspec.core.batch import Location
 from goldenspec.problems import show
 
 Column = list[Any]
-# A rule takes the shape, values of one Python type and their place. It returns the very same
+# A rule takes the shape, values of one Python type and their location. It returns the very same
 # list if nothing changed, so that callers can skip rebuilding what holds the values.
 Rule = Callable[[Any, Column, Location], Column]
 
@@ -58,7 +61,12 @@ def apply_to_items(rule: Rule, shape: Any, lists: Column, at: Location) -> Colum
     items = flatten(lists)
     if (changed := rule(shape, items, at.items(lists))) is items:
         return lists
-    return [changed[start:end] for start, end in pairwise(accumulate(map(len, lists), initial=0))]
+    return regroup(changed, lists)
+
+
+def regroup(items: Column, lists: Column) -> Column:
+    """Cut the items into lists as long as these."""
+    return [items[start:end] for start, end in pairwise(accumulate(map(len, lists), initial=0))]
 
 
 def apply_to_values(rule: Rule, shape: Any, dicts: Column, at: Location) -> Column:
@@ -82,14 +90,22 @@ def present(values: Column) -> Iterable[int]:
     return (index for index, value in enumerate(values) if value is not None)
 
 
-@cache
-def getter(field: str) -> Callable[[Sequence[Any]], Column]:
-    """A function that takes one model field from many objects.
+def of_type(kind: type, values: Column) -> Column:
+    return [value for value in values if type(value) is kind]
 
-    Spelled out as source, the interpreter specialises the access: twice the speed of attrgetter.
-    """
-    function: Callable[[Sequence[Any]], Column] = eval(f"lambda them: [o.{field} for o in them]")
-    return function
+
+def getter(field: str) -> Callable[[Sequence[Any]], Column]:
+    """A function that takes one field from many objects."""
+    get = attrgetter(field)
+    return lambda objects: list(map(get, objects))
+
+
+def columns_of(structs: Sequence[Struct]) -> dict[str, Column]:
+    """The fields of Structs of one class, except for those that are None in all of them."""
+    names = structs[0].__struct_fields__ if structs else ()
+    cells = flatten(map(astuple, structs))
+    columns = {name: cells[index :: len(names)] for index, name in enumerate(names)}
+    return {name: values for name, values in columns.items() if not is_absent(values)}
 
 
 def set_all(objects: Iterable[Any], name: str, values: Iterable[Any]) -> None:

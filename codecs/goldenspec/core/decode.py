@@ -1,8 +1,5 @@
 """Turns each batch of a file's records into goldens, and holds the file to one kind."""
 
-from collections.abc import Callable
-from typing import Any
-
 from goldenspec.core import repair
 from goldenspec.core.batch import Batch, Locator
 from goldenspec.core.columns import Column, present
@@ -12,31 +9,36 @@ from goldenspec.core.objects import read_frame
 from goldenspec.core.options import ReadOptions
 from goldenspec.core.report import Report
 from goldenspec.core.shapes import KIND_NAMES, KINDS, MULTI_TURN, SINGLE_TURN, Object, normalize_key
-from goldenspec.core.typed import decode_first, twin_annotation
+from goldenspec.core.typed import Decode, Typed, decode_typed
 from goldenspec.problems import Problem, show
 
 _LABEL_ADVICE = "if the scenario is only a label, use --map extra.label=scenario"
 
 
 class RecordReader:
-    """A format starts a batch, and fills it with `from_typed`, `from_values` or `from_frame`."""
+    """Decodes the records of one file. Its format calls `start` for each batch, and then one of:
+
+    - `from_typed`, the fast path, if `decode_typed` found a type that all the records fit;
+    - `from_values`, for any parsed JSON;
+    - `from_frame`, for records that come as columns.
+    """
 
     def __init__(self, report: Report, options: ReadOptions, layout: Layout | None = None) -> None:
         self.report = report
         self.options = options
         self.layout = layout or Layout()
-        self.kind: Object | None = None
+        self.kind: Object | None = None  # known from the first record that has one
         self.count = 0
-        self.seems_canonical = True  # until a batch is not: then the test is not worth repeating
-        self.joins_lists = False
-        self.keeps_spaced_text = False  # for a formatter, which must not settle the doubt
+        self.joins_lists = False  # a fact of the format: whether | separates items in text
+        self.keeps_spaced_text = False  # for fmt, which leaves text with " | " as it is
         self.checks_keys = report.detailed or not options.last_key_wins
         self.total_row: Problem | None = None  # a warning that holds if no record follows
-        self._last_form: Any = None
 
     def start(self, locator: Locator) -> Batch:
         batch = Batch(self.report, self.count, locator, self.options)
-        batch.joins_lists, batch.keeps_spaced_text = self.joins_lists, self.keeps_spaced_text
+        batch.joins_lists = self.joins_lists
+        batch.keeps_spaced_text = self.keeps_spaced_text
+        batch.checks_keys = self.checks_keys
         return batch
 
     def end(self) -> None:
@@ -46,21 +48,16 @@ class RecordReader:
         if self.count:
             self.layout.end(self.report)
 
-    def decode_typed(self, decode: Callable[[Any], Column]) -> Column | None:
+    def decode_typed(self, decode: Decode, text: bytes | None = None) -> Typed | None:
         """The records as `decode` gives them for a type that they all fit, if there is one."""
         if self.layout.sources:
             return None
-        typed = decode_first(self._forms(), decode)
-        if typed is None:
-            return None
-        self._last_form = typed[0]
-        return typed[1]
+        return decode_typed([self.kind] if self.kind else list(KINDS), decode, text)
 
-    def from_typed(self, batch: Batch, goldens: Column) -> Batch:
-        if goldens:
-            self.kind = next(kind for kind in KINDS if isinstance(goldens[0], kind.model))
-            repair.settle(self.kind, goldens, batch.records)
-        return self._finish(batch, goldens)
+    def from_typed(self, batch: Batch, typed: Typed) -> Batch:
+        if typed.values and isinstance(typed.shape, Object):
+            self.kind = typed.shape
+        return self._finish(batch, typed.finish(batch.records, repair.read))
 
     def from_values(self, batch: Batch, values: Column) -> Batch:
         """Read parsed JSON values, which are taken apart in the process."""
@@ -85,14 +82,6 @@ class RecordReader:
         self.count += len(goldens)
         batch.keep_valid(goldens)
         return batch
-
-    def _forms(self) -> Any:
-        """The types to try, the likeliest first. A twin is built only once it is needed."""
-        if self._last_form is not None:
-            yield self._last_form
-        kinds = [self.kind] if self.kind else KINDS
-        for make in (lambda kind: kind.model, twin_annotation):
-            yield from (form for form in map(make, kinds) if form is not self._last_form)
 
     def _check_kinds(self, batch: Batch, frame: Frame, keys: list[str]) -> Object:
         """The kind to read this batch as. Records of the other kind are reported."""

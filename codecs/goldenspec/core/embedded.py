@@ -1,6 +1,7 @@
 """JSON, or a Python literal, held in a string or a table cell."""
 
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -26,7 +27,7 @@ class Embedded(msgspec.Struct):
 def parse(text: str, decode: Any = json_text.decode) -> Embedded | None:
     """Raises RecursionError for a text that is nested too deeply to parse."""
     for is_python in (False, True):
-        source = to_json(text) if is_python else text.encode()
+        source = _literal_to_json(text) if is_python else text.encode()
         if source is not None:
             without_nan = json_text.replace_nan(source)
             with suppress(msgspec.DecodeError):
@@ -44,19 +45,17 @@ def parse_all(texts: Column, at: Location) -> Column:
         values = list(map(json_text.decode, texts))
     except json_text.PARSE_ERRORS:
         return [_parse_or_report(text, index, at) for index, text in enumerate(texts)]
-    check_repeated_keys(texts, values, at)
+    check_repeated_keys(list(map(str.encode, texts)), at, values)
     return values
 
 
-def check_repeated_keys(texts: Column, values: Column, at: Location) -> None:
-    """For texts, str or bytes, that are all valid JSON and gave these values."""
+def check_repeated_keys(texts: Sequence[bytes], at: Location, values: Column | None = None) -> None:
+    """For texts that are each valid JSON. `values` are theirs, if they have been parsed."""
     if not at.batch.checks_keys:
         return
-    texts = [text.encode() if type(text) is str else text for text in texts]
-    array = b"[%s]" % b",".join(texts)
-    if json_text.encode(values) == array:
-        return
-    if json_text.may_repeat_keys(array, list(map(json_text.decode, texts))):
+    if values is None:
+        values = list(map(json_text.decode, texts))
+    if json_text.may_repeat_keys(b"".join(texts), values):
         for index, text in enumerate(texts):
             report_repeated_keys(text, index, at)
 
@@ -117,8 +116,12 @@ _TOKEN = re.compile(
 _JSON_FOR = {"True": "true", "False": "false", "None": "null", "nan": "NaN", "(": "[", ")": "]"}
 
 
-def to_json(literal: str) -> bytes | None:
-    """JSON text that parses if the literal is sound, or None if it cannot be one."""
+def _literal_to_json(literal: str) -> bytes | None:
+    """JSON text that parses if the Python literal is valid, or None if it cannot be one.
+
+    `ast.literal_eval` would take far more memory than the text, and would join NumPy's
+    `['a' 'b']` into one string.
+    """
     literal = literal.strip(" \t\r\n")
     if not literal.startswith(("[", "{", "(")):
         return None

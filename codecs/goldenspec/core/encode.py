@@ -1,4 +1,9 @@
-"""Cuts any iterable of goldens into checked batches for a format to write."""
+"""Checks goldens, and gives them to a format in canonical form, a batch at a time.
+
+msgspec validates nothing that it encodes, so every value is checked here first. An object stays a
+Struct, which encodes fastest, unless it has to change; then it becomes a dict. The caller's
+objects are never touched.
+"""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -18,9 +23,9 @@ from goldenspec.core.columns import (
     apply_by_type,
     apply_to_items,
     apply_to_values,
+    columns_of,
     flatten,
     getter,
-    is_absent,
     unchanged,
 )
 from goldenspec.core.decode import mixed_kinds_message
@@ -57,7 +62,7 @@ _STEP = 16  # so many goldens are measured at a time
 
 
 class RecordWriter:
-    """Iterate over it for the batches. `at` is the place of the current one's records."""
+    """Iterate over it for the batches. `at` is the location of the current one's records."""
 
     def __init__(self, goldens: Iterable[AnyGolden], report: Report, options: WriteOptions) -> None:
         self.report = report
@@ -65,7 +70,7 @@ class RecordWriter:
         self.kind: Object = SINGLE_TURN
         self.count = 0
         self.old_header: Sequence[str] = ()  # a table keeps these columns even if they are blank
-        self.at = self._place()
+        self.at = self._location()
         self._goldens = iter(goldens)
         self._in_memory = isinstance(goldens, list | tuple)
         self._last_length = 0
@@ -74,9 +79,9 @@ class RecordWriter:
     def __iter__(self) -> Iterator["EncodedBatch"]:
         for goldens in self._batches():
             self._last_length = len(goldens)
-            self.at = self._place()
+            self.at = self._location()
             self._check_kinds(goldens)
-            checked = canonical(self.kind, goldens, self.at)
+            checked = _encode_objects(self.kind, goldens, self.at)
             self.report.raise_errors()
             yield checked
             self.report.raise_errors()
@@ -118,7 +123,7 @@ class RecordWriter:
         if batch:
             yield batch
 
-    def _place(self) -> Location:
+    def _location(self) -> Location:
         return Batch(self.report, self.count, Locator(), _NO_READ_OPTIONS).records
 
     def _check_kinds(self, goldens: Column) -> None:
@@ -178,20 +183,22 @@ class EncodedBatch(msgspec.Struct):
         return records
 
 
-def canonical(shape: Object, objects: Column, at: Location) -> EncodedBatch:
-    """The result means nothing if a problem was reported."""
+def _encode_objects(shape: Object, objects: Column, at: Location) -> EncodedBatch:
+    """Check objects of one shape. The result means nothing if a problem was reported."""
     if shape is MULTI_TURN:
         objects = _with_personas_in_step(objects, at)
     columns, changed = {}, False
+    given = columns_of(objects)
     for name, field in shape.fields.items():
-        values = getter(name)(objects)
-        if field.required and NoneType in set(map(type, values)):
-            missing = (index for index, value in enumerate(values) if value is None)
+        values = given.get(name)
+        if field.required and (values is None or NoneType in set(map(type, values))):
+            missing = (i for i, owner in enumerate(objects) if getattr(owner, name) is None)
             at.key(name).report("missing-field", missing, f"{name} is required")
-        if not is_absent(values):
+        if values is not None:
             columns[name] = _prepare(field.shape, values, at.key(name))
             changed |= columns[name] is not values
-    return EncodedBatch(objects, columns, _checked_extras(shape, objects, at), changed)
+    extras = _checked_extras(shape, given.get("extra", [None] * len(objects)), at)
+    return EncodedBatch(objects, columns, extras, changed)
 
 
 def _prepare(shape: Shape, values: Column, at: Location, *, nullable: bool = True) -> Column:
@@ -223,7 +230,7 @@ def _rules(shape: Shape) -> Mapping[type, Rule]:
                 **dict.fromkeys(_rules(one), lambda _, values, at: _prepare(one, values, at)),
                 list: lambda _, lists, at: _prepare_lists(many, lists, at),
             }
-    return {shape.annotation: lambda _, objects, at: canonical(shape, objects, at).records()}  # type: ignore[arg-type]
+    return {shape.annotation: lambda _, objects, at: _encode_objects(shape, objects, at).records()}  # type: ignore[arg-type]
 
 
 @cache
@@ -270,7 +277,7 @@ def _prepare_sourced(shape: Chunk, chunks: Column, at: Location) -> Column:
     bare = (index for index, chunk in enumerate(chunks) if chunk.source is None and not chunk.extra)
     message = "a chunk with no source would read back as text; give it a source, or pass the text"
     at.report("unwritable", bare, message)
-    checked = canonical(shape.sourced, chunks, at)
+    checked = _encode_objects(shape.sourced, chunks, at)
     if not any(checked.extras):
         return chunks
     # Only a chunk with unknown keys becomes a dict, so that the others can still be markers.
@@ -287,8 +294,7 @@ def _with_personas_in_step(goldens: Column, at: Location) -> Column:
     return copies
 
 
-def _checked_extras(shape: Object, objects: Column, at: Location) -> list[dict[str, Any]]:
-    extras = getter("extra")(objects)
+def _checked_extras(shape: Object, extras: Column, at: Location) -> list[dict[str, Any]]:
     if extras.count({}) == len(extras):
         return extras
     strays = [index for index, extra in enumerate(extras) if not isinstance(extra, dict)]

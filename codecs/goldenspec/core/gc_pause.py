@@ -1,4 +1,4 @@
-"""Keeps the cycle collector from walking records while they are being made."""
+"""Pauses garbage collection while records are being made."""
 
 import gc
 import os
@@ -12,7 +12,7 @@ _paused = False
 def gc_paused(*, unless: bool = False) -> Iterator[bool]:
     """Records hold no cycles, yet passes over them can take more time than parsing them.
 
-    Gives whether this call paused the collector.
+    Gives whether this call paused it.
     """
     global _paused
     if unless or not gc.isenabled():

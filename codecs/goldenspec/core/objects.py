@@ -36,18 +36,30 @@ def read_frame(shape: Object, frame: Frame, keys: list[str], at: Location, read:
         for name, field in shape.fields.items()
         if field.required or name in spellings
     }
-    required = [columns.pop(name) for name, field in shape.fields.items() if field.required]
-    model: Any = shape.model
-    objects = list(map(model, *required)) if required else [model() for _ in range(frame.size)]
-    for name, values in columns.items():
-        if not is_absent(values):
-            set_all(objects, name, values)
-    if shape is MULTI_TURN:
-        reconcile_personas(objects, at.key(spellings.get("user_description", [""])[0]))
+    description_key = spellings.get("user_description", [""])[0]
+    objects = build_objects(shape, columns, frame.size, at.key(description_key))
     if unknown:
         frame.give_rest_to(objects)
         check_depth(None, getter("extra")(objects), at)
         _report_near_misses(shape, objects, unknown, frame, at)
+    return objects
+
+
+def build_objects(
+    shape: Object, columns: dict[str, Column], size: int, description_at: Location
+) -> Column:
+    """Model objects from columns that have been read. A persona conflict is reported."""
+    required = [name for name, field in shape.fields.items() if field.required]
+    model: Any = shape.model
+    if required:
+        objects = list(map(model, *(columns[name] for name in required)))
+    else:
+        objects = [model() for _ in range(size)]
+    for name, values in columns.items():
+        if name not in required and not is_absent(values):
+            set_all(objects, name, values)
+    if shape is MULTI_TURN:
+        reconcile_personas(objects, description_at)
     return objects
 
 

@@ -1,14 +1,11 @@
-"""Reads a column of parsed values as a shape: repairs what is tolerated, reports the rest.
+"""Reads a column of parsed JSON values as a shape: repairs what is tolerated, reports the rest.
 
-`read` takes plain JSON values. `settle` takes what a typed decoder made, and does the little
-that is left. Each may hand the other a string that holds more JSON.
+This path can read anything. Records come here when they do not fit the types of `typed.py`, and
+so do the cells of a table.
 """
 
 from collections.abc import Mapping
 from functools import cache, partial
-from itertools import repeat
-from types import NoneType
-from typing import Any
 
 from goldenspec.core import embedded, scalars, text_lists
 from goldenspec.core.any_values import check_depth
@@ -19,11 +16,7 @@ from goldenspec.core.columns import (
     apply_by_type,
     apply_to_items,
     apply_to_values,
-    flatten,
-    getter,
-    is_absent,
     scatter,
-    set_all,
     unchanged,
 )
 from goldenspec.core.frames import DictFrame
@@ -42,9 +35,9 @@ from goldenspec.core.shapes import (
     Text,
     is_joinable,
 )
-from goldenspec.core.text_lists import WHITESPACE, has_marker_key, may_hold_markers, read_marker
-from goldenspec.core.typed import decode_first, twin_annotation
-from goldenspec.model import RetrievedContextData, ToolCall
+from goldenspec.core.text_lists import WHITESPACE
+from goldenspec.core.typed import decode_typed
+from goldenspec.model import ToolCall
 from goldenspec.problems import show
 
 
@@ -73,7 +66,12 @@ def _rules(shape: Shape) -> Mapping[type, Rule]:
             return {bool: unchanged}
         case Chunk():
             as_text = scalars.read_numbers_as_text
-            return {str: _read_markers, dict: _read_chunk_objects, int: as_text, float: as_text}
+            return {
+                str: text_lists.read_markers,
+                dict: _read_chunk_objects,
+                int: as_text,
+                float: as_text,
+            }
         case ListOf() if is_joinable(shape):
             return {list: _read_lists, str: _read_joined}
         case ListOf(item=Object()):  # bytes are JSON that a table has left undecoded, for speed
@@ -132,29 +130,8 @@ def _read_items(shape: Shape, items: Column, at: Location) -> Column:
     return _read_parsed(shape, items, at, nullable=False)
 
 
-def _read_markers(shape: Chunk, texts: Column, at: Location) -> Column:
-    if not may_hold_markers(texts):
-        return texts
-    chunks = list(map(read_marker, texts))
-    broken = (i for i, chunk in enumerate(chunks) if type(chunk) is str and has_marker_key(chunk))
-    message = (
-        "this is read as plain text, not as a chunk with a source; a marker is "
-        "deepeval_source=S,deepeval_context=C, with no spaces"
-    )
-    at.report("broken-marker", broken, message)
-    return chunks
-
-
 def _read_chunk_objects(shape: Chunk, dicts: Column, at: Location) -> Column:
-    return _unwrap_plain_chunks(shape, _read_objects(shape.sourced, dicts, at), at)
-
-
-def _unwrap_plain_chunks(shape: Chunk, chunks: Column, at: Location) -> Column:
-    if NoneType not in set(map(type, getter("source")(chunks))):
-        return chunks
-    return [
-        chunk.context if chunk.source is None and not chunk.extra else chunk for chunk in chunks
-    ]
+    return text_lists.unwrap_plain_chunks(shape, _read_objects(shape.sourced, dicts, at), at)
 
 
 def _read_joined(shape: ListOf, texts: Column, at: Location) -> Column:
@@ -204,14 +181,15 @@ def _as_array(shape: ListOf, text: str, index: int, at: Location) -> str:
 
 
 def _read_json_texts(shape: Shape, texts: Column, at: Location) -> Column:
-    typed = decode_first(
-        (shape.annotation, twin_annotation(shape)), lambda form: list(map(decoder(form), texts))
+    encoded = [text.encode() if type(text) is str else text for text in texts]
+    typed = decode_typed(
+        [shape], lambda annotation: list(map(decoder(annotation), encoded)), b"".join(encoded)
     )
     if typed is None:
-        texts = [text.decode() if type(text) is bytes else text for text in texts]
-        return _read_parsed(shape, embedded.parse_all(texts, at), at)
-    embedded.check_repeated_keys(texts, typed[1], at)
-    return settle(shape, typed[1], at)
+        return _read_parsed(shape, embedded.parse_all(list(map(bytes.decode, encoded)), at), at)
+    if not typed.keys_are_distinct:
+        embedded.check_repeated_keys(encoded, at)
+    return typed.finish(at, read)
 
 
 def _report_text_as_value(shape: Shape, texts: Column, at: Location) -> None:
@@ -221,61 +199,3 @@ def _report_text_as_value(shape: Shape, texts: Column, at: Location) -> None:
             range(len(texts)),
             lambda index: f"the text {show(texts[index])} stands for {shape.noun}; unquote it",
         )
-
-
-def settle(shape: Shape, values: Column, at: Location) -> Column:
-    """Finish typed values: markers, lists that came as strings, twins, and the depth limit."""
-    match shape:
-        case Object() if values:
-            _settle_objects(shape, values, at)
-        case ListOf(item=Chunk()):
-            return apply_to_items(settle, shape.item, values, at)
-        case ListOf(item=item) if _needs_settling(item):
-            settle(item, flatten(values), at.items(values))
-        case Chunk():
-            return apply_by_type(_SETTLE_CHUNKS, shape, values, at, nullable=False)
-        case AnyValue() | MapOf(value=AnyValue()):
-            check_depth(shape, values, at)
-    return values
-
-
-_SETTLE_CHUNKS: Mapping[type, Rule] = {
-    str: _read_markers,
-    RetrievedContextData: _unwrap_plain_chunks,
-}
-
-
-def _settle_objects(shape: Object, objects: Column, at: Location) -> None:
-    form: Any = type(objects[0])
-    for name, key, inner in _unsettled_fields(shape, form):
-        values = getter(name)(objects)
-        if is_absent(values):
-            continue
-        if isinstance(inner, AnyValue | MapOf):
-            check_depth(inner, values, at.key(key))
-            continue
-        rules = {**dict.fromkeys(set(map(type, values)), settle), str: read}
-        if (
-            settled := apply_by_type(rules, inner, values, at.key(key), nullable=True)
-        ) is not values:
-            set_all(objects, name, settled)
-    if form is not shape.model:
-        set_all(objects, "__class__", repeat(shape.model))  # a twin has the model's own slots
-
-
-@cache
-def _unsettled_fields(shape: Object, form: Any) -> list[tuple[str, str, Shape]]:
-    keys = dict(zip(form.__struct_fields__, form.__struct_encode_fields__, strict=True))
-    return [
-        (name, keys[name], field.shape)
-        for name, field in shape.fields.items()
-        if _needs_settling(field.shape)
-        or (form is not shape.model and isinstance(field.shape, ListOf))
-    ]
-
-
-def _needs_settling(shape: Shape) -> bool:
-    match shape:
-        case ListOf(item=inner) | MapOf(value=inner):
-            return _needs_settling(inner)
-    return isinstance(shape, AnyValue | Chunk | Object)

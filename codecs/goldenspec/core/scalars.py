@@ -101,7 +101,7 @@ def read_whole_floats(shape: Number, floats: Column, at: Location) -> Column:
 
 
 def parse_numbers(shape: Number, texts: Column, at: Location) -> Column:
-    """The number that each text spells. One that spells none is reported, and gives None."""
+    """The number in each text. One that holds none is reported, and gives None."""
     joined = "".join(texts)
     if not (shape.whole and "." in joined) and not any(space in joined for space in WHITESPACE):
         try:

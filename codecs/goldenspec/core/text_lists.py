@@ -6,7 +6,7 @@ from typing import Any
 
 from goldenspec.core import embedded
 from goldenspec.core.batch import Location
-from goldenspec.core.columns import Column
+from goldenspec.core.columns import Column, getter
 from goldenspec.core.limits import TOO_DEEP
 from goldenspec.core.options import LIST_DELIMITER
 from goldenspec.core.shapes import Chunk, ListOf, normalize_key
@@ -40,7 +40,7 @@ class KeptText(str):
 
 
 def split_texts(shape: ListOf, texts: Column, at: Location, delimiter: str | None) -> Column:
-    """A list for each text: the array that it spells, or else its pieces.
+    """A list for each text: the array that it holds, or else its pieces.
 
     Without a `delimiter` from the user, the format says whether | separates items.
     """
@@ -50,21 +50,21 @@ def split_texts(shape: ListOf, texts: Column, at: Location, delimiter: str | Non
         lists: Column = [text.split(separator) if text else [] for text in texts]
     else:
         lists = [_split_before_markers(shape, text) for text in texts]
-    settled = set()
+    explained = set()
     for index in [index for index, text in enumerate(texts) if "[" in text or "\n" in text]:
         text = texts[index]
         if looks_like_array(text) and (array := _read_array(shape, text, index, at)) is not None:
             lists[index] = array
-            settled.add(index)
+            explained.add(index)
         elif splits and separator == LIST_DELIMITER and looks_like_table(text):
             message = "looks like a table, but each | starts a new item; write a JSON array"
             at.report("cut-table", [index], message)
-            settled.add(index)
+            explained.add(index)
         elif text[-1] == "]" and _PRINTED_LIST.fullmatch(text):
             message = f"{show(text)} looks like a printed list, but is read as text; write JSON"
             at.report("broken-array", [index], message)
     if delimiter is None:
-        _report_doubtful_pipes(lists, settled, at)
+        _report_doubtful_pipes(lists, explained, at)
     return lists
 
 
@@ -74,13 +74,13 @@ def _split_before_markers(shape: ListOf, text: str) -> list[str]:
     return [text] if text else []
 
 
-def _report_doubtful_pipes(lists: Column, settled: set[int], at: Location) -> None:
+def _report_doubtful_pipes(lists: Column, explained: set[int], at: Location) -> None:
     """A | may separate items, or belong to a shell command or a sentence."""
     if at.batch.joins_lists:
         code, message, is_doubtful = "spaced-pipe", _SPACED_PIPE, _has_spaced_pipe
     else:
         code, message, is_doubtful = "unsplit-pipe", _UNSPLIT_PIPE, _has_pipe
-    doubtful = (i for i, items in enumerate(lists) if i not in settled and is_doubtful(items))
+    doubtful = (i for i, items in enumerate(lists) if i not in explained and is_doubtful(items))
     at.report(code, doubtful, message)
 
 
@@ -109,7 +109,7 @@ def split_tool_names(text: str, delimiter: str) -> list[str]:
 
 
 def own_delimiter(at: Location) -> str | None:
-    """The delimiter that the caller chose for the field at this place alone."""
+    """The delimiter that the caller chose for the field at this location alone."""
     own = at.batch.options.delimiters or {}
     return next(
         (own[field] for field in own if normalize_key(field) == normalize_key(at.keys[-1])), None
@@ -153,6 +153,28 @@ def read_marker(text: str) -> RetrievedContextData | str:
     return text
 
 
+def read_markers(shape: Chunk, texts: Column, at: Location) -> Column:
+    if not may_hold_markers(texts):
+        return texts
+    chunks = list(map(read_marker, texts))
+    broken = (i for i, chunk in enumerate(chunks) if type(chunk) is str and has_marker_key(chunk))
+    message = (
+        "this is read as plain text, not as a chunk with a source; a marker is "
+        "deepeval_source=S,deepeval_context=C, with no spaces"
+    )
+    at.report("broken-marker", broken, message)
+    return chunks
+
+
+def unwrap_plain_chunks(shape: Chunk, chunks: Column, at: Location) -> Column:
+    """A chunk with nothing but its context is that text."""
+    if None not in getter("source")(chunks):
+        return chunks
+    return [
+        chunk.context if chunk.source is None and not chunk.extra else chunk for chunk in chunks
+    ]
+
+
 def write_marker(chunk: RetrievedContextData) -> str | None:
     """The marker for a chunk, or None if no marker would read back as it."""
     if chunk.source is None or _MARKER_MIDDLE in chunk.source:
@@ -161,7 +183,7 @@ def write_marker(chunk: RetrievedContextData) -> str | None:
 
 
 def may_hold_markers(texts: list[str]) -> bool:
-    """A quick test: `in` with one character is a memchr."""
+    """Looks for "=" first, because searching for one character is many times faster."""
     return any(map(has_marker_key, [text for text in texts if "=" in text]))
 
 

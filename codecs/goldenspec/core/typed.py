@@ -1,55 +1,201 @@
-"""Typed msgspec decoders: the direct path, which well-formed records take.
+"""The fast path: records that msgspec can decode with their types checked.
 
-msgspec gives a field one name and one type. So DeepEval's forms are decoded into *twins*:
-subclasses with the same slots under its keys, whose lists may also be strings.
+There are two such types for each kind of object. One is the model's own class. The other is for
+DeepEval's files, which have explicit nulls, lists joined into text, and `inputParameters`.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterator
 from functools import cache
 from typing import Any
 
 import msgspec
+from msgspec import UNSET
 
-from goldenspec.core.json_text import PARSE_ERRORS
-from goldenspec.core.shapes import ListOf, Object, Shape
-from goldenspec.model import Model, ToolCall
+from goldenspec.core.any_values import check_depth, measure
+from goldenspec.core.batch import Location
+from goldenspec.core.columns import (
+    Column,
+    Rule,
+    apply_by_type,
+    columns_of,
+    flatten,
+    getter,
+    is_absent,
+    of_type,
+    regroup,
+    set_all,
+)
+from goldenspec.core.json_text import PARSE_ERRORS, most_keys
+from goldenspec.core.limits import MAX_DEPTH
+from goldenspec.core.objects import build_objects
+from goldenspec.core.shapes import MULTI_TURN, AnyValue, Chunk, ListOf, MapOf, Object, Shape
+from goldenspec.core.text_lists import read_markers, unwrap_plain_chunks
+from goldenspec.model import RetrievedContextData, ToolCall
 
-# DeepEval reads other keys for other objects too, but these are the ones that it writes.
-_RENAMED_BY_DEEPEVAL = (ToolCall,)
+Decode = Callable[[Any], Column]  # decodes all the values as a type, or raises PARSE_ERRORS
+
+_SAMPLE = 16  # the objects that suggest which fields a batch uses
+_START = 2**13  # the bytes in which an explicit null suggests a file of DeepEval's
 
 
-def decode_first(
-    annotations: Iterable[Any], decode: Callable[[Any], list[Any]]
-) -> tuple[Any, list[Any]] | None:
-    """The first annotation that the data fits, with the values."""
-    for annotation in annotations:
+def decode_typed(shapes: list[Shape], decode: Decode, text: bytes | None) -> "Typed | None":
+    """The values as the first of these shapes that they all fit. `text` is their JSON, if any."""
+    for shape, annotation in _attempts(shapes, text):
         try:
-            return annotation, decode(annotation)
+            values = decode(annotation)
         except PARSE_ERRORS:
             continue
+        return (
+            Typed(shape, values, sampled=False) if text is None else _counted(shape, values, text)
+        )
     return None
 
 
+def _counted(shape: Shape, values: Column, text: bytes) -> "Typed":
+    # If the fields of the first objects account for every key, no other field needs a look.
+    typed = Typed(shape, values, sampled=True)
+    most = most_keys(text, typed.key_count)
+    if typed.key_count != most:
+        typed = Typed(shape, values, sampled=False)
+    typed.keys_are_distinct = typed.key_count == most
+    return typed
+
+
+def _attempts(shapes: list[Shape], text: bytes | None) -> Iterator[tuple[Shape, Any]]:
+    makers: list[Callable[[Shape], Any]] = [lambda shape: shape.annotation, _deepeval_annotation]
+    if text and text.find(b"null", 0, _START) >= 0:
+        makers.reverse()  # the model would hide the nulls, and so spoil the count of keys
+    return ((shape, make(shape)) for make in makers for shape in shapes)
+
+
 @cache
-def twin_annotation(shape: Shape) -> Any:
+def _deepeval_annotation(shape: Shape) -> Any:
     if isinstance(shape, ListOf):
-        return list[twin_annotation(shape.item)]  # type: ignore[misc]
-    return _twin(shape) if isinstance(shape, Object) else shape.annotation
-
-
-def _twin(shape: Object) -> type[Model]:
-    changed = []
+        return list[_deepeval_annotation(shape.item)]  # type: ignore[misc]
+    if not isinstance(shape, Object):
+        return shape.annotation
+    fields: list[Any] = []
     for field in shape.fields.values():
-        annotation = twin_annotation(field.shape)
+        annotation = _deepeval_annotation(field.shape)
         if isinstance(field.shape, ListOf):
             annotation |= str
-        key = field.deepeval_key if shape.model in _RENAMED_BY_DEEPEVAL else None
-        if key or annotation != field.shape.annotation:
-            changed.append((field.name, annotation | None, msgspec.field(default=None, name=key)))
-    if not changed:
-        return shape.model
-    keyword_only = changed[-1][0] not in shape.model.__match_args__
-    twin: Any = msgspec.defstruct(
-        shape.model.__name__, changed, bases=(shape.model,), kw_only=keyword_only
-    )
-    return twin  # type: ignore[no-any-return]
+        if field.required:
+            fields.append((field.name, annotation))
+            continue
+        # DeepEval reads other keys for other objects too, but this is the one that it writes.
+        key = field.deepeval_key if shape.model is ToolCall else None
+        fields.append((field.name, annotation | None, msgspec.field(default=UNSET, name=key)))
+    return msgspec.defstruct(shape.model.__name__, fields, forbid_unknown_fields=True, gc=False)
+
+
+class Typed:
+    """A column of decoded values, with those inside them as columns of their own.
+
+    msgspec keeps the last of two equal keys without a word. So the keys are counted here: if the
+    text has no more than `key_count`, none is repeated.
+    """
+
+    def __init__(self, shape: Shape, values: Column, *, sampled: bool) -> None:
+        self.shape = shape
+        self.values = values
+        self.key_count = 0
+        self.keys_are_distinct = False  # whether the count has proved it
+        self._depth = 0  # of a value that may be anything
+        self._items: Typed | None = None
+        self._objects: Column = []
+        self._fields: dict[str, Typed] = {}
+        match shape:
+            case AnyValue() | MapOf():
+                self.key_count, self._depth = measure(values)
+            case ListOf(item=Object() | Chunk() | MapOf() as item):
+                self._items = Typed(item, flatten(of_type(list, values)), sampled=sampled)
+                self.key_count = self._items.key_count
+            case Chunk(sourced=sourced):
+                self._take_apart(sourced, of_type(RetrievedContextData, values), sampled)
+            case Object():
+                self._take_apart(shape, [value for value in values if value is not None], sampled)
+
+    def _take_apart(self, shape: Object, objects: Column, sampled: bool) -> None:
+        self._objects = objects
+        if not objects:
+            return
+        if type(objects[0]) is shape.model:
+            columns = self._model_columns(shape, sampled)
+        else:
+            columns = self._deepeval_columns()
+        for name, values in columns.items():
+            self._fields[name] = Typed(shape.fields[name].shape, values, sampled=sampled)
+            self.key_count += self._fields[name].key_count
+
+    def _model_columns(self, shape: Object, sampled: bool) -> dict[str, Column]:
+        objects = self._objects
+        columns = columns_of(objects[:_SAMPLE] if sampled else objects)
+        del columns["extra"]
+        if sampled and len(objects) > _SAMPLE:
+            columns = {name: getter(name)(objects) for name in columns}
+        for name, values in columns.items():
+            self.key_count += len(values) - (
+                0 if shape.fields[name].required else values.count(None)
+            )
+        if shape is MULTI_TURN and "persona" in columns:
+            # The model makes either of these from the other, which adds up to two keys.
+            made = [
+                g for g in objects if g.persona and g.persona.characteristics is g.user_description
+            ]
+            self.key_count -= 2 * len(made)
+        return columns
+
+    def _deepeval_columns(self) -> dict[str, Column]:
+        columns = {}
+        self.key_count += len(self._objects) * len(self._objects[0].__struct_fields__)
+        for name, values in columns_of(self._objects).items():
+            missing = values.count(UNSET)
+            self.key_count -= missing
+            if missing == len(values):
+                continue
+            values = [None if value is UNSET else value for value in values] if missing else values
+            if not is_absent(values):
+                columns[name] = values
+        return columns
+
+    def finish(self, at: Location, repair: Rule) -> Column:
+        """The values as the model holds them. `repair` reads text that stands for a list."""
+        match self.shape:
+            case AnyValue() | MapOf() if at.depth + self._depth > MAX_DEPTH:
+                return check_depth(self.shape, self.values, at)
+            case ListOf():
+                rules: dict[type, Rule] = {
+                    list: lambda _, lists, at: self._finish_lists(lists, at, repair),
+                    str: repair,
+                }
+            case Chunk():
+                rules = {str: read_markers, RetrievedContextData: unwrap_plain_chunks}
+            case Object() if self._objects:
+                rules = {
+                    type(self._objects[0]): lambda _, same, at: self._finish_objects(
+                        same, at, repair
+                    )
+                }
+            case _:
+                return self.values
+        return apply_by_type(rules, self.shape, self.values, at, nullable=True)
+
+    def _finish_lists(self, lists: Column, at: Location, repair: Rule) -> Column:
+        if self._items is None:
+            return lists
+        items = self._items.finish(at.items(lists), repair)
+        return lists if items is self._items.values else regroup(items, lists)
+
+    def _finish_objects(self, objects: Column, at: Location, repair: Rule) -> Column:
+        assert isinstance(self.shape, Object)
+        first = objects[0]
+        keys = dict(zip(first.__struct_fields__, first.__struct_encode_fields__, strict=True))
+        columns = {
+            name: field.finish(at.key(keys[name]), repair) for name, field in self._fields.items()
+        }
+        if type(first) is not self.shape.model:
+            return build_objects(self.shape, columns, len(objects), at.key("user_description"))
+        for name, values in columns.items():
+            if values is not self._fields[name].values:
+                set_all(objects, name, values)
+        return objects

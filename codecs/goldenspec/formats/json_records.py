@@ -1,4 +1,4 @@
-"""Reads a run of records from JSON text: typed if they all fit, by the rules if not."""
+"""Decodes a run of records from JSON text, and says where in the text a value stands."""
 
 import re
 from abc import abstractmethod
@@ -32,10 +32,6 @@ class JsonRun(Locator):
     def whole(self) -> bytes: ...
 
     @abstractmethod
-    def spells(self, records: Column) -> bool:
-        """Whether these records encode as this text."""
-
-    @abstractmethod
     def start(self, row: int) -> Cursor: ...
 
     def locate(self, row: int, path: Path) -> Position:
@@ -56,9 +52,6 @@ class SeparateTexts(JsonRun):
 
     def whole(self) -> bytes:
         return b"".join(self.texts)
-
-    def spells(self, records: Column) -> bool:
-        return json_text.encode_lines(records) == self.whole()
 
     def start(self, row: int) -> Cursor:
         return self._start(row)
@@ -88,9 +81,6 @@ class ArrayText(JsonRun):
     def whole(self) -> bytes:
         return self._array
 
-    def spells(self, records: Column) -> bool:
-        return json_text.encode(records) == msgspec.json.format(self._array, indent=-1)
-
     @cached_property
     def texts(self) -> list[bytes]:  # type: ignore[override]
         return list(map(bytes, self.decode(msgspec.Raw)))
@@ -115,25 +105,19 @@ def read_dicts(records: Column, reader: RecordReader) -> Iterator[Batch]:
 
 def try_read(run: JsonRun, reader: RecordReader) -> Batch | None:
     """The batch, or None (with nothing reported) unless all of the run is valid JSON."""
-    goldens = reader.decode_typed(run.decode)
-    checks_keys = reader.checks_keys and not _is_canonical(run, goldens, reader)
+    text = run.whole()
+    typed = reader.decode_typed(run.decode, text)
+    if typed and (typed.keys_are_distinct or not reader.checks_keys):
+        return reader.from_typed(reader.start(run), typed)
     try:
-        values = run.decode(Any) if goldens is None or checks_keys else []
+        values = run.decode(Any)
     except json_text.PARSE_ERRORS:
         return None
     batch = reader.start(run)
-    if checks_keys and json_text.may_repeat_keys(run.whole(), values):
-        for row, text in enumerate(run.texts):
-            report_repeated_keys(text, row, batch.records)
-    return (
-        reader.from_values(batch, values) if goldens is None else reader.from_typed(batch, goldens)
-    )
-
-
-def _is_canonical(run: JsonRun, goldens: Column | None, reader: RecordReader) -> bool:
-    """Text that is just what we would write repeats no key, which saves parsing it again."""
-    reader.seems_canonical = bool(goldens and reader.seems_canonical and run.spells(goldens))
-    return reader.seems_canonical
+    if reader.checks_keys and json_text.may_repeat_keys(text, values):
+        for row, record in enumerate(run.texts):
+            report_repeated_keys(record, row, batch.records)
+    return reader.from_typed(batch, typed) if typed else reader.from_values(batch, values)
 
 
 def read(run: SeparateTexts, reader: RecordReader) -> Batch:
