@@ -29,6 +29,7 @@ class RecordReader:
         self.layout = layout or Layout()
         self.kind: Object | None = None  # known from the first record that has one
         self.count = 0
+        self.headings: list[str] = []  # the names of the columns, if the file is a table
         self.joins_lists = False  # a fact of the format: whether | separates items in text
         self.keeps_spaced_text = False  # for fmt, which leaves text with " | " as it is
         self.checks_keys = report.detailed or not options.last_key_wins
