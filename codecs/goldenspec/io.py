@@ -32,11 +32,11 @@ from goldenspec.formats import (
     may_wait,
     name_of,
     open_source,
+    read_dicts,
     replacing,
     split_name,
     stamp,
 )
-from goldenspec.formats.json_records import read_dicts
 from goldenspec.layouts import layout_for
 from goldenspec.model import AnyGolden
 from goldenspec.problems import DatasetError, Problem

@@ -1,6 +1,7 @@
 """The containers that hold records. Each one's module is imported on first use."""
 
 from goldenspec.formats.atomic import is_replaceable, replacing, require_unchanged, stamp
+from goldenspec.formats.json.records import read_dicts
 from goldenspec.formats.registry import FORMATS, identify, split_name
 from goldenspec.formats.streams import (
     File,
@@ -23,6 +24,7 @@ __all__ = [
     "may_wait",
     "name_of",
     "open_source",
+    "read_dicts",
     "replacing",
     "require_unchanged",
     "split_name",

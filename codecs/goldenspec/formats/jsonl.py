@@ -6,8 +6,8 @@ from typing import IO
 
 from goldenspec.core import Batch, RecordReader, RecordWriter, json_text
 from goldenspec.core.limits import MAX_RECORD_BYTES
-from goldenspec.formats.json_document import is_spread, read_document
-from goldenspec.formats.json_stream import read_lines, skip_blank
+from goldenspec.formats.json.document import is_spread, keys_beside_records, read_document
+from goldenspec.formats.json.stream import read_lines, skip_blank
 from goldenspec.formats.window import Window
 
 _SECOND_LINE = re.compile(rb"[^\r\n]*+[ \t\r\n]++.", re.DOTALL)
@@ -47,6 +47,4 @@ def write(stream: IO[bytes], writer: RecordWriter) -> None:
 
 
 def outside_data(stream: IO[bytes]) -> str | None:
-    from goldenspec.formats.outside_data.json import in_json
-
-    return in_json(stream)
+    return keys_beside_records(stream)

@@ -96,7 +96,7 @@ class Window:
         return self._cursor
 
     def later_cursor(self) -> Callable[[], Cursor]:
-        """The present cursor, on need. Unless the pass is thorough, ask before consuming more."""
+        """The present cursor, on need. Unless the pass is detailed, ask before consuming more."""
         if self._counts_late:
             return lambda: self.cursor
         cursor = self._cursor
@@ -136,13 +136,13 @@ class Window:
         from tempfile import SpooledTemporaryFile
 
         with SpooledTemporaryFile(_HELD_IN_MEMORY) as rest:
-            rest.write(self.data)
             while not (self.ended or self._cut_short):
-                self.data = b"{"  # so that fill() does not take the window for empty
+                rest.write(self.data[:-BLOCK])
+                self.data = self.data[-BLOCK:]
                 self.fill(_HELD_IN_MEMORY)
-                rest.write(memoryview(self.data)[1:])
-                if rest.tell() > limit:
+                if rest.tell() + len(self.data) > limit:
                     self.abort("too-large", advice)
+            rest.write(self.data)
             rest.seek(0)
             self.data = rest.read()
         if self._cut_short:

@@ -11,8 +11,7 @@ from collections.abc import Generator, Iterator
 
 from goldenspec.core import Batch, RecordReader, json_text
 from goldenspec.core.limits import TOO_DEEP
-from goldenspec.formats import json_records
-from goldenspec.formats.json_records import ArrayText, SeparateTexts
+from goldenspec.formats.json.records import ArrayText, SeparateTexts, read_run, try_read_run
 from goldenspec.formats.window import Cursor, Window, cursors_at
 
 _BLANK = re.compile(rb"[ \t\r\n]*")
@@ -42,7 +41,7 @@ def read_lines(window: Window, reader: RecordReader) -> Iterator[Batch]:
             continue
         run = _line_run(lines, window.cursor)
         _consume_lines(window, lines)
-        yield json_records.read(run, reader)
+        yield read_run(run, reader)
         window.fill()
 
 
@@ -50,7 +49,7 @@ def read_objects(window: Window, reader: RecordReader) -> Iterator[Batch]:
     """Records that each start on a new line, and may span several."""
     while window.data:
         lines = _whole_lines(window)
-        if lines and (batch := json_records.try_read(_line_run(lines, window.cursor), reader)):
+        if lines and (batch := try_read_run(_line_run(lines, window.cursor), reader)):
             _consume_lines(window, lines)
             yield batch
         else:
@@ -71,9 +70,7 @@ def read_array(window: Window, reader: RecordReader) -> Iterator[Batch]:
     while not closed:
         window.fill()
         array, size = _guess_items(window)
-        if array and (
-            batch := json_records.try_read(ArrayText(array, window.later_cursor()), reader)
-        ):
+        if array and (batch := try_read_run(ArrayText(array, window.later_cursor()), reader)):
             closed = window.ended
             window.consume(size)
             yield batch
@@ -139,7 +136,7 @@ def _walk(window: Window, reader: RecordReader, *, in_array: bool) -> Generator[
     if spans:
         cursors = cursors_at(window.data, [first for first, _ in spans], window.cursor)
         texts = [window.data[first:last] for first, last in spans]
-        yield json_records.read(SeparateTexts(texts, cursors.__getitem__), reader)
+        yield read_run(SeparateTexts(texts, cursors.__getitem__), reader)
     if fault:
         window.consume(min(start, fault[2]))
         window.require_utf8(fault[2] - min(start, fault[2]) + 4)

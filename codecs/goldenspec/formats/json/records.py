@@ -100,10 +100,10 @@ class ArrayText(JsonRun):
 def read_dicts(records: Column, reader: RecordReader) -> Iterator[Batch]:
     check_writable(None, records, reader.start(Locator()).records)
     if not reader.report.failed:
-        yield read(Unlocated(records), reader)
+        yield read_run(Unlocated(records), reader)
 
 
-def try_read(run: JsonRun, reader: RecordReader) -> Batch | None:
+def try_read_run(run: JsonRun, reader: RecordReader) -> Batch | None:
     """The batch, or None (with nothing reported) unless all of the run is valid JSON."""
     text = run.whole()
     typed = reader.decode_typed(run.decode, text)
@@ -120,10 +120,10 @@ def try_read(run: JsonRun, reader: RecordReader) -> Batch | None:
     return reader.from_typed(batch, typed) if typed else reader.from_values(batch, values)
 
 
-def read(run: SeparateTexts, reader: RecordReader) -> Batch:
+def read_run(run: SeparateTexts, reader: RecordReader) -> Batch:
     """The batch, whatever is wrong with its records."""
     fits = max(map(len, run.texts), default=0) <= MAX_RECORD_BYTES
-    if fits and (batch := try_read(run, reader)):
+    if fits and (batch := try_read_run(run, reader)):
         return batch
     batch = reader.start(run)
     return reader.from_values(batch, [_parse(run, row, batch) for row in range(len(run.texts))])

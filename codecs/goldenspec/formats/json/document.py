@@ -3,15 +3,17 @@
 import re
 from collections.abc import Iterator
 from json import JSONDecodeError
+from typing import IO
 
 import msgspec
 
-from goldenspec.core import Batch, RecordReader, json_text
+from goldenspec.core import Batch, Layout, RecordReader, json_text
 from goldenspec.core.json_text import decoder
 from goldenspec.core.limits import MAX_WRAPPER_BYTES
 from goldenspec.core.shapes import KINDS, field_named
-from goldenspec.formats.json_records import members_of, offset_of
-from goldenspec.formats.json_stream import is_cut_short, read_array, read_objects
+from goldenspec.formats.json.records import members_of, offset_of
+from goldenspec.formats.json.stream import is_cut_short, read_array, read_objects
+from goldenspec.formats.streams import as_utf8
 from goldenspec.formats.window import Window
 from goldenspec.problems import show, show_all
 
@@ -19,6 +21,7 @@ _ARRAY_OF_OBJECTS = re.compile(rb"\[[ \t\r\n]*\{")
 _EMPTY_ARRAY = re.compile(rb"\[[ \t\r\n]*\]")
 _BY_ROW_NUMBER = re.compile(rb'\{[ \t\r\n]*"[0-9]+"')
 _TOO_LARGE = f"an object is larger than {MAX_WRAPPER_BYTES // 2**30} GiB; use an array or JSONL"
+_FIRST_READ = 2**12
 _Members = dict[str, msgspec.Raw]
 
 
@@ -47,24 +50,53 @@ def is_spread(window: Window) -> bool:
     return re.match(rb"\{[ \t]*[\r\n]", window.data) is not None
 
 
+def keys_beside_records(stream: IO[bytes]) -> str | None:
+    """A few words that name a wrapper's other keys, if the file is a wrapper that has any."""
+    data = b""
+    while block := stream.read(max(len(data), _FIRST_READ)):
+        data += block
+        start = as_utf8(data).lstrip().decode("latin-1")
+        if start and not (start[0] == "{" and _may_fill_the_file(start)):
+            return None
+        if _ends_in_records(start):
+            data += stream.read(MAX_WRAPPER_BYTES)
+        if len(data) > MAX_WRAPPER_BYTES:
+            return "an object that is too large to look through"
+    members = _parse_members(as_utf8(data)) or {}
+    arrays = [key for key in members if _is_array_of_objects(key, members, may_be_empty=True)]
+    if not arrays or len(members) == 1 or any(map(Layout().starts_record, members)):
+        return None
+    others = [key for key in members if [key] != arrays]
+    return f"the key{'s' * (len(others) > 1)} {show_all(others)} of the object around the records"
+
+
 def _only_object(window: Window) -> _Members | None:
     """The members of the object at the window's start, if it is all that the file holds."""
     while not window.ended:
-        text = window.data.decode("latin-1")  # so that offsets count bytes
-        try:
-            if text[json_text.lenient.raw_decode(text)[1] :].strip(" \t\r\n"):
-                return None
-        except RecursionError:
+        start = window.data.decode("latin-1")  # so that offsets count bytes
+        if not _may_fill_the_file(start):
             return None
-        except JSONDecodeError as error:
-            if not is_cut_short(error):
-                return None
-            if _ends_in_records(text):
-                window.fill_to_end(MAX_WRAPPER_BYTES, _TOO_LARGE)
-                break
-        window.grow()
+        if _ends_in_records(start):
+            window.fill_to_end(MAX_WRAPPER_BYTES, _TOO_LARGE)
+        else:
+            window.grow()
+    return _parse_members(window.data)
+
+
+def _may_fill_the_file(start: str) -> bool:
+    """Whether the start of a file is valid JSON so far, with nothing after the first value."""
     try:
-        members: _Members = decoder(_Members)(_without_nan(window))
+        end = json_text.lenient.raw_decode(start)[1]
+    except RecursionError:
+        return False
+    except JSONDecodeError as error:
+        return is_cut_short(error)
+    return not start[end:].strip(" \t\r\n")
+
+
+def _parse_members(data: bytes) -> _Members | None:
+    try:
+        members: _Members = decoder(_Members)(_without_nan(data))
     except json_text.PARSE_ERRORS:
         return None
     return members
@@ -72,13 +104,13 @@ def _only_object(window: Window) -> _Members | None:
 
 def _ends_in_records(text: str) -> bool:
     """Whether the start of an object may be that of a wrapper, which can outgrow a record."""
-    key, start = [("", 0), *members_of(text, 0)][-1]
+    key, start = [("", 0), *members_of(text, 0)][-1] if text else ("", 0)
     is_field = any(field_named(kind, str(key)) for kind in KINDS)
     return not is_field and bool(_ARRAY_OF_OBJECTS.match(text[start : start + 999].encode()))
 
 
-def _without_nan(window: Window) -> bytes:
-    return json_text.replace_nan(window.data, b"0.0")  # the same length, so offsets still hold
+def _without_nan(data: bytes) -> bytes:
+    return json_text.replace_nan(data, b"0.0")  # the same length, so offsets still hold
 
 
 def _wrapped_key(
@@ -114,11 +146,15 @@ def _wrapped_key(
 
 def _may_wrap(key: str, members: _Members) -> bool:
     """Any record may have an empty array, which must not turn it into an empty dataset."""
+    return _is_array_of_objects(key, members, may_be_empty=len(members) == 1 or key == "goldens")
+
+
+def _is_array_of_objects(key: str, members: _Members, *, may_be_empty: bool) -> bool:
+    """Only an unknown key counts: a field, such as `turns`, makes the object a record."""
     if any(field_named(kind, key) for kind in KINDS):
         return False
-    if _EMPTY_ARRAY.match(memoryview(members[key])):
-        return len(members) == 1 or key == "goldens"
-    return _ARRAY_OF_OBJECTS.match(memoryview(members[key])) is not None
+    value = memoryview(members[key])
+    return bool(_ARRAY_OF_OBJECTS.match(value) or (may_be_empty and _EMPTY_ARRAY.match(value)))
 
 
 def _holds_records(array: msgspec.Raw, reader: RecordReader) -> bool:
@@ -133,7 +169,7 @@ def _holds_records(array: msgspec.Raw, reader: RecordReader) -> bool:
 def _unwrap(key: str, members: _Members, window: Window, reader: RecordReader) -> None:
     """Narrow the window to the array, after checking what stands around it."""
     report, line = window.report, window.cursor.line
-    start = _without_nan(window).rindex(members[key])
+    start = _without_nan(window.data).rindex(members[key])
     end = start + len(members[key])
     for path in json_text.repeated_keys(window.data[:start] + b"[]" + window.data[end:]):
         if reader.checks_keys or path == (key,):

@@ -8,8 +8,8 @@ import msgspec
 from goldenspec.core import Batch, RecordReader, RecordWriter
 from goldenspec.core.json_text import encode
 from goldenspec.core.limits import MAX_RECORD_BYTES
-from goldenspec.formats.json_document import read_document
-from goldenspec.formats.json_stream import skip_blank
+from goldenspec.formats.json.document import keys_beside_records, read_document
+from goldenspec.formats.json.stream import skip_blank
 from goldenspec.formats.window import Window
 
 
@@ -41,6 +41,4 @@ def _indented(records: list[object]) -> bytes:
 
 
 def outside_data(stream: IO[bytes]) -> str | None:
-    from goldenspec.formats.outside_data.json import in_json
-
-    return in_json(stream)
+    return keys_beside_records(stream)
