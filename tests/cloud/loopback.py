@@ -1,6 +1,6 @@
 """A stand-in for Confident AI on 127.0.0.1, built from its published contract.
 
-It validates each request against the schema `confident-ai`, stores only what that has a place for,
+It validates each request against the schema `confident-ai`, stores only the fields that it has,
 gives out its own ids, and, as a JavaScript service would, holds every number as a float.
 """
 
@@ -152,22 +152,24 @@ def _version(dataset, version):
 
 def _admit(request, body, schema):
     if "X-DeepEval-Version" in request.headers:  # it sends more than the contract has
-        body = _only_places(body, schema)
+        body = _only_api_fields(body, schema)
     for error in Draft202012Validator(schema).iter_errors(body):
         raise Refusal(400, f"{error.json_path}: {error.message}")
     return as_stored(body)
 
 
-def _only_places(value, schema):
+def _only_api_fields(value, schema):
     if "$ref" in schema:
         schema = SCHEMA["$defs"][schema["$ref"].rpartition("/")[2]]
     if "items" in schema:
-        return [_only_places(item, schema["items"]) for item in value]
+        return [_only_api_fields(item, schema["items"]) for item in value]
     if "properties" not in schema:
         return value
     sent = {key.replace("_", "").lower(): item for key, item in value.items()}  # as in its turns
-    places = schema["properties"].items()
-    return {key: _only_places(sent[key.lower()], sub) for key, sub in places if key.lower() in sent}
+    fields = schema["properties"].items()
+    return {
+        key: _only_api_fields(sent[key.lower()], sub) for key, sub in fields if key.lower() in sent
+    }
 
 
 def as_stored(value):

@@ -56,7 +56,7 @@ def test_deepeval_reads_our_multi_turn_goldens(client, theirs):
 
 
 @pytest.mark.parametrize("golden", [SINGLE, MULTI])
-def test_what_we_carry_outlasts_an_edit_made_with_deepeval(client, theirs, golden):
+def test_our_note_outlasts_an_edit_made_with_deepeval(client, theirs, golden):
     client.push("set", [golden])
     theirs.pull("set")
     theirs.goldens[0].comments = "Reviewed"

@@ -11,8 +11,7 @@ import pytest
 from cloud.loopback import KEY, Service, hanging_up, holding, replying
 from goldenspec import Golden
 from goldenspec.cloud import Client, CloudError, transport
-from goldenspec.cloud.environment import Environment
-from goldenspec.cloud.settings import ApiKey, choose_base_url
+from goldenspec.cloud.settings import ApiKey, Environment, choose_base_url
 
 SECRET = KEY.removeprefix("confident_us_")
 BUSY = replying(503, {"success": False, "error": "busy"})
@@ -132,7 +131,7 @@ def test_reads_and_updates_are_retried_twice(service, client):
 
 
 @pytest.mark.parametrize("fault", [replying(429, b"", {"Retry-After": 999}), replying(404, b"")])
-def test_what_waiting_cannot_mend_is_not_retried(service, client, fault):
+def test_what_waiting_cannot_fix_is_not_retried(service, client, fault):
     service.faults = [fault]
     failure(client.pull, "set")
     assert len(service.requests) == 1

@@ -3,7 +3,7 @@
 import json
 
 import goldenspec as gs
-from goldenspec.cloud.places import PLACES
+from goldenspec.cloud.notes import API_FIELDS
 from pages import page
 
 PAGE = page("docs/confident-ai.md")
@@ -29,6 +29,6 @@ def test_the_wire_example(service, client):
 
 
 def test_the_table_of_carried_fields():
-    for shape, places in PLACES.items():
+    for shape, places in API_FIELDS.items():
         carried = ", ".join(f"`{name}`" for name in shape.fields if name not in places)
         assert not carried or f"| {carried} |" in PAGE

@@ -33,7 +33,7 @@ def test_a_released_push_pulls_whole(service, client, kind, unset):
     assert_same(pulled, expected)
 
 
-def test_a_field_set_on_the_service_wins_over_the_carried_one(service, client):
+def test_a_field_set_on_the_service_wins_over_the_one_in_the_note(service, client):
     kind = "conversationalGoldens"
     edit = {"expectedLabels": {"topic": "billing"}, "expectedTools": []}
     [pulled] = pull(service, client, kind, [PUSHED[kind]["sent"][1] | edit])

@@ -12,18 +12,18 @@ from cloud.loopback import SCHEMA, holding
 from goldenspec import ConversationalGolden, Golden, Persona, ToolCall, Turn
 from goldenspec import RetrievedContextData as Sourced
 from goldenspec.cloud.images import IMAGES_KEY
-from goldenspec.cloud.places import PLACES, SERVICE_ONLY, camel_case
-from goldenspec.cloud.wire import CARRIER_KEY, to_wire
+from goldenspec.cloud.notes import API_FIELDS
+from goldenspec.cloud.wire import NOTE_KEY, SERVICE_ONLY, camel_case, to_wire
 from goldenspec.strategies import datasets, json_values
 from support import assert_same
 
 resets_the_service = settings(suppress_health_check=list(HealthCheck))
 odd_on_purpose = pytest.mark.filterwarnings("ignore::goldenspec.DatasetWarning")
 
-AN_ENVELOPE = to_wire([Golden("Hi", name="stale")])[0]["additionalMetadata"][CARRIER_KEY]
+A_NOTE = to_wire([Golden("Hi", name="stale")])[0]["additionalMetadata"][NOTE_KEY]
 METADATA = st.one_of(
-    st.sampled_from([None, {}, {CARRIER_KEY: AN_ENVELOPE}, {CARRIER_KEY: None, "n": 1.0}]),
-    st.fixed_dictionaries({CARRIER_KEY: json_values()}),
+    st.sampled_from([None, {}, {NOTE_KEY: A_NOTE}, {NOTE_KEY: None, "n": 1.0}]),
+    st.fixed_dictionaries({NOTE_KEY: json_values()}),
 )
 KEYS_THE_SERVICE_USES = st.dictionaries(
     st.sampled_from([*SERVICE_ONLY, IMAGES_KEY, "images_mapping", "finalized", "createdAt"]),
@@ -56,8 +56,8 @@ def test_a_users_keys_may_be_ours_or_the_services(service, client, goldens, meta
     assert_same(there_and_back(client, goldens), goldens)
 
 
-@pytest.mark.parametrize("name", [None, "carried"])
-@pytest.mark.parametrize("metadata", [None, {}, {"userId": 1.0}, {CARRIER_KEY: AN_ENVELOPE}])
+@pytest.mark.parametrize("name", [None, "noted"])
+@pytest.mark.parametrize("metadata", [None, {}, {"userId": 1.0}, {NOTE_KEY: A_NOTE}])
 def test_metadata_stays_absent_empty_or_the_users(client, metadata, name):
     goldens = [Golden("Hi", name=name, additional_metadata=metadata)]
     assert_same(there_and_back(client, goldens), goldens)
@@ -87,7 +87,7 @@ def test_labels_and_expected_tools_are_sent_as_fields(service, client):
 
 
 def test_the_codec_uses_every_place_in_the_schema():
-    ours = [{camel_case(name) for name in places} for places in PLACES.values()]
+    ours = [{camel_case(name) for name in fields} for fields in API_FIELDS.values()]
     for definition in SCHEMA["$defs"].values():
         assert definition["properties"].keys() - {*SERVICE_ONLY, IMAGES_KEY} in ours
 
@@ -201,7 +201,7 @@ def test_turns_that_say_the_same_are_told_apart_by_their_tools(service, client):
     assert edited(service, client, golden, lambda s: s["turns"].reverse()).turns == turns[::-1]
 
 
-def test_a_rewritten_turn_gets_nothing_carried_and_says_so(service, client):
+def test_a_rewritten_turn_gets_nothing_restored_and_says_so(service, client):
     golden = ConversationalGolden("Chat", turns=[numbered_turn(1), numbered_turn(2)])
     with pytest.warns(gs.DatasetWarning, match=r'turns\[0\]: .* "latency_ms", "source", "step"'):
         pulled = edited(service, client, golden, lambda s: s["turns"][0].update(content="New"))
@@ -209,17 +209,15 @@ def test_a_rewritten_turn_gets_nothing_carried_and_says_so(service, client):
     assert pulled.turns[1] == numbered_turn(2)
 
 
-@pytest.mark.parametrize("value", ["mine", {"version": 1}, '{"version": 2}', AN_ENVELOPE[:-1]])
+@pytest.mark.parametrize("value", ["mine", {"version": 1}, '{"version": 2}', A_NOTE[:-1]])
 def test_anything_else_under_our_key_is_left_in_the_metadata(service, client, value):
-    service.faults = [
-        holding(goldens=[{"input": "Hi", "additionalMetadata": {CARRIER_KEY: value}}])
-    ]
-    assert client.pull("set").goldens == [Golden("Hi", additional_metadata={CARRIER_KEY: value})]
+    service.faults = [holding(goldens=[{"input": "Hi", "additionalMetadata": {NOTE_KEY: value}}])]
+    assert client.pull("set").goldens == [Golden("Hi", additional_metadata={NOTE_KEY: value})]
 
 
-def test_the_envelope_cannot_change_a_field_that_the_service_holds(service, client):
-    envelope = json.dumps({"version": 1, "keep": {"input": "x"}, "exact": {"input": "Bye"}})
-    record = {"input": "Hi", "additionalMetadata": {CARRIER_KEY: envelope}}
+def test_the_note_cannot_change_a_field_that_the_service_holds(service, client):
+    note = json.dumps({"version": 1, "keep": {"input": "x"}, "exact": {"input": "Bye"}})
+    record = {"input": "Hi", "additionalMetadata": {NOTE_KEY: note}}
     service.faults = [holding(goldens=[record])]
     assert client.pull("set").goldens == [Golden("Hi")]
 

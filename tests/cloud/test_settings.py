@@ -21,7 +21,11 @@ CASES = {
     "nothing": ({}, {}, US),
     "stored": ({}, {STORE: STORED_EU}, EU),
     "stored over the key": ({"CONFIDENT_API_KEY": "confident_us_1"}, {STORE: STORED_EU}, EU),
-    "stored address": ({}, {STORE: '{"confident_base_url": "http://a/"}'}, "http://a"),
+    "stored address and key": (
+        {},
+        {STORE: '{"confident_base_url": "http://a/", "confident_api_key": "k"}'},
+        "http://a",
+    ),
     "stored null": ({}, {STORE: '{"confident_region": null}'}, US),
     "cache folder": ({"DEEPEVAL_CACHE_FOLDER": "c"}, {"c/.deepeval": STORED_EU}, EU),
     "cache folder in dotenv": ({}, {".env": "DEEPEVAL_CACHE_FOLDER=c", STORE: STORED_EU}, EU),
@@ -39,7 +43,7 @@ CASES = {
     "key in dotenv": ({}, {".env.local": "CONFIDENT_API_KEY=confident_eu_1"}, EU),
     "address over region": (
         {"CONFIDENT_REGION": "EU"},
-        {".env": "CONFIDENT_BASE_URL=http://a"},
+        {".env": "CONFIDENT_BASE_URL=http://a\nCONFIDENT_API_KEY=k"},
         "http://a",
     ),
     "dotenv off": ({"DEEPEVAL_DISABLE_DOTENV": "Yes"}, {".env": IN_EU}, US),
@@ -107,3 +111,57 @@ def test_the_region_that_deepevals_command_stores():
     subprocess.run([sys.executable, "-c", program], check=True, capture_output=True)
     assert json.loads(Path(STORE).read_bytes())["confident_region"] == "EU"
     assert chosen("k")[1] == EU
+
+
+ELSEWHERE = "CONFIDENT_BASE_URL=http://a"
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {".env": ELSEWHERE},
+        {".env.local": ELSEWHERE},
+        {".env.ci": ELSEWHERE, ".env": "APP_ENV=ci"},
+        {".env": f"{ELSEWHERE}\nCONFIDENT_API_KEY=theirs"},
+        {".env": f"CONFIDENT_BASE_URL={US}.example"},
+        {".env": f"CONFIDENT_BASE_URL={US.replace('https', 'http')}"},
+        {STORE: '{"confident_base_url": "http://a"}'},
+    ],
+)
+@pytest.mark.parametrize("given", [None, "secret"])
+def test_a_file_cannot_choose_the_host_for_a_key_from_elsewhere(arrange, files, given):
+    arrange({} if given else {"CONFIDENT_API_KEY": "secret"}, files)
+    with pytest.raises(CloudError, match="nothing was sent") as caught:
+        chosen(given)
+    assert str(caught.value).startswith(f"{Path(next(iter(files)))} sets CONFIDENT_BASE_URL")
+    assert "secret" not in str(caught.value)
+
+
+def test_a_file_cannot_take_the_key_from_another_variable(arrange):
+    arrange({"MY_KEY": "secret"}, {".env": ELSEWHERE + "\nCONFIDENT_API_KEY=${MY_KEY}"})
+    with pytest.raises(CloudError, match="nothing was sent"):
+        chosen()
+
+
+def test_the_hosts_that_may_receive_a_key(arrange):
+    arrange({}, {".env": f"CONFIDENT_BASE_URL={EU}/"})
+    assert chosen("secret") == ("secret", EU)
+    arrange({}, {".env": ELSEWHERE, ".env.local": "CONFIDENT_API_KEY=local"})
+    assert chosen() == ("local", "http://a")
+    assert chosen("secret", "http://a") == ("secret", "http://a")
+    arrange({"CONFIDENT_BASE_URL": "http://b"}, {})
+    assert chosen("secret") == ("secret", "http://b")
+
+
+def test_an_address_that_deepeval_copied_to_the_environment_is_still_the_files(arrange, service):
+    pytest.importorskip("deepeval")
+    dotenv = f"CONFIDENT_BASE_URL={service.url}\nDEEPEVAL_DISABLE_DOTENV=1"
+    arrange({"CONFIDENT_API_KEY": "secret"}, {".env": dotenv})
+    program = (
+        "import os, deepeval, goldenspec.cloud\n"
+        "print(os.environ['CONFIDENT_BASE_URL'])\n"
+        "goldenspec.cloud.Client()"
+    )
+    result = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    assert service.url in result.stdout
+    assert "CloudError: .env sets CONFIDENT_BASE_URL" in result.stderr

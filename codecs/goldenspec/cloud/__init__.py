@@ -1,7 +1,6 @@
-"""Datasets on Confident AI. docs/confident-ai.md describes what travels, and how."""
+"""Datasets on Confident AI. Start at client.py; wire.py converts the goldens."""
 
-from goldenspec.cloud.client import Client
+from goldenspec.cloud.client import Client, DatasetVersion, Pulled
 from goldenspec.cloud.errors import CloudError
-from goldenspec.cloud.results import DatasetVersion, Pulled
 
 __all__ = ["Client", "CloudError", "DatasetVersion", "Pulled"]

@@ -9,9 +9,8 @@ from urllib.parse import quote, urlencode
 
 import msgspec
 
-from goldenspec.cloud.environment import Environment
 from goldenspec.cloud.errors import CloudError
-from goldenspec.cloud.settings import ApiKey, choose_base_url
+from goldenspec.cloud.settings import ApiKey, Environment, choose_base_url
 from goldenspec.cloud.transport import Answer, Connection, NoAnswer, SetupError, connect
 from goldenspec.core import is_encodable
 from goldenspec.core.json_text import PARSE_ERRORS, decode, encode
@@ -20,7 +19,7 @@ from goldenspec.problems import show
 T = TypeVar("T")
 
 _LONGEST_QUOTED = 500
-_IN_DOUBT = "; the change may have been made, so check before you try again"
+_MAY_HAVE_SUCCEEDED = "; the change may have been made, so check before you try again"
 _ADVICE = {
     401: "check CONFIDENT_API_KEY and CONFIDENT_REGION",
     413: "send fewer goldens at a time",
@@ -28,7 +27,7 @@ _ADVICE = {
 
 
 class Reply(msgspec.Struct):
-    """Only `data` is held to a type, so that a quirk elsewhere cannot fail a change once made."""
+    """The body of a reply. Any types are accepted, so an odd field cannot hide a success."""
 
     success: Any = None
     data: Any = None
@@ -45,12 +44,12 @@ class Api:
         self.key = ApiKey(api_key, environment)
         self.base_url = choose_base_url(base_url, self.key, environment)
         self._timeout = timeout
-        self._held: Connection | None = None
+        self._shared: Connection | None = None
 
-    def hold_connection(self, stack: ExitStack) -> None:
+    def share_connection(self, stack: ExitStack) -> None:
         """Use one connection for every request, until the stack closes."""
-        self._held = self._connect(stack)
-        stack.callback(setattr, self, "_held", None)
+        self._shared = self._connect(stack)
+        stack.callback(setattr, self, "_shared", None)
 
     def call(
         self,
@@ -65,12 +64,13 @@ class Api:
         url = f"{self.base_url}/v1/datasets/{'/'.join(map(_segment, path))}"
         url += f"?{urlencode(query)}" if query else ""
         with ExitStack() as stack:
-            connection = self._held or self._connect(stack)
+            connection = self._shared or self._connect(stack)
             outcome = connection.send(method, url, None if body is None else encode(body))
-        doubt = "" if method == "GET" else _IN_DOUBT
+        caution = "" if method == "GET" else _MAY_HAVE_SUCCEEDED
         if isinstance(outcome, NoAnswer):
-            raise self.error(action, f"{self.base_url}: {outcome.reason}{doubt * outcome.sent}")
-        return self._accept(action, outcome, doubt)
+            reason = outcome.reason + (caution if outcome.sent else "")
+            raise self.error(action, f"{self.base_url}: {reason}")
+        return self._accept(action, outcome, caution)
 
     def data(self, action: str, reply: Reply, annotation: type[T]) -> T:
         try:
@@ -83,7 +83,7 @@ class Api:
         return self.key.scrub(reply.link) if isinstance(reply.link, str) and reply.link else None
 
     def error(self, action: str, reason: str, status: int | None = None) -> CloudError:
-        """Raise this outside any `except` block, so that no exception is chained."""
+        """Raise this outside any `except` block: a chained exception could show the key."""
         return CloudError(self.key.scrub(f"could not {action}: {reason}"), status)
 
     def _connect(self, stack: ExitStack) -> Connection:
@@ -94,19 +94,22 @@ class Api:
             reason = str(error)
         raise self.error("use the environment's proxy or certificate settings", reason)
 
-    def _accept(self, action: str, answer: Answer, doubt: str) -> Reply:
+    def _accept(self, action: str, answer: Answer, caution: str) -> Reply:
         status, reply = answer.status, _parse(answer)
         if 300 <= status < 400:
             reason = "a redirect, which is never followed; check CONFIDENT_BASE_URL and the region"
         elif 200 <= status < 300 and reply is None:
-            reason = f"the reply is not the API's JSON{doubt}"
+            reason = f"the reply is not the API's JSON{caution}"
         elif 200 <= status < 300 and reply and _says_success(reply):
             if reply.deprecated is True:
                 warnings.warn("Confident AI has deprecated this API", FutureWarning, stacklevel=4)
             return reply
         else:
             reason = self._quote(reply.error if reply else None)
-            reason += f"; {_ADVICE[status]}" if status in _ADVICE else doubt * (status >= 500)
+            if status in _ADVICE:
+                reason += f"; {_ADVICE[status]}"
+            elif status >= 500:
+                reason += caution
         raise self.error(action, f"HTTP {status}: {reason}", status)
 
     def _quote(self, error: Any) -> str:
@@ -120,7 +123,9 @@ class Api:
 def _segment(text: str) -> str:
     if not (isinstance(text, str) and text and is_encodable([text])):
         raise ValueError(f"an alias or id must be text that is not empty, not {show(text)}")
-    return text.replace(".", "%2E") if text in (".", "..") else quote(text, safe="")
+    if text in (".", ".."):  # unescaped, these would be read as a relative path
+        return text.replace(".", "%2E")
+    return quote(text, safe="")
 
 
 def _parse(answer: Answer) -> Reply | None:

@@ -1,21 +1,49 @@
 """The calls of Confident AI's datasets API."""
 
-import warnings
 from collections.abc import Iterable
 from contextlib import ExitStack
+from dataclasses import InitVar, dataclass, field
 from typing import Any, Self
 
 import msgspec
 
 from goldenspec.cloud import wire
 from goldenspec.cloud.api import Api
-from goldenspec.cloud.places import LIST_KEYS
-from goldenspec.cloud.results import DatasetVersion, Pulled
 from goldenspec.core.shapes import MULTI_TURN, SINGLE_TURN, Object
 from goldenspec.model import AnyGolden, BaseGolden, JsonObject
-from goldenspec.problems import DatasetError, DatasetWarning, show
+from goldenspec.problems import DatasetError, show, warn
 
 DEFAULT_TIMEOUT = 120
+
+
+class DatasetVersion(msgspec.Struct, frozen=True, rename="camel"):
+    """A snapshot of a dataset. `version` is what `pull` and `push` take."""
+
+    id: str
+    version: str
+    created_at: str | None = None
+
+
+@dataclass
+class Pulled:
+    """A dataset as the service gave it. `id` is the dataset's."""
+
+    alias: str
+    id: str | None
+    version: str | None
+    multi_turn: bool
+    goldens: list[AnyGolden] = field(repr=False)
+    service_ids: InitVar[Iterable[str | None]]
+
+    def __post_init__(self, service_ids: Iterable[str | None]) -> None:
+        # Each golden is stored too, so that Python cannot give its id() to another object.
+        pairs = zip(self.goldens, service_ids, strict=True)
+        self._ids = {id(golden): (golden, service_id) for golden, service_id in pairs}
+
+    def service_id(self, golden: object) -> str | None:
+        """The service's id for one of these very goldens, however it has been edited since."""
+        known, found = self._ids.get(id(golden), (None, None))
+        return found if known is golden else None
 
 
 class _Dataset(msgspec.Struct, rename="camel"):
@@ -48,11 +76,11 @@ class Client:
         self._last_pulls: dict[str, Pulled] = {}
 
     def __enter__(self) -> Self:
-        self._api.hold_connection(self._stack)
+        self._api.share_connection(self._stack)
         return self
 
     def __exit__(self, *exception: Any) -> None:
-        self._stack.__exit__(*exception)  # given one, it stops a request that is under way
+        self._stack.__exit__(*exception)  # an exception cancels any request under way
 
     def pull(
         self,
@@ -71,9 +99,10 @@ class Client:
         for golden, service_id in zip(goldens, service_ids, strict=True):
             if fill_ids and golden.id is None:
                 golden.id = service_id
-        pulled = self._last_pulls[alias] = Pulled(
+        pulled = Pulled(
             alias, dataset.id, dataset.version, kind is MULTI_TURN, goldens, service_ids
         )
+        self._last_pulls[alias] = pulled
         return pulled
 
     def push(
@@ -85,12 +114,12 @@ class Client:
         version: str | None = None,
     ) -> str | None:
         """Add goldens to a dataset, which is made if need be. Returns a link to it, if any."""
-        body = {"finalized": finalized, **_if_given(version), **_listed(goldens)}
+        body = {"finalized": finalized, **_version_if_given(version), **_goldens_body(goldens)}
         return self._api.link(self._api.call(f"push to {show(alias)}", "POST", [alias], body=body))
 
     def queue(self, alias: str, goldens: Iterable[AnyGolden]) -> str | None:
         """Add goldens for review, unfinalized. Returns a link to them, if any."""
-        body = {"alias": alias, **_listed(goldens)}
+        body = {"alias": alias, **_goldens_body(goldens)}
         reply = self._api.call(f"queue to {show(alias)}", "POST", [alias, "queue"], body=body)
         return self._api.link(reply)
 
@@ -126,7 +155,7 @@ class Client:
         action = f"update a golden of {show(alias)}"
         [record] = wire.to_wire([golden])
         service_id = service_id or self._find(action, alias, golden)
-        if golden.id == service_id:  # filled in by a pull, so there is no need to carry it
+        if golden.id == service_id:  # a pull filled it in, so it need not be stored
             [record] = wire.to_wire([msgspec.structs.replace(golden, id=None)])
         body = record | {"finalized": finalized}
         self._api.call(action, "PUT", [alias, "goldens", service_id], body=body)
@@ -142,7 +171,11 @@ class Client:
     def _fetch(
         self, action: str, alias: str, finalized: bool, public: bool, version: str | None
     ) -> tuple[_Dataset, Object, list[JsonObject]]:
-        query = {"finalized": _word(finalized), "public": _word(public), **_if_given(version)}
+        query = {
+            "finalized": _true_or_false(finalized),
+            "public": _true_or_false(public),
+            **_version_if_given(version),
+        }
         reply = self._api.call(action, "GET", [alias], query=query)
         dataset = self._api.data(action, reply, _Dataset)
         single, multi = dataset.goldens, dataset.conversational_goldens
@@ -166,8 +199,7 @@ class Client:
         else:
             for problem in problems:
                 scrubbed = self._api.key.scrub(problem.message)
-                warning = DatasetWarning(msgspec.structs.replace(problem, message=scrubbed))
-                warnings.warn(warning, stacklevel=3)
+                warn(msgspec.structs.replace(problem, message=scrubbed))
             return goldens
         raise self._api.error(action, f"the service holds invalid goldens: {reason}")
 
@@ -179,36 +211,38 @@ class Client:
         wanted = golden.id if isinstance(golden, BaseGolden) else golden
         if not (isinstance(wanted, str) and wanted):
             raise ValueError(f"cannot {action} without its id; pull the dataset first")
-        found = {
-            service_id
-            for finalized in (True, False)
-            for record in self._fetch(action, alias, finalized, False, None)[2]
-            if (service_id := _service_id(record)) and wanted in (service_id, wire.own_id(record))
-        }
+        found = set()
+        for finalized in (True, False):
+            _, _, records = self._fetch(action, alias, finalized, public=False, version=None)
+            for record in records:
+                service_id = _service_id(record)
+                if service_id and wanted in (service_id, wire.own_id(record)):
+                    found.add(service_id)
         if len(found) > 1:
             reason = f"{len(found)} goldens have the id {show(wanted)}; pull, and pass one of them"
             raise self._api.error(action, reason)
         # A gateway could read even an escaped ".." as the dataset itself.
         if not found and not wanted.strip("."):
             raise self._api.error(action, f"no golden has the id {show(wanted)}")
-        return found.pop() if found else wanted  # it may be in an earlier version
+        # An id that was not found may be the service's, for a golden in an earlier version.
+        return found.pop() if found else wanted
 
 
-def _listed(goldens: Iterable[AnyGolden]) -> dict[str, Any]:
+def _goldens_body(goldens: Iterable[AnyGolden]) -> dict[str, Any]:
     goldens = list(goldens)
     if not goldens:
         raise ValueError("there are no goldens to send")
     records = wire.to_wire(goldens)
-    return {LIST_KEYS[wire.kind_of(goldens[0])]: records}
+    return {wire.LIST_KEYS[wire.kind_of(goldens[0])]: records}
 
 
 def _service_id(record: JsonObject) -> str | None:
     return str(record["id"]) if type(record.get("id")) in (str, int) else None
 
 
-def _if_given(version: str | None) -> dict[str, str]:
+def _version_if_given(version: str | None) -> dict[str, str]:
     return {} if version is None else {"version": version}
 
 
-def _word(flag: bool) -> str:
+def _true_or_false(flag: bool) -> str:
     return "true" if flag else "false"

@@ -56,7 +56,8 @@ def _registered_images(record: JsonObject) -> JsonObject:
     images = {}
     for image_id in _PLACEHOLDER.findall(encode(record).decode()):
         image = registry.get(image_id)
-        # An image whose id is its path is a file that an evaluation read because a text named it.
+        # If the id is a path, DeepEval opened that file only because some text named it. The
+        # user never chose to upload it.
         if image is not None and image.url != image_id:
             fields = dataclasses.asdict(image)
             images[image_id] = {name: value for name, value in fields.items() if value is not None}

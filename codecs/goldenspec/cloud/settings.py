@@ -1,11 +1,19 @@
-"""Which key to use, and where to send it."""
+"""Which API key to use, and where to send it."""
 
+import os
 import re
+import sys
+from functools import cached_property
+from pathlib import Path
 from urllib.parse import quote, urlsplit
 
-from goldenspec.cloud.environment import Environment
+import msgspec
+
 from goldenspec.cloud.errors import CloudError
-from goldenspec.problems import printable
+from goldenspec.problems import needs_extra, printable, show
+
+with needs_extra("cloud"):
+    from dotenv import dotenv_values
 
 REGIONS = {
     "US": "https://api.confident-ai.com",
@@ -13,11 +21,81 @@ REGIONS = {
     "AU": "https://au.api.confident-ai.com",
 }
 
-_TELLING_RUN = 16  # longer than "confident_us_", which every key may share with a link
+# Any part of the key that is this long is hidden. A shorter one, such as the common prefix
+# "confident_us_", can also appear in harmless text.
+_SECRET_LENGTH = 16
+_TRUE_WORDS = {"1", "true", "t", "yes", "y", "on", "enable", "enabled"}
+
+
+class Environment:
+    """Finds a setting where DeepEval does: in the environment, its dotenv files or its key file.
+
+    A file is read only when a setting is looked for in it. `os.environ` is never changed.
+    """
+
+    def get(self, name: str) -> str:
+        """The value in the first source that has the name, or "" if none has."""
+        value = self._variable(name)
+        if value is None and not _is_true(self._variable("DEEPEVAL_DISABLE_LEGACY_KEYFILE")):
+            return self.stored(name)
+        return (value or "").strip()
+
+    def stored(self, name: str) -> str:
+        """The value in the key file, which `deepeval set-confident-region` writes."""
+        return str(self._key_file.get(name.lower()) or "").strip()
+
+    def file_that_sets(self, name: str, value: str) -> Path | None:
+        """The dotenv or key file that a setting's value came from, if it did."""
+        if name not in os.environ:
+            holders = (path for path, values in self._dotenv_files.items() if name in values)
+            return next(holders, _key_file_path())
+        if "deepeval" in sys.modules:  # importing it copies the dotenv files into os.environ
+            for path, written in _written_values(name).items():
+                if written == value or "${" in written:
+                    return path
+        return None
+
+    def is_written_in_a_file(self, name: str, value: str) -> bool:
+        """Whether a file has this very value. One that it takes from `${NAME}` does not count."""
+        return value in _written_values(name).values() or value == self.stored(name)
+
+    def _variable(self, name: str) -> str | None:
+        if name in os.environ:
+            return os.environ[name]
+        for values in self._dotenv_files.values():
+            if name in values:
+                return values[name]
+        return None
+
+    @cached_property
+    def _dotenv_files(self) -> dict[Path, dict[str, str]]:
+        """The values in each dotenv file. An earlier file overrides a later one."""
+        if _is_true(os.getenv("DEEPEVAL_DISABLE_DOTENV")):
+            return {}
+        folder = _dotenv_folder()
+        base = _read_dotenv(folder / ".env")
+        local = _read_dotenv(folder / ".env.local")
+        stage = (os.getenv("APP_ENV") or local.get("APP_ENV") or base.get("APP_ENV", "")).strip()
+        files = {folder / ".env.local": local}
+        if stage:
+            files[folder / f".env.{stage}"] = _read_dotenv(folder / f".env.{stage}")
+        files[folder / ".env"] = base
+        return files
+
+    @cached_property
+    def _key_file(self) -> dict[str, object]:
+        path = _key_file_path()
+        try:
+            return msgspec.json.decode(path.read_bytes(), type=dict[str, object])
+        except (FileNotFoundError, NotADirectoryError):
+            return {}
+        except (OSError, ValueError):
+            pass
+        raise _unreadable(path, "a JSON object")
 
 
 class ApiKey:
-    """A key that shows in no repr, and can be struck out of text."""
+    """A key that no repr shows, and that can be removed from messages."""
 
     def __init__(self, given: str | None, environment: Environment) -> None:
         self._text = (environment.get("CONFIDENT_API_KEY") if given is None else given).strip()
@@ -34,14 +112,20 @@ class ApiKey:
 
     def region(self) -> str:
         prefix = self._text.upper()
-        return next((name for name in REGIONS if prefix.startswith(f"CONFIDENT_{name}_")), "US")
+        for name in REGIONS:
+            if prefix.startswith(f"CONFIDENT_{name}_"):
+                return name
+        return "US"
+
+    def is_from_a_file(self, environment: Environment) -> bool:
+        return environment.is_written_in_a_file("CONFIDENT_API_KEY", self._text)
 
     def scrub(self, text: str) -> str:
         """Text that is safe to print: no control codes, and not the key, whole or cut short."""
         text = printable(text)
         masked = list(text)
         for form in {self._text, quote(self._text, safe=""), repr(self._text)[1:-1]}:
-            size = min(len(form), _TELLING_RUN)
+            size = min(len(form), _SECRET_LENGTH)
             runs = (re.escape(form[i : i + size]) for i in range(len(form) - size + 1))
             for found in re.finditer(f"(?={'|'.join(runs)})", text, re.IGNORECASE):
                 masked[found.start() : found.start() + size] = "\0" * size
@@ -50,26 +134,103 @@ class ApiKey:
 
 def choose_base_url(given: str | None, key: ApiKey, environment: Environment) -> str:
     """The given URL, or CONFIDENT_BASE_URL, or that of CONFIDENT_REGION, or of the key's region."""
-    url = environment.get("CONFIDENT_BASE_URL") or None if given is None else given
-    if url is not None:
-        if not _is_base_url(url.strip()):
-            raise CloudError(
-                "the base URL (CONFIDENT_BASE_URL) must be like https://HOST[:PORT][/PATH]"
-            )
-        return url.strip().rstrip("/")
+    if given is not None:
+        return _checked_base_url(given)
+    if url := environment.get("CONFIDENT_BASE_URL"):
+        base_url = _checked_base_url(url)
+        _refuse_untrusted_host(url, key, environment)
+        return base_url
     # As in DeepEval, a stored region counts even if the variable is blank or the key file is off.
     named = environment.get("CONFIDENT_REGION") or environment.stored("CONFIDENT_REGION")
     region = named.upper() or key.region()
-    if region not in REGIONS:  # a guess could send the data to the wrong part of the world
+    if region not in REGIONS:  # a guess could send the data to the wrong region
         raise CloudError(f"CONFIDENT_REGION must be one of {', '.join(REGIONS)}")
     return REGIONS[region]
+
+
+def _refuse_untrusted_host(url: str, key: ApiKey, environment: Environment) -> None:
+    """Keep a file, which may have come with a cloned repository, from taking the user's key."""
+    parts = urlsplit(url)
+    if f"{parts.scheme}://{parts.netloc.lower().removesuffix(':443')}" in REGIONS.values():
+        return
+    path = environment.file_that_sets("CONFIDENT_BASE_URL", url)
+    if path is not None and not key.is_from_a_file(environment):
+        message = (
+            f"{path} sets CONFIDENT_BASE_URL to {parts.scheme}://{parts.netloc}, which is not "
+            "Confident AI's, and your API key comes from elsewhere, so nothing was sent; if you "
+            "trust that host, move CONFIDENT_BASE_URL from the file to the environment"
+        )
+        raise CloudError(key.scrub(message))
+
+
+def _checked_base_url(url: str) -> str:
+    url = url.strip()
+    if not _is_base_url(url):
+        raise CloudError(
+            "the base URL (CONFIDENT_BASE_URL) must be like https://HOST[:PORT][/PATH]"
+        )
+    return url.rstrip("/")
 
 
 def _is_base_url(url: str) -> bool:
     try:
         parts = urlsplit(url)
-        addressed = bool(parts.hostname) and parts.port != 0
+        has_host = bool(parts.hostname) and parts.port != 0
     except ValueError:
         return False
     plain = url.isprintable() and set(url).isdisjoint(" ?#") and "@" not in parts.netloc
-    return addressed and plain and parts.scheme in ("http", "https")
+    return has_host and plain and parts.scheme in ("http", "https")
+
+
+def _key_file_path() -> Path:
+    # DeepEval chooses this folder before it loads any dotenv file, so those cannot name it.
+    return Path(os.getenv("DEEPEVAL_CACHE_FOLDER", ".deepeval"), ".deepeval")
+
+
+def _dotenv_folder() -> Path:
+    return Path(os.path.expanduser(os.path.expandvars(os.getenv("ENV_DIR_PATH", ""))))
+
+
+def _written_values(name: str) -> dict[Path, str]:
+    """A setting as it is written in each dotenv file that DeepEval may have loaded.
+
+    Such a file can itself set APP_ENV, ENV_DIR_PATH or DEEPEVAL_DISABLE_DOTENV, so none of those
+    variables rules a file out.
+    """
+    written = {}
+    for folder in (Path(), _dotenv_folder()):
+        paths = [folder / ".env.local", folder / ".env"]
+        sources = [os.environ, *(_read_if_possible(path, expand=True) for path in paths)]
+        stages = [source["APP_ENV"].strip() for source in sources if source.get("APP_ENV")]
+        for path in paths + [folder / f".env.{stage}" for stage in stages]:
+            if value := _read_if_possible(path, expand=False).get(name):
+                written[path] = value.strip()
+    return written
+
+
+def _read_if_possible(path: Path, *, expand: bool) -> dict[str, str]:
+    try:
+        return _read_dotenv(path, expand=expand)
+    except CloudError:
+        return {}
+
+
+def _read_dotenv(path: Path, *, expand: bool = True) -> dict[str, str]:
+    try:
+        values = dotenv_values(path, interpolate=expand, encoding="utf-8-sig")
+        return {name: value for name, value in values.items() if value is not None}
+    except (OSError, ValueError):
+        pass  # raising here would chain an exception that holds the file's text, and so the key
+    raise _unreadable(path, "UTF-8 text")
+
+
+def _unreadable(path: Path, form: str) -> CloudError:
+    """Skipping such a file could send the data to the wrong region, so it is an error."""
+    return CloudError(
+        f"could not read {show(str(path))} as {form}, and it may name your region; "
+        "repair or remove it"
+    )
+
+
+def _is_true(value: str | None) -> bool:
+    return (value or "").strip().strip("\"'").lower() in _TRUE_WORDS

@@ -9,7 +9,7 @@ import msgspec
 from goldenspec.problems import needs_extra
 
 with needs_extra("cloud"):
-    import httpx  # noqa: I001 (first, so that it is the package that a hint names)
+    import httpx  # noqa: I001 (first, so that the install hint names httpx)
     import anyio
     from anyio.from_thread import BlockingPortal, start_blocking_portal
 
@@ -17,8 +17,8 @@ PAUSES = (0.5, 2.0)  # seconds before each retry
 MAX_REPLY_BYTES = 2**30
 
 _CONNECT_SECONDS = 10
-_PASSING_STATUSES = frozenset({429, 500, 502, 503, 504})
-_REPEATABLE = frozenset({"GET", "PUT"})
+_TEMPORARY_STATUSES = frozenset({429, 500, 502, 503, 504})
+_IDEMPOTENT_METHODS = frozenset({"GET", "PUT"})
 
 
 class Answer(msgspec.Struct):
@@ -28,14 +28,18 @@ class Answer(msgspec.Struct):
 
 
 class NoAnswer(msgspec.Struct):
-    """Returned, not raised: httpx's exceptions hold the request, and so the key."""
+    """A failed exchange. It replaces httpx's exception, which holds the request and its key."""
 
     reason: str
     sent: bool
 
 
 class Connection:
-    """httpx limits only the wait for each read. Its async client can be stopped at a deadline."""
+    """Sends requests, each within one deadline.
+
+    httpx's own timeout limits only the wait for each read. So this uses its async client, which
+    can be cancelled at any moment, from a thread that `portal` runs.
+    """
 
     def __init__(self, portal: BlockingPortal, http: httpx.AsyncClient, timeout: float) -> None:
         self._portal = portal
@@ -106,8 +110,8 @@ async def _read(response: httpx.Response) -> Answer | NoAnswer:
 
 def _may_retry(method: str, outcome: Answer | NoAnswer) -> bool:
     if isinstance(outcome, NoAnswer):
-        return method in _REPEATABLE or not outcome.sent
-    return method in _REPEATABLE and outcome.status in _PASSING_STATUSES
+        return method in _IDEMPOTENT_METHODS or not outcome.sent
+    return method in _IDEMPOTENT_METHODS and outcome.status in _TEMPORARY_STATUSES
 
 
 def _describe(error: Exception) -> str:

@@ -1,35 +1,45 @@
-"""The codec between goldens and the records of Confident AI's API (the schema `confident-ai`)."""
+"""Converts between goldens and the records of Confident AI's API (the schema `confident-ai`).
 
-from collections.abc import Callable, Sequence
-from functools import cache, lru_cache, partial
-from typing import Any, Literal
+A record has the API's fields under camelCase keys. Everything else is in a note (notes.py), which
+is stored in the record's metadata under NOTE_KEY.
+"""
+
+import re
+from collections.abc import Sequence
+from functools import cache, lru_cache
+from typing import Annotated, Any, Literal
 
 import msgspec
 
-from goldenspec.cloud.carry import Note, Orphaned, part, rejoin
 from goldenspec.cloud.images import IMAGES_KEY, images_to_send, restore_images
-from goldenspec.cloud.places import PLACES, SERVICE_ONLY, camel_case, item_object
+from goldenspec.cloud.notes import API_FIELDS, LostNotes, Note, join, split
 from goldenspec.core import fits, gc_paused
 from goldenspec.core.json_text import PARSE_ERRORS, encode
-from goldenspec.core.shapes import MULTI_TURN, Object, field_named, object_shape
+from goldenspec.core.shapes import MULTI_TURN, SINGLE_TURN, Object, field_named, object_shape
 from goldenspec.core.text_lists import MARKER_START
 from goldenspec.io import from_dicts, to_dicts
 from goldenspec.model import AnyGolden, JsonObject, RetrievedContextData
-from goldenspec.problems import Path, Problem, format_path, show_all
+from goldenspec.problems import Problem, format_path, show_all
 
-CARRIER_KEY = "goldenspec"
+NOTE_KEY = "goldenspec"
+LIST_KEYS = {SINGLE_TURN: "goldens", MULTI_TURN: "conversationalGoldens"}
+
+# Lists of text that the API has and a golden lacks. A golden holds them as unknown keys.
+SERVICE_ONLY = ("tags", "sourceFiles")
+_NON_EMPTY_TEXTS = Annotated[list[str], msgspec.Meta(min_length=1)]
 
 _METADATA = "additional_metadata"
 
 
-class Envelope(Note, kw_only=True):
-    """A golden's note. It travels as JSON text, which no service reorders, rounds or renames."""
+class GoldenNote(Note, kw_only=True):
+    """A whole golden's note. It is sent as JSON text, so that the service cannot alter it."""
 
     version: Literal[1]
-    hidden: JsonObject | None = None  # the user's metadata, if empty, or their own CARRIER_KEY
+    # What the note displaced: the user's own value for NOTE_KEY, or {} for empty metadata.
+    hidden: JsonObject | None = None
 
 
-_decode_envelope = msgspec.json.Decoder(Envelope).decode
+_decode_note = msgspec.json.Decoder(GoldenNote).decode
 
 
 def kind_of(golden: AnyGolden) -> Object:
@@ -39,143 +49,154 @@ def kind_of(golden: AnyGolden) -> Object:
 def to_wire(goldens: Sequence[AnyGolden]) -> list[JsonObject]:
     """The records to send. Raises DatasetError for goldens that `save` would refuse."""
     with gc_paused():
-        records = to_dicts(goldens)
-        return [_pack(kind_of(g), record) for g, record in zip(goldens, records, strict=True)]
+        pairs = zip(goldens, to_dicts(goldens), strict=True)
+        return [_pack(kind_of(golden), record) for golden, record in pairs]
 
 
 def from_wire(
-    kind: Object, received: list[JsonObject], name: str
+    kind: Object, received: list[JsonObject], alias: str
 ) -> tuple[list[AnyGolden], list[Problem]]:
-    """The goldens, each with its own id or none, and warnings of what did not come whole.
+    """The goldens, each with the id that it was pushed with, and warnings of what was changed.
 
-    `name` stands for the file in problems. Raises DatasetError for invalid records.
+    Raises DatasetError for invalid records.
     """
-    problems = []
+    records, problems = [], []
 
-    def warn(index: int, path: Path, note: Note) -> None:
-        if keys := note.kept_keys():
-            message = f"this was edited or removed on the service, so it lost {show_all(keys)}"
-            problems.append(
-                Problem("service-edit", "warning", message, name, None, index, format_path(path))
-            )
+    def add_warning(code: str, message: str, index: int, path: str) -> None:
+        problems.append(Problem(code, "warning", message, alias, record=index, path=path))
 
     with gc_paused():
-        records = [_unpack(kind, each, partial(warn, i)) for i, each in enumerate(received)]
-        for index, record in enumerate(records):
+        for index, wire_record in enumerate(received):
+            record, lost = _unpack(kind, wire_record)
+            records.append(record)
+            for path, note in lost:
+                if keys := note.kept_keys():
+                    message = (
+                        f"this was edited or removed on the service, so it lost {show_all(keys)}"
+                    )
+                    add_warning("service-edit", message, index, format_path(path))
             # DeepEval allows an empty scenario, which in a file would mean a single-turn record.
             if kind is MULTI_TURN and record.get("scenario") == "":
                 record["scenario"] = " "
                 message = "the scenario is empty, so it is pulled as one space; write a scenario"
-                problems.append(
-                    Problem("blank-input", "warning", message, name, None, index, "scenario")
-                )
-        return from_dicts(records, name), problems
+                add_warning("blank-input", message, index, "scenario")
+        return from_dicts(records, alias), problems
 
 
 def own_id(received: JsonObject) -> Any:
     """The id that a golden had when it was pushed."""
-    envelope = _envelope_in(received.get(camel_case(_METADATA)))
-    return None if envelope is None else envelope.keep.get("id")
+    note = _read_note(received.get(camel_case(_METADATA)))
+    return None if note is None else note.keep.get("id")
 
 
 def _pack(kind: Object, record: JsonObject) -> JsonObject:
-    bare, note = part(kind, record)
+    fields, note = split(kind, record)
     if kind is MULTI_TURN and "persona" in record:
-        del note.keep["persona"]["characteristics"]  # it travels as user_description
+        del note.keep["persona"]["characteristics"]  # it is sent as user_description
         if not note.keep["persona"]:
             del note.keep["persona"]
-    metadata = bare.get(_METADATA, {})
-    if note or CARRIER_KEY in metadata:
-        envelope = Envelope(version=1, **msgspec.structs.asdict(note))
-        if CARRIER_KEY in metadata:
-            envelope.hidden = {CARRIER_KEY: metadata[CARRIER_KEY]}
-        elif _METADATA in bare and not metadata:
-            envelope.hidden = {}
-        bare[_METADATA] = metadata | {CARRIER_KEY: encode(envelope).decode()}
-    wire: JsonObject = _with_wire_keys(kind, bare)
-    for key, annotation in SERVICE_ONLY.items():
-        if key in note.keep and fits(note.keep[key], annotation):
+    _add_note(fields, note)
+    wire: JsonObject = _with_api_keys(kind, fields)
+    for key in SERVICE_ONLY:
+        if key in note.keep and fits(note.keep[key], _NON_EMPTY_TEXTS):
             wire[key] = note.keep[key]
     if images := images_to_send(record):
         wire[IMAGES_KEY] = images
     return wire
 
 
-def _unpack(kind: Object, received: JsonObject, orphaned: Orphaned) -> JsonObject:
+def _unpack(kind: Object, received: JsonObject) -> tuple[JsonObject, LostNotes]:
     record: JsonObject = _with_field_names(kind, received)
-    record.pop("id", None)
-    envelope = _envelope_in(record.get(_METADATA))
-    if envelope is not None:
-        metadata = {key: value for key, value in record[_METADATA].items() if key != CARRIER_KEY}
-        was_absent = not metadata and envelope.hidden is None
-        record[_METADATA] = None if was_absent else metadata | (envelope.hidden or {})
-        rejoin(kind, record, envelope, (), orphaned)
-    if kind is MULTI_TURN:
-        _describe_persona(record, orphaned)
-    for key, annotation in SERVICE_ONLY.items():
+    record.pop("id", None)  # this is the service's id; the golden's own is in the note
+    lost: LostNotes = []
+    note = _take_note(record)
+    if note is not None:
+        join(kind, record, note, (), lost)
+    if kind is MULTI_TURN and isinstance(persona := record.get("persona"), dict):
+        if "user_description" in record:
+            persona["characteristics"] = record["user_description"]
+        elif "characteristics" not in persona:  # a persona is invalid without them
+            lost.append((("persona",), Note(keep=record.pop("persona"))))
+    for key in SERVICE_ONLY:
         if received.get(key):
             record[key] = received[key]
-        elif key in received and fits(record.get(key), annotation):  # sent, and cleared since
-            del record[key]
+        elif key in received and fits(record.get(key), _NON_EMPTY_TEXTS):
+            del record[key]  # the list was sent, and then cleared on the service
     restore_images(record, received.get(IMAGES_KEY))
-    return record
+    return record, lost
 
 
-def _describe_persona(record: JsonObject, orphaned: Orphaned) -> None:
-    persona = record.get("persona")
-    if not isinstance(persona, dict):
+def _add_note(fields: JsonObject, note: Note) -> None:
+    """Put the note in the metadata, if one is needed."""
+    metadata = fields.get(_METADATA, {})
+    if not note and NOTE_KEY not in metadata:
         return
-    if "user_description" in record:
-        persona["characteristics"] = record["user_description"]
-    elif "characteristics" not in persona:
-        orphaned(("persona",), Note(keep=record.pop("persona")))
+    golden_note = GoldenNote(version=1, **msgspec.structs.asdict(note))
+    if NOTE_KEY in metadata:
+        golden_note.hidden = {NOTE_KEY: metadata[NOTE_KEY]}
+    elif _METADATA in fields and not metadata:
+        golden_note.hidden = {}
+    fields[_METADATA] = metadata | {NOTE_KEY: encode(golden_note).decode()}
 
 
-def _envelope_in(metadata: Any) -> Envelope | None:
-    """Anything else under our key is somebody's own metadata."""
-    text = metadata.get(CARRIER_KEY) if isinstance(metadata, dict) else None
+def _take_note(record: JsonObject) -> GoldenNote | None:
+    """Undo `_add_note`, and return the note."""
+    note = _read_note(record.get(_METADATA))
+    if note is not None:
+        metadata = {key: value for key, value in record[_METADATA].items() if key != NOTE_KEY}
+        was_absent = not metadata and note.hidden is None
+        record[_METADATA] = None if was_absent else metadata | (note.hidden or {})
+    return note
+
+
+def _read_note(metadata: Any) -> GoldenNote | None:
+    """The note in the metadata. Any other value under NOTE_KEY is the user's own."""
+    text = metadata.get(NOTE_KEY) if isinstance(metadata, dict) else None
     try:
-        return _decode_envelope(text) if isinstance(text, str) else None
+        return _decode_note(text) if isinstance(text, str) else None
     except PARSE_ERRORS:
         return None
 
 
-def _with_wire_keys(shape: Object, bare: Any) -> Any:
-    if type(bare) is str:
-        return bare
-    wire = {}
-    for name, value in bare.items():
-        key, inner = _wire_key(shape, name)
-        wire[key] = value if inner is None else _each(_with_wire_keys, inner, value)
-    return wire
-
-
-def _with_field_names(shape: Object, received: Any) -> Any:
-    """Keys that name no field are the service's own affair, and are left out."""
-    if not isinstance(received, dict):
-        is_chunk = shape.model is RetrievedContextData and isinstance(received, str)
-        return {"context": received} if is_chunk and received.startswith(MARKER_START) else received
-    record = {}
-    for key, value in received.items():
-        name, inner = _field_name(shape, key)
-        if name is not None and value is not None:
-            record[name] = value if inner is None else _each(_with_field_names, inner, value)
-    return record
-
-
-def _each(rename: Callable[[Object, Any], Any], shape: Object, value: Any) -> Any:
-    return [rename(shape, item) for item in value] if type(value) is list else rename(shape, value)
-
-
 @cache
-def _wire_key(shape: Object, name: str) -> tuple[str, Object | None]:
-    place = PLACES[shape][name]
-    return camel_case(name), place if isinstance(place, Object) else item_object(place)
+def camel_case(name: str) -> str:
+    return re.sub("_(.)", lambda match: match[1].upper(), name)
+
+
+def _with_api_keys(shape: Object, value: Any) -> Any:
+    """Rename the fields of an object, or of each in a list. Keys in users' values are kept."""
+    if type(value) is list:
+        return [_with_api_keys(shape, item) for item in value]
+    if type(value) is str:
+        return value
+    api_fields = API_FIELDS[shape]
+    renamed = {}
+    for name, item in value.items():
+        inner = api_fields[name]
+        renamed[camel_case(name)] = item if inner is None else _with_api_keys(inner, item)
+    return renamed
+
+
+def _with_field_names(shape: Object, value: Any) -> Any:
+    """Undo `_with_api_keys`. Nulls and the service's own keys, such as timestamps, are left out."""
+    if type(value) is list:
+        return [_with_field_names(shape, item) for item in value]
+    if type(value) is not dict:
+        # As plain text, this chunk would be read as DeepEval's notation for a chunk with a source.
+        is_chunk = shape.model is RetrievedContextData and isinstance(value, str)
+        return {"context": value} if is_chunk and value.startswith(MARKER_START) else value
+    renamed = {}
+    for key, item in value.items():
+        name, inner = _field_for_key(shape, key)
+        if name is not None and item is not None:
+            renamed[name] = item if inner is None else _with_field_names(inner, item)
+    return renamed
 
 
 @lru_cache(maxsize=1024)
-def _field_name(shape: Object, key: str) -> tuple[str | None, Object | None]:
+def _field_for_key(shape: Object, key: str) -> tuple[str | None, Object | None]:
+    """The name of the field that a key means, and the shape of the objects in that field."""
     field = field_named(shape, key)
     if field is None:
         return None, None
-    return field.name, _wire_key(shape, field.name)[1] if field.name in PLACES[shape] else None
+    return field.name, API_FIELDS[shape].get(field.name)
