@@ -16,6 +16,7 @@ from goldenspec.formats.streams import (
 __all__ = [
     "FORMATS",
     "File",
+    "arrow",  # not imported here, because it loads pyarrow
     "buffered",
     "compressed",
     "decompressed",

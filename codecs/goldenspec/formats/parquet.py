@@ -1,43 +1,67 @@
 """Parquet: Arrow batches in a file, read and written a few megabytes at a time."""
 
+import os
 import shutil
 import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from typing import IO
+from math import ceil
+from operator import sub
+from pathlib import Path
+from typing import IO, Any
+from urllib.parse import unquote
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from goldenspec.core import Batch, RecordReader, RecordWriter
-from goldenspec.core.shapes import KINDS
-from goldenspec.formats.arrow.encode import record_batches
-from goldenspec.formats.arrow.partitions import partition_values, with_columns
-from goldenspec.formats.arrow.reader import TableReader
-from goldenspec.formats.arrow.row_groups import BUFFER_BYTES, open_file, small_batches
-from goldenspec.formats.arrow.schema import VERSION_KEY, schema_of
+from goldenspec.core.shapes import KINDS, normalize_key
+from goldenspec.formats.arrow import (
+    ROWS_IN_BATCH,
+    VERSION_KEY,
+    TableReader,
+    holds_row_numbers,
+    record_batches,
+    schema_of,
+    text_array,
+)
+from goldenspec.formats.table.outside_data import ROW_NUMBERS
 from goldenspec.problems import printable
 
+_READ_ERRORS = (pa.ArrowException, OSError, UnicodeDecodeError)
 _ROW_GROUP_BYTES = 2**25
+
+_NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"
+
+_BUFFER_BYTES = 2**16
+
+_BATCH_BYTES = 2**21  # the size that a batch aims for
+_MOST_BYTES = 2**24  # the size that a batch must stay under
+_SMALL_GROUP_BYTES = 3 * 2**24  # our own row groups are smaller than this
+_FIRST_BATCH_ROWS = 16
+_ROWS_OF_UNKNOWN_SIZE = 128
 
 
 def read(stream: IO[bytes], reader: RecordReader) -> Iterator[Batch]:
     with _seekable(stream) as source:
         with _damage_reported(reader):
-            file = open_file(source)
+            file = _open_file(source)
             schema = file.schema_arrow
-            values = partition_values(reader.report.file, schema.names)
+            values = _partition_values(reader.report.file, schema.names)
             if values and _is_ours(file):
                 values = {}
         for name in values:
             schema = schema.append(pa.field(name, pa.string()))
         table = TableReader(schema, reader)
         for rows in _batches(source, file, reader):
-            yield from table.read(with_columns(rows, values))
+            yield from table.read(_with_columns(rows, values))
 
 
 def _is_ours(file: pq.ParquetFile) -> bool:
-    """pyarrow keeps our schema when it partitions a table, but not our compression."""
+    """Whether `write` made this file, so that it is not a part of a partitioned dataset.
+
+    pyarrow keeps our schema when it partitions a table, but not our compression.
+    """
     schema, footer = file.schema_arrow, file.metadata
     if not any(schema.equals(schema_of(kind)) for kind in KINDS):
         return False
@@ -50,7 +74,7 @@ def _batches(
     source: IO[bytes], file: pq.ParquetFile, reader: RecordReader
 ) -> Iterator[pa.RecordBatch]:
     with _damage_reported(reader):
-        yield from small_batches(source, file)
+        yield from _small_batches(source, file)
     if reader.count != file.metadata.num_rows:
         message = f"this Parquet file is damaged: it should have {file.metadata.num_rows:,} rows"
         reader.report.abort("invalid-file", message, reader.count + 1)
@@ -71,28 +95,33 @@ def _seekable(stream: IO[bytes]) -> Iterator[IO[bytes]]:
 def _damage_reported(reader: RecordReader) -> Iterator[None]:
     try:
         yield
-    except (pa.ArrowException, OSError, UnicodeDecodeError) as error:
-        if getattr(error, "errno", None):  # the disk's fault, not the file's
+    except _READ_ERRORS as error:
+        if _is_disk_error(error):
             raise
         message = f"this is not a whole Parquet file: {printable(str(error).strip())}"
         reader.report.abort("invalid-file", message, reader.count + 1)
 
 
+def _is_disk_error(error: Exception) -> bool:
+    """pyarrow raises OSError for a damaged file too, but then with no error number."""
+    return isinstance(error, OSError) and bool(error.errno)
+
+
 def write(stream: IO[bytes], writer: RecordWriter) -> None:
     groups = _row_groups(record_batches(writer))
-    group = next(groups, None)  # by now the kind is known
+    group = next(groups, None)  # the writer knows the kind once it has seen a record
     sink = _Sink(stream)
     with pq.ParquetWriter(
         sink,
         schema_of(writer.kind),
         compression="zstd",
-        dictionary_pagesize_limit=BUFFER_BYTES,  # give up early on texts that do not repeat
+        dictionary_pagesize_limit=_BUFFER_BYTES,  # give up early on texts that do not repeat
         write_page_checksum=True,
     ) as file:
         try:
             while group is not None:
                 file.write_table(group)
-                del group
+                del group  # release its memory before the next one is built
                 group = next(groups, None)
         except BaseException:
             sink.failed = True
@@ -112,7 +141,10 @@ def _row_groups(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.Table]:
 
 
 class _Sink:
-    """pyarrow always writes the footer, which would make part of a dataset pass for all of it."""
+    """A stream that drops what is written after a failure.
+
+    pyarrow writes the footer even then, which would make a part of the dataset look complete.
+    """
 
     closed = False
 
@@ -126,6 +158,144 @@ class _Sink:
 
 
 def outside_data(stream: IO[bytes]) -> str | None:
-    from goldenspec.formats.outside_data.parquet import in_parquet
+    """The row numbers that pandas or Dask stored. Column types and metadata do not count."""
+    try:
+        schema = pq.read_schema(stream)
+    except _READ_ERRORS as error:
+        if _is_disk_error(error):
+            raise
+        return None
+    return ROW_NUMBERS if any(map(holds_row_numbers, schema)) else None
 
-    return in_parquet(stream)
+
+def _partition_values(path: str | None, columns: list[str]) -> dict[str, str | None]:
+    """The columns that a partitioned dataset keeps in its folders' names, such as `split=dev/`.
+
+    Only the folders directly above the file count, and a column in the file wins.
+    """
+    if path is None or not os.path.isfile(path):
+        return {}
+    values: dict[str, str | None] = {}
+    taken = set(map(normalize_key, columns))
+    for folder in Path(os.path.abspath(path)).parents:
+        key, equals, value = folder.name.partition("=")
+        if not (key and equals):
+            break
+        key = _unescaped(key)
+        if normalize_key(key) not in taken:
+            taken.add(normalize_key(key))
+            values[key] = None if value == _NULL_PARTITION else _unescaped(value)
+    return dict(reversed(values.items()))
+
+
+def _unescaped(text: str) -> str:
+    """Escapes that are not UTF-8 are kept as they are written."""
+    try:
+        return unquote(text, errors="strict")
+    except UnicodeDecodeError:
+        return text
+
+
+def _with_columns(rows: pa.RecordBatch, values: dict[str, str | None]) -> pa.RecordBatch:
+    """The rows with a column for each of these values."""
+    for name, value in values.items():
+        size = len(rows)
+        column = pa.nulls(size, pa.string()) if value is None else text_array([value] * size)
+        rows = rows.append_column(name, column)
+    return rows
+
+
+def _open_file(source: IO[bytes], **options: Any) -> pq.ParquetFile:
+    return pq.ParquetFile(
+        source,
+        buffer_size=_BUFFER_BYTES,  # without it, a row group of any size is read whole
+        pre_buffer=False,
+        page_checksum_verification=True,
+        coerce_int96_timestamp_unit="us",  # as nanoseconds, the year 9999 wraps around
+        **options,
+    )
+
+
+def _small_batches(source: IO[bytes], file: pq.ParquetFile) -> Iterator[pa.RecordBatch]:
+    """The file's rows, in batches that stay small in memory.
+
+    pyarrow reads a number of rows, not of bytes. Each batch is sized by the one before it, and is
+    held to a number of rows that is safe even if the longest values of the row group come next.
+    """
+    fitting = _FIRST_BATCH_ROWS
+    for group in range(file.num_row_groups):
+        most = _safe_rows(source, file.metadata, group)
+        for rows in file.iter_batches(min(fitting, most), [group], use_threads=False):
+            size = sum(map(_size, rows.columns))
+            fitting = max(1, len(rows) * _BATCH_BYTES // (size + 1))
+            _set_batch_size(file, min(fitting, most))
+            yield rows
+
+
+def _size(column: pa.Array) -> int:
+    if isinstance(column, pa.DictionaryArray):  # each batch comes with the whole dictionary
+        return _size(column.dictionary) * len(column) // max(len(column.dictionary), 1)
+    return int(column.get_total_buffer_size())
+
+
+def _safe_rows(source: IO[bytes], footer: pq.FileMetaData, index: int) -> int:
+    """The most rows of a row group that are safe to read at once.
+
+    The footer's sizes are not enough to tell, because they count a repeated text only once.
+    """
+    group = footer.row_group(index)
+    rows = max(1, min(group.num_rows, ROWS_IN_BATCH))
+    most = ROWS_IN_BATCH if group.total_byte_size < _SMALL_GROUP_BYTES else _ROWS_OF_UNKNOWN_SIZE
+    row_bytes = 1
+    for column in range(group.num_columns):
+        chunk = group.column(column)
+        values_in_row = ceil(chunk.num_values / max(group.num_rows, 1))
+        worst_case = chunk.total_uncompressed_size * values_in_row * rows
+        if chunk.physical_type != "BYTE_ARRAY" or worst_case <= _MOST_BYTES:
+            continue
+        if "DELTA_BYTE_ARRAY" in chunk.encodings:  # a value is stored as its change from the last
+            most = _ROWS_OF_UNKNOWN_SIZE
+        elif chunk.has_dictionary_page and "DELTA_LENGTH_BYTE_ARRAY" not in chunk.encodings:
+            row_bytes += _longest_in_dictionary(source, footer, index, column) * values_in_row
+    return max(1, min(most, _MOST_BYTES // row_bytes))
+
+
+def _longest_in_dictionary(
+    source: IO[bytes], footer: pq.FileMetaData, group: int, column: int
+) -> int:
+    """The whole dictionary comes with the first batch in which the column has a value."""
+    # pyarrow gives no dictionary for a column that it reads as an extension type.
+    file = _open_file(
+        source, metadata=footer, read_dictionary=[column], arrow_extensions_enabled=False
+    )
+    for rows in _column_batches(file, group, column):
+        leaf = _leaf(rows.column(0))
+        if isinstance(leaf, pa.DictionaryArray) and len(texts := leaf.dictionary):
+            is_large = texts.type in (pa.large_string(), pa.large_binary())
+            offsets = memoryview(texts.buffers()[1]).cast("q" if is_large else "i")
+            starts, ends = offsets[: len(texts)], offsets[1 : len(texts) + 1]
+            return int(max(map(sub, ends, starts)))
+    return 0
+
+
+def _leaf(array: pa.Array) -> pa.Array:
+    """The values inside lists and structs of one member."""
+    if isinstance(array, pa.ExtensionArray):
+        return _leaf(array.storage)
+    if isinstance(array, pa.StructArray):
+        return _leaf(array.field(0))
+    return _leaf(array.values) if array.type.num_fields else array
+
+
+# The two functions below are the only users of `ParquetFile.reader`, which pyarrow does not
+# document. tests/formats/arrow/test_parquet_private_api.py fails if it changes.
+
+
+def _set_batch_size(file: pq.ParquetFile, rows: int) -> None:
+    """Change the size of the batches to come. The public `iter_batches` fixes it at the start."""
+    file.reader.set_batch_size(rows)
+
+
+def _column_batches(file: pq.ParquetFile, group: int, column: int) -> Iterator[pa.RecordBatch]:
+    """Read one column by its number. The public way takes a dotted name, which may match two."""
+    yield from file.reader.iter_batches(_ROWS_OF_UNKNOWN_SIZE, [group], [column], use_threads=False)

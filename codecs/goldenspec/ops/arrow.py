@@ -15,9 +15,7 @@ from goldenspec.core import (
     gc_paused,
 )
 from goldenspec.core.shapes import KINDS, object_shape
-from goldenspec.formats.arrow.encode import record_batches
-from goldenspec.formats.arrow.reader import TableReader
-from goldenspec.formats.arrow.schema import schema_of
+from goldenspec.formats.arrow import TableReader, record_batches, schema_of
 from goldenspec.io import InMemory, Reading
 from goldenspec.model import AnyGolden
 from goldenspec.problems import printable, show

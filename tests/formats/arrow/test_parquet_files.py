@@ -12,7 +12,7 @@ import pytest
 import goldenspec as gs
 from goldenspec.core import encode as writer
 from goldenspec.formats import parquet
-from goldenspec.formats.arrow import buffers, encode
+from goldenspec.formats.arrow import encode
 from goldenspec.io import Reading
 from support import assert_same
 
@@ -73,7 +73,7 @@ def test_only_a_record_that_is_too_large_is_refused(monkeypatch):
 
 def test_offsets_never_wrap_around():
     with pytest.raises(OverflowError):
-        buffers.offsets([range(2**30)] * 2)
+        encode._offsets([range(2**30)] * 2)
 
 
 def test_objects_with_nothing_in_them_need_no_empty_struct():

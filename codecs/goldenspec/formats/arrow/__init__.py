@@ -1,1 +1,18 @@
-"""Goldens as Arrow data, which Parquet files hold too. docs/arrow.md describes the layout."""
+"""Records as Arrow data, for Parquet files and for `to_arrow` and `from_arrow`.
+
+Importing this folder imports pyarrow, so `formats` names it without importing it.
+"""
+
+from goldenspec.formats.arrow.encode import record_batches, text_array
+from goldenspec.formats.arrow.reader import ROWS_IN_BATCH, TableReader, holds_row_numbers
+from goldenspec.formats.arrow.schema import VERSION_KEY, schema_of
+
+__all__ = [
+    "ROWS_IN_BATCH",
+    "VERSION_KEY",
+    "TableReader",
+    "holds_row_numbers",
+    "record_batches",
+    "schema_of",
+    "text_array",
+]

@@ -1,6 +1,6 @@
-"""Any Arrow array as a column of JSON values, for the record rules to read.
+"""Turns any Arrow array into a column of JSON values.
 
-A `shape` here is only a hint of what the values are meant to be: the rules do the judging.
+A `shape` here is only a hint of what the values are meant to be. `core` checks them afterwards.
 """
 
 from collections import Counter
@@ -16,13 +16,20 @@ from goldenspec.core.columns import Column, is_absent, present, scatter
 from goldenspec.core.limits import MAX_DEPTH, TOO_DEEP
 from goldenspec.core.shapes import Chunk, ListOf, MapOf, Object, OneOrMany, Shape, field_named
 from goldenspec.core.text_lists import may_hold_markers
-from goldenspec.formats.arrow import exact
-from goldenspec.formats.arrow.buffers import with_nulls_of
 from goldenspec.formats.arrow.scalars import abandon, is_text, refuse_all, to_scalars
-from goldenspec.formats.arrow.schema import ENTRY, EXACT, EXTRA, is_json
+from goldenspec.formats.arrow.schema import ENTRY, EXACT, EXTRA, is_json, restore
 from goldenspec.problems import show
 
-Hints = Callable[[str], Shape | None]
+Hints = Callable[[str], Shape | None]  # gives the expected shape of a column, by its name
+
+_LIST_TYPES = (
+    pa.ListType,
+    pa.LargeListType,
+    pa.FixedSizeListType,
+    pa.ListViewType,
+    pa.LargeListViewType,
+    pa.MapType,
+)
 
 
 class Members(NamedTuple):
@@ -37,19 +44,20 @@ class Members(NamedTuple):
         for name, values in self.columns.items():
             if not is_absent(values):
                 frame.put(name, values)
-        for index in present(self.extras or []):
-            _merge(frame.holders[index], self.extras[index], index, at)  # type: ignore[index]
+        extras = self.extras or []
+        for index in present(extras):
+            _add_unknown_keys(frame.holders[index], extras[index], index, at)
         return frame.holders
 
 
-def has_our_layout(shape: Object, names: Iterable[str]) -> bool:
-    """Told by the names alone, because other tools keep no metadata."""
+def has_our_schema(shape: Object, names: Iterable[str]) -> bool:
+    """Only the column names are compared, because other tools drop the schema's metadata."""
     names = set(names)
     return EXACT in names or names >= {*shape.fields, EXTRA}
 
 
 def to_members(arrays: dict[str, pa.Array], hints: Hints, at: Location, *, ours: bool) -> Members:
-    """In our layout, `extra` and the notes are not keys, and free values are JSON text."""
+    """Convert the columns. If they have our schema (`ours`), apply EXACT and set EXTRA apart."""
     columns = {
         name: to_values(array, hints(name), at.key(name), ours=ours)
         for name, array in arrays.items()
@@ -57,12 +65,12 @@ def to_members(arrays: dict[str, pa.Array], hints: Hints, at: Location, *, ours:
     if not ours:
         return Members(columns, None)
     if notes := _take_objects(columns, EXACT, at):
-        _restore(columns, notes, hints)
+        _apply_notes(columns, notes, hints)
     return Members(columns, _take_objects(columns, EXTRA, at))
 
 
 def to_values(array: pa.Array, shape: Shape | None, at: Location, *, ours: bool) -> Column:
-    """`ours` says that the nearest table or struct around the array has our layout."""
+    """`ours` says that the nearest table or struct around the array has our schema."""
     kind = array.type
     if array.null_count == len(array):
         return [None] * len(array)
@@ -74,14 +82,23 @@ def to_values(array: pa.Array, shape: Shape | None, at: Location, *, ours: bool)
         return refuse_all("too-deep", TOO_DEEP, array, at)
     if types.is_struct(kind):
         return _from_structs(array, shape, at, ours)
-    if hasattr(kind, "value_type") or types.is_map(kind):
-        return with_nulls_of(array, _from_lists(array, shape, at, ours))
+    if isinstance(kind, _LIST_TYPES):
+        return _with_nulls_of(array, _from_lists(array, shape, at, ours))
     values = to_scalars(array, shape, at)
     return _parsed(values, at) if ours and is_json(shape) and is_text(kind) else values
 
 
 def repeated(names: Iterable[Any]) -> Column:
     return [name for name, count in Counter(names).items() if count > 1]
+
+
+def _with_nulls_of(source: pa.Array, values: Column) -> Column:
+    """The values, with None wherever `source` is null."""
+    if not source.null_count:
+        return values
+    bits: list[Any] = [None, source.buffers()[0]]
+    flags = pa.Array.from_buffers(pa.bool_(), len(source), bits, offset=source.offset).to_pylist()
+    return [value if valid else None for value, valid in zip(values, flags, strict=True)]
 
 
 def _from_extension(array: pa.Array, shape: Shape | None, at: Location, ours: bool) -> Column:
@@ -103,7 +120,8 @@ def _expanded(array: pa.Array) -> pa.Array:
 
         return run_end_decode(array)
     words = array.dictionary
-    if types.is_string_view(words.type) or types.is_binary_view(words.type):  # take() has no views
+    # take() does not support the view types.
+    if types.is_string_view(words.type) or types.is_binary_view(words.type):
         words = words.cast(pa.large_string() if is_text(words.type) else pa.large_binary())
     return words.take(array.indices)
 
@@ -123,16 +141,19 @@ def _from_structs(array: pa.Array, shape: Shape | None, at: Location, ours: bool
         message = "this is a VARIANT, which goldenspec does not decode; cast it to JSON"
         return refuse_all("wrong-type", message, array, at)
     inner = shape.sourced if isinstance(shape, Chunk) else shape
-    ours = isinstance(inner, Object) and ((ours and EXTRA in names) or has_our_layout(inner, names))
+    if isinstance(inner, Object):
+        ours = (ours and EXTRA in names) or has_our_schema(inner, names)
+    else:
+        ours = False
     arrays = dict(zip(names, array.flatten(), strict=True))
     members = to_members(arrays, lambda name: _hint(inner, name), at, ours=ours)
-    if isinstance(shape, Chunk) and (texts := _plain_chunks(members)):
+    if isinstance(shape, Chunk) and (texts := _plain_chunks(shape, members)):
         return texts
-    return with_nulls_of(array, members.dicts(len(array), at))
+    return _with_nulls_of(array, members.dicts(len(array), at))
 
 
 def _is_variant(array: pa.StructArray) -> bool:
-    """pyarrow gives a VARIANT as a plain struct of its parts, so it is told by those."""
+    """pyarrow gives a VARIANT as a plain struct of its parts, so it is known by their names."""
     names = set(array.type.names)
     if not {"metadata"} < names <= {"metadata", "value", "typed_value"}:
         return False
@@ -147,12 +168,13 @@ def _hint(shape: Shape | None, key: str) -> Shape | None:
     return shape.value if isinstance(shape, MapOf) else None
 
 
-def _plain_chunks(members: Members) -> Column | None:
-    """A short cut for chunks that are all just text, unless some text would pass for a marker."""
+def _plain_chunks(shape: Chunk, members: Members) -> Column | None:
+    """The chunks' texts, if no chunk has a source and no text looks like a source marker."""
+    text_field = next(iter(shape.sourced.fields))
     used = [name for name, values in members.columns.items() if not is_absent(values)]
-    if used != ["context"] or members.extras:
+    if used != [text_field] or members.extras:
         return None
-    texts = members.columns["context"]
+    texts = members.columns[text_field]
     return texts if set(map(type, texts)) == {str} and not may_hold_markers(texts) else None
 
 
@@ -171,8 +193,8 @@ def _from_lists(array: pa.Array, shape: Shape | None, at: Location, ours: bool) 
 def _items(array: pa.Array) -> tuple[pa.Array, list[range]]:
     """The items of all the lists, end to end, and which of them each list has."""
     if isinstance(array, pa.ListViewArray | pa.LargeListViewArray):
-        ends = array.value_lengths().fill_null(0).to_pylist()
-        return array.flatten(), _spans(accumulate(ends, initial=0))
+        lengths = array.value_lengths().fill_null(0).to_pylist()
+        return array.flatten(), _spans(accumulate(lengths, initial=0))
     # flatten() would do, but it fails on an extension type, and imports pyarrow.compute.
     if isinstance(array, pa.FixedSizeListArray):
         size = array.type.list_size
@@ -180,7 +202,10 @@ def _items(array: pa.Array) -> tuple[pa.Array, list[range]]:
     else:
         ends = array.offsets.to_pylist()
     first = ends[0]
-    return array.values[first : ends[-1]], _spans([end - first for end in ends] if first else ends)
+    items = array.values[first : ends[-1]]
+    if first:  # the array is a slice of a longer one
+        ends = [end - first for end in ends]
+    return items, _spans(ends)
 
 
 def _spans(ends: Iterable[int]) -> list[range]:
@@ -220,23 +245,31 @@ def _take_objects(columns: dict[str, Column], name: str, at: Location) -> Column
     if is_absent(values):
         return None
     texts = [value if type(value) is str and value[:1] == "{" else None for value in values]
-    rest = [None if t or type(v) is dict else v for t, v in zip(texts, values, strict=True)]
+    rest = [
+        None if text or type(value) is dict else value
+        for text, value in zip(texts, values, strict=True)
+    ]
     if not is_absent(rest):
         columns[name] = rest
     parsed = _parsed(texts, at.key(name))
-    return [v if type(v) is dict else keys for v, keys in zip(values, parsed, strict=True)]
+    return [
+        value if type(value) is dict else keys for value, keys in zip(values, parsed, strict=True)
+    ]
 
 
-def _restore(columns: dict[str, Column], notes: Column, hints: Hints) -> None:
-    for name in columns.keys() & set[str]().union(*filter(None, notes)):
+def _apply_notes(columns: dict[str, Column], notes: Column, hints: Hints) -> None:
+    noted = {name for note in notes if note for name in note}
+    for name in columns.keys() & noted:
         shape = hints(name)
         columns[name] = [
-            exact.restore(shape, shown, note.get(name)) if note else shown
-            for shown, note in zip(columns[name], notes, strict=True)
+            restore(shape, stored, note.get(name)) if note else stored
+            for stored, note in zip(columns[name], notes, strict=True)
         ]
 
 
-def _merge(record: dict[str, Any], extra: dict[str, Any], index: int, at: Location) -> None:
+def _add_unknown_keys(
+    record: dict[str, Any], extra: dict[str, Any], index: int, at: Location
+) -> None:
     for key, value in extra.items():
         if (kept := record.setdefault(key, value)) is not value and kept != value:
             message = f"is {show(kept)} in its column but {show(value)} in {EXTRA}; keep one"

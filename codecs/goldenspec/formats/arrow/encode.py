@@ -1,7 +1,13 @@
-"""Checked goldens to Arrow record batches, a column at a time."""
+"""Turns checked records into Arrow record batches, a column at a time.
 
-from collections.abc import Iterator
+Arrays are built from their buffers, because `pyarrow.array` is slower for text, silently converts
+values of the wrong type, and imports pandas if that is installed.
+"""
+
+from array import array
+from collections.abc import Iterable, Iterator, Sequence, Sized
 from functools import cache
+from itertools import accumulate
 from types import NoneType
 from typing import Any
 
@@ -21,39 +27,53 @@ from goldenspec.core.shapes import (
     OneOrMany,
     Shape,
 )
-from goldenspec.formats.arrow import buffers, exact
-from goldenspec.formats.arrow.schema import arrow_type, inexact_fields, is_json, schema_of
+from goldenspec.formats.arrow.schema import (
+    arrow_type,
+    as_float,
+    as_list,
+    inexact_fields,
+    is_json,
+    notes_for,
+    schema_of,
+)
+
+_DIGITS = bytes.maketrans(b"\0\1", b"01")
 
 
 def record_batches(writer: RecordWriter) -> Iterator[pa.RecordBatch]:
     for checked in writer:
         batches = [_record_batch(writer.kind, checked.objects)]
         if _size(batches[0]) > MAX_RECORD_BYTES:
-            batches = [_record_batch(writer.kind, [golden]) for golden in checked.objects]
+            batches = [_record_batch(writer.kind, [record]) for record in checked.objects]
             writer.refuse_large(map(_size, batches))
         yield from batches
         writer.adapt(sum(map(_size, batches)))
 
 
-def _record_batch(kind: Object, goldens: Column) -> pa.RecordBatch | None:
+def text_array(texts: list[str]) -> pa.Array:
+    return pa.Array.from_buffers(pa.string(), len(texts), [None, *_utf8(texts)])
+
+
+def _record_batch(kind: Object, records: Column) -> pa.RecordBatch | None:
     """None if a column is too large for Arrow's 32-bit offsets."""
     try:
-        return pa.RecordBatch.from_arrays(_members(kind, goldens), schema=schema_of(kind))
+        return pa.RecordBatch.from_arrays(_members(kind, records), schema=schema_of(kind))
     except OverflowError:
         return None
 
 
 def _size(batch: pa.RecordBatch | None) -> int:
+    """In bytes. A batch that was too large to build counts as the limit of Arrow's offsets."""
     return 2**31 if batch is None else int(batch.get_total_buffer_size())
 
 
 def _array(shape: Shape, values: Column) -> pa.Array:
-    """None is null."""
+    """An array of the shape's Arrow type, with null for each None."""
     if is_absent(values):
         return pa.nulls(len(values), arrow_type(shape))
     validity = None
     if NoneType in set(map(type, values)):
-        validity = buffers.bitmap([value is not None for value in values])
+        validity = _bitmap([value is not None for value in values])
     data, children = _contents(shape, values)
     return pa.Array.from_buffers(
         arrow_type(shape), len(values), [validity, *data], children=children
@@ -61,13 +81,13 @@ def _array(shape: Shape, values: Column) -> pa.Array:
 
 
 def _contents(shape: Shape, values: Column) -> tuple[list[pa.Buffer], list[pa.Array] | None]:
-    """An array's buffers after the first, and its children."""
+    """The buffers that follow an array's validity bitmap, and its child arrays."""
     if is_json(shape):
         encode = json_text.encode
-        return buffers.binary([b"" if value is None else encode(value) for value in values]), None
+        return _binary([b"" if value is None else encode(value) for value in values]), None
     match shape:
         case Flag():
-            return [buffers.bitmap([value is True for value in values])], None
+            return [_bitmap([value is True for value in values])], None
         case Number():
             return [_numbers(shape, [0 if value is None else value for value in values])], None
         case Object():
@@ -75,33 +95,33 @@ def _contents(shape: Shape, values: Column) -> tuple[list[pa.Buffer], list[pa.Ar
         case Chunk():
             return [], _chunk_members(shape.sourced, values)
         case OneOrMany(many=many):
-            return _contents(many, [v if v is None else exact.as_list(shape, v) for v in values])
+            widened = [None if value is None else as_list(shape, value) for value in values]
+            return _contents(many, widened)
         case ListOf(item=item):
             lists = [value or () for value in values]
-            return [buffers.offsets(lists)], [_array(item, flatten(lists))]
+            return [_offsets(lists)], [_array(item, flatten(lists))]
         case MapOf():
             dicts = [value or {} for value in values]
-            return [buffers.offsets(dicts)], [_entries(shape, dicts)]
-    return buffers.utf8([value or "" for value in values]), None
+            return [_offsets(dicts)], [_entries(shape, dicts)]
+    return _utf8([value or "" for value in values]), None
 
 
 def _numbers(shape: Number, numbers: Column) -> pa.Buffer:
     try:
-        return buffers.numbers("q" if shape.whole else "d", numbers)
-    except OverflowError:
-        return buffers.numbers("d", list(map(exact.as_float, numbers)))
+        return pa.py_buffer(array("q" if shape.whole else "d", numbers))
+    except OverflowError:  # an integer that is beyond the range of floats
+        return pa.py_buffer(array("d", map(as_float, numbers)))
 
 
 def _entries(shape: MapOf, dicts: Column) -> pa.Array:
     keys = flatten(dicts)
-    members = [
-        pa.Array.from_buffers(pa.string(), len(keys), [None, *buffers.utf8(keys)]),
-        _array(shape.value, flatten(map(dict.values, dicts))),
-    ]
+    values = flatten(map(dict.values, dicts))
+    members = [text_array(keys), _array(shape.value, values)]
     return pa.StructArray.from_arrays(members, fields=list(arrow_type(shape).value_type))
 
 
 def _chunk_members(sourced: Object, chunks: Column) -> list[pa.Array]:
+    """A chunk that is plain text is stored as one with no source."""
     model: Any = sourced.model
     return _members(sourced, [model(chunk) if type(chunk) is str else chunk for chunk in chunks])
 
@@ -119,7 +139,7 @@ def _members(shape: Object, objects: Column) -> list[pa.Array]:
 
 @cache
 def _blank(shape: Object) -> Any:
-    """Stands under a null struct."""
+    """An object with no field set. Arrow needs a value in each child array of a null struct."""
     model: Any = shape.model
     return model(**dict.fromkeys(shape.fields))
 
@@ -130,12 +150,33 @@ def _notes(shape: Object, columns: dict[str, Column], size: int) -> Column:
         return [None] * size
     notes = DictFrame([{} for _ in range(size)])
     for name in names:
-        notes.put(name, exact.notes_for(shape.fields[name].shape, columns[name]))
+        notes.put(name, notes_for(shape.fields[name].shape, columns[name]))
     return notes.holders
 
 
 def _json_objects(dicts: Column) -> pa.Array:
-    """Null for an empty one."""
+    """Each dict as JSON text, or null if it is empty."""
     if not any(dicts):
         return pa.nulls(len(dicts), pa.string())
     return _array(ANY_VALUE, [keys or None for keys in dicts])
+
+
+def _bitmap(flags: Sequence[bool]) -> pa.Buffer:
+    """One bit for each flag, lowest bit first. Parsing binary digits packs them quickly."""
+    digits = bytes(flags).translate(_DIGITS)[::-1]
+    return pa.py_buffer(int(digits, 2).to_bytes((len(flags) + 7) // 8, "little"))
+
+
+def _offsets(items: Iterable[Sized]) -> pa.Buffer:
+    """Where each item starts, and where the last ends. Raises OverflowError past 2**31."""
+    return pa.py_buffer(array("i", list(accumulate(map(len, items), initial=0))))
+
+
+def _binary(items: list[bytes]) -> list[pa.Buffer]:
+    return [_offsets(items), pa.py_buffer(b"".join(items))]
+
+
+def _utf8(texts: list[str]) -> list[pa.Buffer]:
+    if all(map(str.isascii, texts)):
+        return [_offsets(texts), pa.py_buffer("".join(texts).encode())]
+    return _binary(list(map(str.encode, texts)))

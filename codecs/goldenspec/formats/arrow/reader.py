@@ -1,4 +1,4 @@
-"""Reads record batches of any schema by the record rules."""
+"""Reads Arrow record batches of any schema as records."""
 
 import re
 from collections.abc import Iterator
@@ -10,7 +10,7 @@ from goldenspec.core import Batch, ColumnFrame, Locator, Position, RecordReader
 from goldenspec.core.columns import is_absent
 from goldenspec.core.limits import MAX_COLUMNS, TOO_WIDE
 from goldenspec.core.shapes import KINDS, Shape, field_named, normalize_key
-from goldenspec.formats.arrow.decode import Members, has_our_layout, repeated, to_members
+from goldenspec.formats.arrow.decode import Members, has_our_schema, repeated, to_members
 from goldenspec.formats.arrow.schema import VERSION, VERSION_KEY
 from goldenspec.problems import Path, show
 
@@ -25,10 +25,10 @@ class TableReader:
     def __init__(self, schema: pa.Schema, reader: RecordReader) -> None:
         self.reader = reader
         self._ours = self._check_version(schema) or any(
-            has_our_layout(kind, schema.names) for kind in KINDS
+            has_our_schema(kind, schema.names) for kind in KINDS
         )
         self._check_names(schema.names)
-        self._names = [field.name for field in schema if not self._is_index(field)]
+        self._names = [field.name for field in schema if not self._skips(field)]
         self._mapped = {normalize_key(name): field for field, name in reader.layout.sources.items()}
         self._nested = [field.name for field in schema if field.type.num_fields]
 
@@ -38,29 +38,30 @@ class TableReader:
 
     def _read_rows(self, data: pa.RecordBatch) -> Batch:
         reader = self.reader
-        batch = reader.start(_Rows(reader.count))
+        batch = reader.start(_RowLocator(reader.count))
         arrays = {name: data.column(name) for name in self._names}
         members = to_members(arrays, self._hint, batch.records, ours=self._ours)
-        if members.extras is None and not self._gains_from_typing(members):
+        if members.extras is None and not self._suits_msgspec(members):
             return reader.from_frame(batch, ColumnFrame(members.columns, len(data), None))
         records = members.dicts(len(data), batch.records)
         if goldens := reader.decode_typed(lambda form: msgspec.convert(records, list[form])):  # type: ignore[valid-type]
             return reader.from_typed(batch, goldens)
         return reader.from_values(batch, records)
 
-    def _gains_from_typing(self, members: Members) -> bool:
-        """Flat columns are read fastest as they stand, and nested ones by msgspec."""
+    def _suits_msgspec(self, members: Members) -> bool:
+        """Whether all columns are fields and some are nested. Flat ones are faster as columns."""
         columns = members.columns
-        return any(columns.keys() <= kind.fields.keys() for kind in KINDS) and not all(
-            is_absent(columns.get(name, [])) for name in self._nested
-        )
+        if not any(columns.keys() <= kind.fields.keys() for kind in KINDS):
+            return False
+        return not all(is_absent(columns.get(name, [])) for name in self._nested)
 
     def _hint(self, name: str) -> Shape | None:
-        fields = (field_named(kind, self._mapped.get(normalize_key(name), name)) for kind in KINDS)
+        name = self._mapped.get(normalize_key(name), name)
+        fields = (field_named(kind, name) for kind in KINDS)
         return next((field.shape for field in fields if field), None)
 
     def _check_version(self, schema: pa.Schema) -> bool:
-        """Whether the data states a version, which is then ours."""
+        """Refuse a version that we cannot read. Returns whether the data states a version."""
         version = (schema.metadata or {}).get(VERSION_KEY)
         if version not in (None, b"%d" % VERSION):
             message = (
@@ -77,9 +78,9 @@ class TableReader:
             message = f"two columns are named {show(twice[0])}; rename or drop one"
             self.reader.report.abort("duplicate-column", message)
 
-    def _is_index(self, field: pa.Field) -> bool:
-        """Whether this holds the row numbers of pandas or Dask. Any other index is data."""
-        if not (_UNNAMED_INDEX.fullmatch(field.name) and pa.types.is_integer(field.type)):
+    def _skips(self, field: pa.Field) -> bool:
+        """Whether a column is left out, which is reported. Only unmapped row numbers are."""
+        if not holds_row_numbers(field):
             return False
         if field.name in self.reader.layout.sources.values():
             return False
@@ -88,7 +89,12 @@ class TableReader:
         return True
 
 
-class _Rows(Locator):
+def holds_row_numbers(field: pa.Field) -> bool:
+    """Whether pandas or Dask stored its row numbers here. Any other index is data."""
+    return bool(_UNNAMED_INDEX.fullmatch(field.name) and pa.types.is_integer(field.type))
+
+
+class _RowLocator(Locator):
     is_table = True
 
     def __init__(self, first: int) -> None:

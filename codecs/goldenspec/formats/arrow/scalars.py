@@ -33,7 +33,7 @@ def to_scalars(array: pa.Array, shape: Shape | None, at: Location) -> Column:
         scale = -_DIGITS_OF_FRACTION[kind.unit]
         return _each(lambda ticks: _duration(ticks, scale), _listed(array.view(pa.int64())))
     if types.is_timestamp(kind) or types.is_date(kind) or types.is_time(kind):
-        return _moments(array, at)
+        return _dates_and_times(array, at)
     message = f"JSON has nothing like Arrow's {printable(str(kind))}; cast it to text"
     return refuse_all("wrong-type", message, array, at)
 
@@ -43,7 +43,7 @@ def is_text(kind: pa.DataType) -> bool:
 
 
 def abandon(code: str, indices: Sequence[int], message: str, at: Location) -> None:
-    """Report values that cannot be read, and say no more of their rows."""
+    """Report values that cannot be read, and skip the other checks of their rows."""
     at.report(code, indices, message)
     at.batch.abandoned.update(at.resolve(index)[0] for index in indices)
 
@@ -69,7 +69,7 @@ def _each(convert: Callable[..., object], values: Column) -> Column:
 
 
 def _texts(array: pa.Array, at: Location) -> Column:
-    """Binary is how some tools store text, and nothing makes a Parquet string valid UTF-8."""
+    """Some tools store text as binary. Even a Parquet string may turn out not to be UTF-8."""
     try:
         return _listed(array) if is_text(array.type) else _each(bytes.decode, _listed(array))
     except UnicodeDecodeError:
@@ -95,7 +95,7 @@ def _floats(array: pa.Array, at: Location) -> Column:
 
 
 def _decimal_reader(kind: pa.DataType, shape: Shape | None) -> Callable[[Decimal], object]:
-    """A number where one is wanted or loses no digit, and otherwise text."""
+    """Read a decimal as a number if its field is one or no digit is lost, else as text."""
     if not isinstance(shape, Text):
         if kind.scale <= 0:
             return int
@@ -106,17 +106,21 @@ def _decimal_reader(kind: pa.DataType, shape: Shape | None) -> Callable[[Decimal
 
 def _duration(ticks: int, scale: int) -> str:
     seconds = Decimal(f"{abs(ticks)}e{scale}")
-    return _ZERO_FRACTION.sub("", f"{'-' * (ticks < 0)}PT{seconds:f}S")
+    sign = "-" if ticks < 0 else ""
+    return _ZERO_FRACTION.sub("", f"{sign}PT{seconds:f}S")
 
 
-def _moments(array: pa.Array, at: Location) -> Column:
+def _dates_and_times(array: pa.Array, at: Location) -> Column:
     """ISO 8601. Arrow does the formatting, since Python's own types stop at microseconds."""
     try:
         texts = _listed(array.cast(pa.string()))
     except pa.ArrowInvalid as error:
         return refuse_all("invalid-value", printable(str(error)), array, at)
-    unreal = [index for index in present(texts) if texts[index].startswith("<")]
-    abandon("invalid-value", unreal, "this date or time is out of range; cast it to a number", at)
+    # Arrow writes such a value as <value out of range: ...>.
+    out_of_range = [index for index in present(texts) if texts[index].startswith("<")]
+    abandon(
+        "invalid-value", out_of_range, "this date or time is out of range; cast it to a number", at
+    )
     return _each(_iso, texts)
 
 

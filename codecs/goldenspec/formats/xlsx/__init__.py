@@ -1,4 +1,9 @@
-"""XLSX: a table on one sheet of an Excel workbook. Each direction loads only its own libraries."""
+"""XLSX: a table on one sheet of an Excel workbook.
+
+Reading goes from `package` (the zip archive) through `sheets`, `cells` and `values` to `reader`.
+Writing is all in `writer`. The imports are inside the functions so that reading needs no
+XlsxWriter.
+"""
 
 from collections.abc import Iterator
 from typing import IO
@@ -21,6 +26,6 @@ def write(stream: IO[bytes], writer: RecordWriter) -> None:
 
 
 def outside_data(stream: IO[bytes]) -> str | None:
-    from goldenspec.formats.outside_data.xlsx import in_xlsx
+    from goldenspec.formats.xlsx.sheets import find_outside_data
 
-    return in_xlsx(stream)
+    return find_outside_data(stream)

@@ -7,11 +7,10 @@ the whole rectangle up to the last cell.
 
 from collections.abc import Iterator
 from functools import cache
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from goldenspec.core.limits import MAX_COLUMNS
-from goldenspec.formats.xlsx.package import Attributes, Package
-from goldenspec.formats.xlsx.rules import MAX_ROWS, unescape
+from goldenspec.formats.xlsx.package import MAX_ROWS, Attributes, Package, unescape
 from goldenspec.formats.xlsx.values import Typed, boolean, iso_date, number
 from goldenspec.problems import printable
 
@@ -55,8 +54,17 @@ class Merge(NamedTuple):
     bottom: int
 
 
+class Strings(Protocol):
+    """The texts that a workbook stores once, and that its cells refer to by number."""
+
+    def __getitem__(self, index: int, /) -> str: ...
+
+
 class _TextParser:
-    """Gathers in `_runs` the text of each <t> and <v>, without phonetic guides (<rPh>)."""
+    """Collects the text of a cell (<c>) or of a shared string (<si>).
+
+    The text comes in runs, each a <t> or a <v>. Phonetic guides (<rPh>) are left out.
+    """
 
     def __init__(self) -> None:
         self._pieces: list[str] = []
@@ -93,13 +101,15 @@ class _TextParser:
             del self._runs[self._kept_runs :]
 
     def _open(self, tag: str, attributes: Attributes) -> None:
-        """Another element starts."""
+        """Called at the start of an element that is not part of a text."""
 
     def _close(self, text: str) -> None:
-        """A cell or a shared string ends."""
+        """Called at the end of a cell or a shared string, with its whole text."""
 
 
 class SharedStrings(_TextParser):
+    """Parses all the shared strings into `texts`."""
+
     def __init__(self, package: Package) -> None:
         super().__init__()
         self.texts: list[str] = []
@@ -111,11 +121,39 @@ class SharedStrings(_TextParser):
         self.texts.append(text)
 
 
+class LazyStrings:
+    """The shared strings, parsed only up to the last one that is asked for.
+
+    This is for a quick look at a sheet's first rows: the texts are stripped, and keep escapes.
+    """
+
+    def __init__(self, package: Package) -> None:
+        self._texts: list[str] = []
+        self._pieces: list[str] = []
+        self._chunks = package.parse(
+            package.part_of_kind("sharedStrings") or "",
+            EndElementHandler=self._end,
+            CharacterDataHandler=self._pieces.append,
+        )
+
+    def _end(self, name: str) -> None:
+        if name.endswith(" si"):
+            self._texts.append("".join(self._pieces).strip())
+            self._pieces.clear()
+
+    def __getitem__(self, index: int) -> str:
+        if index >= len(self._texts):
+            for _ in self._chunks:
+                if index < len(self._texts):
+                    break
+        return self._texts[index]
+
+
 class SheetCells(_TextParser):
-    """Parses no further than it is asked to. The sheet's stated dimension plays no part."""
+    """Parses a sheet only as far as it is asked to. The size that the sheet states is ignored."""
 
     def __init__(
-        self, package: Package, part: str, strings: list[str], formats: list[str | int]
+        self, package: Package, part: str, strings: Strings, formats: list[str | int]
     ) -> None:
         super().__init__()
         self.rows: list[SheetRow] = []
@@ -133,7 +171,7 @@ class SheetCells(_TextParser):
         self._is_formula = False
 
     def parse_until(self, line: int) -> None:
-        """Afterwards `rows` is complete up to this line, and up to its first row."""
+        """Parse until `rows` has every row up to this line, and at least one whole row."""
         for _ in self._chunks:
             if self.rows and self._line > max(line, self.rows[0].line):
                 return
@@ -143,12 +181,12 @@ class SheetCells(_TextParser):
             name = attributes.get("r")
             column = _column_index(name.rstrip(_DIGITS)) if name else self._column + 1
             if not self._column < column < MAX_COLUMNS or not self._line:
-                raise ValueError(f"a cell of row {self._line} is out of place")
+                raise ValueError(f"a cell of row {self._line} is out of order or out of range")
             self._column, self._attributes, self._is_formula = column, attributes, False
         elif tag == "row":
             line = int(attributes.get("r", self._line + 1))
             if not self._line < line <= MAX_ROWS:
-                raise ValueError(f"row {line} is out of place")
+                raise ValueError(f"row {line} is out of order or out of range")
             self._line, self._column, self._cells = line, -1, {}
         elif tag == "f":
             self._is_formula = True
@@ -160,7 +198,8 @@ class SheetCells(_TextParser):
 
     def _close(self, text: str) -> None:
         kind = self._attributes.get("t", "n")
-        if cell := text if kind == "inlineStr" else self._value(kind, text):
+        cell = text if kind == "inlineStr" else self._value(kind, text)
+        if cell:
             if not self._cells:
                 self.rows.append(SheetRow(self._line, self._cells))
             self._cells[self._column] = cell
@@ -186,10 +225,17 @@ class SheetCells(_TextParser):
         raise ValueError(f"cell {cell_name(self._line, self._column)} has no known type")
 
     def _lacks_result(self, kind: str, text: str) -> bool:
-        if not text:
+        if not text:  # an empty <v> is a result if the formula gives text
             return kind != "str" or not self._runs
         # Libraries that cannot calculate store 0, and ask the spreadsheet program to do it.
         return text == "0" and kind == "n" and self._package.awaits_calculation
+
+
+def shown(cell: Cell) -> str:
+    """The cell as a spreadsheet program shows it."""
+    if isinstance(cell, Fault):
+        return "#ERROR"
+    return cell.shown if isinstance(cell, Typed) else cell
 
 
 def cell_name(line: int, column: int) -> str:
@@ -204,11 +250,18 @@ def cell_name(line: int, column: int) -> str:
 def _column_index(letters: str) -> int:
     if not (len(letters) <= 3 and letters.isascii() and letters.isalpha()):
         raise ValueError(f"{letters} is not a column")
-    return sum((int(char, 36) - 9) * 26**place for place, char in enumerate(letters[::-1])) - 1
+    position = 0
+    for letter in letters.upper():
+        position = position * 26 + ord(letter) - ord("A") + 1
+    return position - 1
 
 
 def _merge(reference: str) -> Merge:
+    """Parse a range such as A2:B5, or a single cell."""
     corners = reference.split(":")
-    letters = [corner.rstrip(_DIGITS) for corner in corners]
-    top, bottom = (int(corners[i].removeprefix(letters[i])) for i in (0, -1))
-    return Merge(_column_index(letters[0]), top, _column_index(letters[-1]), bottom)
+    return Merge(*_column_and_line(corners[0]), *_column_and_line(corners[-1]))
+
+
+def _column_and_line(name: str) -> tuple[int, int]:
+    letters = name.rstrip(_DIGITS)
+    return _column_index(letters), int(name.removeprefix(letters))

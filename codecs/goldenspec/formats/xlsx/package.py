@@ -1,7 +1,11 @@
-"""Opens a workbook: its zip archive, and the parts that list its sheets and number formats."""
+"""The .xlsx file: a zip archive of XML parts, its limits, and the escapes in its text.
+
+`Package` opens the archive and reads the parts that list the sheets and the number formats.
+"""
 
 import io
 import posixpath
+import re
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,7 +14,6 @@ from xml.parsers import expat
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
 
 from goldenspec.core import Report
-from goldenspec.formats.xlsx.rules import MAX_INFLATION, is_zip_bomb, unescape
 from goldenspec.problems import printable
 
 Attributes = dict[str, str]
@@ -29,6 +32,17 @@ _DAMAGE = (
     ValueError,
 )
 
+MAX_ROWS = 1_048_576
+MAX_CELL_UNITS = 32_767  # Excel counts a cell's length in UTF-16 code units
+MAX_INFLATION = 200  # how many times its own size an archive may unpack to
+_HARMLESS_BYTES = 2**22  # any archive may unpack to this much
+
+_NOT_IN_XML = r"\x00-\x08\x0b-\x1f\ufffe\uffff"
+# An underscore is escaped if it starts text that would be read as an escape. The closing underscore
+# may come from the next character's escape, and LibreOffice accepts fewer than four digits.
+_UNSAFE = re.compile(rf"[{_NOT_IN_XML}]|_(?=x[0-9A-Fa-f]{{1,4}}[_{_NOT_IN_XML}])")
+_ESCAPE = re.compile(r"_x([0-9A-Fa-f]{4})_")
+
 
 class SheetEntry(NamedTuple):
     name: str
@@ -43,6 +57,7 @@ class Link(NamedTuple):
 
 @contextmanager
 def damage_reported(report: Report) -> Iterator[None]:
+    """Turn the exceptions that a damaged workbook causes into an `invalid-file` problem."""
     try:
         yield
     except _DAMAGE as error:
@@ -52,7 +67,7 @@ def damage_reported(report: Report) -> Iterator[None]:
 
 
 class Package:
-    """Use it under `damage_reported`."""
+    """An open workbook. Any method may meet damage, so use it inside `damage_reported`."""
 
     def __init__(self, data: bytes, report: Report) -> None:
         self._archive = _open_archive(data, report)
@@ -89,10 +104,10 @@ class Package:
         styles = self._elements(part) if part else {}
         codes = {f["numFmtId"]: f["formatCode"] for f in styles.get(("numFmts", "numFmt"), [])}
         ids = [style.get("numFmtId", "0") for style in styles.get(("cellXfs", "xf"), [])]
-        return [codes.get(id, int(id)) for id in ids] or [0]
+        return [codes.get(id, int(id)) for id in ids] or [0]  # 0 is General
 
     def has_children(self, part: str, parent: str) -> bool:
-        """Whether an element of this name holds another. A part that is damaged may have."""
+        """Whether an element named `parent` has a child. A damaged part counts as having one."""
         path, found = [""], []
 
         def start(name: str, attributes: Attributes) -> None:
@@ -102,15 +117,19 @@ class Package:
 
         chunks = self.parse(part, StartElementHandler=start, EndElementHandler=lambda _: path.pop())
         try:
-            return any(found for _ in chunks)
+            for _ in chunks:
+                if found:
+                    return True
         except _DAMAGE:
             return True
+        return False
 
     def parse(self, part: str, **handlers: Any) -> Iterator[None]:
         """Feed a part to expat's handlers, pausing after each chunk."""
         if (entry := self._parts.get(part.lower())) is None:
             raise ValueError(f"{part} is missing")
-        if entry.compress_type not in (ZIP_STORED, ZIP_DEFLATED):  # the others unpack unbounded
+        # zipfile puts no limit on the memory that it uses to unpack the other methods.
+        if entry.compress_type not in (ZIP_STORED, ZIP_DEFLATED):
             raise ValueError(f"{part} is compressed in an unknown way")
         parser = expat.ParserCreate(namespace_separator=" ")
         parser.buffer_text = True
@@ -176,8 +195,30 @@ def _flag(book: dict[tuple[str, str], list[Attributes]], element: str, name: str
 
 
 def _local(name: str) -> str:
+    """An XML name without its namespace."""
     return name.rpartition(" ")[2]
 
 
 def _refuse_doctype(*declaration: object) -> NoReturn:
-    raise ValueError("a part declares a document type")  # whose entities could expand hugely
+    """A document type can declare entities that expand to a huge size."""
+    raise ValueError("a part declares a document type")
+
+
+def escape(text: str) -> str:
+    """Write as `_xHHHH_` what XML would lose, and what would be taken for such an escape."""
+    if "_x" not in text and text.isprintable():
+        return text
+    return _UNSAFE.sub(lambda match: f"_x{ord(match[0]):04X}_", text)
+
+
+def unescape(text: str) -> str:
+    """Undo `escape`. Raises ValueError for half a surrogate pair."""
+    if "_x" not in text:
+        return text
+    units = _ESCAPE.sub(lambda match: chr(int(match[1], 16)), text)
+    return units.encode("utf-16", "surrogatepass").decode("utf-16")
+
+
+def is_zip_bomb(archive: ZipFile, size: int) -> bool:
+    unpacked = sum(part.file_size for part in archive.infolist())
+    return unpacked > max(_HARMLESS_BYTES, size * MAX_INFLATION)

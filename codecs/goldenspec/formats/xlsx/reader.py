@@ -1,4 +1,4 @@
-"""Hands the rows of a sheet to the rules that all tables share."""
+"""Reads the rows of a sheet as records, by the rules that all tables share."""
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
@@ -13,9 +13,9 @@ from goldenspec.core.shapes import KINDS, Number, normalize_key
 from goldenspec.core.text_lists import WHITESPACE
 from goldenspec.formats.table.header import JSON_SUFFIX, Row, accept_header, best_header
 from goldenspec.formats.table.reader import Table
-from goldenspec.formats.xlsx.cells import Cell, Fault, Merge, SheetRow, cell_name
+from goldenspec.formats.xlsx.cells import Cell, Fault, Merge, SheetRow, cell_name, shown
 from goldenspec.formats.xlsx.package import Package, damage_reported
-from goldenspec.formats.xlsx.sheets import open_sheet, shown
+from goldenspec.formats.xlsx.sheets import open_sheet
 from goldenspec.formats.xlsx.values import Typed
 from goldenspec.problems import show
 
@@ -31,7 +31,8 @@ def read_workbook(stream: IO[bytes], reader: RecordReader) -> Iterator[Batch]:
     if not sheet.head:
         return
     header = accept_header(best_header(sheet.head, reader), sheet.head, reader)
-    header_row, *rows = sheet.cells.rows[bisect_left(sheet.cells.rows, header.line, key=_line) :]
+    start = bisect_left(sheet.cells.rows, header.line, key=_line)
+    header_row, *rows = sheet.cells.rows[start:]
     with damage_reported(reader.report):
         _fill_merged(rows, sheet.cells.merges)
     table = _SheetTable(header_row, reader)
@@ -39,7 +40,7 @@ def read_workbook(stream: IO[bytes], reader: RecordReader) -> Iterator[Batch]:
 
 
 def _batches(rows: list[SheetRow], most_rows: int) -> Iterator[list[SheetRow]]:
-    """Bounded by their text too: a small workbook can show one long string in every row."""
+    """A batch's text is limited too, since a small file can repeat a long string in every row."""
     first = size = 0
     for end, row in enumerate(rows, 1):
         size += sum(map(len, row.cells.values()))
@@ -67,7 +68,7 @@ def _fill_merged(rows: list[SheetRow], merges: list[Merge]) -> None:
 def _flag_hidden(row: SheetRow, merge: Merge, seen: Cell | None) -> None:
     """LibreOffice can keep the values of the cells that a merged one covers."""
     covered = range(merge.left, merge.right + 1)
-    for column in min(covered, row.cells, key=len):
+    for column in min(covered, row.cells, key=len):  # either may be very long
         if column in covered and row.cells.get(column, seen) != seen:
             name = cell_name(merge.top, merge.left)
             message = f"has a value that is hidden under the merged {name}; unmerge them"
@@ -75,7 +76,7 @@ def _flag_hidden(row: SheetRow, merge: Merge, seen: Cell | None) -> None:
 
 
 class _SheetTable(Table):
-    """Has only the named columns and the first, so that a cell far away costs nothing."""
+    """A table of the first column and the named ones. Blank columns between them cost nothing."""
 
     def __init__(self, header: SheetRow, reader: RecordReader) -> None:
         for column, cell in header.cells.items():
@@ -94,7 +95,7 @@ class _SheetTable(Table):
 
     def read(self, rows: Sequence[SheetRow]) -> Batch:
         self._rows, self._faults = rows, []
-        self._find_strays()
+        self._find_unnamed_cells()
         columns = [self._texts(column) for column in self._headings]
         self._require_small_rows(columns)
         return self.read_columns(columns, lambda row, _: Position(rows[row].line))
@@ -102,20 +103,21 @@ class _SheetTable(Table):
     def check_cells(self, at: Location) -> None:
         for row, column, fault in self._faults:
             heading = self._column_names.get(column)
-            place = at.key(heading.removesuffix(JSON_SUFFIX)) if heading else at
+            location = at.key(heading.removesuffix(JSON_SUFFIX)) if heading else at
             name = cell_name(self._rows[row].line, column)
-            place.report(fault.code, [row], f"cell {name} {fault.message}")
+            location.report(fault.code, [row], f"cell {name} {fault.message}")
         at.batch.abandoned.update(row for row, _, _ in self._faults)
 
-    def _find_strays(self) -> None:
-        """Of the cells under no name, leave only the row numbers that pandas writes."""
+    def _find_unnamed_cells(self) -> None:
+        """A cell under no column name is a fault, unless it is a row number as pandas writes."""
         named = self._column_names.keys()
         for index, row in enumerate(self._rows):
             if row.cells.keys() <= named:
                 continue
             for column in sorted(row.cells.keys() - named):
                 text = shown(row.cells[column])
-                if column or not (text.isascii() and text.isdigit()):
+                is_row_number = column == 0 and text.isascii() and text.isdigit()
+                if not is_row_number:
                     del row.cells[column]
                     advice = f"name the column in row {self.header.line}, or clear the cell"
                     message = f"({show(text)}) is under no column name; {advice}"
@@ -136,14 +138,18 @@ class _SheetTable(Table):
         return shown(cell)
 
     def _require_small_rows(self, columns: list[Column]) -> None:
-        if sum(sum(map(len, filter(None, cells))) for cells in columns) > MAX_RECORD_BYTES:
+        if sum(map(_text_length, columns)) > MAX_RECORD_BYTES:
             for row, cells in zip(self._rows, zip(*columns, strict=True), strict=True):
-                if sum(map(len, filter(None, cells))) > MAX_RECORD_BYTES:
+                if _text_length(cells) > MAX_RECORD_BYTES:
                     self.reader.report.abort("too-large", TOO_LARGE, row.line)
 
 
+def _text_length(cells: Sequence[str | None]) -> int:
+    return sum(map(len, filter(None, cells)))
+
+
 def _holds_values(heading: str, reader: RecordReader) -> bool:
-    """Whether a column wants 0.5 and true, where a column of text wants 50% and TRUE."""
+    """Whether a column takes a cell's value (0.5, true) and not the text shown (50%, TRUE)."""
     return heading.endswith(JSON_SUFFIX) or any(
         normalize_key(heading) == normalize_key(reader.layout.sources.get(name, name))
         for kind in KINDS

@@ -64,7 +64,8 @@ def _plain(value: Decimal) -> str:
 
 @lru_cache(maxsize=1024)
 def _renderer(format: str | int, from_1904: bool) -> Callable[[Decimal], str | Typed]:
-    with needs_extra("xlsx"):  # only now: it takes longer to import than most sheets take to read
+    # openpyxl is imported late because that takes longer than reading most sheets.
+    with needs_extra("xlsx"):
         from openpyxl.styles import numbers
         from openpyxl.utils.datetime import MAC_EPOCH, WINDOWS_EPOCH, from_excel
 
@@ -75,18 +76,23 @@ def _renderer(format: str | int, from_1904: bool) -> Callable[[Decimal], str | T
         return _Pattern(code).render
     epoch = MAC_EPOCH if from_1904 else WINDOWS_EPOCH
     convert = partial(from_excel, epoch=epoch, timedelta=numbers.is_timedelta_format(code))
-    return partial(_moment, convert)
+    return partial(_date_or_time, convert)
 
 
-def _moment(convert: Callable[[float], datetime | time | timedelta], value: Decimal) -> str:
+def _date_or_time(convert: Callable[[float], datetime | time | timedelta], value: Decimal) -> str:
     try:
         moment = convert(float(value))
-    except (OverflowError, ValueError):  # no date: Excel shows ####
+    except (OverflowError, ValueError):  # out of the range of dates, where Excel shows ####
         return _plain(value)
     if isinstance(moment, timedelta):
         hours, rest = divmod(abs(moment), timedelta(hours=1))
-        return f"{'-' * (value < 0)}{hours}{_iso((datetime.min + rest).time())[2:]}"
+        minutes_and_seconds = _iso((datetime.min + rest).time()).partition(":")[2]
+        return f"{_sign(value)}{hours}:{minutes_and_seconds}"
     return iso_date(_iso(moment)) if value >= 0 else _plain(value)
+
+
+def _sign(value: Decimal) -> str:
+    return "-" if value < 0 else ""
 
 
 def _iso(moment: datetime | time) -> str:
@@ -97,7 +103,8 @@ class _Pattern:
     """A number format's zeros, separators, percent sign and units. It never rounds."""
 
     def __init__(self, code: str) -> None:
-        self._before: list[str | None] = []  # up to the point: text, or None for a digit
+        # What comes before the decimal point: literal text, or None where a digit goes.
+        self._before: list[str | None] = []
         self._after = ""
         self._zeros = self._decimals = self._shift = 0
         self._grouped = self._has_point = False
@@ -120,7 +127,8 @@ class _Pattern:
         elif kind == "fraction":
             self._has_point, self._decimals = True, text.count("0")
         else:
-            self._shift += 2 * (kind == "symbol" and text == "%")
+            if kind == "symbol" and text == "%":
+                self._shift += 2
             if self._has_point:
                 self._after += text
             else:
@@ -132,16 +140,20 @@ class _Pattern:
         whole, _, fraction = f"{abs(value).scaleb(self._shift):f}".partition(".")
         whole = f"{int(whole):,}" if self._grouped else str(int(whole)).zfill(self._zeros)
         fraction = fraction.rstrip("0").ljust(self._decimals, "0")
-        text = f"{self._fill(whole)}{'.' * bool(fraction)}{fraction}{self._after}".strip()
-        return Typed("-" * (value < 0) + text, _plain(value))
+        point = "." if fraction else ""
+        text = f"{self._fill(whole)}{point}{fraction}{self._after}".strip()
+        return Typed(_sign(value) + text, _plain(value))
 
     def _fill(self, digits: str) -> str:
-        """Deal the digits to their places from the right. The first place takes what is left."""
-        left, first = list(digits), self._before.index(None)
-        filled = [
-            ("".join(left) if index == first else left.pop() if left else "")
-            if text is None
-            else text
-            for index, text in reversed(list(enumerate(self._before)))
-        ]
-        return "".join(reversed(filled))
+        """Put one digit in each slot, from the right. The first slot takes all that remain."""
+        first_slot = self._before.index(None)
+        filled = ""
+        for index, literal in reversed(list(enumerate(self._before))):
+            if literal is not None:
+                filled = literal + filled
+            elif index == first_slot:
+                filled = digits + filled
+            else:
+                filled = digits[-1:] + filled
+                digits = digits[:-1]
+        return filled

@@ -1,7 +1,8 @@
 """Writes a workbook of one sheet, in which every cell is text."""
 
+import re
 import shutil
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import closing
 from datetime import datetime
 from itertools import chain
@@ -15,8 +16,7 @@ from goldenspec.core.columns import Column
 from goldenspec.core.limits import MAX_COLUMNS
 from goldenspec.formats.table.header import JSON_SUFFIX
 from goldenspec.formats.table.writer import Cells
-from goldenspec.formats.xlsx.layout import NARROWEST, column_width, row_height
-from goldenspec.formats.xlsx.rules import MAX_CELL_UNITS, MAX_ROWS, escape, is_zip_bomb
+from goldenspec.formats.xlsx.package import MAX_CELL_UNITS, MAX_ROWS, escape, is_zip_bomb
 from goldenspec.problems import needs_extra, show
 
 with needs_extra("xlsx"):
@@ -31,8 +31,19 @@ _HEADING = _TEXT | {"bold": True, "bg_color": "#E7ECF3", "bottom": 1}
 _SPARE_COLUMNS = 16  # formatted as text too, for the columns that a person adds
 _CREATED = datetime(1980, 1, 1)  # the real time would make each file differ
 
+_NARROWEST = 12  # characters
+_WIDEST = 60
+_LINE_HEIGHT = 15  # points
+_TALLEST = 409  # Excel's limit
+_DOUBLE_WIDTH = re.compile("[\u2e80-\ud7ff\uff00-\uff60\U0001f300-\U0003ffff]")
+
 
 class _Sheet(Worksheet):  # type: ignore[misc]
+    """The only code that uses XlsxWriter's private methods. No public one does these three jobs.
+
+    tests/formats/xlsx/test_xlsx_private_api.py fails if they change.
+    """
+
     # XlsxWriter's own escaping changes text in which escapes overlap, such as "_x0041_x0042_".
     _escape_control_characters = staticmethod(escape)
 
@@ -47,10 +58,12 @@ class _Sheet(Worksheet):  # type: ignore[misc]
                 self.write_string(row, column, cell, style)  # `write` makes formulas and links
 
     def _write_row(self, row: int, *_: object) -> None:
-        # With no height, LibreOffice shows one line. With `set_row`, the row would never grow.
+        # LibreOffice shows one line of a row that has no height. The public `set_row` marks the
+        # height as fixed, so the row would not grow when someone types more.
         self._xml_start_tag_unencoded("row", [("r", row + 1), ("ht", self._heights.pop(row))])
 
     def close(self) -> None:
+        """Close the temporary file of rows, which XlsxWriter leaves open after a failure."""
         self._opt_close()
 
 
@@ -59,7 +72,7 @@ def write_workbook(stream: IO[bytes], writer: RecordWriter) -> None:
         _refuse_what_does_not_fit(table, writer)
         path = Path(folder, "packed.xlsx")
         _build(table, path)
-        with _readable(path).open("rb") as finished:
+        with _unlike_a_zip_bomb(path).open("rb") as finished:
             shutil.copyfileobj(finished, stream)
 
 
@@ -84,7 +97,8 @@ def _batch(report: Report, first: int) -> Batch:
 
 
 def _refuse_long_cells(heading: str, cells: Column, batch: Batch) -> None:
-    if max(map(len, filter(None, cells)), default=0) * 2 > MAX_CELL_UNITS:
+    longest = max(map(len, filter(None, cells)), default=0)
+    if longest * 2 > MAX_CELL_UNITS:  # a character is at most two units
         batch.records.key(heading.removesuffix(JSON_SUFFIX)).report(
             "unwritable",
             (row for row, cell in enumerate(cells) if cell and _is_too_long(cell)),
@@ -92,18 +106,18 @@ def _refuse_long_cells(heading: str, cells: Column, batch: Batch) -> None:
         )
 
 
-def _units(text: str) -> int:
+def _utf16_length(text: str) -> int:
     return len(text.encode("utf-16-le")) // 2
 
 
 def _is_too_long(text: str) -> bool:
-    return _units(text) > MAX_CELL_UNITS
+    return _utf16_length(text) > MAX_CELL_UNITS
 
 
 def _too_long(what: str, text: str) -> str:
     return (
-        f"{what} has {_units(text):,} characters as Excel counts them, and Excel holds at most "
-        f"{MAX_CELL_UNITS:,}; shorten it, or use JSONL or CSV"
+        f"{what} has {_utf16_length(text):,} characters as Excel counts them, "
+        f"and Excel holds at most {MAX_CELL_UNITS:,}; shorten it, or use JSONL or CSV"
     )
 
 
@@ -113,27 +127,28 @@ def _build(table: Cells, path: Path) -> None:
     with closing(book.add_worksheet(SHEET_NAME, _Sheet)) as sheet:
         text, heading = book.add_format(_TEXT), book.add_format(_HEADING)
         sample: list[Column] = next(table.batches(), [[] for _ in table.header])
-        widths = list(map(column_width, table.header, sample))
-        _lay_out(sheet, widths, text)
+        widths = list(map(_column_width, table.header, sample))
+        _format_columns(sheet, widths, text)
         records = chain.from_iterable(zip(*columns, strict=True) for columns in table.batches())
         for row, cells in enumerate(chain([table.header], records)):
-            sheet.write_texts(row, cells, row_height(cells, widths), text if row else heading)
+            sheet.write_texts(row, cells, _row_height(cells, widths), text if row else heading)
         try:
             book.close()
-        except FileCreateError as wrapped:  # a full disk, for instance
+        except FileCreateError as wrapped:  # it wraps an OSError, such as a full disk
             raise wrapped.args[0] from None
 
 
-def _lay_out(sheet: _Sheet, widths: list[int], text: Any) -> None:
-    for column, width in enumerate([*widths, *[NARROWEST] * _SPARE_COLUMNS][:MAX_COLUMNS]):
+def _format_columns(sheet: _Sheet, widths: list[int], text: Any) -> None:
+    with_spares = widths + [_NARROWEST] * _SPARE_COLUMNS
+    for column, width in enumerate(with_spares[:MAX_COLUMNS]):
         sheet.set_column(column, column, width, text)
     sheet.freeze_panes(1, 0)
-    # Or Excel would flag 007, and offer to make it 7.
+    # Without this, Excel flags text such as 007 and offers to make it 7.
     sheet.ignore_errors({"number_stored_as_text": f"A1:XFD{MAX_ROWS}"})
 
 
-def _readable(path: Path) -> Path:
-    """The workbook, uncompressed if its data is so repetitive that it looks like a zip bomb."""
+def _unlike_a_zip_bomb(path: Path) -> Path:
+    """The workbook, or an uncompressed copy if it packs so well that reading would refuse it."""
     with ZipFile(path) as packed:
         if not is_zip_bomb(packed, path.stat().st_size):
             return path
@@ -145,3 +160,27 @@ def _readable(path: Path) -> Path:
                 with packed.open(part) as source, stored.open(entry, "w") as target:
                     shutil.copyfileobj(source, target)
     return path
+
+
+def _column_width(heading: str, cells: Column) -> int:
+    """Room for the heading, and for nine cells in ten to fit on one line."""
+    lengths = sorted(map(_length, filter(None, cells))) or [0]
+    usual = lengths[len(lengths) * 9 // 10]
+    return min(max(usual + 2, _length(heading) + 4, _NARROWEST), _WIDEST)
+
+
+def _row_height(cells: Iterable[str | None], widths: Iterable[int]) -> int:
+    """An estimate of the height at which every cell of the row shows all its text."""
+    lines = (_lines(cell, width) for cell, width in zip(cells, widths, strict=True) if cell)
+    return min(max(lines, default=1) * _LINE_HEIGHT, _TALLEST)
+
+
+def _lines(text: str, width: int) -> int:
+    if "\n" in text:
+        return sum(_lines(line, width) for line in text.split("\n"))
+    return _length(text) // (width - 1) + 1
+
+
+def _length(text: str) -> int:
+    """The width on screen, where an East Asian character or an emoji takes two columns."""
+    return len(text) if text.isascii() else len(text) + len(_DOUBLE_WIDTH.findall(text))
