@@ -1,1 +1,0 @@
-"""Looks for what a file holds besides its records."""
