@@ -46,9 +46,8 @@ def test_a_folder_is_entered_through_its_interface():
     for module, source, name in imports():
         if top(source) not in (top(module), "") and (PACKAGE / top(source)).is_dir():
             entry = [*source.split("."), name][1]
-            if entry and entry not in getattr(
-                import_module(f"goldenspec.{top(source)}"), "__all__", ()
-            ):
+            folder = import_module(f"goldenspec.{top(source)}")
+            if entry and entry not in getattr(folder, "__all__", ()):
                 behind.append(f"{module}: {source}.{name}")
     assert behind == []
 

@@ -16,7 +16,7 @@ GOLDENSPEC = [sys.executable, "-m", "goldenspec"]
 IMPATIENT = [
     sys.executable,
     "-c",
-    "import goldenspec.cli as cli; cli.progress.PATIENCE = 0; cli.main()",
+    "import goldenspec.cli as cli; cli.progress.DELAY = 0; cli.main()",
 ]
 MANY = b"".join(b'{"input": "question %d"}\n' % number for number in range(50_000))
 

@@ -8,7 +8,7 @@ from msgspec import UNSET
 import goldenspec as gs
 from goldenspec import Golden
 from goldenspec.formats.registry import FORMATS
-from goldenspec.ops.field_changes import FieldChange
+from goldenspec.ops.diff import FieldChange
 
 
 def outline(old, new, **options):

@@ -1,4 +1,4 @@
-"""The command line. Each command is the attribute of its own name in the module of that name."""
+"""The command line. It parses options and prints; the work is done in ops/ and lints/."""
 
 import io
 import signal
@@ -8,21 +8,23 @@ from typing import Any
 
 import click
 
-from goldenspec.cli.output import report_failure, usage_errors_escaped, warnings_printed
+from goldenspec.cli.errors import report_failure, usage_errors_escaped, warnings_printed
 from goldenspec.cli.settings import settings
+from goldenspec.cli.terminal import say
 from goldenspec.problems import DatasetError, MissingExtra
 
-COMMANDS = (
-    "validate",
-    "convert",
-    "fmt",
-    "diff",
-    "stats",
-    "pull",
-    "push",
-    "schema",
-    "conformance",
-)
+# Each command, and the module that has a function of its name.
+COMMANDS = {
+    "validate": "validate",
+    "convert": "convert",
+    "fmt": "fmt",
+    "diff": "diff",
+    "stats": "stats",
+    "pull": "cloud",
+    "push": "cloud",
+    "schema": "schema",
+    "conformance": "conformance",
+}
 
 
 class _Commands(click.Group):
@@ -34,7 +36,8 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
             return None
-        command: click.Command = getattr(import_module(f"{__name__}.{cmd_name}"), cmd_name)
+        module = import_module(f"{__name__}.{COMMANDS[cmd_name]}")
+        command: click.Command = getattr(module, cmd_name)
         return command
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
@@ -46,7 +49,7 @@ class _Commands(click.Group):
             with usage_errors_escaped(), warnings_printed(lambda code: code in settings().ignore):
                 return super().invoke(ctx)
         except BrokenPipeError:
-            _leave_quietly(ctx, 128 + 13)
+            _leave_quietly(ctx, 128 + 13)  # SIGPIPE, which Windows has no name for
         except KeyboardInterrupt:
             _leave_quietly(ctx, 128 + signal.SIGINT)
         except (OSError, DatasetError, MissingExtra) as error:
@@ -79,7 +82,7 @@ def main() -> None:
         if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) == signal.SIG_DFL:
             signal.signal(getattr(signal, name), lambda number, _: sys.exit(128 + number))
     if sys.stdout is None:
-        click.echo("Error: standard output is closed; send it to /dev/null instead", err=True)
+        say("Error: standard output is closed; send it to /dev/null instead", err=True)
         sys.exit(2)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # the locale may lack a character

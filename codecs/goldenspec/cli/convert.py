@@ -1,8 +1,10 @@
-import os
+"""`goldenspec convert`."""
+
 import sys
 
 import click
 
+from goldenspec.cli.errors import Failure
 from goldenspec.cli.options import (
     FORMAT,
     formula_guard_option,
@@ -12,12 +14,11 @@ from goldenspec.cli.options import (
     source,
     target,
 )
-from goldenspec.cli.output import Failure
 from goldenspec.cli.progress import progress_bar
 from goldenspec.cli.settings import settings
 from goldenspec.cli.terminal import plural, safe, say_wrapped
 from goldenspec.core import LIST_DELIMITER, ReadKeywords
-from goldenspec.formats import FORMATS, is_replaceable, split_name
+from goldenspec.formats import FORMATS
 from goldenspec.ops import convert as converting
 
 
@@ -57,7 +58,8 @@ def convert(
     require_one_stdin(inputs)
     if output_list_delimiter == "":
         raise click.UsageError("a delimiter cannot be empty")
-    if not force and _may_be_an_input(output, inputs):
+    sources = list(map(source, inputs))
+    if not force and converting.may_be_an_input(target(output), sources):
         raise Failure(
             f"{output} exists and may be one more input, as after a wildcard; "
             "end the command with the file to write, or use --force to replace this one"
@@ -67,7 +69,7 @@ def convert(
         raise Failure(f"{to} is not text; redirect the output, or name a file")
     with progress_bar(wanted=not onto_terminal):
         written, dropped = converting.convert(
-            list(map(source, inputs)),
+            sources,
             target(output),
             to=to,
             drop_duplicates=drop_duplicates,
@@ -78,24 +80,8 @@ def convert(
             replace=force,
             **read,
         )
-    sys.stdout.flush()  # here, a closed pipe is still ours to deal with
+    sys.stdout.flush()  # so that a closed pipe fails here, where it is handled, and not at exit
     if output != "-" and sys.stderr.isatty():
         say_wrapped(f"Wrote {plural(written, 'golden')} to {safe(output)}.", err=True)
     if drop_duplicates:
         say_wrapped(f"Dropped {plural(dropped, 'duplicate')}.", err=True)
-
-
-def _may_be_an_input(output: str, inputs: tuple[str, ...]) -> bool:
-    """Whether the output has an input's folder and format, as after `convert *.jsonl`."""
-    if output == "-" or not is_replaceable(output):
-        return False
-    if any(converting.is_same_file(source(path), output) for path in inputs):
-        return False
-    return any(
-        _folder_and_format(path) == _folder_and_format(output) for path in inputs if path != "-"
-    )
-
-
-def _folder_and_format(path: str) -> tuple[str, object]:
-    folder, name = os.path.split(path)
-    return os.path.realpath(folder), split_name(name)

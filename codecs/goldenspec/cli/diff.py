@@ -1,19 +1,38 @@
+"""`goldenspec diff`, and its changes as text or JSON."""
+
 import os
+import re
 import sys
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
+from typing import Any
 
 import click
+import msgspec
+from msgspec import UNSET
 
-from goldenspec.cli import changes as view
+from goldenspec.cli.errors import report_failure
 from goldenspec.cli.options import output_option, read_options, require_one_stdin, source
-from goldenspec.cli.output import report_failure
 from goldenspec.cli.progress import progress_bar
-from goldenspec.cli.terminal import safe, say, say_json, say_wrapped, style
+from goldenspec.cli.terminal import safe, say, say_json, say_wrapped, shorten, style
 from goldenspec.core import ReadKeywords
+from goldenspec.io import to_dicts
 from goldenspec.model import AnyGolden
-from goldenspec.ops.diff import Change, compare
+from goldenspec.ops.diff import Change, FieldChange, Version, Words, compare, field_changes
+from goldenspec.ops.fields import question_field, question_of
 from goldenspec.ops.sources import Source, options_for_each
 from goldenspec.problems import DatasetError, MissingExtra
+
+_MARKS = {
+    "added": ("+", "green"),
+    "removed": ("-", "red"),
+    "changed": ("~", "yellow"),
+    "moved": (">", "cyan"),
+}
+_CONTEXT = 40  # characters of unchanged text on each side of a change
+_LONGEST_LABEL = 40
+_LOOKS_LIKE_A_MARK = re.compile(r"\[(?=-)|(?<=-)\]|\{(?=\+)|(?<=\+)\}")
 
 _NO_FILE = ("/dev/null", os.devnull)  # git gives the first on every system
 _Side = tuple[str, str | None]  # a file, and the name to know it by
@@ -39,14 +58,14 @@ def diff(
       echo 'evals/*.jsonl diff=goldenspec' >> .gitattributes
     """
     if git or (len(files) in (7, 9) and _is_mode(files[3]) and _is_mode(files[6])):
-        _drive(files, read, ignore_order, output)
+        _run_for_git(files, read, ignore_order, output)
         return
     if len(files) != 2:
         raise click.UsageError("give two files, as in: goldenspec diff old.csv new.jsonl")
     require_one_stdin(files)
     changes = _compare((files[0], None), (files[1], None), read, ignore_order)
     if output == "full" and changes:
-        view.print_names(*files)
+        _print_names(*files)
     _print(changes, files, output)
     sys.exit(int(bool(changes)))
 
@@ -55,7 +74,9 @@ def _is_mode(argument: str) -> bool:
     return argument == "." or (len(argument) == 6 and argument.isdigit())
 
 
-def _drive(arguments: tuple[str, ...], read: ReadKeywords, ignore_order: bool, output: str) -> None:
+def _run_for_git(
+    arguments: tuple[str, ...], read: ReadKeywords, ignore_order: bool, output: str
+) -> None:
     """Git gives up on the remaining files if its driver fails, so this one never does."""
     if len(arguments) == 1:
         say(f"* Unmerged path {safe(arguments[0])}")
@@ -69,7 +90,7 @@ def _drive(arguments: tuple[str, ...], read: ReadKeywords, ignore_order: bool, o
         new_file if new_file in _NO_FILE else f"b/{new_name}",
     )
     if output != "json":
-        view.print_names(*names)
+        _print_names(*names)
     sides = [os.path.abspath(f) if f == "-" else f for f in (old_file, new_file)]
     try:
         changes = _compare((sides[0], names[0]), (sides[1], names[1]), read, ignore_order)
@@ -95,9 +116,137 @@ def _compare(old: _Side, new: _Side, read: ReadKeywords, ignore_order: bool) -> 
 
 def _print(changes: list[Change], names: tuple[str, ...], output: str) -> None:
     if output == "json":
-        plain = view.for_programs(changes)
-        say_json({"old": names[0], "new": names[1], **view.tally(changes), "changes": plain})
+        plain = _json_changes(changes)
+        say_json({"old": names[0], "new": names[1], **_tally(changes), "changes": plain})
         return
-    view.print_changes(changes, details=output == "full")
+    _print_changes(changes, details=output == "full")
     if output == "full":
-        say(style(view.summary(changes) if changes else "The goldens are the same.", bold=True))
+        say(style(_summary(changes) if changes else "The goldens are the same.", bold=True))
+
+
+def _print_changes(changes: Sequence[Change], *, details: bool) -> None:
+    records = _whole_records(changes) if details else {}
+    for index, change in enumerate(changes):
+        mark, colour = _MARKS[change.kind]
+        title = style(f"{mark} {change.kind}", colour, bold=True)
+        say_wrapped(f"{title} {_label(change)} {style(f'({_where(change)})', dim=True)}")
+        if details:
+            whole = records.get(index)
+            lines = _record_lines(whole, colour) if whole else map(_field_line, change.fields)
+            for line in lines:
+                say_wrapped(f"    {line}", indent=" " * 8)
+
+
+def _summary(changes: Sequence[Change]) -> str:
+    counts = _tally(changes)
+    return ", ".join(f"{n:,} {kind}" for kind, n in counts.items() if n) + "."
+
+
+def _tally(changes: Sequence[Change]) -> dict[str, int]:
+    counts: Counter[str] = Counter(change.kind for change in changes)
+    counts["moved"] = sum(change.moved for change in changes)
+    return {kind: counts[kind] for kind in _MARKS}
+
+
+def _json_changes(changes: Sequence[Change]) -> list[dict[str, Any]]:
+    olds, news = (_json_versions([getattr(c, side) for c in changes]) for side in ("old", "new"))
+    return [
+        msgspec.structs.asdict(change)
+        | {"old": old, "new": new, "fields": list(map(_json_field, change.fields))}
+        for change, old, new in zip(changes, olds, news, strict=True)
+    ]
+
+
+def _json_versions(versions: Sequence[Version | None]) -> list[dict[str, Any] | None]:
+    records = iter(to_dicts([version.golden for version in versions if version]))
+    return [
+        {"record": v.record, "line": v.line, "golden": next(records)} if v else None
+        for v in versions
+    ]
+
+
+def _json_field(field: FieldChange) -> dict[str, Any]:
+    plain: dict[str, Any] = msgspec.to_builtins(field)
+    return plain | {"words": words} if (words := field.words) else plain
+
+
+def _whole_records(changes: Sequence[Change]) -> dict[int, dict[str, Any]]:
+    records: dict[int, dict[str, Any]] = {}
+    for kind in ("added", "removed"):  # apart, as the two datasets may be of different kinds
+        goldens = {i: _latest(c).golden for i, c in enumerate(changes) if c.kind == kind}
+        records |= zip(goldens, to_dicts(list(goldens.values())), strict=True)
+    return records
+
+
+def _latest(change: Change) -> Version:
+    version = change.new or change.old
+    assert version is not None
+    return version
+
+
+def _label(change: Change) -> str:
+    golden = _latest(change).golden
+    if golden.id:
+        field, text = "id", golden.id
+    elif golden.name:
+        field, text = "name", golden.name
+    else:
+        field, text = question_field(golden), question_of(golden)
+    return f'{field} "{shorten(safe(text), _LONGEST_LABEL)}"'
+
+
+def _where(change: Change) -> str:
+    if change.moved and change.old and change.new:
+        move = f"{_location(change.old)} -> {_location(change.new)}"
+        return move if change.kind == "moved" else f"moved {move}"
+    location = _location(_latest(change))
+    return location if change.new else f"was {location}"
+
+
+def _location(version: Version) -> str:
+    return f"goldens[{version.record}]" if version.line is None else f"line {version.line}"
+
+
+def _record_lines(record: dict[str, Any], colour: str) -> Iterator[str]:
+    for field in field_changes({}, record):
+        yield f"{safe(field.path)}: {style(_as_json(field.new), colour)}"
+
+
+def _field_line(field: FieldChange) -> str:
+    if words := field.words:
+        text = "".join(_word_runs(words))
+    else:
+        sides = ("removed", field.old), ("added", field.new)
+        text = "".join(_marked(kind, _as_json(side)) for kind, side in sides if side is not UNSET)
+    return f"{safe(field.path)}: {text}"
+
+
+def _word_runs(words: Words) -> Iterator[str]:
+    for index, (kind, text) in enumerate(words):
+        if kind == "same":
+            text = _elided(text, start=index > 0, end=index < len(words) - 1)
+        # Doubled, a backslash cannot be taken for an escape, such as that of a line break.
+        text = _LOOKS_LIKE_A_MARK.sub(r"\\\g<0>", safe(text.replace("\\", "\\\\")))
+        yield text if kind == "same" else _marked(kind, text)
+
+
+def _elided(text: str, *, start: bool, end: bool) -> str:
+    """Keep the start or end, or both, of long text that has not changed."""
+    if len(text) <= _CONTEXT * (start + end + 0.5):
+        return text
+    first, last = text[:_CONTEXT], text[-_CONTEXT:]
+    first, last = first.rpartition(" ")[0] or first, last.partition(" ")[2] or last
+    return f"{first + ' ' if start else ''}...{' ' + last if end else ''}"
+
+
+def _marked(kind: str, text: str) -> str:
+    return style(f"[-{text}-]", "red") if kind == "removed" else style(f"{{+{text}+}}", "green")
+
+
+def _as_json(value: Any) -> str:
+    return safe(msgspec.json.format(msgspec.json.encode(value), indent=0).decode())
+
+
+def _print_names(old: str, new: str) -> None:
+    say(style(f"--- {safe(old)}", bold=True))
+    say(style(f"+++ {safe(new)}", bold=True))

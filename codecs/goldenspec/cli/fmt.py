@@ -1,25 +1,26 @@
-import os
-import shutil
+"""`goldenspec fmt`."""
+
 import sys
 
 import click
 
-from goldenspec.cli.files import find_files
+from goldenspec.cli.errors import report_failure
 from goldenspec.cli.options import (
+    find_files,
     formula_guard_option,
     only_datasets_option,
     read_options,
+    skipped_note,
     source,
     standard_output,
 )
-from goldenspec.cli.output import report_failure
 from goldenspec.cli.progress import clear_progress, progress_bar
 from goldenspec.cli.settings import settings
 from goldenspec.cli.terminal import plural, safe, say, say_wrapped, style
 from goldenspec.core import ReadKeywords
-from goldenspec.formats import split_name
 from goldenspec.ops import fmt as formatting
-from goldenspec.ops.sources import Source, options_for_each
+from goldenspec.ops.discovery import has_text_format
+from goldenspec.ops.sources import options_for_each
 from goldenspec.problems import DatasetError, MissingExtra
 
 
@@ -49,11 +50,15 @@ def fmt(
     """
     guard = settings().chosen_guard if formula_guard is None else formula_guard
     if paths == ("-",):
-        sys.exit(_filter(read, check=check, guard=guard))
+        output = None if check else standard_output()
+        differs = formatting.fmt_stream(source("-"), output, guard, read)
+        sys.exit(int(check and differs))
     if "-" in paths:
         raise click.UsageError("- writes to standard output, so give it alone")
     found = find_files(paths, read, only_datasets=only_datasets)
-    files = [p for p in found.datasets if _is_text(p) or (p in paths and not only_datasets)]
+    # A binary file is passed over, unless it was asked for by name.
+    named = () if only_datasets else paths
+    files = [path for path in found.datasets if has_text_format(path) or path in named]
     changed, failures = 0, []
     with progress_bar():
         for path, own in zip(files, options_for_each(files, read), strict=True):
@@ -68,25 +73,8 @@ def fmt(
                 clear_progress()
                 say(f"{'Would rewrite' if check else 'Rewrote'} {style(safe(path), bold=True)}")
     summary = _summary(len(files), changed, len(failures), check=check)
-    say_wrapped(style(summary, bold=True) + found.note, indent="")
+    say_wrapped(style(summary, bold=True) + skipped_note(found), indent="")
     sys.exit(max([int(check and changed > 0), *failures]))
-
-
-def _is_text(path: str) -> bool:
-    format, _ = split_name(os.path.basename(path))
-    return format is not None and format.is_text
-
-
-def _filter(read: ReadKeywords, *, check: bool, guard: bool | None) -> int:
-    with (
-        Source(source("-"), read) as piped,
-        formatting.rewritten(piped, guard, keep_blank_columns=True) as rewrite,
-    ):
-        if not check:
-            shutil.copyfileobj(rewrite.content, standard_output())
-            sys.stdout.flush()
-            rewrite.report.emit_warnings()
-        return int(check and rewrite.differs)
 
 
 def _summary(total: int, changed: int, failed: int, *, check: bool) -> str:

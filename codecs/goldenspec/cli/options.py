@@ -1,4 +1,4 @@
-"""The options that every command that reads a dataset shares."""
+"""The options and file arguments that the commands share."""
 
 import sys
 from collections.abc import Callable, Sequence
@@ -7,10 +7,12 @@ from typing import IO, Any, cast
 
 import click
 
+from goldenspec.cli.errors import Failure
 from goldenspec.cli.settings import ignore_settings, settings
-from goldenspec.cli.terminal import Screen
+from goldenspec.cli.terminal import Screen, plural, safe, shorten
 from goldenspec.core import ReadKeywords, ReadOptions
 from goldenspec.formats import FORMATS, File
+from goldenspec.ops.discovery import Found, NoDatasets, find_datasets
 
 FORMAT = click.Choice(list(FORMATS), case_sensitive=False)
 
@@ -90,7 +92,7 @@ def read_options(command: Callable[..., Any]) -> Callable[..., Any]:
         try:
             ReadOptions(**read)
         except ValueError as error:
-            raise settings().blame(error) from error
+            raise settings().failure(error) from error
         return command(read=read, **arguments)
 
     for option in reversed([*_READ_OPTIONS.values(), _NO_SETTINGS]):
@@ -128,3 +130,20 @@ def target(argument: str) -> File:
 
 def standard_output() -> IO[bytes]:
     return cast(IO[bytes], Screen()) if sys.stdout.isatty() else sys.stdout.buffer
+
+
+def find_files(arguments: Sequence[str], read: ReadKeywords, *, only_datasets: bool) -> Found:
+    """Turn the files and folders on a command line into dataset files."""
+    require_one_stdin(arguments)
+    try:
+        return find_datasets(arguments, read, settings().excludes, only_datasets=only_datasets)
+    except NoDatasets as error:
+        raise Failure(str(error)) from error
+
+
+def skipped_note(found: Found) -> str:
+    """A sentence to add to a summary, so that no file is skipped in silence."""
+    if not found.other_json:
+        return ""
+    names = shorten(safe(", ".join(found.other_json)), 60)
+    return f" Skipped {plural(len(found.other_json), 'JSON file')} with no goldens: {names}"

@@ -8,19 +8,18 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING
 
-from goldenspec.cli.terminal import safe
-from goldenspec.cli.widths import shorten
+from goldenspec.cli.terminal import safe, shorten
 from goldenspec.io import on_progress
 
 if TYPE_CHECKING:
     from rich.progress import Progress
 
-PATIENCE = 0.5  # seconds
+DELAY = 0.5  # seconds before the bar appears
 
 
 class _Bar:
     def __init__(self) -> None:
-        self._due = time.monotonic() + PATIENCE
+        self._due = time.monotonic() + DELAY
         self._progress: Progress | None = None
         self._position: tuple[str | None, int] | None = None
 
@@ -66,7 +65,7 @@ def clear_progress() -> None:
 
 
 def _is_piped() -> bool:
-    """Then a pager, or the next command, may be using the terminal."""
+    """Whether standard output is a pipe, whose reader, such as a pager, may use the terminal."""
     with suppress(OSError, ValueError):
         return stat.S_ISFIFO(os.fstat(sys.stdout.fileno()).st_mode)
     return False

@@ -1,3 +1,5 @@
+"""`goldenspec schema`."""
+
 import click
 
 from goldenspec.schema import SCHEMA_NAMES, schema_text

@@ -7,7 +7,7 @@ from typing import Annotated
 import click
 import msgspec
 
-from goldenspec.cli.output import Failure
+from goldenspec.cli.errors import Failure
 
 _Delimiter = Annotated[str, msgspec.Meta(min_length=1)]
 
@@ -36,21 +36,24 @@ class Settings(_Table):
         return self.schema and os.path.join(os.path.dirname(self.file), self.schema)
 
     def excludes(self, path: str) -> bool:
-        """A pattern matches a path from the settings' folder, a folder on it, or a name in it."""
+        """Whether a pattern matches the path, one of its folders, or one of its names.
+
+        Paths are taken from the folder of the settings file.
+        """
         if not self.exclude:
             return False
-        names = os.path.relpath(path, os.path.dirname(self.file) or os.curdir).split(os.sep)
+        names = relative_path(path, os.path.dirname(self.file) or os.curdir).split("/")
         paths = ["/".join(names[: end + 1]) for end in range(len(names))]
         patterns = [pattern.removeprefix("./").rstrip("/") for pattern in self.exclude]
         return any(fnmatchcase(text, pattern) for text in names + paths for pattern in patterns)
 
-    def blame(self, error: ValueError) -> Failure:
-        """The error, with a hint that it may come from here."""
+    def failure(self, error: ValueError) -> Failure:
+        """The error as a failure that names the settings file, which may be its cause."""
         return Failure(f"{error} (with the settings in {self.file})" if self.file else str(error))
 
 
 def settings() -> Settings:
-    """Those of the running command."""
+    """The settings of the running command, which are read on first use."""
     meta = click.get_current_context().meta
     if __name__ not in meta:
         meta[__name__] = _find()
@@ -61,6 +64,15 @@ def settings() -> Settings:
 def ignore_settings(ctx: click.Context, option: click.Parameter, given: bool) -> None:
     if given:
         ctx.meta[__name__] = Settings()
+
+
+def relative_path(path: str, start: str) -> str:
+    """The path from `start`, with forward slashes. On another Windows drive it is absolute."""
+    try:
+        path = os.path.relpath(path, start)
+    except ValueError:
+        path = os.path.abspath(path)
+    return path.replace(os.sep, "/")
 
 
 def _find() -> Settings:

@@ -1,4 +1,4 @@
-"""Shows the line that a problem is on, with a pointer to the place."""
+"""Shows the line that a problem is on, with a pointer to its column."""
 
 import codecs
 import io
@@ -7,15 +7,14 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import IO, NamedTuple
 
-from goldenspec.cli.output import COLOURS
-from goldenspec.cli.terminal import safe, style
-from goldenspec.cli.widths import head, width
+from goldenspec.cli.errors import COLOURS
+from goldenspec.cli.terminal import head, safe, style, width
 from goldenspec.core import Unreadable
 from goldenspec.ops.sources import Source
 from goldenspec.problems import Problem
 
 _BLOCK = 2**18
-_AROUND = 1024  # bytes kept on each side of the place: more than any terminal shows
+_AROUND = 1024  # bytes kept on each side of the column: more than any terminal shows
 _SHOWN_BEFORE = 24
 _JSON_VALUE = r'"(?:[^"\\]|\\.)*"?|[\w.+-]+|.?'
 _QUOTED_CELL = r'"(?:[^"]|"")*"?'
@@ -23,7 +22,7 @@ _UNDECODED = re.compile(r"\\udc([89a-f][0-9a-f])")
 
 
 class Snippet(NamedTuple):
-    """A line, or the part of a long one that is near the place, cut at what is pointed at."""
+    """A line, or the part of a long one that is near the problem, split around the marked text."""
 
     before: str
     marked: str
@@ -80,18 +79,19 @@ class _Text:
         self._blocks = _utf8_blocks(content, encoding)
         self._data = next(self._blocks, b"").removeprefix(b"\xef\xbb\xbf")
         self._line = 1
-        self._start = 0  # of that line in the data: below 0 once its beginning has been let go
+        self._start = 0  # the line's offset in the data; negative once its start is dropped
 
     def around(self, line: int, column: int) -> tuple[str, str]:
         self._reach(line)
-        while len(self._data) < self._start + column + _AROUND and (
-            more := next(self._blocks, b"")
-        ):
+        while len(self._data) < self._start + column + _AROUND:
+            more = next(self._blocks, b"")
+            if not more:
+                break
             dropped = min(max(self._start + column - 1 - _AROUND, 0), len(self._data))
             self._data, self._start = self._data[dropped:] + more, self._start - dropped
-        place = self._start + column - 1
-        before = self._data[max(self._start, place - _AROUND, 0) : place]
-        after = self._data[place : place + _AROUND].partition(b"\n")[0]
+        offset = self._start + column - 1
+        before = self._data[max(self._start, offset - _AROUND, 0) : offset]
+        after = self._data[offset : offset + _AROUND].partition(b"\n")[0]
         return before.decode(errors="surrogateescape"), after.decode(errors="surrogateescape")
 
     def _reach(self, line: int) -> None:

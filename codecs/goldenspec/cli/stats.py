@@ -1,22 +1,23 @@
+"""`goldenspec stats`."""
+
 import sys
 from collections.abc import Iterator, Mapping
+from math import ceil
 
 import click
 
-from goldenspec.cli.files import find_files
-from goldenspec.cli.options import output_option, read_options, source
-from goldenspec.cli.output import report_failure
+from goldenspec.cli.errors import report_failure
+from goldenspec.cli.options import find_files, output_option, read_options, source
 from goldenspec.cli.progress import progress_bar
-from goldenspec.cli.terminal import plural, safe, say, say_json, say_wrapped, style
-from goldenspec.cli.widths import shorten, width
+from goldenspec.cli.terminal import plural, safe, say, say_json, say_wrapped, shorten, style, width
 from goldenspec.core import ReadKeywords
 from goldenspec.ops import stats as statistics
 from goldenspec.ops.sources import options_for_each
 from goldenspec.ops.stats import Distribution, Stats
 from goldenspec.problems import DatasetError, MissingExtra
 
-_NAME = 28
-_BAR = 16
+_NAME_WIDTH = 28
+_BAR_WIDTH = 16
 _MOST_LISTED = 10
 _LEVELS, _PLAIN_LEVELS = " ▁▂▃▄▅▆▇█", " .:-=+*%@"
 _REPEATS = {
@@ -94,9 +95,9 @@ def _counts(
         return
     total = total or sum(counts.values())
     yield ""
-    yield style(f"{title:<{_NAME + 2}}{unit:>11}", bold=True)
+    yield style(f"{title:<{_NAME_WIDTH + 2}}{unit:>11}", bold=True)
     for name, count in list(counts.items())[:most]:
-        bar = _levels()[-1] * -(-count * _BAR // total)
+        bar = _levels()[-1] * ceil(count * _BAR_WIDTH / total)
         yield f"{_name(name)}{count:>11,} {_percent(count, total):>4}  {style(bar, 'cyan')}"
     if len(counts) > most:
         yield f"  and {len(counts) - most:,} more"
@@ -107,11 +108,11 @@ def _distributions(title: str, distributions: Mapping[str, Distribution]) -> Ite
         return
     yield ""
     heads = "".join(f"{head:>8}" for head in ("min", "median", "p95", "max"))
-    yield style(f"{title:<{_NAME + 2}}{heads}  min to max", bold=True)
+    yield style(f"{title:<{_NAME_WIDTH + 2}}{heads}  min to max", bold=True)
     for name, d in distributions.items():
         figures = "".join(f" {_figure(figure):>7}" for figure in (d.min, d.median, d.p95, d.max))
         levels, tallest = _levels(), max(d.histogram)
-        bars = "".join(levels[-(-n * (len(levels) - 1) // tallest)] for n in d.histogram)
+        bars = "".join(levels[ceil(n * (len(levels) - 1) / tallest)] for n in d.histogram)
         yield f"{_name(name)}{figures}  {style(bars, 'cyan')}"
 
 
@@ -120,7 +121,7 @@ def _figure(number: int) -> str:
 
 
 def _percent(count: int, total: int) -> str:
-    """Only all is 100%, and only none is 0%."""
+    """A share is never rounded up to 100% or down to 0%."""
     percent = round(100 * count / total)
     if 0 < count < total and percent in (0, 100):
         return ">99%" if percent else "<1%"
@@ -128,8 +129,8 @@ def _percent(count: int, total: int) -> str:
 
 
 def _name(name: str) -> str:
-    name = shorten(safe(name), _NAME)
-    return f"  {name}{' ' * (_NAME - width(name))}"
+    name = shorten(safe(name), _NAME_WIDTH)
+    return f"  {name}{' ' * (_NAME_WIDTH - width(name))}"
 
 
 def _levels() -> str:

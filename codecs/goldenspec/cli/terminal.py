@@ -11,7 +11,6 @@ from typing import Any, TextIO
 import click
 import msgspec
 
-from goldenspec.cli.widths import width
 from goldenspec.problems import printable
 
 # CI runners obey a line that starts with ::, and ##[...] or ##vso[...] anywhere in one.
@@ -37,10 +36,14 @@ def say(line: str = "", *, err: bool = False) -> None:
     stream = sys.stderr if err else sys.stdout
     plain = click.unstyle(line)
     harmless = _LINE_COMMAND.sub(r"\1\\", _INLINE_COMMAND.sub(r"\\[", plain))
-    # Through click, which can colour a Windows console.
-    click.echo(
-        line if harmless == plain and _wants_colour(stream) else harmless, stream, color=True
-    )
+    in_colour = harmless == plain and _wants_colour(stream)
+    # click can colour a Windows console, which print cannot.
+    click.echo(line if in_colour else harmless, stream, color=True)
+
+
+def say_annotation(command: str) -> None:
+    """Print a command that GitHub Actions is meant to obey, which `say` would escape."""
+    click.echo(f"::{command}")
 
 
 def say_json(value: Any) -> None:
@@ -93,8 +96,30 @@ def columns(stream: TextIO) -> int:
         return _WIDTH_OF_A_LOG
 
 
+def width(text: str) -> int:
+    """How many terminal cells printable text takes."""
+    if text.isascii():  # the usual case, which is spared the import
+        return len(text)
+    from rich.cells import cell_len
+
+    return cell_len(text)
+
+
+def head(text: str, cells: int) -> str:
+    """As much of the start of printable text as fits."""
+    if text.isascii():
+        return text[:cells]
+    from rich.cells import chop_cells
+
+    return chop_cells(text[:cells], cells)[0]
+
+
+def shorten(text: str, cells: int) -> str:
+    return text if width(text) <= cells else head(text, cells - 3) + "..."
+
+
 def plural(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
 def _wants_colour(stream: TextIO) -> bool:

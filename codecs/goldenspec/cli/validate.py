@@ -1,21 +1,40 @@
+"""`goldenspec validate`, and its problems as text, JSON or GitHub annotations."""
+
+import os
 import sys
 from collections import Counter
 
 import click
 
-from goldenspec.cli.annotations import print_annotation
-from goldenspec.cli.files import Found, find_files
-from goldenspec.cli.options import only_datasets_option, output_option, read_options, source
-from goldenspec.cli.output import exit_status, explain, headline
+from goldenspec.cli.errors import exit_status, explain, headline
+from goldenspec.cli.options import (
+    find_files,
+    only_datasets_option,
+    output_option,
+    read_options,
+    skipped_note,
+    source,
+)
 from goldenspec.cli.progress import clear_progress, progress_bar
-from goldenspec.cli.settings import settings
+from goldenspec.cli.settings import relative_path, settings
 from goldenspec.cli.snippets import Snippet, read_snippets
-from goldenspec.cli.terminal import columns, plural, say, say_json, say_wrapped, style
+from goldenspec.cli.terminal import (
+    columns,
+    plural,
+    safe,
+    say,
+    say_annotation,
+    say_json,
+    say_wrapped,
+    style,
+)
 from goldenspec.core import ReadKeywords
-from goldenspec.lints import Linter
-from goldenspec.lints.requirements import WrongRule
+from goldenspec.lints import Linter, WrongRule
+from goldenspec.ops.discovery import Found
 from goldenspec.ops.sources import Source, options_for_each
 from goldenspec.problems import DatasetError, MissingExtra, Problem, printable
+
+_PROPERTY = str.maketrans({"%": "%25", ":": "%3A", ",": "%2C"})
 
 
 @click.command()
@@ -57,7 +76,7 @@ def validate(
         found = find_files(paths, read, only_datasets=only_datasets)
         problems = _check_all(linter, found.datasets, read, output)
     except WrongRule as error:
-        raise project.blame(error) from error
+        raise project.failure(error) from error
     if output == "json":
         say_json({"files": found.datasets, "problems": problems})
     elif output == "full":
@@ -92,7 +111,7 @@ def _check(
 
 def _print(problem: Problem, snippet: Snippet | None, output: str) -> None:
     if output == "github":
-        print_annotation(problem)
+        _print_annotation(problem)
     elif output == "concise":
         say(headline(problem))
     elif output == "full":
@@ -109,5 +128,27 @@ def _summary(found: Found, problems: list[Problem], *, strict: bool) -> str:
     tally = " and ".join(plural(counts[kind], kind) for kind in sorted(counts)) or "No problems"
     text = f"{tally} in {plural(len(found.datasets), 'file')}."
     if strict and list(counts) == ["warning"]:
-        text += " In strict mode warnings fail; mend them, or use --ignore CODE."
-    return style(text, None if counts else "green", bold=True) + found.note
+        text += " In strict mode warnings fail; fix them, or use --ignore CODE."
+    return style(text, None if counts else "green", bold=True) + skipped_note(found)
+
+
+def _print_annotation(problem: Problem) -> None:
+    properties = {
+        "file": _from_workspace(problem.file),
+        "line": problem.line,
+        "title": f"goldenspec {problem.code}",
+    }
+    listed = ",".join(
+        f"{name}={safe(str(value)).translate(_PROPERTY)}"
+        for name, value in properties.items()
+        if value is not None
+    )
+    # The job's log shows only an annotation's message, so that holds the whole problem.
+    say_annotation(f"{problem.severity} {listed}::{safe(str(problem)).replace('%', '%25')}")
+
+
+def _from_workspace(file: str | None) -> str | None:
+    """GitHub looks for the file from the repository's root, wherever the step runs."""
+    if file is None or not os.path.exists(file):
+        return file
+    return relative_path(file, os.environ.get("GITHUB_WORKSPACE") or os.curdir)

@@ -5,8 +5,9 @@ from typing import Any
 
 from goldenspec.core import EXTRA_PREFIX, Location
 from goldenspec.core.columns import Column, getter
-from goldenspec.core.shapes import KINDS, ListOf, MapOf, Object, Shape
-from goldenspec.model import Model, ToolCall
+from goldenspec.core.shapes import KINDS, MapOf, Object, Shape
+from goldenspec.model import Model
+from goldenspec.ops.fields import is_tool_list
 from goldenspec.problems import show
 
 
@@ -36,18 +37,14 @@ class Requirement:
         for step in self._steps[self._is_extra :]:
             at = at.key(step)
         field = kind.fields.get(self.name)
-        lacking = _lacking(values, may_be_empty=field is not None and is_tool_list(field.shape))
+        missing = _missing(values, may_be_empty=field is not None and is_tool_list(field.shape))
         at.report(
             "required",
-            lacking,
+            missing,
             lambda i: (
                 f"is required, but is {'absent' if values[i] is None else 'empty'}; fill it in"
             ),
         )
-
-
-def is_tool_list(shape: Shape) -> bool:
-    return isinstance(shape, ListOf) and shape.item.annotation is ToolCall
 
 
 def _has_path(shape: Shape, steps: list[str]) -> bool:
@@ -63,7 +60,7 @@ def _member(value: Any, step: str) -> Any:
     return value.get(step) if isinstance(value, dict) else None
 
 
-def _lacking(values: Column, *, may_be_empty: bool) -> Iterable[int]:
+def _missing(values: Column, *, may_be_empty: bool) -> Iterable[int]:
     """An empty list of tool calls says that no tool is called, so it counts as a value."""
     empty: tuple[Any, ...] = (None,) if may_be_empty else (None, [], {})
     return (

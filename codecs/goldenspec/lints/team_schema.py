@@ -41,7 +41,7 @@ class Violation(NamedTuple):
 
 
 class TeamSchema:
-    """Raises WrongRule if the schema is unusable, which a broken $ref shows only on use."""
+    """Raises WrongRule if the schema is unusable. A broken $ref is found only when it is used."""
 
     def __init__(self, schema: str | os.PathLike[str] | Mapping[str, Any]) -> None:
         if isinstance(schema, Mapping):
@@ -117,7 +117,7 @@ def _format_validator(name: str) -> jsonschema_rs.Draft202012Validator:
 
 
 def _retrieve(uri: str) -> Resource[Any]:
-    """Only goldenspec's own schemas and local files."""
+    """Resolve a $ref to one of goldenspec's own schemas or to a local file, and to no other."""
     for name in SCHEMA_NAMES:
         if (own := json.loads(schema_text(name))).get("$id") == uri:
             return Resource.from_contents(own)
@@ -139,4 +139,6 @@ def _message(error: ValidationError | SchemaError) -> str:
     message = error.message
     if message.startswith(whole := repr(error.instance)):
         message = show(error.instance) + message.removeprefix(whole)
-    return printable(message[:_LONGEST_MESSAGE]) + "..." * (len(message) > _LONGEST_MESSAGE)
+    if len(message) > _LONGEST_MESSAGE:
+        message = message[:_LONGEST_MESSAGE] + "..."
+    return printable(message)

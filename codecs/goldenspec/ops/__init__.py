@@ -1,1 +1,16 @@
-"""What keeps a dataset healthy: lint, diff, fmt, stats and convert."""
+"""Operations on whole datasets, a module each, and the helpers that lints and commands share.
+
+Nothing is imported here, so that a command loads only the operation that it runs.
+"""
+
+__all__ = [
+    "arrow",
+    "convert",
+    "diff",
+    "discovery",
+    "duplicates",
+    "fields",
+    "fmt",
+    "sources",
+    "stats",
+]

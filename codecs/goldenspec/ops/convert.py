@@ -3,17 +3,16 @@
 import errno
 import os
 import stat
-from array import array
-from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, closing
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack
 from itertools import chain, compress, islice
 from typing import NamedTuple, Unpack
 
 from goldenspec.core import LIST_DELIMITER, ReadKeywords
-from goldenspec.formats import File, identify, is_replaceable, name_of
+from goldenspec.formats import File, identify, is_replaceable, name_of, split_name
 from goldenspec.io import REPLACE_ADVICE, Reading, Writing
 from goldenspec.model import AnyGolden
-from goldenspec.ops.repeats import Digests, fingerprints
+from goldenspec.ops.duplicates import first_occurrences
 from goldenspec.ops.sources import Source, options_for_each
 from goldenspec.problems import DatasetError, Problem
 
@@ -47,14 +46,7 @@ def convert(
     identify(name_of(target), to)
     inputs = list(zip(files, options_for_each(files, options), strict=True))
     for file, read in inputs:
-        format, _ = identify(name_of(file), read.get("format"))
-        if not is_same_file(file, target):
-            continue
-        if not is_replaceable(target):
-            message = "the output goes into this input, which would then be read without end"
-            raise OSError(errno.EINVAL, f"{message}; name the file as the output", name_of(file))
-        if not replace:
-            _require_rewritable(target, {**read, "format": format.name}, guard_formulas)
+        _check_source(file, read, target, replace=replace, guard_formulas=guard_formulas)
     duplicates = _DuplicateFilter(inputs) if drop_duplicates else None
     readings = (Reading(file, detailed=True, **read) for file, read in inputs)
     batches = duplicates.filtered() if duplicates else _batches(readings)
@@ -87,15 +79,29 @@ def may_hold_records(target: File, format: str | None) -> bool:
     if not is_replaceable(target) or not os.path.getsize(target):
         return False
     reading = Reading(target, format=format)
-    return any(batch.goldens or reading.report.failed for batch in reading.scan()) or (
-        reading.report.failed
-    )
+    for batch in reading.scan():
+        if batch.goldens or reading.report.failed:
+            return True
+    return reading.report.failed
+
+
+def may_be_an_input(target: File, sources: Sequence[File]) -> bool:
+    """Whether the target exists beside a source of its format, as after `convert *.jsonl`."""
+    if not is_replaceable(target) or any(is_same_file(source, target) for source in sources):
+        return False
+    paths = [source for source in sources if isinstance(source, str | os.PathLike)]
+    return _folder_and_format(target) in map(_folder_and_format, paths)
+
+
+def _folder_and_format(path: str | os.PathLike[str]) -> tuple[str, object]:
+    folder, name = os.path.split(path)
+    return os.path.realpath(folder), split_name(name)
 
 
 def _unless_emptying(
     batches: Iterable[Iterable[AnyGolden]], target: File, format: str | None
 ) -> Iterator[Iterable[AnyGolden]]:
-    """No goldens usually means that the program before a pipe has failed."""
+    """Refuse to empty the target: no goldens usually means that a program in a pipe has failed."""
     goldens = chain.from_iterable(batches)
     first = list(islice(goldens, 1))
     if not first and may_hold_records(target, format):
@@ -104,7 +110,22 @@ def _unless_emptying(
     yield chain(first, goldens)
 
 
+def _check_source(
+    source: File, options: ReadKeywords, target: File, *, replace: bool, guard_formulas: bool
+) -> None:
+    """Refuse a source of unknown format, or one that is the target and cannot be rewritten."""
+    format, _ = identify(name_of(source), options.get("format"))
+    if not is_same_file(source, target):
+        return
+    if not is_replaceable(target):
+        message = "the output goes into this input, which would then be read without end"
+        raise OSError(errno.EINVAL, f"{message}; name the file as the output", name_of(source))
+    if not replace:
+        _require_rewritable(target, {**options, "format": format.name}, guard_formulas)
+
+
 def _require_rewritable(target: File, options: ReadKeywords, guard_formulas: bool) -> None:
+    """Raise DatasetError if writing the file over itself would drop something."""
     from goldenspec.ops.fmt import rewritten
 
     with Source(target, options) as source, rewritten(source, guard_formulas):
@@ -130,28 +151,12 @@ class _DuplicateFilter:
         with ExitStack() as cleanup:
             for source in self._sources:
                 cleanup.enter_context(source)
-            keep = self._mark(_batches(s.reading() for s in self._sources))
+            keep = first_occurrences(_batches(s.reading() for s in self._sources))
             self.dropped = keep.count(0)
             start = 0
-            for goldens in _batches((s.reading(detailed=False) for s in self._sources), warn=False):
+            second_pass = (source.reading(detailed=False) for source in self._sources)
+            for goldens in _batches(second_pass, warn=False):
                 yield compress(goldens, keep[start : start + len(goldens)])
                 start += len(goldens)
             for source in self._sources:
                 source.require_unchanged()
-
-    @staticmethod
-    def _mark(batches: Iterable[list[AnyGolden]]) -> bytearray:
-        """A golden is dropped on 128 bits of SHA-256, where a warning makes do with a hash."""
-        from hashlib import sha256
-
-        total = 0
-        with closing(Digests()) as digests:
-            for goldens in batches:
-                words = array("q", b"".join([sha256(g).digest() for g in fingerprints(goldens)]))
-                numbers = array("q", range(total, total + len(goldens)))
-                digests.add(number=numbers, first_half=words[::4], second_half=words[1::4])
-                total += len(goldens)
-            keep = bytearray(b"\1") * total
-            for number, _ in digests.repeats("first_half", "second_half", same=True):
-                keep[number] = 0
-        return keep

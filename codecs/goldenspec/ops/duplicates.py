@@ -1,50 +1,170 @@
-"""The ways in which one golden can repeat another."""
+"""Finds the goldens that repeat earlier ones, without keeping the goldens in memory."""
 
 import io
 from array import array
-from collections import deque
-from collections.abc import Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing
+from itertools import chain, compress
+from typing import IO
+
+import msgspec
 
 from goldenspec.core import Batch
 from goldenspec.core.columns import Column, getter, is_absent
 from goldenspec.core.shapes import Object
-from goldenspec.ops.repeats import Digests
-from goldenspec.ops.roles import ROLES
+from goldenspec.model import AnyGolden
+from goldenspec.ops.fields import ROLES
+
+_HELD_BYTES = 2**22  # a larger table moves to a temporary file
+_HELD_KEYS = 2**18  # the most keys in a set or dict, where each takes about 100 bytes
+
+# Equal goldens give equal lines: key order does not count, and 1, 1.0 and true differ.
+encode_lines = msgspec.json.Encoder(order="deterministic").encode_lines
+
+
+def comparable_lines(goldens: Sequence[AnyGolden]) -> list[bytes]:
+    """A line of JSON for each golden. Two lines are equal if, and only if, their goldens are."""
+    return io.BytesIO(encode_lines(goldens)).readlines()
 
 
 class Duplicates:
-    """Keeps a few hashes of each golden. Among ten million, two collide once in 370,000 runs."""
+    """Finds the duplicates that `lint` and `stats` report, from 64-bit hashes of each golden.
+
+    Among ten million goldens, two hashes collide by chance once in 370,000 runs.
+    """
 
     def __init__(self) -> None:
-        self._digests = Digests()
+        self._table = _HashTable()
 
     def close(self) -> None:
-        self._digests.close()
+        self._table.close()
 
     def add(self, kind: Object, batch: Batch, lines: bytes) -> None:
-        """`lines` is the batch's goldens as `repeats.encode_lines` gives them."""
-        goldens, (question, answer) = batch.goldens, ROLES[kind]
-        self._digests.add(
+        """`lines` is the batch's goldens as `encode_lines` gives them."""
+        goldens, roles = batch.goldens, ROLES[kind]
+        self._table.add(
             number=array("q", [batch.first + row for row in batch.rows]),
-            whole=_hashes(io.BytesIO(lines).readlines()),
+            golden=_hashes(io.BytesIO(lines).readlines()),
             id=_hashes(getter("id")(goldens)),
-            question=_hashes(getter(question)(goldens), blank=1),
-            answer=_hashes(getter(answer)(goldens)),
+            question=_hashes(getter(roles.question)(goldens), blank=1),
+            answer=_hashes(getter(roles.answer)(goldens)),
         )
 
     def found(self) -> Iterator[tuple[str, Iterator[tuple[int, int]]]]:
         """Each code, with the numbers of its goldens and of those that they repeat."""
-        repeats = self._digests.repeats
-        yield "duplicate-id", repeats("id", "whole", same=False)
-        yield "conflicting-outputs", (conflicts := repeats("question", "answer", same=False))
-        deque(conflicts, maxlen=0)
-        may_be_equal = "question" in self._digests.repeated_columns
-        yield "duplicate-golden", repeats("whole", "whole", same=True) if may_be_equal else iter(())
+        table = self._table
+        yield "duplicate-id", table.repeats("id", "golden", same=False)
+        yield "conflicting-outputs", table.repeats("question", "answer", same=False)
+        # Equal goldens have equal questions, so most datasets need no third search.
+        if table.repeated_keys("question"):
+            yield "duplicate-golden", table.repeats("golden", "golden", same=True)
+        else:
+            yield "duplicate-golden", iter(())
+
+
+def first_occurrences(batches: Iterable[list[AnyGolden]]) -> bytearray:
+    """A flag for each golden: 0 if it equals an earlier one, and otherwise 1.
+
+    Goldens are deleted on this evidence, so it compares 128 bits of SHA-256 rather than `hash`.
+    """
+    from hashlib import sha256
+
+    total = 0
+    with closing(_HashTable()) as table:
+        for goldens in batches:
+            digests = [sha256(line).digest() for line in comparable_lines(goldens)]
+            quarters = array("q", b"".join(digests))
+            numbers = array("q", range(total, total + len(goldens)))
+            table.add(number=numbers, first_quarter=quarters[::4], second_quarter=quarters[1::4])
+            total += len(goldens)
+        flags = bytearray([1]) * total
+        for number, _ in table.repeats("first_quarter", "second_quarter", same=True):
+            flags[number] = 0
+    return flags
 
 
 def _hashes(texts: Column, blank: int = 0) -> "array[int]":
     if is_absent(texts):
         return array("q", [0]) * len(texts)
-    return array(
-        "q", list(map(hash, texts)) if all(texts) else [hash(t) if t else blank for t in texts]
-    )
+    if all(texts):
+        return array("q", list(map(hash, texts)))
+    return array("q", [hash(text) if text else blank for text in texts])
+
+
+class _HashTable:
+    """Named columns of 64-bit integers, with a row for each record. 0 stands for no value.
+
+    The columns wait in a file. A search takes 8 bytes of memory a row, and a fixed amount more.
+    """
+
+    def __init__(self) -> None:
+        self._file: IO[bytes] = io.BytesIO()
+        self._blocks: dict[str, list[tuple[int, int]]] = defaultdict(list)  # offsets and sizes
+        self._rows = 0
+        self._repeated: dict[str, array[int]] = {}
+
+    def close(self) -> None:
+        self._file.close()
+
+    def add(self, *, number: "array[int]", **columns: "array[int]") -> None:
+        """Add rows, before any search. `number` has the number of each row's record."""
+        # SpooledTemporaryFile would do this, but importing it slows a run on a small file.
+        if isinstance(self._file, io.BytesIO) and self._file.tell() > _HELD_BYTES:
+            from tempfile import TemporaryFile
+
+            held = self._file.getvalue()
+            self._file = TemporaryFile()  # noqa: SIM115
+            self._file.write(held)
+        self._rows += len(number)
+        for name, values in {"number": number, **columns}.items():
+            offset = self._file.tell()
+            self._blocks[name].append((offset, self._file.write(values)))
+
+    def repeats(self, key: str, value: str, *, same: bool) -> Iterator[tuple[int, int]]:
+        """Among rows with one key, those whose value is the `same` as the first's, or is not.
+
+        Gives the number of each, with that of the first. Rows with no value are left out.
+        """
+        repeated = self.repeated_keys(key)
+        for start in range(0, len(repeated), _HELD_KEYS):
+            wanted = set(repeated[start : start + _HELD_KEYS])
+            firsts: dict[int, tuple[int, int]] = {}
+            for row_key, number, row_value in self._rows_with(wanted, key, value):
+                if not row_value:
+                    continue
+                first_number, first_value = firsts.setdefault(row_key, (number, row_value))
+                if number != first_number and (row_value == first_value) is same:
+                    yield number, first_number
+
+    def repeated_keys(self, column: str) -> "array[int]":
+        """The values that the column has more than once."""
+        if column not in self._repeated:
+            repeated = self._repeated[column] = array("q")
+            groups = self._groups(column)
+            while groups:
+                group = groups.pop()
+                if len(set(group)) < len(group):
+                    repeated.extend(key for key, count in Counter(group).items() if count > 1)
+        return self._repeated[column]
+
+    def _groups(self, column: str) -> "list[array[int]]":
+        """The column's values, in groups that are quick to count. Equal values share a group."""
+        count = self._rows * 16 // _HELD_KEYS + 1  # a small set stays in the processor's cache
+        groups = [array("q") for _ in range(count)]
+        for key in filter(None, chain.from_iterable(self._read(column))):
+            groups[key % count].append(key)
+        return groups
+
+    def _rows_with(self, wanted: set[int], key: str, value: str) -> Iterator[tuple[int, int, int]]:
+        """The key, number and value of each row whose key is wanted, in order."""
+        blocks = zip(self._read(key), self._read("number"), self._read(value), strict=True)
+        for keys, numbers, values in blocks:
+            if not wanted.isdisjoint(keys):
+                rows = zip(keys, numbers, values, strict=True)
+                yield from compress(rows, map(wanted.__contains__, keys))
+
+    def _read(self, column: str) -> "Iterator[array[int]]":
+        for offset, size in self._blocks[column]:
+            self._file.seek(offset)
+            yield array("q", self._file.read(size))

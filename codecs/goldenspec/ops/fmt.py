@@ -9,7 +9,7 @@ from tempfile import SpooledTemporaryFile
 from typing import IO, NamedTuple, Unpack
 
 from goldenspec.core import LIST_DELIMITER, ReadKeywords, Report
-from goldenspec.formats import compressed, replacing
+from goldenspec.formats import File, compressed, replacing
 from goldenspec.io import Writing
 from goldenspec.ops.losses import headings, losses
 from goldenspec.ops.sources import Source
@@ -51,6 +51,21 @@ def fmt(
         return rewrite.differs
 
 
+def fmt_stream(
+    source: File, target: IO[bytes] | None, guard_formulas: bool | None, options: ReadKeywords
+) -> bool:
+    """Like `fmt`, from one stream to another. With no target it only checks."""
+    with (
+        Source(source, options) as dataset,
+        rewritten(dataset, guard_formulas, keep_blank_columns=True) as rewrite,
+    ):
+        if target is not None:
+            copyfileobj(rewrite.content, target)
+            target.flush()
+            rewrite.report.emit_warnings()
+        return rewrite.differs
+
+
 class Rewrite(NamedTuple):
     """`content` is the canonical form, not compressed, and `report` has the writer's warnings."""
 
@@ -63,7 +78,7 @@ class Rewrite(NamedTuple):
 def rewritten(
     source: Source, guard_formulas: bool | None, *, keep_blank_columns: bool = False
 ) -> Iterator[Rewrite]:
-    """Raises DatasetError if the canonical form cannot stand in for the file."""
+    """The file's canonical form. Raises DatasetError if that would drop or change something."""
     header = headings(source) if keep_blank_columns else ()
     reading = source.reading()
     reading.reader.keeps_spaced_text = True
@@ -80,14 +95,14 @@ def rewritten(
         writing.report.file = source.name
         writing.writer.old_header = header
         writing.run(warn=False)
-        differs = not _holds(source, content)
+        differs = not _has_content(source, content)
         if differs and (lost := losses(source, content, may_add_guards=guard_formulas is not None)):
             raise DatasetError(lost)
         content.seek(0)
         yield Rewrite(content, differs, writing.report)
 
 
-def _holds(source: Source, content: IO[bytes]) -> bool:
+def _has_content(source: Source, content: IO[bytes]) -> bool:
     content.seek(0)
     with source.content() as old:
         while block := content.read(_BLOCK):

@@ -22,7 +22,7 @@ _COPY_BLOCK = 2**20
 
 
 class Source:
-    """Entering the context opens the file, or copies it aside if it is a pipe.
+    """Entering the context opens the file, or copies a pipe to a temporary file.
 
     `name` stands in for the file's own, in problems and in telling the format.
     """
@@ -67,11 +67,13 @@ class Source:
         wanted = sorted(set(numbers))
         if not wanted:
             return
-        reading, done = self.reading(), 0  # only a thorough one can locate after the fact
+        reading, done = self.reading(), 0  # a detailed reading can locate any record
         for batch in reading.scan():
             reached = bisect_left(wanted, reading.reader.count)
-            yield from ((number, batch, number - batch.first) for number in wanted[done:reached])
-            if (done := reached) == len(wanted):
+            for number in wanted[done:reached]:
+                yield number, batch, number - batch.first
+            done = reached
+            if done == len(wanted):
                 return
 
     def require_unchanged(self) -> None:
@@ -89,7 +91,10 @@ class Source:
 
 
 def options_for_each(files: Sequence[File], options: ReadKeywords) -> list[ReadKeywords]:
-    """If some files, such as a pipe, have no format in their names, `format` is only for those."""
+    """The read options of each file.
+
+    If some files, such as a pipe, have no format in their names, `format` is only for those.
+    """
     named = [split_name(name_of(file) or "")[0] is not None for file in files]
     by_name: ReadKeywords = options if all(named) else {**options, "format": None}
     return [by_name if is_named else options for is_named in named]

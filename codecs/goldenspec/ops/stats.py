@@ -12,12 +12,10 @@ from goldenspec.core import Batch, ReadKeywords
 from goldenspec.core.columns import Column, flatten, getter
 from goldenspec.core.shapes import KIND_NAMES, KindName, ListOf, Object, Shape, Text, is_joinable
 from goldenspec.formats import File
-from goldenspec.lints.requirements import is_tool_list
 from goldenspec.model import RetrievedContextData
-from goldenspec.ops.duplicates import Duplicates
-from goldenspec.ops.repeats import encode_lines
+from goldenspec.ops.duplicates import Duplicates, encode_lines
+from goldenspec.ops.fields import chunk_texts, columns, is_tool_list, location_of
 from goldenspec.ops.sources import Source
-from goldenspec.ops.walk import chunk_texts, columns, location_of
 
 BINS = 16
 

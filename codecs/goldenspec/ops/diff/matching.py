@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Sequence
 
 from goldenspec.model import AnyGolden
-from goldenspec.ops.alignment import common_ends
-from goldenspec.ops.roles import question_of
+from goldenspec.ops.diff.alignment import common_ends
+from goldenspec.ops.fields import question_of
 
 _Key = Callable[[AnyGolden], Hashable]
 
@@ -17,15 +17,16 @@ _ID_KEYS: tuple[_Key, ...] = (lambda g: g.id and (g.id, question_of(g)), lambda 
 def match(
     old: Sequence[AnyGolden],
     new: Sequence[AnyGolden],
-    old_prints: Sequence[bytes],
-    new_prints: Sequence[bytes],
+    old_lines: Sequence[bytes],
+    new_lines: Sequence[bytes],
 ) -> dict[int, int]:
     """The index in `old` of each golden of `new` that has one: by id, then name, then question."""
-    start, end = common_ends(old_prints, new_prints)
+    # Equal goldens pair up first: those at the two ends, which is quick, and then the others.
+    start, end = common_ends(old_lines, new_lines)
     pairs = _Pairs(range(start, len(old) - end), range(start, len(new) - end))
     pairs.found |= {index: index for index in range(start)}
     pairs.found |= {len(new) - back: len(old) - back for back in range(1, end + 1)}
-    pairs.join(old_prints.__getitem__, new_prints.__getitem__)
+    pairs.join(old_lines.__getitem__, new_lines.__getitem__)
 
     def join(key: _Key) -> None:
         pairs.join(lambda index: key(old[index]), lambda index: key(new[index]))
@@ -53,7 +54,10 @@ class _Pairs:
                 waiting.setdefault(key, []).append(index)
         if not waiting:
             return
-        joined = {i: queue.pop() for i in self._new if (queue := waiting.get(new_key(i)))}
+        joined = {}
+        for index in self._new:
+            if queue := waiting.get(new_key(index)):
+                joined[index] = queue.pop()
         taken = set(joined.values())
         self._old = [index for index in self._old if index not in taken]
         self._new = [index for index in self._new if index not in joined]

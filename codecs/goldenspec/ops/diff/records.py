@@ -8,7 +8,7 @@ from typing import Any, Literal
 import msgspec
 from msgspec import UNSET
 
-from goldenspec.ops.alignment import align
+from goldenspec.ops.diff.alignment import align
 from goldenspec.problems import Path, format_path
 
 Words = list[tuple[Literal["same", "removed", "added"], str]]
@@ -40,11 +40,22 @@ def field_changes(old: Any, new: Any, path: Path = ()) -> Iterator[FieldChange]:
             yield from field_changes(old.get(key, UNSET), new.get(key, UNSET), (*path, key))
     elif type(old) is type(new) is list:
         for span in align(list(map(_encode, old)), list(map(_encode, new))):
-            for i, j in () if span.same else zip_longest(span.old, span.new):
-                before, after = UNSET if i is None else old[i], UNSET if j is None else new[j]
+            if span.same:
+                continue
+            for i, j in zip_longest(span.old, span.new):
+                before = UNSET if i is None else old[i]
+                after = UNSET if j is None else new[j]
                 yield from field_changes(before, after, (*path, i if j is None else j))
-    elif type(old) is not type(new) or (repr(old) != repr(new) if old == 0 else old != new):
+    elif not _is_same_value(old, new):
         yield FieldChange(format_path(path), old, new)
+
+
+def _is_same_value(old: Any, new: Any) -> bool:
+    if type(old) is not type(new):
+        return False
+    if old == 0:  # 0.0 and -0.0 are equal in Python, but are written differently
+        return repr(old) == repr(new)
+    return bool(old == new)
 
 
 def _words(old: list[str], new: list[str]) -> Iterator[tuple[str, str]]:

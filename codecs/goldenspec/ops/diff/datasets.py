@@ -1,4 +1,4 @@
-"""Compares two datasets by meaning, whatever their formats."""
+"""Lists the goldens that were added, removed, changed or moved."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
@@ -10,10 +10,10 @@ from goldenspec.core import ReadKeywords, gc_paused
 from goldenspec.formats import File
 from goldenspec.io import to_dicts
 from goldenspec.model import AnyGolden
-from goldenspec.ops.alignment import longest_rising
-from goldenspec.ops.field_changes import FieldChange, field_changes
-from goldenspec.ops.matching import match
-from goldenspec.ops.repeats import fingerprints
+from goldenspec.ops.diff.alignment import longest_rising
+from goldenspec.ops.diff.matching import match
+from goldenspec.ops.diff.records import FieldChange, field_changes
+from goldenspec.ops.duplicates import comparable_lines
 from goldenspec.ops.sources import Source, options_for_each
 
 
@@ -59,20 +59,23 @@ def diff(
 def compare(
     old: Source | list[AnyGolden], new: Source | list[AnyGolden], *, ignore_order: bool
 ) -> list[Change]:
+    """`diff` for open sources. Below, `i` is an index in `old`, and `j` one in `new`."""
     with gc_paused():
         before, after = _Side(old), _Side(new)
-        pairs = match(before.goldens, after.goldens, before.prints, after.prints)
+        pairs = match(before.goldens, after.goldens, before.lines, after.lines)
         order = sorted(pairs)
-        steady = {order[i] for i in longest_rising([pairs[index] for index in order])}
-        moved = set() if ignore_order else pairs.keys() - steady
-        changed = [j for j in order if before.prints[pairs[j]] != after.prints[j]]
+        # The most goldens that kept their order count as unmoved, and the rest as moved.
+        old_order = [pairs[index] for index in order]
+        unmoved = {order[i] for i in longest_rising(old_order)}
+        moved = set() if ignore_order else pairs.keys() - unmoved
+        changed = [j for j in order if before.lines[pairs[j]] != after.lines[j]]
         records = zip(
             before.records(pairs[j] for j in changed), after.records(changed), strict=True
         )
         fields = {j: tuple(field_changes(*two)) for j, two in zip(changed, records, strict=True)}
         steps = [
             (i, j)
-            for i, j in _steps(pairs, steady, len(before.goldens), len(after.goldens))
+            for i, j in _steps(pairs, unmoved, len(before.goldens), len(after.goldens))
             if i is None or j is None or j in moved or fields.get(j)
         ]
         olds, news = before.versions(i for i, _ in steps), after.versions(j for _, j in steps)
@@ -83,6 +86,8 @@ def compare(
 
 
 class _Side:
+    """One of the two datasets, in memory."""
+
     def __init__(self, dataset: Source | list[AnyGolden]) -> None:
         self._source = dataset if isinstance(dataset, Source) else None
         if isinstance(dataset, Source):
@@ -91,7 +96,7 @@ class _Side:
         else:
             to_dicts(dataset)  # refuses what is not a dataset
             self.goldens = dataset
-        self.prints = fingerprints(self.goldens)
+        self.lines = comparable_lines(self.goldens)
 
     def records(self, numbers: Iterable[int]) -> list[dict[str, Any]]:
         return to_dicts([self.goldens[number] for number in numbers])
@@ -104,12 +109,12 @@ class _Side:
 
 
 def _steps(
-    pairs: dict[int, int], steady: set[int], old_size: int, new_size: int
+    pairs: dict[int, int], unmoved: set[int], old_size: int, new_size: int
 ) -> Iterator[tuple[int | None, int | None]]:
     """Each golden's old and new index, in the new order, with the removed ones where they stood."""
     removed = sorted(set(range(old_size)).difference(pairs.values()), reverse=True)
     start = 0
-    for stop in [*sorted(steady), new_size]:
+    for stop in [*sorted(unmoved), new_size]:
         while removed and removed[-1] < pairs.get(stop, old_size):
             yield removed.pop(), None
         yield from ((pairs.get(j), j) for j in range(start, min(stop + 1, new_size)))

@@ -59,20 +59,18 @@ def report_failure(error: OSError | DatasetError | MissingExtra) -> int:
 
 
 def exit_status(problems: Iterable[Problem], *, strict: bool = False) -> int:
-    return max(
-        (
-            2
-            if p.code in ("unknown-format", "unreadable")
-            else int(strict or p.severity == "error")
-            for p in problems
-        ),
-        default=0,
-    )
+    status = 0
+    for problem in problems:
+        if problem.code in ("unknown-format", "unreadable"):
+            return 2
+        if strict or problem.severity == "error":
+            status = 1
+    return status
 
 
 @contextmanager
 def usage_errors_escaped() -> Iterator[None]:
-    """click repeats a wrong argument as it is, and one that a glob gave is any file's name."""
+    """Escape click's messages. They repeat a wrong argument, which may be any file's name."""
     try:
         yield
     except (click.exceptions.NoArgsIsHelpError, click.MissingParameter):

@@ -35,15 +35,15 @@ def common_ends(old: Sequence[object], new: Sequence[object]) -> tuple[int, int]
     """How many items the two share at the start, and how many more at the end."""
     most = min(len(old), len(new))
     start = next((i for i in range(most) if old[i] != new[i]), most)
-    end = next((i for i in range(most - start) if old[~i] != new[~i]), most - start)
+    end = next((i for i in range(most - start) if old[-1 - i] != new[-1 - i]), most - start)
     return start, end
 
 
 def longest_rising(values: Sequence[int]) -> list[int]:
     """The indices of a longest rising subsequence."""
-    tails: list[int] = []
-    ends: list[int] = []
-    previous = []
+    tails: list[int] = []  # for each length, the least value that ends a subsequence so long
+    ends: list[int] = []  # the index of that value
+    previous = []  # for each index, the one before it in its subsequence
     for index, value in enumerate(values):
         length = bisect_left(tails, value)
         previous.append(ends[length - 1] if length else -1)
@@ -84,7 +84,10 @@ def _middle(
 
 
 def _anchors(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[tuple[int, int]]:
-    """Where runs start that each side has just once, as many as are in the same order on both."""
+    """Index pairs to split at, as in patience diff.
+
+    Each starts a run that occurs once on each side, and they are in the same order on both.
+    """
     for length in _ANCHOR_LENGTHS:
         in_new = _unique_runs(new, length)
         pairs = [(i, in_new[run]) for run, i in _unique_runs(old, length).items() if run in in_new]

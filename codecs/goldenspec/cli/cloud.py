@@ -1,0 +1,128 @@
+"""`goldenspec pull` and `goldenspec push`."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+import click
+
+from goldenspec.cli.errors import Failure
+from goldenspec.cli.options import FORMAT, read_options, source, target
+from goldenspec.cli.settings import settings
+from goldenspec.cli.terminal import plural, say, say_wrapped
+from goldenspec.core import LIST_DELIMITER, ReadKeywords, WriteKeywords
+from goldenspec.io import Reading, Writing, save
+from goldenspec.ops.convert import may_hold_records
+from goldenspec.problems import DatasetError, printable, show
+
+if TYPE_CHECKING:
+    from goldenspec.cloud import Client
+
+_timeout_option = click.option(
+    "--timeout",
+    type=float,
+    metavar="SECONDS",
+    help="Give up after this long. The default is 120.",
+)
+
+
+@contextmanager
+def _connected(timeout: float | None) -> Iterator["Client"]:
+    """A client whose errors are printed as a command's failures."""
+    from goldenspec.cloud import Client, CloudError  # here, so that --help needs no extra
+
+    try:
+        with Client() if timeout is None else Client(timeout=timeout) as client:
+            yield client
+    except DatasetError:
+        raise
+    except (CloudError, ValueError) as error:
+        raise Failure(str(error)) from error
+
+
+@click.command()
+@click.argument("alias")
+@click.argument("file")
+@click.option("--to", type=FORMAT, metavar="FORMAT", help="The format to write.")
+@click.option("--version", metavar="VERSION", help="The version to pull, if not the latest.")
+@click.option("--unfinalized", is_flag=True, help="Pull the goldens that await review.")
+@click.option("--public", is_flag=True, help="ALIAS names a public dataset.")
+@click.option("--ids", is_flag=True, help="Give the service's id to goldens that have none.")
+@click.option("--force", is_flag=True, help="Replace FILE even if that may lose data.")
+@_timeout_option
+def pull(
+    alias: str,
+    file: str,
+    to: str | None,
+    version: str | None,
+    unfinalized: bool,
+    public: bool,
+    ids: bool,
+    force: bool,
+    timeout: float | None,
+) -> None:
+    """Save a dataset from Confident AI to a file.
+
+    FILE is replaced, but only once the whole dataset has arrived. Use - for standard output. The
+    API key comes from CONFIDENT_API_KEY or `deepeval login`.
+
+    \b
+    Example:
+      goldenspec pull "Support questions" goldens.jsonl
+    """
+    write = WriteKeywords(
+        format=to,
+        list_delimiter=settings().list_delimiter or LIST_DELIMITER,
+        guard_formulas=settings().formula_guard,
+        replace=force,
+    )
+    trial = Writing([], target(file), **write)  # fails before the download, if it is going to
+    trial.to_bytes()
+    trial.require_no_loss()
+    with _connected(timeout) as client:
+        goldens = client.pull(
+            alias, finalized=not unfinalized, public=public, version=version, fill_ids=ids
+        ).goldens
+    if not goldens and not force and may_hold_records(target(file), to):
+        state = "unfinalized" if unfinalized else "finalized"
+        raise Failure(
+            f"{show(alias)} has no {state} goldens, so {file} was left as it is; "
+            "use --force to empty it"
+        )
+    save(goldens, target(file), **write)
+    sys.stdout.flush()  # so that a closed pipe fails here, where it is handled, and not at exit
+    say_wrapped(f"Pulled {plural(len(goldens), 'golden')} from {show(alias)}.", err=True)
+
+
+@click.command()
+@click.argument("file")
+@click.argument("alias")
+@click.option("--version", metavar="VERSION", help="The version to add to, if not the latest.")
+@click.option("--unfinalized", is_flag=True, help="Mark the goldens as awaiting review.")
+@_timeout_option
+@read_options
+def push(
+    file: str,
+    alias: str,
+    version: str | None,
+    unfinalized: bool,
+    timeout: float | None,
+    read: ReadKeywords,
+) -> None:
+    """Add a file's goldens to a dataset on Confident AI.
+
+    The dataset is made if it does not exist. Pushing a file twice adds its goldens twice. Nothing
+    is sent if the file has an error. The API key comes from CONFIDENT_API_KEY or `deepeval login`.
+
+    \b
+    Example:
+      goldenspec push goldens.jsonl "Support questions"
+    """
+    reading = Reading(source(file), detailed=True, **read)
+    goldens = reading.load()
+    with _connected(timeout) as client:
+        link = client.push(alias, goldens, finalized=not unfinalized, version=version)
+    say_wrapped(f"Pushed {plural(len(goldens), 'golden')} to {show(alias)}.", err=True)
+    if link:
+        say(printable(link))

@@ -1,0 +1,136 @@
+"""Reads a file once, and runs every check on it."""
+
+import os
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Mapping
+from contextlib import closing
+from functools import partial
+from typing import TYPE_CHECKING, Any, Unpack
+
+from goldenspec.core import LISTED_APART, Batch, Location, ReadKeywords, Report, gc_paused
+from goldenspec.core.shapes import Object
+from goldenspec.formats import File
+from goldenspec.io import to_dicts
+from goldenspec.lints.checks import BATCH_CHECKS, DATASET_CHECKS, Summary, ValidBatch
+from goldenspec.lints.late import Case, LateProblem, duplicate_problems, report_late
+from goldenspec.lints.requirements import Requirement, WrongRule
+from goldenspec.ops.duplicates import Duplicates, encode_lines
+from goldenspec.ops.fields import location_of
+from goldenspec.ops.sources import Source
+from goldenspec.problems import WARNINGS, DatasetError, Problem, show_all
+
+if TYPE_CHECKING:
+    from goldenspec.lints.team_schema import TeamSchema, Violation
+
+Schema = str | os.PathLike[str] | Mapping[str, Any]
+
+
+def lint(
+    source: File,
+    *,
+    require: Iterable[str] = (),
+    schema: Schema | None = None,
+    ignore: Iterable[str] = (),
+    **options: Unpack[ReadKeywords],
+) -> list[Problem]:
+    """What `validate` finds, and also duplicates, blanks and the like, in the order of their lines.
+
+    `require` names fields that every golden must have, `schema` is a JSON Schema or its path, and
+    `ignore` names warnings to leave out.
+    """
+    linter = Linter(require, schema, ignore)
+    try:
+        dataset = Source(source, options)
+    except DatasetError as unknown_format:
+        return unknown_format.problems
+    with dataset:
+        return linter.check(dataset)
+
+
+class Linter:
+    """One set of rules, for any number of files. Raises WrongRule for a rule that is wrong."""
+
+    def __init__(
+        self, require: Iterable[str], schema: Schema | None, ignore: Iterable[str]
+    ) -> None:
+        self._required = list(map(Requirement, _names(require)))
+        self._ignored = frozenset(_names(ignore))
+        if unknown := self._ignored - WARNINGS:
+            raise WrongRule(
+                f"cannot ignore {show_all(sorted(unknown))}; only warnings can be ignored: "
+                + ", ".join(sorted(WARNINGS))
+            )
+        self._schema: TeamSchema | None = None
+        if schema is not None:
+            from goldenspec.lints import team_schema
+
+            self._schema = team_schema.TeamSchema(schema)
+
+    def check(self, source: Source) -> list[Problem]:
+        reading = source.reading()
+        records: list[Any] = []  # kept only for a schema of the whole dataset
+        valid = 0
+        with closing(Duplicates()) as duplicates:
+            for batch in reading.scan():
+                if batch.goldens and (kind := reading.reader.kind):
+                    valid += len(batch.goldens)
+                    with gc_paused():
+                        self._check_batch(kind, batch, duplicates)
+                    records += self._apply_schema(batch)
+            kind = reading.reader.kind
+            late = list(duplicate_problems(duplicates, kind, self._ignored)) if kind else []
+        errors = {p.code for p in reading.report.problems() if p.severity == "error"}
+        if errors <= {"required", "schema"}:  # otherwise the true count is not known
+            for check in DATASET_CHECKS:
+                check(Summary(kind, valid, self._required, reading.report))
+            late += self._apply_dataset_schema(records, reading.report)
+        report_late(late, source, reading.report)
+        return [p for p in reading.report.problems() if p.code not in self._ignored]
+
+    def _check_batch(self, kind: Object, batch: Batch, duplicates: Duplicates) -> None:
+        at, lines = location_of(batch), encode_lines(batch.goldens)
+        duplicates.add(kind, batch, lines)
+        for check in BATCH_CHECKS:
+            check(ValidBatch(kind, batch.goldens, at, lines))
+        for requirement in self._required:
+            if kind in requirement.kinds:
+                requirement.check(kind, batch.goldens, at)
+
+    def _apply_schema(self, batch: Batch) -> list[Any]:
+        """Check each record, or return them all if the schema is for the whole dataset."""
+        if self._schema is None:
+            return []
+        records = to_dicts(batch.goldens)
+        if self._schema.is_for_dataset:
+            return records
+        at = location_of(batch)
+        for index, record in enumerate(records):
+            for violation in self._schema.violations(record):
+                _report_violation(violation, index, at)
+        return []
+
+    def _apply_dataset_schema(self, records: list[Any], report: Report) -> list[LateProblem]:
+        by_rule: dict[Hashable, list[Case]] = defaultdict(list)
+        if self._schema and self._schema.is_for_dataset:
+            for path, rule, message in self._schema.violations(records):
+                if path:
+                    by_rule[rule].append(Case(int(path[0]), path[1:], message))
+                else:
+                    report.add("schema", message.replace("an array", "the dataset", 1))
+        return [
+            LateProblem("schema", rule, cases[:LISTED_APART], len(cases))
+            for rule, cases in by_rule.items()
+        ]
+
+
+def _names(names: Iterable[str]) -> list[str]:
+    """Split names at commas, and drop blanks and repeats."""
+    groups = [names] if isinstance(names, str) else names
+    found = (name.strip() for group in groups for name in group.split(","))
+    return list(dict.fromkeys(filter(None, found)))
+
+
+def _report_violation(violation: "Violation", index: int, at: Location) -> None:
+    row, batch = at.resolve(index)[0], at.batch
+    describe = partial(batch.problem, "schema", violation.message, path=violation.path)
+    batch.report.add_each("schema", violation.rule, [row], describe)
