@@ -1,11 +1,13 @@
 """`goldenspec conformance`: test an implementation, or copy the suite."""
 
+import json
 import os
 from pathlib import Path
 from typing import get_args
 
 import click
 
+from goldenspec.cli.terminal import safe, say, say_json
 from goldenspec.conformance import adapter, cases
 from goldenspec.conformance.process import ask_command
 from goldenspec.conformance.protocol import Format, Operation, Response
@@ -111,7 +113,12 @@ def run(
     except ValueError as error:
         raise click.BadParameter(str(error), param_hint="--known-failures") from error
     results = grade(selected, _ask(command, selected, timeout, jobs), listed)
-    click.echo(REPORTS[output](results), nl=False)
+    report = REPORTS[output](results)
+    if output == "json":  # the escapes of `say` would not be valid JSON
+        say_json(json.loads(report))
+    else:
+        for line in report.splitlines():
+            say(safe(line))
     click.get_current_context().exit(0 if succeeded(results) else 1)
 
 
@@ -141,4 +148,4 @@ def export(folder: Path) -> None:
         cases.export(folder)
     except OSError as error:
         raise click.BadParameter(str(error), param_hint="DIR") from error
-    click.echo(f"Exported {len(cases.load_cases())} cases, the schemas and SPEC.md.")
+    say(f"Exported {len(cases.load_cases())} cases, the schemas and SPEC.md.")

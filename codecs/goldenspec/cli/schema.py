@@ -2,6 +2,7 @@
 
 import click
 
+from goldenspec.cli.terminal import say
 from goldenspec.schema import SCHEMA_NAMES, schema_text
 
 
@@ -17,4 +18,5 @@ def schema(name: str) -> None:
     Example:
       goldenspec schema dataset > dataset.schema.json
     """
-    click.echo(schema_text(name).encode(), nl=False)
+    for line in schema_text(name).splitlines():
+        say(line)

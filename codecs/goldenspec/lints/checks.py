@@ -12,7 +12,7 @@ from goldenspec.core import Location, Report
 from goldenspec.core.columns import Column, flatten, getter
 from goldenspec.core.shapes import Object, is_joinable, normalize_key
 from goldenspec.lints.requirements import Requirement
-from goldenspec.model import Any, Model
+from goldenspec.model import AnyGolden, Model
 from goldenspec.ops.fields import ROLES, chunk_texts, columns
 from goldenspec.problems import Path, show, show_all
 
