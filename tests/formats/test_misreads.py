@@ -195,3 +195,31 @@ def test_fmt_leaves_text_with_a_spaced_pipe_as_it_is(name, before, after, tmp_pa
     assert gs.fmt(path)
     assert path.read_text() == after
     assert not gs.fmt(path, check=True)
+
+
+@pytest.mark.parametrize(
+    "record",
+    [
+        '{"input": "a: b", "name" : "x", "name": "y"}',
+        '{"input": "a", "name"\t \t: "x", "name": "y"}',
+        '{"input": "a\\\\", "additional_metadata": {"k\\\\": 1, "k\\\\": 2}}',
+        '{"input": "a", "name": null, "name": null}',
+        '{"input": "a", "tools_called": [{"name": "t", "output": [{"k": 1, "k": 1}]}]}',
+        '{"input": "a", "retrieval_context": [{"context": "c", "source": "s", "source": "t"}]}',
+        '{"scenario": "a", "persona": {"characteristics": "long enough"}, "id": "1", "id": "2"}',
+        '{"scenario": "a", "user_description": "long enough", "id": "1", "id": "2", "id": "3"}',
+    ],
+)
+@pytest.mark.parametrize("before", [0, 20])
+def test_counting_keys_misses_no_repeat(record, before):
+    plain = '{"scenario": "a"}\n' if "scenario" in record else '{"input": "a"}\n'
+    assert refusal(plain * before + record + "\n" + plain, "jsonl")[0] == (
+        "duplicate-key",
+        before + 1,
+    )
+
+
+def test_a_field_that_only_a_late_record_uses_is_still_finished():
+    late = '{"input": "b", "retrieval_context": ["deepeval_source=s,deepeval_context=c"]}'
+    goldens = gs.loads('{"input": "a"}\n' * 20 + late, format="jsonl")
+    assert goldens[-1].retrieval_context == [gs.RetrievedContextData("c", "s")]

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import chain
 from math import isfinite
 from types import NoneType
-from typing import Any, NamedTuple
+from typing import Any
 
 import msgspec
 
@@ -20,11 +20,13 @@ _WIDE_LEVEL = 50_000
 Fault = tuple[str, Path, str]
 
 
-class _Level(NamedTuple):
+class _Level:
     """All the values at one depth, with their types."""
 
-    values: Column
-    types: set[type]
+    def __init__(self, values: Column) -> None:
+        self.values = values
+        self.types = set(map(type, values))
+        self.dicts = self.of(dict)
 
     def of(self, kind: type) -> Column:
         if kind not in self.types:
@@ -36,7 +38,7 @@ def measure(values: Column) -> tuple[int, int]:
     """How many keys there are in these parsed values, and how deep their containers go."""
     keys = depth = 0
     for level in _levels(values):
-        keys += sum(map(len, level.of(dict)))
+        keys += sum(map(len, level.dicts))
         depth += not level.types.isdisjoint((list, dict))
     return keys, depth
 
@@ -68,11 +70,7 @@ def is_encodable(texts: Column) -> bool:
 
 def first_fault(value: Any, depth: int = 1) -> Fault | None:
     if not isinstance(value, list | dict):
-        return (
-            None
-            if _is_plain(_Level([value], {type(value)}))
-            else ("unwritable", (), _why_not_json(value))
-        )
+        return None if _is_plain(_Level([value])) else ("unwritable", (), _why_not_json(value))
     if depth > MAX_DEPTH:
         return "too-deep", (), TOO_DEEP
     for step, item in value.items() if isinstance(value, dict) else enumerate(value):
@@ -87,9 +85,9 @@ def first_fault(value: Any, depth: int = 1) -> Fault | None:
 def _levels(values: Column, *, may_share: bool = False) -> Iterator[_Level]:
     """The values, then everything directly inside them, and so on."""
     while values:
-        level = _Level(values, set(map(type, values)))
+        level = _Level(values)
         yield level
-        dicts, lists = level.of(dict), level.of(list)
+        dicts, lists = level.dicts, level.of(list)
         if may_share and len(values) > _WIDE_LEVEL:
             # A value that holds itself twice would double at each level.
             dicts, lists = _each_once(dicts), _each_once(lists)
@@ -101,7 +99,7 @@ def _each_once(containers: Column) -> Column:
 
 
 def _is_plain(level: _Level) -> bool:
-    keys, integers = list(set[Any]().union(*level.of(dict))), level.of(int)
+    keys, integers = list(set[Any]().union(*level.dicts)), level.of(int)
     return (
         level.types <= _JSON_TYPES
         and set(map(type, keys)) <= {str}

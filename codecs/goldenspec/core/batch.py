@@ -6,7 +6,7 @@ column came from, so that a record, a path and a line are worked out only for a 
 
 from bisect import bisect_right
 from collections.abc import Callable, Collection, Iterable, Sequence
-from functools import cache
+from functools import cache, cached_property
 from itertools import accumulate
 from typing import Any, NamedTuple
 
@@ -58,7 +58,11 @@ class Batch:
         self.invalid: set[int] = set()
         self.abandoned: set[int] = set()  # rows so broken that more problems would be noise
         self.renamed: dict[str | int, str] = {}  # the file's name for a field, if it has another
-        self.as_spelled = cache(locator.as_spelled)
+
+    @cached_property
+    def as_spelled(self) -> Callable[[int], Any]:
+        """The locator's function, which then parses each record only once."""
+        return cache(self.locator.as_spelled)
 
     @property
     def records(self) -> "Location":
@@ -94,13 +98,19 @@ class Location(NamedTuple):
 
     def items(self, containers: Sequence[Collection[Any]]) -> "Location":
         """The location of these lists' items, or these dicts' values, end to end."""
-        starts = cache(lambda: list(accumulate(map(len, containers), initial=0)))
-        keys = cache(lambda owner: list(containers[owner]))
+        starts: list[int] = []  # both are filled on need, since most batches have no problem
+        keys: dict[int, list[str]] = {}
 
         def step(index: int) -> tuple[int, Path]:
-            owner = bisect_right(starts(), index) - 1
-            offset = index - starts()[owner]
-            return owner, (keys(owner)[offset] if isinstance(containers[owner], dict) else offset,)
+            if not starts:
+                starts.extend(accumulate(map(len, containers), initial=0))
+            owner = bisect_right(starts, index) - 1
+            offset = index - starts[owner]
+            if not isinstance(containers[owner], dict):
+                return owner, (offset,)
+            if owner not in keys:
+                keys[owner] = list(containers[owner])
+            return owner, (keys[owner][offset],)
 
         return self.below(step, self.keys)
 

@@ -28,13 +28,25 @@ from goldenspec.core.columns import (
 from goldenspec.core.json_text import PARSE_ERRORS, most_keys
 from goldenspec.core.limits import MAX_DEPTH
 from goldenspec.core.objects import build_objects
-from goldenspec.core.shapes import MULTI_TURN, AnyValue, Chunk, ListOf, MapOf, Object, Shape
+from goldenspec.core.shapes import (
+    MULTI_TURN,
+    AnyValue,
+    Chunk,
+    Flag,
+    ListOf,
+    MapOf,
+    Number,
+    Object,
+    Shape,
+    Text,
+)
 from goldenspec.core.text_lists import read_markers, unwrap_plain_chunks
 from goldenspec.model import RetrievedContextData, ToolCall
 
 Decode = Callable[[Any], Column]  # decodes all the values as a type, or raises PARSE_ERRORS
 
-_SAMPLE = 16  # the objects that suggest which fields a batch uses
+_SCALARS = (Text, Number, Flag)
+_SAMPLE = 4  # the objects that suggest which fields a batch uses
 _START = 2**13  # the bytes in which an explicit null suggests a file of DeepEval's
 
 
@@ -103,7 +115,8 @@ class Typed:
         self._depth = 0  # of a value that may be anything
         self._items: Typed | None = None
         self._objects: Column = []
-        self._fields: dict[str, Typed] = {}
+        self._columns: dict[str, Column] = {}
+        self._fields: dict[str, Typed] = {}  # those of the columns that hold more than scalars
         match shape:
             case AnyValue() | MapOf():
                 self.key_count, self._depth = measure(values)
@@ -113,19 +126,20 @@ class Typed:
             case Chunk(sourced=sourced):
                 self._take_apart(sourced, of_type(RetrievedContextData, values), sampled)
             case Object():
-                self._take_apart(shape, [value for value in values if value is not None], sampled)
+                self._take_apart(shape, list(filter(None, values)), sampled)
 
     def _take_apart(self, shape: Object, objects: Column, sampled: bool) -> None:
         self._objects = objects
         if not objects:
             return
         if type(objects[0]) is shape.model:
-            columns = self._model_columns(shape, sampled)
+            self._columns = self._model_columns(shape, sampled)
         else:
-            columns = self._deepeval_columns()
-        for name, values in columns.items():
-            self._fields[name] = Typed(shape.fields[name].shape, values, sampled=sampled)
-            self.key_count += self._fields[name].key_count
+            self._columns = self._deepeval_columns()
+        for name, values in self._columns.items():
+            if not isinstance(inner := shape.fields[name].shape, _SCALARS):
+                self._fields[name] = Typed(inner, values, sampled=sampled)
+                self.key_count += self._fields[name].key_count
 
     def _model_columns(self, shape: Object, sampled: bool) -> dict[str, Column]:
         objects = self._objects
@@ -194,7 +208,9 @@ class Typed:
             name: field.finish(at.key(keys[name]), repair) for name, field in self._fields.items()
         }
         if type(first) is not self.shape.model:
-            return build_objects(self.shape, columns, len(objects), at.key("user_description"))
+            return build_objects(
+                self.shape, self._columns | columns, len(objects), at.key("user_description")
+            )
         for name, values in columns.items():
             if values is not self._fields[name].values:
                 set_all(objects, name, values)
