@@ -38,7 +38,7 @@ COMMON = {
     "comments": typed("string", "Notes for the people who keep the dataset."),
     "additionalMetadata": typed(
         "object",
-        "The user's metadata. Its key goldenspec holds, as JSON text, what has no other place.",
+        "The user's metadata. Its key goldenspec holds, as JSON text, what the API lacks.",
     ),
     "customColumnKeyValues": typed(
         "object", "Further columns, by name.", additionalProperties={"type": "string"}

@@ -9,10 +9,12 @@ import zipfile
 
 import pytest
 
+from goldenspec.conformance.cases import rule_texts
 from support import ROOT
 
 INSTALLED_AS = {
     "codecs/goldenspec/": "goldenspec/",
+    "SPEC.md": "goldenspec/SPEC.md",
     "conformance/": "goldenspec/cases/",
     "schemas/": "goldenspec/schemas/",
 }
@@ -67,3 +69,12 @@ def test_the_wheel_holds_every_file_and_runs_elsewhere(wheel, project_files, tmp
     assert (
         json.loads(run(command, "conformance", "run", "--output", "json", **away))["passed"] > 300
     )
+    run(command, "conformance", "export", "suite", **away)
+    assert (tmp_path / "suite" / "SPEC.md").read_bytes() == (ROOT / "SPEC.md").read_bytes()
+    rules = "from goldenspec.conformance import cases; print(cases.rule_texts().keys())"
+    assert run(sys.executable, "-c", rules, **away) == f"{rule_texts().keys()}\n"
+
+
+def test_no_file_is_a_symbolic_link(project_files):
+    """Git on Windows checks a link out as a text file that holds the target's name."""
+    assert [name for name in project_files if (ROOT / name).is_symlink()] == []

@@ -8,11 +8,19 @@ from typing import get_args
 import click
 
 from goldenspec.cli.terminal import safe, say, say_json
-from goldenspec.conformance import adapter, cases
+from goldenspec.conformance import (
+    REPORTS,
+    Format,
+    Operation,
+    Response,
+    adapter,
+    ask_function,
+    cases,
+    grade,
+    read_known_failures,
+    succeeded,
+)
 from goldenspec.conformance.process import ask_command
-from goldenspec.conformance.protocol import Format, Operation, Response
-from goldenspec.conformance.reports import REPORTS
-from goldenspec.conformance.runner import ask_function, grade, read_known_failures, succeeded
 
 _TOPICS = sorted({folder.name for folder in cases.SUITE.glob("[!_]*/*/")})
 

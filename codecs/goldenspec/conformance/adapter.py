@@ -43,7 +43,7 @@ def _rejection(problem: gs.Problem) -> Reply:
 
 
 def _unchecked(value: Any, shape: Shape) -> Any:
-    """The objects that a program might hold, faults included, so that the writer has to judge."""
+    """Build the objects with no validation, so that it is the writer that finds any fault."""
     match shape, value:
         case ListOf(item=item), list():
             return [_unchecked(member, item) for member in value]

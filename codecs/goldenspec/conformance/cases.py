@@ -16,6 +16,7 @@ from goldenspec.conformance.protocol import Format, Operation, Reply
 Level = Literal["core", "tolerated"]
 
 SUITE = Path(str(files("goldenspec.cases")))
+_SPEC = SUITE.parent / "SPEC.md"  # both in the repository and in an installed package
 _SCHEMAS = Path(str(files("goldenspec.schemas")))
 _METADATA_SUFFIX = ".case.json"
 _RULE = re.compile(r"^- \*\*([a-z]+\.[a-z-]+)\*\* (.*(?:\n  .*)*)", re.MULTILINE)
@@ -65,21 +66,21 @@ def _load_case(path: Path) -> Case:
 
 def select(cases: Iterable[Case], **patterns: Collection[str]) -> list[Case]:
     """The cases in which each named attribute matches one of its shell patterns, if it has any."""
-    return [
-        case
-        for case in cases
-        if all(
-            any(fnmatchcase(getattr(case, attribute), pattern) for pattern in choices)
-            for attribute, choices in patterns.items()
-            if choices
-        )
-    ]
+    selected = list(cases)
+    for attribute, choices in patterns.items():
+        if choices:
+            selected = [case for case in selected if _matches(getattr(case, attribute), choices)]
+    return selected
+
+
+def _matches(text: str, patterns: Iterable[str]) -> bool:
+    return any(fnmatchcase(text, pattern) for pattern in patterns)
 
 
 @cache
 def rule_texts() -> dict[str, str]:
     """The wording of each rule of the SPEC, by id."""
-    spec = (SUITE / "SPEC.md").read_text(encoding="utf-8")
+    spec = _SPEC.read_text(encoding="utf-8")
     return {rule: " ".join(text.split()) for rule, text in _RULE.findall(spec)}
 
 
@@ -90,6 +91,7 @@ def export(target: Path) -> None:
         raise FileExistsError(f"{target} is not empty; remove it or choose another folder")
     python_files = shutil.ignore_patterns("*.py", "__pycache__")
     shutil.copytree(SUITE, target / "conformance", ignore=python_files)
-    (target / "conformance" / "SPEC.md").rename(target / "SPEC.md")
+    shutil.copyfile(_SPEC, target / "SPEC.md")
     shutil.copytree(_SCHEMAS, target / "schemas", ignore=python_files)
-    (target / ".gitattributes").write_text("conformance/** -text\n")  # line endings are data
+    # Git must not convert line endings, because some cases test them.
+    (target / ".gitattributes").write_text("conformance/** -text\n")

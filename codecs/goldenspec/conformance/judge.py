@@ -51,10 +51,10 @@ def judge(case: Case, response: Response) -> Verdict:
 
 
 def _comparable(case: Case, reply: Reply) -> list[str]:
-    """The normative part of a reply, as lines that are equal only if the types are too."""
+    """The part of a reply that must match, as lines of text, so that 1 and 1.0 differ."""
     if reply.error is not None:
-        place = f" at line {reply.error.line}" if case.operation == "read" else ""
-        return [f"error {reply.error.code}{place}"]
+        location = f" at line {reply.error.line}" if case.operation == "read" else ""
+        return [f"error {reply.error.code}{location}"]
     if reply.text is not None:
         text = _FLOAT.sub(_one_notation, reply.text) if case.any_float_notation else reply.text
         return [f"text {line!r}" for line in _LINE_END.split(text) if line] or ["text ''"]
@@ -63,6 +63,7 @@ def _comparable(case: Case, reply: Reply) -> list[str]:
 
 
 def _one_notation(number: re.Match[str]) -> str:
+    """A float as Python writes it, so that 1e2 and 100.0 compare as equal."""
     if number[0].isdigit():
         return number[0]
     try:

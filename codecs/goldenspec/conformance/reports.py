@@ -18,12 +18,12 @@ _MAX_WIDTH = 300
 
 def text_report(results: Sequence[Result]) -> str:
     """Each failure in full, then the counts."""
-    failures = [
-        f"{'FAILED' if result.listed else result.verdict.outcome.upper()} {result.case.id}\n"
-        f"{textwrap.indent(_explanation(result), '  ')}\n\n"
-        for result in results
-        if result.status == "failed"
-    ]
+    failures = []
+    for result in results:
+        if result.status == "failed":
+            label = "FAILED" if result.listed else result.verdict.outcome.upper()
+            explanation = textwrap.indent(_explanation(result), "  ")
+            failures.append(f"{label} {result.case.id}\n{explanation}\n\n")
     return "".join(failures) + _summary(results) + "\n"
 
 
@@ -118,7 +118,7 @@ def _numbered(data: bytes) -> str:
 
 
 def _shown(text: str) -> str:
-    """A block of others' text, cut to a readable size."""
+    """Text from a case or an adapter, cut to a readable size."""
     lines = text.rstrip("\n").split("\n")
     shown = [_shown_line(line) for line in lines[:_MAX_LINES]]
     if len(lines) > _MAX_LINES:
@@ -127,7 +127,7 @@ def _shown(text: str) -> str:
 
 
 def _shown_line(line: str) -> str:
-    """With no character that a terminal would obey, or that XML cannot hold."""
+    """Shorten a line, and escape what a terminal would act on or XML cannot hold."""
     return printable(line[:_MAX_WIDTH]) + ("..." if len(line) > _MAX_WIDTH else "")
 
 

@@ -56,7 +56,7 @@ def grade(
 
 
 def succeeded(results: Sequence[Result]) -> bool:
-    """Whether nothing failed. To call every case unsupported is no success either."""
+    """Whether nothing failed, and at least one case was supported."""
     statuses = {result.status for result in results}
     return "failed" not in statuses and statuses != {"unsupported"}
 
