@@ -228,3 +228,12 @@ def test_an_edit_made_meanwhile_is_kept(jsonl):
         gs.fmt(path)
     on_progress.reset(token)
     assert gs.load(path) == [gs.Golden("edited")]
+
+
+def test_what_a_format_finds_outside_its_records_is_kept(tmp_path, monkeypatch):
+    monkeypatch.setattr("goldenspec.formats.jsonl.outside_data", lambda stream: "the comments")
+    path = tmp_path / "a.jsonl"
+    path.write_text('{ "input": "a" }\n')
+    with pytest.raises(gs.DatasetError, match="a rewrite would drop the comments"):
+        gs.fmt(path)
+    assert path.read_text() == '{ "input": "a" }\n'

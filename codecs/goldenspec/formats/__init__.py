@@ -2,7 +2,7 @@
 
 from goldenspec.formats.atomic import is_replaceable, replacing, require_unchanged, stamp
 from goldenspec.formats.json.records import read_dicts
-from goldenspec.formats.registry import FORMATS, identify, split_name
+from goldenspec.formats.registry import FORMATS, Comparison, TableCodec, identify, split_name
 from goldenspec.formats.streams import (
     File,
     buffered,
@@ -15,7 +15,9 @@ from goldenspec.formats.streams import (
 
 __all__ = [
     "FORMATS",
+    "Comparison",
     "File",
+    "TableCodec",
     "arrow",  # not imported here, because it loads pyarrow
     "buffered",
     "compressed",

@@ -1,10 +1,10 @@
 """Every format, with all the facts that the rest of the code needs about it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from importlib import import_module
-from typing import IO, NamedTuple, Protocol, cast
+from typing import IO, NamedTuple, Protocol, cast, runtime_checkable
 
-from goldenspec.core import Batch, RecordReader, RecordWriter
+from goldenspec.core import Batch, RecordReader, RecordWriter, Report
 from goldenspec.problems import DatasetError, Problem, show
 
 COMPRESSIONS = ("gz", "zst")
@@ -23,6 +23,28 @@ class Codec(Protocol):
         Replacing the file would lose it. The look reads little of an ordinary file, finds nothing
         in a damaged one, and allows for any column names and encoding.
         """
+
+
+class Comparison(NamedTuple):
+    """A file and its canonical form, neither of them compressed."""
+
+    old: IO[bytes]
+    new: IO[bytes]
+    reader: RecordReader  # an unused one, with the options that read `old`
+    records: int  # how many each holds
+    may_add_guards: bool  # whether the user has agreed to new formula guards
+    report: Report
+
+
+@runtime_checkable
+class TableCodec(Protocol):
+    """Two more functions, in the module of a format whose header and cells `fmt` must keep."""
+
+    def headings(self, stream: IO[bytes], reader: RecordReader) -> Sequence[str]:
+        """The header's cells, including those of blank columns."""
+
+    def compare(self, files: Comparison) -> Iterator[str]:
+        """A few words for each part of the file that is dropped. Changed rows are reported."""
 
 
 class Format(NamedTuple):

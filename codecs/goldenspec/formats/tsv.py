@@ -1,11 +1,13 @@
 """TSV: CSV with tabs."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import IO
 
 from goldenspec.core import Batch, RecordReader, RecordWriter
+from goldenspec.formats.csv.losses import compare_tables, find_outside_data, read_headings
 from goldenspec.formats.csv.reader import read_table
 from goldenspec.formats.csv.writer import write_table
+from goldenspec.formats.registry import Comparison
 
 
 def read(stream: IO[bytes], reader: RecordReader) -> Iterator[Batch]:
@@ -17,6 +19,12 @@ def write(stream: IO[bytes], writer: RecordWriter) -> None:
 
 
 def outside_data(stream: IO[bytes]) -> str | None:
-    from goldenspec.formats.table.outside_data import in_tsv
+    return find_outside_data(stream, b"\t")
 
-    return in_tsv(stream)
+
+def headings(stream: IO[bytes], reader: RecordReader) -> Sequence[str]:
+    return read_headings(stream, reader, b"\t")
+
+
+def compare(files: Comparison) -> Iterator[str]:
+    return compare_tables(files, b"\t")

@@ -12,11 +12,14 @@ from goldenspec.problems import Path
 # A \u escape is matched so that its digits do not join a number after it.
 _NUMBER = re.compile(r"\\u[0-9a-fA-F]{4}|((?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?)")
 _DECIMAL_COMMA = re.compile(r"\s*[+-]?([0-9]*,[0-9]*(?:[eE][+-]?[0-9]+)?)\s*")
-_OUTLINE = bytes.maketrans(b"123456789E", b"000000000e")
+_DIGITS_TO_ZEROS = bytes.maketrans(b"123456789E", b"000000000e")
 
 
 def rounded_numbers(batch: Batch) -> Iterator[tuple[int, Path, str]]:
-    """The row, path and text of one in each record. Digits that are read as text do not count."""
+    """The row, path and text of one such number in each record that has any.
+
+    Digits that are read as text do not count, since a rewrite keeps them.
+    """
     for row, golden in zip(batch.rows, batch.goldens, strict=True):
         record = batch.locator.as_spelled(row)
         if _may_hold_one(before := json_text.encode(record)):
@@ -27,15 +30,16 @@ def rounded_numbers(batch: Batch) -> Iterator[tuple[int, Path, str]]:
                 for number in filter(_is_rounded, _numbers(text))
                 if after.count(number.encode()) < before.count(number.encode())
             ]
-            if lost:  # the same digits may also stand in a text that is kept: do not blame that
+            if lost:
+                # The same digits may also be in a text that is kept. Prefer one that is not.
                 path, number, _ = min(lost, key=lambda case: json_text.encode(case[2]) in after)
                 yield row, path, number
 
 
 def _may_hold_one(text: bytes) -> bool:
     """A quick test: a float holds any 15 digits, unless the exponent has three."""
-    outline = text.translate(_OUTLINE, b".,")
-    return b"0" * 16 in outline or b"0e-000" in outline
+    zeros = text.translate(_DIGITS_TO_ZEROS, b".,")
+    return b"0" * 16 in zeros or b"0e-000" in zeros
 
 
 def _texts(value: Any, path: Path) -> Iterator[tuple[Path, str]]:

@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from goldenspec.core import RecordReader
 from goldenspec.core.shapes import KINDS, field_named
-from goldenspec.formats.csv.guards import unguard
-from goldenspec.formats.csv.syntax import Syntax, syntax
+from goldenspec.formats.csv.syntax import Syntax, syntax_for, unguard
 from goldenspec.formats.table.header import (
     HEADER_LINES,
     Row,
@@ -25,23 +25,34 @@ _LINE = re.compile(rb"[^\r\n]*(?:\r\n?|\n|\Z)")
 _BLANK_LINES = re.compile(rb"(?:[,;\t\r\n]*(?:\n|\r(?=[^\n])))?")
 
 
+class _Candidate(NamedTuple):
+    """The start of the file as one separator splits it."""
+
+    separator: bytes
+    header: Row | None
+    rows: list[Row]  # the first that are not blank
+    header_end: int  # the offset after the header, or 0 if there is none
+
+
 def open_table(window: Window, reader: RecordReader, usual: bytes) -> tuple[Table, Syntax] | None:
-    """Consume everything up to the first record. Returns None if the file has no rows."""
+    """Consume everything up to the first record. Returns None if the file has no rows.
+
+    `usual` is the format's own separator.
+    """
     separators = _separators(window, usual)
     _reach_first_row(window, separators[0])
-    header, rows, separator = _find_header(window, reader, separators)
+    separator, header, rows, header_end = _find_header(window, reader, separators)
     if header is None:
         window.require_utf8(len(window.data))
-        if not syntax(separator).row.match(window.data):
+        if not syntax_for(separator).row.match(window.data):
             window.abort("invalid-csv", _UNPAIRED)
         if not rows:
             return None
-    end = rows[header.line][1] if header else 0
-    window.require_utf8(end)
-    if header:
-        _refuse_possible_heading(next(iter(rows.values()))[0], header, reader)
-    header = accept_header(header, [row for row, _ in rows.values()], reader)
-    window.consume(end)
+    else:
+        window.require_utf8(header_end)
+        _refuse_possible_heading(rows[0], header, reader)
+    header = accept_header(header, rows, reader)
+    window.consume(header_end)
     if len(header.cells) == 1:
         separator = b""
     elif separator != usual:
@@ -50,7 +61,8 @@ def open_table(window: Window, reader: RecordReader, usual: bytes) -> tuple[Tabl
     if spaced := _is_spaced(header):
         reader.report.add("dialect", "a space follows each separator", header.line)
         header = Row(header.line, [header.cells[0], *(cell[1:] for cell in header.cells[1:])])
-    return Table(header, reader, decimal_comma=separator == b";"), syntax(separator, spaced=spaced)
+    table = Table(header, reader, decimal_comma=separator == b";")
+    return table, syntax_for(separator, spaced=spaced)
 
 
 def _refuse_possible_heading(first: Row, header: Row, reader: RecordReader) -> None:
@@ -70,6 +82,7 @@ def _is_spaced(header: Row) -> bool:
 
 
 def _separators(window: Window, usual: bytes) -> list[bytes]:
+    """The separators to try, the likeliest first."""
     if declared := _SEP_LINE.match(window.data):
         window.report.add("dialect", "the sep= line is only for Excel; other tools misread it", 1)
         window.consume(declared.end())
@@ -78,57 +91,67 @@ def _separators(window: Window, usual: bytes) -> list[bytes]:
 
 
 def _reach_first_row(window: Window, separator: bytes) -> None:
+    """Skip blank lines, and read on until the first row is whole or is known to be broken."""
     while blank := _BLANK_LINES.match(window.data).end():  # type: ignore[union-attr]
         window.consume(blank)
         window.fill()
+    syntax = syntax_for(separator)
     while not window.ended:
-        row = syntax(separator).row.match(window.data)
-        if row.end() < len(window.data) if row else syntax(separator).broken_quote(window.data):
+        if row := syntax.row.match(window.data):
+            if row.end() < len(window.data):
+                return
+        elif syntax.broken_quote(window.data):
             return
         window.grow()
 
 
-_Rows = dict[int, tuple[Row, int]]  # by line: the row, and the offset of its end
-
-
-def _find_header(
-    window: Window, reader: RecordReader, separators: list[bytes]
-) -> tuple[Row | None, _Rows, bytes]:
-    for separator in separators:  # the usual case, in which no other row need be looked at
-        first = next(_first_rows(window, separator), None)
-        if first and is_plain_header(first[0], reader):
-            return first[0], {first[0].line: first}, separator
-    for separator in separators:  # or a broken header would pass for a title
-        line = _LINE.match(window.data)[0].rstrip()  # type: ignore[index]
-        cells = [cell.decode(errors="replace").strip('"') for cell in line.split(separator)]
-        if is_plain_header(Row(0, cells), reader) and not syntax(separator).row.match(window.data):
-            window.abort("invalid-csv", _UNPAIRED)
-    readings = []
+def _find_header(window: Window, reader: RecordReader, separators: list[bytes]) -> _Candidate:
+    # Usually the first row is the header, and no other row has to be read.
     for separator in separators:
-        rows = {row.line: (row, end) for row, end in _first_rows(window, separator)}
-        readings.append((best_header([row for row, _ in rows.values()], reader), rows, separator))
+        row, end = next(_first_rows(window, separator), (None, 0))
+        if row and is_plain_header(row, reader):
+            return _Candidate(separator, row, [row], end)
+    for separator in separators:
+        _refuse_broken_header(window, reader, separator)
+    candidates = [_try_separator(window, reader, separator) for separator in separators]
+    return max(candidates, key=lambda candidate: _rank(candidate, reader))
 
-    def merit(reading: tuple[Row | None, _Rows, bytes]) -> tuple[int, int]:
-        header, rows, _ = reading
-        if header:
-            return header_score(header, reader), -header.line
-        return 0, max((len(row.filled) for row, _ in list(rows.values())[:1]), default=0)
 
-    return max(readings, key=merit)
+def _refuse_broken_header(window: Window, reader: RecordReader, separator: bytes) -> None:
+    """A header with an unpaired quote would otherwise be skipped as a title."""
+    line = _LINE.match(window.data)[0].rstrip()  # type: ignore[index]
+    cells = [cell.decode(errors="replace").strip('"') for cell in line.split(separator)]
+    if is_plain_header(Row(0, cells), reader) and not syntax_for(separator).row.match(window.data):
+        window.abort("invalid-csv", _UNPAIRED)
+
+
+def _try_separator(window: Window, reader: RecordReader, separator: bytes) -> _Candidate:
+    found = list(_first_rows(window, separator))
+    rows = [row for row, _ in found]
+    header = best_header(rows, reader)
+    header_end = next((end for row, end in found if row is header), 0)
+    return _Candidate(separator, header, rows, header_end)
+
+
+def _rank(candidate: _Candidate, reader: RecordReader) -> tuple[int, int]:
+    """The best header wins, and then the earliest. With no header, the widest first row wins."""
+    if candidate.header:
+        return header_score(candidate.header, reader), -candidate.header.line
+    return 0, len(candidate.rows[0].filled) if candidate.rows else 0
 
 
 def _first_rows(window: Window, separator: bytes) -> Iterator[tuple[Row, int]]:
-    """Rows that are not blank, each with its end. A title with odd quotes is taken as one cell."""
-    data, cursor, start, seen = window.data, window.cursor, 0, False
-    while start < len(data) and (cursor.line <= HEADER_LINES or not seen):
-        row = syntax(separator).row.match(data, start)
+    """The first rows that are not blank, each with the offset of its end."""
+    syntax, data, cursor = syntax_for(separator), window.data, window.cursor
+    start, found_one = 0, False
+    while start < len(data) and (cursor.line <= HEADER_LINES or not found_one):
+        row = syntax.row.match(data, start)
         end = (row or _LINE.match(data, start)).end()  # type: ignore[union-attr]
         if end == len(data) and not window.ended:
-            return
-        cells = (
-            syntax(separator).cells(row[1]) if row else [data[start:end].decode(errors="replace")]
-        )
+            return  # the row may go on beyond the window
+        # A line with unpaired quotes, as a title may have, counts as one cell.
+        cells = syntax.cells(row[1]) if row else [data[start:end].decode(errors="replace")]
         if any(cells) and (len(cells) > 1 or cells[0].strip()):
-            seen = True
+            found_one = True
             yield Row(cursor.line, [unguard(cell) for cell in cells]), end
         cursor, start = cursor.after(data[start:end]), end

@@ -1,4 +1,7 @@
-"""Reads CSV and TSV a block of whole rows at a time."""
+"""Reads CSV and TSV a block of whole rows at a time.
+
+pyarrow splits a large block into columns. A small or irregular one is split into rows instead.
+"""
 
 import codecs
 from bisect import bisect_right
@@ -11,18 +14,16 @@ from typing import IO, Any
 from goldenspec.core import Batch, Position, RecordReader
 from goldenspec.core.columns import Column, flatten
 from goldenspec.core.limits import MAX_RECORD_BYTES, TOO_LARGE
-from goldenspec.formats.csv import syntax as csv_syntax
 from goldenspec.formats.csv.dialect import open_table
-from goldenspec.formats.csv.guards import unguard, unguard_all
-from goldenspec.formats.csv.syntax import Syntax
+from goldenspec.formats.csv.syntax import Syntax, syntax_for, unguard, unguard_all
 from goldenspec.formats.csv.widths import RowWidths, report_rows
+from goldenspec.formats.table.header import Row
 from goldenspec.formats.table.reader import Table
 from goldenspec.formats.window import Cursor, Window, cursors_at, encoding_message
 from goldenspec.problems import Problem
 
 SMALL_BLOCK = 2**17  # below this, importing and calling pyarrow costs more than it saves
-_UNUSED_SEPARATOR = b"\x1f"
-_SPARE_COLUMNS = 16
+_SPARE_COLUMNS = 16  # pyarrow is not given rows that are wider than the header by more
 
 _UNCLOSED = 'a quote opens in this row and never closes; close it, and write "" for a " inside'
 _CUT_QUOTES = (
@@ -40,18 +41,22 @@ def read_table(stream: IO[bytes], reader: RecordReader, separator: bytes) -> Ite
     if (opened := open_table(window, reader, separator)) is None:
         return
     table, syntax = opened
-    strict = csv_syntax.syntax(syntax.separator, spaced=syntax.spaced, strict=True)
     widths = RowWidths(table.width, reader)
+    for block in blocks(window, table, syntax):
+        yield from block.read(widths)
+
+
+def blocks(window: Window, table: Table, syntax: Syntax) -> Iterator["Block"]:
+    """Cut the rest of the file between rows. A quote that is out of order stops the reading."""
+    strict = syntax_for(syntax.separator, spaced=syntax.spaced, strict=True)
     window.fill()
     while window.data:
-        plain = strict.whole_rows(window.data, ended=window.ended)
-        if size := plain or syntax.whole_rows(window.data, ended=window.ended):
+        strict_size = strict.whole_rows(window.data, ended=window.ended)
+        if size := strict_size or syntax.whole_rows(window.data, ended=window.ended):
             if size > MAX_RECORD_BYTES:
                 _require_small_rows(window, syntax, size)
-            block = _Block(window.data[:size], window.later_cursor(), table, syntax)
-            if not plain:
-                block.check_bare_quotes()
-            yield from block.read(widths)
+            data = window.data[:size]
+            yield Block(data, window.later_cursor(), table, syntax, is_strict=strict_size > 0)
             window.consume(size)
             window.fill()
         elif (stray := syntax.broken_quote(window.data)) is not None:
@@ -69,58 +74,77 @@ def _require_small_rows(window: Window, syntax: Syntax, size: int) -> None:
             window.abort("too-large", TOO_LARGE, offset)
 
 
-class _Block:
-    """Whole rows with sound quoting."""
+class Block:
+    """Whole rows with valid quotes. Unless it `is_strict`, an unquoted cell may hold a quote."""
 
     def __init__(
-        self, data: bytes, cursor: Callable[[], Cursor], table: Table, syntax: Syntax
+        self,
+        data: bytes,
+        cursor: Callable[[], Cursor],
+        table: Table,
+        syntax: Syntax,
+        *,
+        is_strict: bool,
     ) -> None:
         self._data = data
         self._cursor = cursor
         self._table = table
         self._syntax = syntax
+        self._is_strict = is_strict
 
     def read(self, widths: RowWidths) -> Iterator[Batch]:
-        columns = self._columns() if len(self._data) >= SMALL_BLOCK else None
+        if not self._is_strict and b' "' in self._data:
+            self._check_spaces_before_quotes()
+        columns = self._split_with_pyarrow() if len(self._data) >= SMALL_BLOCK else None
         if columns is None:
-            self._check_encoding()
-            rows = [cells for _, _, cells in self._rows]
-            offset, last, _ = self._rows[-1] if rows else (0, b"", [])
-            widths.check_rows(rows, self._line, unended=offset + len(last) == len(self._data))
-            if b"'" in self._data:
-                rows = [list(map(unguard, cells)) for cells in rows]
-            yield from self._table.read_rows(rows, self._locate)
-            return
-        if not all(columns[0]):
+            yield from self._read_rows(widths)
+        else:
+            yield self._read_columns(columns, widths)
+
+    def typed_rows(self) -> Iterator[Row]:
+        """The rows that are not blank, with their formula guards still on."""
+        return (Row(self._line(row), cells) for row, cells in enumerate(self._rows))
+
+    def _read_rows(self, widths: RowWidths) -> Iterator[Batch]:
+        self._check_encoding()
+        rows = self._rows
+        ends_in_row = bool(rows) and rows[-1] is self._all_rows[-1]
+        unended = ends_in_row and not self._data.endswith((b"\n", b"\r"))
+        widths.check_rows(rows, self._line, unended=unended)
+        if b"'" in self._data:
+            rows = [list(map(unguard, cells)) for cells in rows]
+        return self._table.read_rows(rows, self._locate)
+
+    def _read_columns(self, columns: list[Column], widths: RowWidths) -> Batch:
+        if not all(columns[0]):  # some rows may be blank
             filled = list(map(any, zip(*columns, strict=True)))
             columns = [list(compress(cells, filled)) for cells in columns]
         widths.check_columns(columns, self._line)
-        ragged = range(len(columns[0]) if len(columns) != self._table.width else 0)
-        yield self._table.read_columns(columns, self._locate, ragged)
+        ragged = () if len(columns) == self._table.width else range(len(columns[0]))
+        return self._table.read_columns(columns, self._locate, ragged)
 
-    def check_bare_quotes(self) -> None:
-        if b' "' not in self._data:
-            return
+    def _check_spaces_before_quotes(self) -> None:
+        """A row that this makes wider than the header is reported as an extra cell instead."""
         cut = [
             row
-            for row, (_, text, cells) in enumerate(self._rows)
-            if len(cells) <= self._table.width and self._syntax.cuts_quotes(text)
+            for row, (_, text) in enumerate(self._texts)
+            if len(self._rows[row]) <= self._table.width and self._syntax.cuts_quotes(text)
         ]
         report_rows(self._table.reader, "ambiguous", cut, self._line, _CUT_QUOTES)
 
-    def _columns(self) -> list[Column] | None:
-        """The cells as pyarrow parses them, or None if the rows are not fit for it."""
+    def _split_with_pyarrow(self) -> list[Column] | None:
+        """The columns, or None if pyarrow cannot be trusted with these rows, or refuses them."""
         import pyarrow
         from pyarrow import csv
 
-        data, separator = self._data, self._syntax.separator
-        first = next(self._syntax.rows(data), (0, b""))[1]
-        width = len(self._syntax.cells(first))
+        data = self._data
+        delimiter = self._syntax.delimiter(data)
+        _, first_row = next(self._syntax.rows(data), (0, b""))
+        width = len(self._syntax.cells(first_row))
         if (
-            not 0 <= width - self._table.width <= _SPARE_COLUMNS
+            delimiter is None
+            or not 0 <= width - self._table.width <= _SPARE_COLUMNS
             or data.startswith(codecs.BOM_UTF8)  # pyarrow would drop it from the cell
-            or self._syntax.spaced
-            or (not separator and _UNUSED_SEPARATOR in data)
         ):
             return None
         try:
@@ -131,9 +155,7 @@ class _Block:
                     block_size=len(data) + 1,
                     column_names=list(map(str, range(width))),
                 ),
-                csv.ParseOptions(
-                    delimiter=(separator or _UNUSED_SEPARATOR).decode(), newlines_in_values=True
-                ),
+                csv.ParseOptions(delimiter=delimiter, newlines_in_values=True),
                 csv.ConvertOptions(
                     default_column_type=pyarrow.string(),
                     strings_can_be_null=True,
@@ -148,31 +170,38 @@ class _Block:
     def _values(self, index: int, cells: Any) -> Column:
         if cells.null_count == len(cells):
             return [None] * len(cells)
-        if self._table.holds_objects(index):  # msgspec would only encode the text again
+        if self._table.holds_objects(index):  # keep the JSON as bytes, which msgspec parses
             encoded = flatten(chunk.view("binary").to_pylist() for chunk in cells.chunks)
             if all(cell.startswith(b"[") for cell in encoded if cell):
-                cells.validate(full=True)  # the UTF-8
+                cells.validate(full=True)  # checks that it is UTF-8
                 return encoded
         values: Column = cells.to_pylist()
         return unguard_all(values) if b"'" in self._data else values
 
     @cached_property
-    def _rows(self) -> list[tuple[int, bytes, list[str]]]:
-        """The offset, text and cells of each row that is not blank."""
-        rows = (
-            (offset, row, self._syntax.cells(row)) for offset, row in self._syntax.rows(self._data)
-        )
-        return [row for row in rows if not self._table.is_blank(row[2])]
+    def _all_rows(self) -> list[list[str]]:
+        return self._syntax.split(self._data)
+
+    @cached_property
+    def _rows(self) -> list[list[str]]:
+        """The cells of each row that is not blank."""
+        return [cells for cells in self._all_rows if not self._table.is_blank(cells)]
+
+    @cached_property
+    def _texts(self) -> list[tuple[int, bytes]]:
+        """The offset and text of each of `_rows`. They are needed only to find a problem."""
+        rows = zip(self._syntax.rows(self._data), self._all_rows, strict=True)
+        return [text for text, cells in rows if not self._table.is_blank(cells)]
 
     @cached_property
     def _starts(self) -> list[Cursor]:
-        return cursors_at(self._data, [offset for offset, _, _ in self._rows], self._cursor())
+        return cursors_at(self._data, [offset for offset, _ in self._texts], self._cursor())
 
     def _line(self, row: int) -> int:
         return self._starts[row].line
 
     def _locate(self, row: int, column: int | None) -> Position:
-        start, text = self._starts[row], self._rows[row][1]
+        start, text = self._starts[row], self._texts[row][1]
         cell = start.after(text[: self._syntax.cell_offset(text, column)]) if column else start
         return Position(start.line, cell.column if cell.line == start.line else None)
 
@@ -184,7 +213,8 @@ class _Block:
         reader = self._table.reader
 
         def describe(index: int) -> Problem:
-            line, column = self._cursor().line + index, (_first_bad_byte(lines[index]) or 0) + 1
+            line = self._cursor().line + index
+            column = (_first_bad_byte(lines[index]) or 0) + 1
             row = bisect_right(self._starts, line, key=attrgetter("line")) - 1
             message = encoding_message("utf-8")
             return reader.report.problem(

@@ -1,36 +1,46 @@
-"""CSV's quoting, checked strictly.
+"""CSV's syntax: where rows and cells end, and the apostrophe that guards a formula.
 
-pyarrow parses fast, but lets an unclosed quote swallow rows, mangles a CRLF on a block's edge,
-and counts records instead of lines. So it is only ever given whole rows that passed this check.
+A library splits the cells, but only of whole rows whose quotes were checked here. pyarrow lets an
+unclosed quote swallow rows, and damages a CRLF on the edge of a block. Neither it nor the `csv`
+module says where a cell starts, which a problem's location needs.
 """
 
+import csv
+import io
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cache
 
+RISKY_STARTS = "'=+-@\t\r"  # a cell that starts with one of these may need a guard
+
+_GUARDED = re.compile(r"'+[=+\-@\t\r]")
+_PLAIN_NUMBER = re.compile(r"[+-][0-9]+(?:\.[0-9]+)?(?:[eE][+-]?[0-9]+)?")
 _QUOTED = rb'"[^"]*+(?:""[^"]*+)*+"'
+_UNUSED_SEPARATOR = b"\x1f"
 
 
 class Syntax:
     """The patterns for one separator. A table of one column has none: `separator` is empty.
 
     If it is `spaced`, one space after a separator is part of the separator. If it is `strict`,
-    a cell that does not start with a quote may hold none.
+    a cell that does not start with a quote must not hold one.
     """
 
     def __init__(self, separator: bytes, spaced: bool, strict: bool) -> None:
         self.separator = separator
         self.spaced = spaced
-        edge = re.escape(separator) + rb"\r\n"
-        between = re.escape(separator) or rb"(?!)"
-        cell_start, inside = rb"(?<![^%s])" % edge, rb"(?<=[^%s])" % edge
+        edge = re.escape(separator) + rb"\r\n"  # the bytes that end a cell
+        between = re.escape(separator) or rb"(?!)"  # (?!) never matches
+        cell_start = rb"(?<![^%s])" % edge
+        inside_cell = rb"(?<=[^%s])" % edge
         if spaced:
             cell_start = rb"(?:%s|(?<=%s ))" % (cell_start, between)
-            inside += rb"(?<!%s )" % between
+            inside_cell += rb"(?<!%s )" % between
             between += rb" ?+"
         if strict:
-            inside = rb"(?!)"
-        cell = rb'(?>%s|(?!")[^%s%s]*+)' % (_QUOTED, b'"' * strict, edge)
+            inside_cell = rb"(?!)"
+        cell = rb'(?>%s|(?!")[^%s%s]*+)' % (_QUOTED, b'"' if strict else b"", edge)
         cells = rb"%s(?:(?>%s%s))*+" % (cell, between, cell)
         self.row = re.compile(rb"(%s)(?:\r\n?|\n|\Z)" % cells)
         self._rest_of_row = re.compile(rb'(?:%s|(?!"))%s' % (cell_start, self.row.pattern))
@@ -38,16 +48,19 @@ class Syntax:
             rb'(?:%s%s)+? +"[^"%s]*+%s[^"]*+" *(?:%s|\Z)' % (cell, between, edge, between, between)
         )
         self._ended_rows = re.compile(rb"(?:(?>%s(?:\r?\n|\r(?=[^\n]))))*+" % cells)
-        # Hops from quote to quote, several times faster than matching every cell.
-        quotes = rb'%s%s(?![^%s])|%s"' % (cell_start, _QUOTED, edge, inside)
-        self._sound_quotes = re.compile(rb'[^"]*+(?:(?>(?:%s)[^"]*+))*+' % quotes)
+        # A quote is valid around a whole cell, or in the middle of an unquoted one. Skipping from
+        # quote to quote is several times faster than matching every cell.
+        quotes = rb'%s%s(?![^%s])|%s"' % (cell_start, _QUOTED, edge, inside_cell)
+        self._valid_quotes = re.compile(rb'[^"]*+(?:(?>(?:%s)[^"]*+))*+' % quotes)
         self._cell = re.compile(rb"(%s)(?:%s|\Z)" % (cell, between))
         self._text_cell = re.compile(self._cell.pattern.decode("latin-1"))
 
     def whole_rows(self, data: bytes, *, ended: bool) -> int:
-        """The size of some whole, sound rows at the start of the data: 0 if there are none."""
+        """The size of some whole, valid rows at the start of the data: 0 if there are none."""
+        # Aim at a line break a little before the end. If it turns out to be inside a quoted cell,
+        # the rest of that row is probably in the data too.
         target = len(data) if ended else data.rfind(b"\n", 0, len(data) * 15 // 16) + 1
-        stop = _end(self._sound_quotes, data, target) if b'"' in data else target
+        stop = _end(self._valid_quotes, data, target) if b'"' in data else target
         if stop == target > 0:
             return stop
         rest = self._rest_of_row.match(data, stop)
@@ -56,25 +69,43 @@ class Syntax:
         return _end(self._ended_rows, data, len(data))
 
     def broken_quote(self, data: bytes) -> int | None:
-        """In a first row that is not whole: the offset of text that follows a closing quote."""
-        closed = re.compile(_QUOTED).match(data, _end(self._sound_quotes, data, len(data)))
+        """The offset of the text that follows a closing quote in the first row, if any does."""
+        closed = re.compile(_QUOTED).match(data, _end(self._valid_quotes, data, len(data)))
         return closed.end() if closed and closed.end() < len(data) else None
 
     def cuts_quotes(self, row: bytes) -> bool:
         """Whether a space before an opening quote lets a separator cut the quoted text in two."""
         return self._cut_quotes.match(row) is not None
 
+    def delimiter(self, data: bytes) -> str | None:
+        """The delimiter with which a library splits this data rightly, or None if there is none."""
+        if self.spaced or (not self.separator and _UNUSED_SEPARATOR in data):
+            return None
+        return (self.separator or _UNUSED_SEPARATOR).decode()
+
+    def split(self, data: bytes) -> list[list[str]]:
+        """The cells of each row of valid data, except for empty lines."""
+        if delimiter := self.delimiter(data):
+            lines = io.StringIO(data.decode(errors="replace"), newline="")
+            # The module refuses a cell over its field limit. We leave that limit alone, because
+            # the whole process shares it.
+            with suppress(csv.Error):
+                return list(filter(None, csv.reader(lines, delimiter=delimiter)))
+        return [self.cells(row) for _, row in self.rows(data)]
+
     def rows(self, data: bytes) -> Iterator[tuple[int, bytes]]:
-        """The offset and text of each row of sound data, except for empty lines."""
+        """The offset and text of each row that `split` gives."""
         return ((row.start(), row[1]) for row in self.row.finditer(data) if row[1])
 
     def cells(self, row: bytes) -> list[str]:
+        """The cells of one row, of any length and in any dialect."""
         text, separator = row.decode(errors="replace"), self.separator.decode()
         if '"' not in text and not self.spaced:
             return text.split(separator) if separator else [text]
         cells = self._text_cell.findall(text)
-        if not (separator and text.endswith((separator, separator + " " * self.spaced))):
-            cells.pop()  # the pattern also matches the nothing after the last cell
+        endings = (separator, separator + " ") if self.spaced else (separator,)
+        if not (separator and text.endswith(endings)):
+            cells.pop()  # the pattern also matches the empty string after the last cell
         return [cell[1:-1].replace('""', '"') if cell[:1] == '"' else cell for cell in cells]
 
     def cell_offset(self, row: bytes, index: int) -> int:
@@ -83,10 +114,29 @@ class Syntax:
 
 
 @cache
-def syntax(separator: bytes, *, spaced: bool = False, strict: bool = False) -> Syntax:
+def syntax_for(separator: bytes, *, spaced: bool = False, strict: bool = False) -> Syntax:
     return Syntax(separator, spaced, strict)
 
 
 def _end(pattern: re.Pattern[bytes], data: bytes, limit: int) -> int:
     match = pattern.match(data, 0, limit)
     return match.end() if match else 0
+
+
+def guard(cell: str, *, formulas: bool) -> str:
+    """Put an apostrophe before a cell that a spreadsheet would run (SPEC.md, write.guard).
+
+    A cell that only looks guarded gets one even without `formulas`, as reading removes one.
+    """
+    runs = formulas and cell[:1] in RISKY_STARTS[1:] and not _PLAIN_NUMBER.fullmatch(cell)
+    return "'" + cell if cell and (runs or _GUARDED.match(cell)) else cell
+
+
+def unguard(cell: str) -> str:
+    return cell[1:] if _GUARDED.match(cell) else cell
+
+
+def unguard_all(cells: list[str | None]) -> list[str | None]:
+    if not [cell for cell in cells if cell and cell[0] == "'"]:  # faster than any()
+        return cells
+    return [cell and unguard(cell) for cell in cells]

@@ -9,13 +9,14 @@ no run of rows around it has just the header's number of separators.
 
 from collections import deque
 from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 from goldenspec.core import RecordReader
 from goldenspec.core.columns import Column
 from goldenspec.core.json_text import CONFLICT_MESSAGE, CONFLICT_START
 from goldenspec.problems import Problem, show
 
-LineOf = Callable[[int], int]  # from a row of the block
+LineOf = Callable[[int], int]  # gives the line of a row of the block
 
 _TOO_WIDE = (
     "the row has more cells than the header and than other rows; put a cell that holds the "
@@ -67,12 +68,12 @@ class RowWidths:
             return
         narrowest = min(map(len, rows))
         if narrowest < self._header_width:
-            junk = self._check_lone_cells(rows, line_of)
+            refused = self._check_lone_cells(rows, line_of)
             if not self._reader.options.pad_short_rows:
-                self._short_rows.check(rows, junk, line_of, unended)
+                self._short_rows.check(rows, refused, line_of, unended)
         else:
             self._short_rows.add_full_row()
-        allowed = self._allow(narrowest, line_of)
+        allowed = self._allowed_width(narrowest, line_of)
         wider = [row for row, cells in enumerate(rows) if len(cells) > allowed]
         self._refuse([row for row in wider if not any(rows[row][self._header_width :])], line_of)
 
@@ -80,12 +81,12 @@ class RowWidths:
         if not columns[0]:
             return
         self._short_rows.add_full_row()
-        if len(columns) > self._allow(len(columns), line_of):
+        if len(columns) > self._allowed_width(len(columns), line_of):
             surplus = zip(*columns[self._header_width :], strict=True)
             self._refuse([row for row, cells in enumerate(surplus) if not any(cells)], line_of)
 
     def _check_lone_cells(self, rows: Sequence[Sequence[str]], line_of: LineOf) -> set[int]:
-        """Whatever else gets into a file would pass for a record with only its first cell.
+        """A stray line, such as a merge conflict marker, would pass for a record of one cell.
 
         Returns the rows that are refused.
         """
@@ -99,7 +100,8 @@ class RowWidths:
         report_rows(self._reader, "odd-row", unsplit, line_of, _UNSPLIT)
         return {*conflicts, *padding}
 
-    def _allow(self, narrowest: int, line_of: LineOf) -> int:
+    def _allowed_width(self, narrowest: int, line_of: LineOf) -> int:
+        """The most cells that a row may have. A narrow row can show that earlier ones had more."""
         allowed = max(narrowest, self._header_width)
         if self._allowed is None and allowed > self._header_width:
             self._first_line = line_of(0)
@@ -109,8 +111,14 @@ class RowWidths:
         return self._allowed
 
     def _refuse(self, rows: list[int], line_of: LineOf) -> None:
-        """The cell rules report the rows whose surplus is not blank."""
+        """These rows' extra cells are blank. `Table` reports the extra cells that hold text."""
         report_rows(self._reader, "extra-cell", rows, line_of, _TOO_WIDE)
+
+
+class _ShortRow(NamedTuple):
+    first_cell: str
+    line: int
+    record: int
 
 
 class _ShortRows:
@@ -119,12 +127,12 @@ class _ShortRows:
     def __init__(self, header_width: int, reader: RecordReader) -> None:
         self._full = header_width - 1  # the separators of a full row
         self._reader = reader
-        # The latest rows that together have no more separators than a full one. Each comes with
-        # its first cell, line and record if it is short and has not been reported.
-        self._run: deque[tuple[int, tuple[str, int, int] | None]] = deque()
+        # The latest rows that together have no more separators than a full one. Each is its
+        # number of separators and, if it is short and has not been reported, its location.
+        self._run: deque[tuple[int, _ShortRow | None]] = deque()
         self._separators = 0
         self._has_full_row = False
-        self._held: Problem | None = None  # the first, until a full row is seen
+        self._held: Problem | None = None  # the first problem waits here for a full row
 
     def check(
         self, rows: Sequence[Sequence[str]], skipped: set[int], line_of: LineOf, unended: bool
@@ -133,10 +141,10 @@ class _ShortRows:
             if len(cells) > self._full:
                 self.add_full_row()
             elif row not in skipped:
-                where = cells[0], line_of(row), self._reader.count + row
+                where = _ShortRow(cells[0], line_of(row), self._reader.count + row)
                 found = self._add(len(cells) - 1, where)
                 if unended and row == len(rows) - 1 and not found:
-                    self._report(_CUT_OFF, *where)
+                    self._report(_CUT_OFF, where)
 
     def add_full_row(self) -> None:
         self._has_full_row = True
@@ -145,10 +153,11 @@ class _ShortRows:
             self._reader.report.add_each("ambiguous", _BROKEN, [0], lambda _: held)
         self._add(self._full, None)
 
-    def _add(self, separators: int, where: tuple[str, int, int] | None) -> bool:
+    def _add(self, separators: int, where: _ShortRow | None) -> bool:
         """Add a row to the run. Returns whether the run could then be one broken row."""
         run = self._run
-        if separators or not run or run[-1][0]:  # one lone cell stands for those right after it
+        # Of consecutive rows that have no separator, keep the first, so the run stays short.
+        if separators or not run or run[-1][0]:
             run.append((separators, where))
         self._separators += separators
         while self._separators > self._full:
@@ -156,15 +165,16 @@ class _ShortRows:
         if self._separators < self._full or len(run) == 1:
             return False
         if first := next((short for _, short in run if short), None):
-            self._report(_BROKEN, *first)
+            self._report(_BROKEN, first)
             self._run = deque((count, None) for count, _ in run)
         return True
 
-    def _report(self, why: str, cell: str, line: int, record: int) -> None:
+    def _report(self, why: str, row: _ShortRow) -> None:
         report = self._reader.report
 
         def describe(_: int) -> Problem:
-            return report.problem("ambiguous", f"{show(cell)}: {why}", line, record=record)
+            message = f"{show(row.first_cell)}: {why}"
+            return report.problem("ambiguous", message, row.line, record=row.record)
 
         if self._has_full_row:
             report.add_each("ambiguous", why, [0], describe)

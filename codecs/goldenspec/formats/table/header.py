@@ -6,12 +6,13 @@ from typing import NamedTuple
 
 from goldenspec.core import RecordReader, missing_field_message
 from goldenspec.core.json_text import FENCE_MESSAGE
-from goldenspec.core.shapes import KINDS, field_named
+from goldenspec.core.shapes import KINDS, field_named, normalize_key
+from goldenspec.core.text_lists import WHITESPACE
 from goldenspec.problems import show
 
-HEADER_LINES = 50
-JSON_SUFFIX = ":json"
-EMPTY_FIELDS = "empty_fields"
+HEADER_LINES = 50  # the header is looked for in this many lines
+JSON_SUFFIX = ":json"  # ends the heading of a column whose cells are JSON
+EMPTY_FIELDS = "empty_fields"  # the column that names a row's empty, rather than absent, values
 
 
 class Row(NamedTuple):
@@ -25,8 +26,17 @@ class Row(NamedTuple):
         return [cell for cell in self.cells if cell]
 
 
+def is_empty_fields(heading: str) -> bool:
+    return normalize_key(heading) == normalize_key(EMPTY_FIELDS)
+
+
+def is_key(heading: str) -> bool:
+    """Whether a column with this heading holds a key of the records."""
+    return bool(heading.strip(WHITESPACE)) and not is_empty_fields(heading)
+
+
 def header_score(row: Row, reader: RecordReader) -> int:
-    """How many fields a row names, or 0 if it names neither input nor scenario."""
+    """Higher the more fields a row names. It is 0 if the row names no required field."""
     keys = [cell.removesuffix(JSON_SUFFIX) for cell in row.filled if len(cell) < 1000]
     if not any(map(reader.layout.starts_record, keys)):
         return 0
@@ -34,6 +44,7 @@ def header_score(row: Row, reader: RecordReader) -> int:
 
 
 def is_plain_header(row: Row, reader: RecordReader) -> bool:
+    """Whether a row has the exact name of a required field, and so is surely the header."""
     return not reader.layout.record_names.isdisjoint(row.cells)
 
 
@@ -62,9 +73,7 @@ def accept_header(header: Row | None, rows: Sequence[Row], reader: RecordReader)
     if above := [row for row in rows if row.line < header.line]:
         if above[0].filled[0].startswith("```"):
             report.abort("ambiguous", FENCE_MESSAGE, above[0].line)
-        width = len(header.filled)
-        adjacent = [row.line for row in above[-2:]] == [header.line - 2, header.line - 1]
-        if any(len(row.filled) >= max(width, 2) for row in above) or (width == 1 and adjacent):
+        if _look_like_records(above, header):
             message = (
                 f"line {header.line} looks like the header, but rows above it look like data; "
                 "delete them, or name the input column with --map input=NAME"
@@ -73,3 +82,11 @@ def accept_header(header: Row | None, rows: Sequence[Row], reader: RecordReader)
         message = f"{show(above[0].filled[0])} stands above the header: not part of the records"
         report.add("outside-data", message, above[0].line)
     return header
+
+
+def _look_like_records(above: Sequence[Row], header: Row) -> bool:
+    """A title is narrower than the header. In a single column, it is at most one adjacent line."""
+    width = len(header.filled)
+    if any(len(row.filled) >= max(width, 2) for row in above):
+        return True
+    return width == 1 and [row.line for row in above[-2:]] == [header.line - 2, header.line - 1]

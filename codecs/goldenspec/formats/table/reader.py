@@ -21,10 +21,11 @@ from goldenspec.core.columns import Column, is_absent, present, scatter
 from goldenspec.core.limits import MAX_COLUMNS, TOO_WIDE
 from goldenspec.core.shapes import SINGLE_TURN, ListOf, Object, normalize_key
 from goldenspec.core.text_lists import WHITESPACE
-from goldenspec.formats.table.header import EMPTY_FIELDS, JSON_SUFFIX, Row
+from goldenspec.formats.table.header import EMPTY_FIELDS, JSON_SUFFIX, Row, is_empty_fields
 from goldenspec.problems import Path, show
 
-Locate = Callable[[int, int | None], Position]  # from a row of the batch and a column's index
+# Gives the position of a cell, from its row in the batch and its column (None for the whole row).
+Locate = Callable[[int, int | None], Position]
 
 _CELLS_IN_BATCH = 2**18
 _AMOUNT = re.compile(r"[-+0-9.,%$€£ ]*|=.*")
@@ -50,15 +51,14 @@ class Table:
         self._empty_fields: int | None = None
         for index, heading in named:
             self._add_column(index, heading)
-        self._folded = {normalize_key(key): key for key in self.indices}
+        self._by_normal_key = {normalize_key(key): key for key in self.indices}
 
     def _add_column(self, index: int, heading: str) -> None:
         report, line = self.reader.report, self.header.line
-        key, is_reserved = (
-            heading.removesuffix(JSON_SUFFIX),
-            normalize_key(heading) == normalize_key(EMPTY_FIELDS),
-        )
-        if self._empty_fields is not None if is_reserved else key in self.indices:
+        key = heading.removesuffix(JSON_SUFFIX)
+        is_reserved = is_empty_fields(heading)
+        is_repeated = self._empty_fields is not None if is_reserved else key in self.indices
+        if is_repeated:
             message = f"two columns are named {show(key)}; rename or delete one"
             report.abort("duplicate-column", message, line)
         if not is_reserved:
@@ -70,14 +70,18 @@ class Table:
 
     def holds_objects(self, index: int) -> bool:
         """Whether a column is sure to be read as arrays of objects. Its JSON may then be bytes."""
-        kind = None if self.reader.layout.sources or index >= self.width else self.reader.kind
-        field = kind.fields.get(self.header.cells[index]) if kind else None
-        return bool(
-            field and isinstance(field.shape, ListOf) and isinstance(field.shape.item, Object)
-        )
+        kind = self.reader.kind
+        if kind is None or self.reader.layout.sources or index >= self.width:
+            return False
+        field = kind.fields.get(self.header.cells[index])
+        if field is None:
+            return False
+        return isinstance(field.shape, ListOf) and isinstance(field.shape.item, Object)
 
     def is_blank(self, cells: Sequence[str]) -> bool:
-        return not any(cells) or (len(cells) == 1 < self.width and not cells[0].strip(WHITESPACE))
+        if len(cells) == 1 and self.width > 1:  # a line of spaces is blank too
+            return not cells[0].strip(WHITESPACE)
+        return not any(cells)
 
     def read_rows(self, rows: Sequence[Sequence[str]], locate: Locate) -> Iterator[Batch]:
         """Read rows of any width, none of them blank. A blank cell is an empty string."""
@@ -88,11 +92,8 @@ class Table:
     def _read_some_rows(self, rows: Sequence[Sequence[str]], locate: Locate) -> Batch:
         width = self.width
         ragged = [index for index, row in enumerate(rows) if len(row) != width]
-        if ragged:  # one column more holds the first cell that is beyond the header
-            rows = [
-                [*row[:width], *[""] * (width - len(row)), next(filter(None, row[width:]), "")]
-                for row in rows
-            ]
+        if ragged:
+            rows = [_padded(row, width) for row in rows]
         columns = [[cell or None for cell in cells] for cells in zip(*rows, strict=True)]
         return self.read_columns(columns, locate, ragged)
 
@@ -119,12 +120,16 @@ class Table:
         return self.reader.from_frame(batch, frame)
 
     def check_cells(self, at: Location) -> None:
-        """Where a format reports the cells of a batch that it could not turn into text."""
+        """A format overrides this to report the cells that it could not turn into text."""
 
     def _check_repeated_header(self, cells: list[Column], at: Location) -> None:
         """Joining files, or appending to one, leaves a header among the rows."""
         named = [(cells[index], self.header.cells[index]) for index in sorted(self._named)]
-        if len(named) > 1 and named[1][1] in named[1][0]:  # the first may have a byte order mark
+        if len(named) < 2:
+            return
+        # Try the second column first, because a cell of the first may have a byte order mark.
+        second_column, second_name = named[1]
+        if second_name in second_column:
             rows = (
                 row
                 for row in range(len(cells[0]))
@@ -158,14 +163,14 @@ class Table:
     def _mark_empty(
         self, cells: Column, columns: dict[str, Column], as_json: set[str], at: Location
     ) -> None:
-        """Turn the blank cells that `empty_fields` names into "", which is [] to a list."""
+        """Turn the blank cells that `empty_fields` names into "". A list field reads that as []."""
         rows = list(present(cells))
-        texts: Any = SINGLE_TURN.fields["context"].shape
+        texts: Any = SINGLE_TURN.fields["context"].shape  # any list of texts would do
         at = at.key(EMPTY_FIELDS).only(rows)
         lists = text_lists.split_texts(texts, [cells[row] for row in rows], at, LIST_DELIMITER)
         for row, names in zip(rows, lists, strict=True):
             for name in names:
-                key = name if name in columns else self._folded.get(normalize_key(name))
+                key = name if name in columns else self._by_normal_key.get(normalize_key(name))
                 if key in columns and key not in as_json and columns[key][row] is None:
                     columns[key][row] = ""
 
@@ -188,6 +193,13 @@ class _Cells(Locator):
 
 def _fits(pattern: re.Pattern[str], cell: str | bytes) -> bool:
     return isinstance(cell, str) and pattern.fullmatch(cell.strip()) is not None
+
+
+def _padded(row: Sequence[str], width: int) -> list[str]:
+    """Exactly `width` cells, and then one more: the first filled cell beyond them, if any."""
+    padding = [""] * (width - len(row))
+    beyond = next(filter(None, row[width:]), "")
+    return [*row[:width], *padding, beyond]
 
 
 def _shifted(locate: Locate, first: int) -> Locate:

@@ -1,7 +1,7 @@
 """The cell rules for writing: from records to a table's text cells, for every table format."""
 
 import marshal
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
 from tempfile import TemporaryFile
 from typing import IO, Any, NamedTuple, Self
@@ -11,7 +11,6 @@ from goldenspec.core.columns import Column, flatten, present, scatter
 from goldenspec.core.limits import MAX_COLUMNS, MAX_RECORD_BYTES, TOO_WIDE
 from goldenspec.core.shapes import (
     KINDS,
-    MULTI_TURN,
     Object,
     Shape,
     Text,
@@ -20,7 +19,7 @@ from goldenspec.core.shapes import (
     normalize_key,
 )
 from goldenspec.core.text_lists import WHITESPACE, looks_like_array, looks_like_table, write_marker
-from goldenspec.formats.table.header import EMPTY_FIELDS, JSON_SUFFIX
+from goldenspec.formats.table.header import EMPTY_FIELDS, JSON_SUFFIX, is_empty_fields, is_key
 from goldenspec.model import RetrievedContextData
 
 _HELD_IN_MEMORY = 2**25
@@ -56,7 +55,7 @@ class Cells:
         with self._cleanup:
             for batch in self._writer:
                 self._keep(self._render(batch))
-            self._settle_header()
+            self._make_header()
             self._cleanup = self._cleanup.pop_all()
         return self
 
@@ -74,7 +73,8 @@ class Cells:
     def _render(self, batch: EncodedBatch) -> _Part:
         fields = self._writer.kind.fields
         cells = {
-            name: self._field_cells(fields[name].shape, c) for name, c in batch.columns.items()
+            name: self._field_cells(fields[name].shape, values)
+            for name, values in batch.columns.items()
         }
         part = _Part(len(batch.objects), cells, set())
         unknown = dict.fromkeys(flatten(batch.extras))
@@ -92,16 +92,14 @@ class Cells:
         if not is_joinable(shape):
             return _where_present(_json_cells, values)
         delimiter = self._writer.options.list_delimiter
-        cells = [
-            _join(items, delimiter) if items else None if items is None else "" for items in values
-        ]
+        cells = [None if items is None else _join(items, delimiter) for items in values]
         arrays = [row for row, cell in enumerate(cells) if cell is None and values[row]]
         self.array_cells += len(arrays)
         return scatter([embedded.write(values[row]) for row in arrays], arrays, cells)
 
     def _add_unknown(self, key: str, extras: list[dict[str, Any]], part: _Part) -> None:
         rows = [row for row, extra in enumerate(extras) if key in extra]
-        if normalize_key(key) == normalize_key(EMPTY_FIELDS):
+        if is_empty_fields(key):
             message = "a table keeps this column name for itself; rename the key, or use JSONL"
             self._writer.at.key(key).report("reserved-key", rows, message)
         values = [extras[row][key] for row in rows]
@@ -111,10 +109,11 @@ class Cells:
         part.cells[key] = scatter(values, rows, [None] * part.size)
 
     def _keep(self, part: _Part) -> None:
+        """Hold a batch until the header is known: in memory, or else in a temporary file."""
         size = sum(
             sum(map(len, filter(None, cells))) + 8 * part.size for cells in part.cells.values()
         )
-        if size * 4 > MAX_RECORD_BYTES:
+        if size * 4 > MAX_RECORD_BYTES:  # a character may take four bytes
             self._writer.refuse_large(map(_row_size, zip(*part.cells.values(), strict=True)))
         self._writer.adapt(size)
         self._held_size += size
@@ -133,31 +132,37 @@ class Cells:
             while size := self._spill.read(8):
                 yield _Part(*marshal.loads(self._spill.read(int.from_bytes(size))))
 
-    def _settle_header(self) -> None:
-        kind = self._keep_blank_columns()
+    def _make_header(self) -> None:
+        old_header = filter(is_key, self._writer.old_header)
+        headings = {heading.removesuffix(JSON_SUFFIX): heading for heading in old_header}
+        kind = self._writer.kind if self._writer.count else self._kind_of_header(headings)
+        self._keep_blank_columns(kind, headings)
         fields = [name for name in kind.fields if name in self._keys]
-        self._keys = dict.fromkeys(fields or ["input"]) | self._keys
-        self.header = [key + JSON_SUFFIX * (key in self._json_keys) for key in self._keys]
+        self._keys = dict.fromkeys(fields or _required(kind)) | self._keys
+        self.header = [key + JSON_SUFFIX if key in self._json_keys else key for key in self._keys]
         if self._keys_with_empties - self._json_keys:
             self.header.append(EMPTY_FIELDS)
         self._require_room(len(self.header))
 
-    def _keep_blank_columns(self) -> Object:
-        """Add the columns of the writer's `old_header` that no record fills. Returns the kind."""
-        headings = {h.removesuffix(JSON_SUFFIX): h for h in self._writer.old_header if is_key(h)}
-        kind = self._writer.kind
-        folded = set(map(normalize_key, headings))
-        if not self._writer.count and "scenario" in folded and "input" not in folded:
-            kind = MULTI_TURN
+    def _kind_of_header(self, keys: Iterable[str]) -> Object:
+        """With no records, the kind is the first whose required fields the old header names."""
+        named = set(map(normalize_key, keys))
+        for kind in (self._writer.kind, *KINDS):
+            if named.issuperset(map(normalize_key, _required(kind))):
+                return kind
+        return self._writer.kind
+
+    def _keep_blank_columns(self, kind: Object, headings: dict[str, str]) -> None:
+        """Add the old header's columns that no record fills. `headings` has them all, by key."""
         fields = [field.name for key in headings if (field := field_named(kind, key))]
         unknown = [key for key in headings if not field_named(kind, key)]
         blank = {key for key in unknown if key not in self._keys}
         self._json_keys.update(key for key in blank if key != headings[key] or _needs_suffix(key))
-        # A blank column has no first appearance to go by, so it keeps its place among the others.
+        # Unknown keys are ordered as the records first use them. No record uses a blank column,
+        # so it stays at its old position, and the filled ones take the positions around it.
         filled = (key for key in self._keys if key not in kind.fields)
         unknown = [key if key in blank else next(filled, key) for key in unknown]
         self._keys = dict.fromkeys(fields + unknown) | self._keys
-        return kind
 
     def _require_room(self, columns: int) -> None:
         if columns > MAX_COLUMNS:
@@ -165,15 +170,15 @@ class Cells:
             self._writer.report.raise_errors()
 
     def _column(self, key: str, part: _Part) -> Column:
+        """If any batch needs JSON for a key, the plain text of the others becomes JSON too."""
         cells = part.cells.get(key) or [None] * part.size
         if key in self._json_keys and key not in part.json_keys:
             return _where_present(_json_texts, cells)
         return cells
 
 
-def is_key(heading: str) -> bool:
-    """Whether a column with this heading holds a key of the records."""
-    return bool(heading.strip(WHITESPACE)) and normalize_key(heading) != normalize_key(EMPTY_FIELDS)
+def _required(kind: Object) -> list[str]:
+    return [field.name for field in kind.fields.values() if field.required]
 
 
 def _needs_suffix(key: str) -> bool:
@@ -185,6 +190,8 @@ def _needs_suffix(key: str) -> bool:
 
 def _join(items: Column, delimiter: str) -> str | None:
     """The items as one string, or None if that would not read back as them."""
+    if not items:
+        return ""
     try:
         text = delimiter.join(items)
     except TypeError:
@@ -221,9 +228,13 @@ def _empty_fields(columns: dict[str, Column], size: int) -> Column:
             for row, cell in enumerate(cells):
                 if cell == "":
                     names[row].append(key)
-    return [_join(row, LIST_DELIMITER) or embedded.write(row) if row else None for row in names]
+    return [_names_cell(row) if row else None for row in names]
+
+
+def _names_cell(names: list[str]) -> str:
+    return _join(names, LIST_DELIMITER) or embedded.write(names)
 
 
 def _row_size(cells: tuple[str | None, ...]) -> int:
-    """No less than the bytes of the row once it is quoted."""
+    """An upper bound on the row's bytes, once it is quoted."""
     return MAX_COLUMNS + sum(len(cell.encode()) + cell.count('"') + 4 for cell in cells if cell)
