@@ -1,9 +1,11 @@
 """Reads the examples of a page of the docs, and runs them as they are written."""
 
+import doctest
 import os
 import re
 import subprocess
 import sysconfig
+from pathlib import Path
 
 from support import ROOT
 
@@ -15,8 +17,9 @@ def page(name):
 class Page(str):
     """Markdown. Asking for a kind of block that it lacks fails, so no loop passes by default."""
 
-    def from_heading(self, heading):
-        return Page(self.split(f"# {heading}\n")[1])
+    def section(self, heading):
+        """The text under a heading of the second level, up to the next one."""
+        return Page(self.split(f"\n## {heading}\n")[1].split("\n## ")[0])
 
     def blocks(self, language):
         found = re.findall(rf"^```{language}\n(.*?)^```", self, re.DOTALL | re.MULTILINE)
@@ -42,6 +45,16 @@ class Page(str):
         for code in self.blocks("python"):
             exec(code, names)
         return names
+
+    def run_steps(self):
+        """Check what each step prints, with `...` for any text. `cat` makes the file it shows."""
+        for command, shown in self.steps():
+            if command.startswith("cat "):
+                Path(command.removeprefix("cat ")).write_text(shown, encoding="utf-8")
+            else:
+                printed = shell(f"{command} 2>&1").stdout
+                matches = doctest.OutputChecker().check_output(shown, printed, doctest.ELLIPSIS)
+                assert matches, f"{command}\n{printed}"
 
     def run_commands(self):
         for command in self.commands():

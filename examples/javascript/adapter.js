@@ -1,4 +1,4 @@
-// The conformance protocol (docs/conformance.md): node adapter.js read|write json|jsonl|csv
+// The conformance protocol (docs/schemas.md): node adapter.js read|write json|jsonl|csv
 
 import { buffer } from "node:stream/consumers";
 import { Problem, read, write } from "./index.js";

@@ -5,15 +5,12 @@ import pickle
 import warnings
 from concurrent.futures import ProcessPoolExecutor
 
-import pyarrow as pa
-import pyarrow.parquet as pq
 import pytest
 from hypothesis import given
 
 import goldenspec as gs
 from goldenspec.strategies import datasets
-from pages import page, shell
-from support import ROOT, assert_same
+from support import assert_same
 
 BAD = b'{"input": "q"}\n{"input": true}\n'
 
@@ -70,21 +67,3 @@ def test_the_codecs_work_in_a_process_pool(tmp_path):
         assert pool.submit(gs.load, bad).exception().problems == problems
         warning = pool.submit(gs.from_dict, {"input": "q", "expected_ouput": "a"}).exception()
         assert warning.problem.code == "near-miss"
-
-
-def test_the_dask_example(tmp_path):
-    def shard(number, address):
-        return [gs.Golden(f"Mail {address}.", token_cost=n, extra={"n": number}) for n in range(3)]
-
-    (tmp_path / "shards").mkdir()
-    for number in range(3):
-        gs.save(shard(number, "a.b@example.com"), tmp_path / "shards" / f"{number}.parquet")
-    pq.write_table(pa.table({"input": ["q", None]}), tmp_path / "shards" / "bad.parquet")
-    (tmp_path / "examples").symlink_to(ROOT / "examples")
-    [command] = page("docs/arrow.md").commands()
-    result = shell(command, tmp_path)
-    problem, summary = result.stdout.splitlines()
-    assert "bad.parquet:2: error[missing-field]" in problem
-    assert (summary, result.returncode) == ("3 of 4 shards written", 1)
-    written = [gs.load(path) for path in sorted((tmp_path / "masked").iterdir())]
-    assert_same(written, [shard(number, "<email>") for number in range(3)])

@@ -10,9 +10,8 @@ from support import ROOT
 
 
 @pytest.fixture(autouse=True)
-def in_a_clone(tmp_path, monkeypatch):
+def in_a_clone(tmp_path):
     shutil.copytree(ROOT / "examples/datasets", tmp_path / "examples/datasets")
-    monkeypatch.chdir(tmp_path)
 
 
 def test_the_main_command_converts_the_example():

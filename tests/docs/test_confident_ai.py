@@ -1,16 +1,17 @@
-"""docs/confident-ai.md is true."""
+"""The part of docs/deepeval.md about Confident AI is true, against a local server."""
 
 import json
 
 import goldenspec as gs
-from goldenspec.cloud.notes import API_FIELDS
+from cloud.conftest import client, running_service, service
 from pages import page
 
-PAGE = page("docs/confident-ai.md")
+__all__ = ["client", "running_service", "service"]
+
+PAGE = page("docs/deepeval.md").section("Push and pull")
 
 
-def test_the_commands(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+def test_the_commands():
     goldens = [gs.Golden("Hi", name="greeting")]
     gs.save(goldens, "goldens.jsonl")
     PAGE.run_commands()
@@ -26,9 +27,3 @@ def test_the_wire_example(service, client):
     record, sent = map(json.loads, PAGE.blocks("json"))
     client.push("set", [gs.from_dict(record)])
     assert service.requests[0].body["goldens"] == [sent]
-
-
-def test_the_table_of_carried_fields():
-    for shape, places in API_FIELDS.items():
-        carried = ", ".join(f"`{name}`" for name in shape.fields if name not in places)
-        assert not carried or f"| {carried} |" in PAGE

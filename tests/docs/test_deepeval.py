@@ -1,6 +1,7 @@
-"""The pytest examples and the migration page's code run."""
+"""The pytest examples and the DeepEval part of docs/deepeval.md run."""
 
 import re
+import runpy
 import shutil
 import subprocess
 import sys
@@ -12,6 +13,9 @@ from support import ROOT
 PAGE = page("docs/deepeval.md")
 EXAMPLES = ROOT / "examples" / "deepeval_pytest"
 OUR_IMPORT = "from goldenspec.dropin import EvaluationDataset"
+
+# The folder tests/deepeval cannot be imported, because DeepEval has that name.
+offline = runpy.run_path(ROOT / "tests/deepeval/conftest.py")["offline"]
 
 
 def copy_examples(folder="."):
@@ -35,12 +39,10 @@ def test_the_examples_pass_with_either_import_and_fail_on_a_wrong_answer():
     assert result.stdout.count("FAILED test_wrong.py") == 2
 
 
-def test_the_migration_pages_code_runs(monkeypatch):
-    copy_examples()
-    monkeypatch.syspath_prepend(Path.cwd())
-    assert PAGE.run_python()["golden"].context == ["Dogs travel free."]
+def test_the_conversion_example():
+    assert PAGE.section("Convert objects").run_python()["test_case"].actual_output == "Hello"
 
 
-def test_the_migration_pages_command_runs():
+def test_the_command_runs():
     copy_examples("examples/deepeval_pytest")
-    PAGE.run_commands()
+    PAGE.section("Move a test file").run_commands()

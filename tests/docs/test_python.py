@@ -11,10 +11,9 @@ from support import ROOT
 PAGE = page("docs/python.md")
 
 
-def test_the_examples_run(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+def test_the_examples_run():
     shutil.copytree(ROOT / "examples" / "datasets", "examples/datasets")
-    assert PAGE.run_python()["problem"].line == 4
+    assert PAGE.run_python()["problem"].line == 2
 
 
 def test_every_public_name_and_reading_option_is_there():

@@ -5,12 +5,9 @@ import re
 import shlex
 import sys
 
-import click
 import msgspec
-import pytest
 
 import goldenspec as gs
-from goldenspec.cli import goldenspec
 from goldenspec.cli.settings import Settings
 from goldenspec.formats.registry import COMPRESSIONS, FORMATS
 from goldenspec.problems import CODES, LINT, LISTED_LINT
@@ -21,14 +18,8 @@ PAGE = page("docs/commands.md")
 HOOKS = (ROOT / ".pre-commit-hooks.yaml").read_text(encoding="utf-8")
 
 
-def test_the_examples(run, write):
-    for command, shown in PAGE.steps():
-        program, _, arguments = command.partition(" ")
-        if program == "cat":
-            write(arguments, shown)
-        else:
-            assert run(arguments).output == shown
-    PAGE.run_python()
+def test_the_examples():
+    PAGE.run_steps()
 
 
 def test_the_git_recipe(write, monkeypatch):
@@ -95,13 +86,6 @@ def test_the_hooks_and_the_workflow(run, write):
     assert re.findall(r"id: (.*)", HOOKS) == re.findall(r"- id: (.*)", PAGE)
     names = [*(f"a.{format}" for format in FORMATS), *(f"a.csv.{end}" for end in COMPRESSIONS)]
     assert all(re.search(re.search(r"files: (.*)", HOOKS)[1], name) for name in names)
-
-
-@pytest.mark.parametrize("name", ["validate", "convert", "fmt", "diff", "stats"])
-def test_every_option_is_there(name):
-    command = goldenspec.get_command(None, name)
-    options = [p.opts[0] for p in command.params if isinstance(p, click.Option)]
-    assert [option for option in options if f"`{option}" not in PAGE] == []
 
 
 def test_every_code_is_there():

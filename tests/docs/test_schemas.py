@@ -9,6 +9,7 @@ from pages import page, shell
 from support import NODE_FOLDER, load_schema, require_node
 
 PAGE = page("docs/schemas.md")
+VALIDATING = PAGE.section("Validate with a JSON Schema")
 DEFINITIONS = load_schema("dataset")["$defs"]
 
 
@@ -18,41 +19,35 @@ def workspace(tmp_path_factory):
     shell(PAGE.block("sh"), folder).check_returncode()
     (folder / ".vscode").mkdir()
     (folder / ".vscode" / "settings.json").write_text(
-        PAGE.from_heading("Completion in VS Code").block("json")
+        PAGE.section("Completion in VS Code").block("json")
     )
     return folder
 
 
-def check_recipe(heading, data_file, mistakes, folder):
-    """The page's command prints what the page shows, and passes once the mistakes are mended."""
-    recipe = PAGE.from_heading(heading)
-    command, output = recipe.steps()[0]
-    data = recipe.block(data_file.rpartition(".")[2])
-    (folder / data_file).write_text(data)
-    result = shell(command, folder)
-    assert (result.stdout, result.returncode) == (output, 1), result.stderr
-
-    for wrong, right in mistakes.items():
-        data = data.replace(wrong, right)
-    (folder / data_file).write_text(data)
-    assert shell(command, folder).returncode == 0
+def test_the_shell_recipe(write):
+    VALIDATING.run_commands()
+    VALIDATING.run_steps()
+    (_, data), (command, _) = VALIDATING.steps()
+    assert shell(command).returncode == 1
+    write("support.dataset.json", data.replace("customer", "user"))
+    assert shell(command).returncode == 0
 
 
-def test_node_recipe(workspace):
+def test_the_node_recipe(write, tmp_path):
     require_node()
-    (workspace / "node_modules").symlink_to(NODE_FOLDER / "node_modules")
-    (workspace / "validate.mjs").write_text(PAGE.block("js"))
-    mistakes = {"7": '"book"', "expectedOutput": "expected_output"}
-    check_recipe("Validate from Node", "goldens.jsonl", mistakes, workspace)
-
-
-def test_schema_only_recipe(workspace):
-    heading = "Validate with a schema-only tool"
-    check_recipe(heading, "support.dataset.json", {"customer": "user"}, workspace)
+    VALIDATING.run_commands()
+    (tmp_path / "node_modules").symlink_to(NODE_FOLDER / "node_modules")
+    write("validate.mjs", VALIDATING.block("js"))
+    (_, data), _ = VALIDATING.steps()
+    write("support.dataset.json", data)
+    result = shell("node validate.mjs")
+    assert (result.stdout.split()[0], result.returncode) == ("/0/turns/0/role", 1)
+    write("support.dataset.json", data.replace("customer", "user"))
+    assert shell("node validate.mjs").returncode == 0
 
 
 def test_strategies_recipe():
-    PAGE.run_python()["test_records_survive_my_store"]()
+    PAGE.section("Generate test data").run_python()["test_records_survive_my_store"]()
 
 
 @pytest.fixture

@@ -10,7 +10,7 @@ EXAMPLE = ROOT / "examples" / "javascript"
 
 def test_javascript_passes_the_core_level():
     require_node(EXAMPLE)
-    [command] = page("docs/conformance.md").commands()
+    [command] = page("docs/schemas.md").section("Test your own implementation").commands()
     from_the_root = command.replace("adapter.js", "examples/javascript/adapter.js")
     assert page("examples/javascript/README.md").commands() == [from_the_root]
     run = shell(command.replace(" -- ", " --output json -- "), EXAMPLE)
