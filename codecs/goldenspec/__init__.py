@@ -18,8 +18,7 @@ from goldenspec.model import (
 from goldenspec.problems import DatasetError, DatasetWarning, Problem
 
 if TYPE_CHECKING:
-    from goldenspec.deepeval.bridge import from_deepeval, to_deepeval
-    from goldenspec.deepeval.dataset import EvaluationDataset
+    from goldenspec.deepeval import EvaluationDataset, from_deepeval, to_deepeval
     from goldenspec.lints import lint
     from goldenspec.ops.arrow import from_arrow, to_arrow
     from goldenspec.ops.convert import convert
@@ -34,9 +33,9 @@ _LAZY: dict[str, str] = {
     "fmt": "goldenspec.ops.fmt",
     "lint": "goldenspec.lints",
     "stats": "goldenspec.ops.stats",
-    "EvaluationDataset": "goldenspec.deepeval.dataset",
-    "from_deepeval": "goldenspec.deepeval.bridge",
-    "to_deepeval": "goldenspec.deepeval.bridge",
+    "EvaluationDataset": "goldenspec.deepeval",
+    "from_deepeval": "goldenspec.deepeval",
+    "to_deepeval": "goldenspec.deepeval",
     "from_arrow": "goldenspec.ops.arrow",
     "to_arrow": "goldenspec.ops.arrow",
 }

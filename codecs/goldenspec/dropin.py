@@ -5,7 +5,7 @@
 
 from typing import TYPE_CHECKING, Any
 
-from goldenspec.deepeval.classes import deepeval_module
+from goldenspec.deepeval import deepeval_module
 
 if TYPE_CHECKING:
     from deepeval.dataset import (
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
         get_current_golden,
     )
 
-    from goldenspec.deepeval.dataset.subclass import EvaluationDataset
+    from goldenspec.deepeval.dropin import EvaluationDataset
 
 __all__ = [
     "BackgroundNoiseSettings",
@@ -37,6 +37,6 @@ def __getattr__(name: str) -> Any:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     if name != "EvaluationDataset":
         return getattr(deepeval_module("dataset"), name)
-    from goldenspec.deepeval.dataset.subclass import EvaluationDataset
+    from goldenspec.deepeval.dropin import EvaluationDataset
 
     return EvaluationDataset

@@ -2,7 +2,7 @@
 
 Every value can be saved as JSON, JSONL, CSV and TSV, and must read back exactly. Saving or loading
 one may still give a `DatasetWarning`: an unknown key can be nearly a field's name, for instance.
-`exclude_characters` keeps characters out of all free text and keys, for a store that lacks them.
+`exclude_characters` keeps characters out of all texts and keys, for a store that lacks them.
 """
 
 from functools import cache, partial
@@ -92,10 +92,10 @@ def _without(excluded: str, candidates: tuple[str, ...]) -> list[str]:
 @cache
 def _keys(excluded: str) -> st.SearchStrategy[str]:
     field_names = [name for kind in shapes.KINDS for name in kind.fields]
-    spellings = ("inputParameters", "Expected Output", "Input", "Turns", "empty_fields")
+    near_names = ("inputParameters", "Expected Output", "Input", "Turns", "empty_fields")
     return st.one_of(
         st.sampled_from(_without(excluded, _KEYS)),
-        st.sampled_from(_without(excluded, (*field_names, *spellings))),
+        st.sampled_from(_without(excluded, (*field_names, *near_names))),
         st.sampled_from(_without(excluded, _PADDED_NAMES)),
         texts(exclude_characters=excluded),
     )
@@ -114,25 +114,24 @@ def _objects(shape: shapes.Object, excluded: str) -> st.SearchStrategy[Any]:
 
 def _build(model: type[Model], fields: dict[str, Any]) -> Any:
     if "persona" in fields:
-        fields.pop("user_description", None)  # record.persona: it is filled in
+        fields.pop("user_description", None)  # the persona fills it in (SPEC: record.persona)
     if model is RetrievedContextData and "source" not in fields and not fields["extra"]:
-        return fields["context"]  # fields.chunk: this is the plain text
+        return fields["context"]  # a chunk with no source is text (SPEC: fields.chunk)
     return model(**fields)
 
 
 def _unknown_keys(shape: shapes.Object, excluded: str) -> st.SearchStrategy[dict[str, Any]]:
-    """The keys that write.reserved allows on an object, with their values."""
-    reserved = (
-        {normalize_key("scenario"), normalize_key("empty_fields")}
-        if shape in shapes.KINDS
-        else set()
-    )
+    """Unknown keys that may be saved on an object (SPEC: write.reserved), with their values."""
+    reserved = set()
+    if shape in shapes.KINDS:
+        reserved = {normalize_key("scenario"), normalize_key("empty_fields")}
     keys = _keys(excluded).filter(
         lambda key: not (field_named(shape, key) or normalize_key(key) in reserved)
     )
     values = texts(exclude_characters=excluded) | json_values(exclude_characters=excluded)
     unknown = st.dictionaries(keys, values, min_size=1, max_size=3)
-    if shape is shapes.SINGLE_TURN:  # record.kind: the one scenario that this kind can keep
+    if shape is shapes.SINGLE_TURN:
+        # A single-turn record may have a scenario only if it is empty (SPEC: record.kind).
         return unknown | unknown.map(lambda extra: {**extra, "scenario": ""})
     return unknown
 

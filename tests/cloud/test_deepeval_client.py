@@ -4,7 +4,7 @@ import pytest
 
 import goldenspec as gs
 from cloud.loopback import KEY
-from goldenspec.deepeval.bridge import from_deepeval
+from goldenspec.deepeval import from_deepeval
 from support import assert_same
 
 

@@ -14,7 +14,7 @@ import goldenspec as gs
 from deepeval import dataset, test_case
 from deepeval_support import attributes
 from goldenspec import strategies
-from goldenspec.deepeval.classes import deepeval_class, layout_of, object_shapes
+from goldenspec.deepeval.classes import class_info, deepeval_class, object_shapes
 from support import assert_same
 
 any_golden = strategies.goldens() | strategies.conversational_goldens()
@@ -33,9 +33,9 @@ def can_be_a_test_case(golden):
 
 @pytest.mark.parametrize("shape", object_shapes(), ids=lambda shape: shape.model.__name__)
 def test_we_have_every_field_of_the_installed_deepeval(shape):
-    slots = layout_of(deepeval_class(shape)).slots
+    fields = class_info(deepeval_class(shape)).fields
     worked_out_from_the_text = {"multimodal", "images_mapping"}
-    assert slots.keys() - shape.fields.keys() - worked_out_from_the_text == set()
+    assert fields.keys() - shape.fields.keys() - worked_out_from_the_text == set()
 
 
 @may_be_refused
@@ -78,7 +78,7 @@ def test_every_field_of_deepevals_survives_a_file(make, as_case, format):
     assert_same(attributes(original), expected)
 
 
-def test_fields_arrive_in_their_places_and_unknown_keys_stay_out_of_them():
+def test_fields_arrive_in_deepevals_fields_and_unknown_keys_stay_out_of_them():
     golden = gs.Golden(
         "Hi",
         retrieval_context=["a", gs.RetrievedContextData("b", "b.md")],

@@ -1,4 +1,4 @@
-"""Pairs each of our fields with its place in the installed DeepEval's class."""
+"""Pairs our classes and fields with those of the installed DeepEval."""
 
 import dataclasses
 from functools import cache
@@ -24,29 +24,30 @@ from goldenspec.problems import needs_extra
 
 _CLASS_NAMES: dict[type[Model], str] = {BackgroundNoise: "BackgroundNoiseSettings"}
 _TEST_CASES = {SINGLE_TURN: "LLMTestCase", MULTI_TURN: "ConversationalTestCase"}
-_TEST_CASE_ATTRIBUTES = {"additional_metadata": "metadata"}
+_TEST_CASE_KEYS = {"metadata": "additional_metadata"}  # a test case's attribute -> our field
 
 
-class Slot(msgspec.Struct, frozen=True):
-    """A field of DeepEval's. `key` is our field, or else the unknown key that stands for it."""
+class FieldInfo(msgspec.Struct, frozen=True):
+    """One field of one of DeepEval's classes."""
 
-    key: str
+    key: str  # the name of our field, or of the unknown key that stands for it
     attribute: str
-    keyword: str
+    keyword: str  # its name in DeepEval's constructor
     default: Any
     required: bool
-    is_ours: bool
-    nested: bool
+    is_ours: bool  # whether our class has this field too
+    holds_objects: bool  # such as tool calls or turns
     is_text: bool
     is_list: bool
 
 
-class Layout(msgspec.Struct, frozen=True):
-    """`self_filled` names the slots in which DeepEval's own value cannot be told from a user's."""
+class ClassInfo(msgspec.Struct, frozen=True):
+    """One of DeepEval's classes."""
 
     cls: Any
-    slots: dict[str, Slot]
-    self_filled: tuple[str, ...]
+    fields: dict[str, FieldInfo]
+    # The keys for which a value that DeepEval filled in cannot be told from a user's.
+    filled_by_deepeval: tuple[str, ...]
 
 
 def deepeval_module(name: str) -> Any:
@@ -57,8 +58,10 @@ def deepeval_module(name: str) -> Any:
 @cache
 def deepeval_class(shape: Object, test_case: bool = False) -> Any:
     name = _TEST_CASES[shape] if test_case else _class_name(shape)
-    modules = map(deepeval_module, ("dataset", "test_case"))
-    return next(getattr(module, name) for module in modules if hasattr(module, name))
+    module = deepeval_module("dataset")
+    if not hasattr(module, name):
+        module = deepeval_module("test_case")
+    return getattr(module, name)
 
 
 def shape_of(value: object) -> Object | None:
@@ -68,7 +71,8 @@ def shape_of(value: object) -> Object | None:
 
 def kind_of(value: object) -> Object | None:
     """The kind of a golden or a test case, and None for anything else."""
-    return shape if (shape := shape_of(value)) is SINGLE_TURN or shape is MULTI_TURN else None
+    shape = shape_of(value)
+    return shape if shape is SINGLE_TURN or shape is MULTI_TURN else None
 
 
 @cache
@@ -82,31 +86,34 @@ def _class_shape(cls: Any) -> Object | None:
 
 
 def is_test_case(cls: type) -> bool:
-    return any(_is_deepevals(b) and b.__name__ in _TEST_CASES.values() for b in cls.__mro__)
+    names = _TEST_CASES.values()
+    return any(_is_deepevals(base) and base.__name__ in names for base in cls.__mro__)
 
 
 @cache
-def layout_of(cls: Any) -> Layout:
+def class_info(cls: Any) -> ClassInfo:
     shape = _class_shape(cls)
     assert shape is not None
-    renamed = {v: k for k, v in _TEST_CASE_ATTRIBUTES.items()} if is_test_case(cls) else {}
-    slots = {}
+    renamed = _TEST_CASE_KEYS if is_test_case(cls) else {}
+    fields = {}
     for attribute, keyword, default, required in _declared_fields(cls):
         key = renamed.get(attribute, attribute)
         ours = shape.fields[key].shape if key in shape.fields else ANY_VALUE
-        slots[key] = Slot(
+        fields[key] = FieldInfo(
             key,
             attribute,
             keyword,
             default,
             required,
             is_ours=key in shape.fields,
-            nested=object_in(ours) is not None,
+            holds_objects=object_in(ours) is not None,
             is_text=isinstance(ours, Text),
             is_list=isinstance(ours, ListOf | OneOrMany),
         )
-    self_filled = (s.key for s in slots.values() if dataclasses.is_dataclass(cls) or not s.is_ours)
-    return Layout(cls, slots, tuple(self_filled))
+    if dataclasses.is_dataclass(cls):  # it does not record which fields were given
+        return ClassInfo(cls, fields, tuple(fields))
+    only_theirs = tuple(key for key, field in fields.items() if not field.is_ours)
+    return ClassInfo(cls, fields, only_theirs)
 
 
 @cache
@@ -114,12 +121,15 @@ def object_shapes() -> list[Object]:
     """Both kinds of golden, and every kind of object inside them."""
     found = list(KINDS)
     for shape in found:
-        inner = dict.fromkeys(object_in(field.shape) for field in shape.fields.values())
-        found += [each for each in inner if each is not None and each not in found]
+        for field in shape.fields.values():
+            inner = object_in(field.shape)
+            if inner is not None and inner not in found:
+                found.append(inner)  # the outer loop reaches it later
     return found
 
 
 def object_in(shape: Shape) -> Object | None:
+    """The kind of object that a field of this shape can hold, alone or in a list."""
     match shape:
         case Object():
             return shape
@@ -134,15 +144,11 @@ def _declared_fields(cls: Any) -> list[tuple[str, str, Any, bool]]:
     """The attribute, keyword and default of each field, and whether it is required."""
     if dataclasses.is_dataclass(cls):
         return [(field.name, field.name, field.default, False) for field in dataclasses.fields(cls)]
-    return [
-        (
-            name,
-            field.alias or name,
-            field.get_default(call_default_factory=True),
-            field.is_required(),
-        )
-        for name, field in cls.model_fields.items()
-    ]
+    declared = []
+    for name, field in cls.model_fields.items():
+        default = field.get_default(call_default_factory=True)
+        declared.append((name, field.alias or name, default, field.is_required()))
+    return declared
 
 
 def _class_name(shape: Object) -> str:

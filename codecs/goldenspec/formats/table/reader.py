@@ -51,6 +51,7 @@ class Table:
         self._empty_fields: int | None = None
         for index, heading in named:
             self._add_column(index, heading)
+        reader.headings = list(self.indices)
         self._by_normal_key = {normalize_key(key): key for key in self.indices}
 
     def _add_column(self, index: int, heading: str) -> None:

@@ -1,4 +1,4 @@
-"""Values that are free JSON objects here, and classes in DeepEval: MCP calls, sound and images."""
+"""MCP calls and servers, audio and images: JSON objects in goldenspec, and classes in DeepEval."""
 
 import dataclasses
 import mimetypes
@@ -9,7 +9,7 @@ from importlib import import_module
 from typing import Any
 
 from goldenspec.deepeval.classes import deepeval_module
-from goldenspec.deepeval.round_trip import copied
+from goldenspec.deepeval.private_api import image_id_keyword, mark_remote
 
 _SERVER_LISTS = {
     "available_tools": "Tool",
@@ -27,25 +27,33 @@ def as_json(value: Any) -> Any:
     if hasattr(value, "model_dump"):
         return value.model_dump(mode="json", by_alias=True, exclude_none=True)
     if dataclasses.is_dataclass(value):
-        held = {name: getattr(value, name) for name in _public_fields(value)}
-        return {name: as_json(item) for name, item in held.items() if item is not None}
-    return copied(value)
+        attributes = {name: getattr(value, name) for name in _public_fields(value)}
+        return {name: as_json(item) for name, item in attributes.items() if item is not None}
+    return value
 
 
 def _calls(call_class: str, result_class: str, calls: list[dict[str, Any]]) -> list[Any]:
-    make = getattr(deepeval_module("test_case"), call_class)
-    return [make(**{**call, "result": _mcp(result_class, call.get("result"))}) for call in calls]
+    cls = getattr(deepeval_module("test_case"), call_class)
+    built = []
+    for call in calls:
+        result = _mcp_object(result_class, call.get("result"))
+        built.append(cls(**{**call, "result": result}))
+    return built
 
 
 def _servers(servers: list[dict[str, Any]]) -> list[Any]:
-    def typed(key: str, value: Any) -> Any:
-        return [_mcp(_SERVER_LISTS[key], item) for item in value] if key in _SERVER_LISTS else value
+    cls = deepeval_module("test_case").MCPServer
+    built = []
+    for server in servers:
+        fields = {**server}
+        for key, class_name in _SERVER_LISTS.items():
+            if key in fields:
+                fields[key] = [_mcp_object(class_name, item) for item in fields[key]]
+        built.append(cls(**fields))
+    return built
 
-    make = deepeval_module("test_case").MCPServer
-    return [make(**{key: typed(key, value) for key, value in one.items()}) for one in servers]
 
-
-def _mcp(class_name: str, value: Any) -> Any:
+def _mcp_object(class_name: str, value: Any) -> Any:
     """The `mcp` package's object, if that is installed and takes the value; else the value."""
     types = _mcp_types()
     try:
@@ -63,15 +71,18 @@ def _mcp_types() -> Any:
 
 
 def _audio(fields: dict[str, Any]) -> Any:
-    audio = _unopened(deepeval_module("test_case").Audio, fields, "audio/wav")
+    audio = _media(deepeval_module("test_case").Audio, fields, "audio/wav")
     if (audio.url or "").startswith(("http://", "https://")):
-        audio._local = False  # lets `get_bytes` fetch it, when the user's code asks
+        mark_remote(audio)
     return audio
 
 
 def _images(images: dict[str, dict[str, Any]]) -> dict[str, Any]:
-    make = deepeval_module("test_case").MLLMImage
-    return {key: _unopened(make, image, "image/jpeg", _id=key) for key, image in images.items()}
+    cls = deepeval_module("test_case").MLLMImage
+    return {
+        image_id: _media(cls, fields, "image/jpeg", **image_id_keyword(image_id))
+        for image_id, fields in images.items()
+    }
 
 
 def register_images(extra: dict[str, Any]) -> None:
@@ -81,11 +92,14 @@ def register_images(extra: dict[str, Any]) -> None:
             _images(extra[key])
 
 
-def _unopened(cls: Any, fields: dict[str, Any], usual_type: str, **private: str) -> Any:
-    """DeepEval reads the file at `url` unless it is given data, so it is given empty data."""
+def _media(cls: Any, fields: dict[str, Any], default_type: str, **keywords: str) -> Any:
+    """Make audio or an image without opening the file at its `url`.
+
+    DeepEval reads that file unless it is given data, so it is given empty data at first.
+    """
     given = {key: fields[key] for key in _public_fields(cls) if fields.get(key) is not None}
-    mime_type = mimetypes.guess_type(given.get("url", ""))[0] or usual_type
-    media = cls(**{"dataBase64": "", "mimeType": mime_type, **given, **private})
+    mime_type = mimetypes.guess_type(given.get("url", ""))[0] or default_type
+    media = cls(**{"dataBase64": "", "mimeType": mime_type, **given, **keywords})
     media.dataBase64 = given.get("dataBase64")
     return media
 
@@ -94,7 +108,7 @@ def _public_fields(dataclass: Any) -> list[str]:
     return [field.name for field in dataclasses.fields(dataclass) if not field.name.startswith("_")]
 
 
-# These are assigned rather than passed: a constructor would need the `mcp` package to check them.
+# By key, the function that builds DeepEval's objects from our JSON value.
 MCP_CALLS: dict[str, Callable[[Any], Any]] = {
     "mcp_tools_called": partial(_calls, "MCPToolCall", "CallToolResult"),
     "mcp_resources_called": partial(_calls, "MCPResourceCall", "ReadResourceResult"),
