@@ -27,6 +27,6 @@ def test_the_csv_module_splits_as_the_patterns_do(separator):
     """The patterns locate the rows that the module splits, so the two must agree."""
     syntax = syntax_for(separator)
     for pieces in product([b'"', b",", b" ", b"\r", b"\n", b"\0", b"\xe2"], repeat=5):
-        data = b"".join(pieces)
+        data = b"\n" + b"".join(pieces)  # a short first line selects the module
         valid = data[: syntax.whole_rows(data, ended=True)]
         assert syntax.split(valid) == [syntax.cells(row) for _, row in syntax.rows(valid)], data

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from typing import IO
 
 from goldenspec.core import Batch, RecordReader, RecordWriter
-from goldenspec.formats.csv.losses import compare_tables, find_outside_data, read_headings
 from goldenspec.formats.csv.reader import read_table
 from goldenspec.formats.csv.writer import write_table
 from goldenspec.formats.registry import Comparison
@@ -18,13 +17,22 @@ def write(stream: IO[bytes], writer: RecordWriter) -> None:
     write_table(stream, writer, "\t")
 
 
+# Loading a file needs none of the functions below, so their module is imported on first use.
+
+
 def outside_data(stream: IO[bytes]) -> str | None:
+    from goldenspec.formats.csv.losses import find_outside_data
+
     return find_outside_data(stream, b"\t")
 
 
 def headings(stream: IO[bytes], reader: RecordReader) -> Sequence[str]:
+    from goldenspec.formats.csv.losses import read_headings
+
     return read_headings(stream, reader, b"\t")
 
 
 def compare(files: Comparison) -> Iterator[str]:
+    from goldenspec.formats.csv.losses import compare_tables
+
     return compare_tables(files, b"\t")

@@ -18,6 +18,7 @@ _GUARDED = re.compile(r"'+[=+\-@\t\r]")
 _PLAIN_NUMBER = re.compile(r"[+-][0-9]+(?:\.[0-9]+)?(?:[eE][+-]?[0-9]+)?")
 _QUOTED = rb'"[^"]*+(?:""[^"]*+)*+"'
 _UNUSED_SEPARATOR = b"\x1f"
+_LONG_LINE = 800  # longer lines are split faster by the patterns than by the `csv` module
 
 
 class Syntax:
@@ -85,7 +86,8 @@ class Syntax:
 
     def split(self, data: bytes) -> list[list[str]]:
         """The cells of each row of valid data, except for empty lines."""
-        if delimiter := self.delimiter(data):
+        delimiter = self.delimiter(data)
+        if delimiter and b"\n" in data[:_LONG_LINE]:
             lines = io.StringIO(data.decode(errors="replace"), newline="")
             # The module refuses a cell over its field limit. We leave that limit alone, because
             # the whole process shares it.
