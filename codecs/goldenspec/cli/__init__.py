@@ -13,6 +13,8 @@ from goldenspec.cli.settings import settings
 from goldenspec.cli.terminal import say
 from goldenspec.problems import DatasetError, MissingExtra
 
+__all__ = ["main"]
+
 # Each command, and the module that has a function of its name.
 COMMANDS = {
     "validate": "validate",

@@ -19,6 +19,8 @@ from goldenspec.ops.fields import ROLES
 _HELD_BYTES = 2**22  # a larger table moves to a temporary file
 _HELD_KEYS = 2**18  # the most keys in a set or dict, where each takes about 100 bytes
 
+_Row = tuple[int, int, int]  # a key, the number of its record, and a value
+
 # Equal goldens give equal lines: key order does not count, and 1, 1.0 and true differ.
 encode_lines = msgspec.json.Encoder(order="deterministic").encode_lines
 
@@ -95,7 +97,8 @@ def _hashes(texts: Column, blank: int = 0) -> "array[int]":
 class _HashTable:
     """Named columns of 64-bit integers, with a row for each record. 0 stands for no value.
 
-    The columns wait in a file. A search takes 8 bytes of memory a row, and a fixed amount more.
+    The columns wait in a file. A search takes 8 bytes of memory a row, or 24 if more keys repeat
+    than a set may hold.
     """
 
     def __init__(self) -> None:
@@ -126,11 +129,9 @@ class _HashTable:
 
         Gives the number of each, with that of the first. Rows with no value are left out.
         """
-        repeated = self.repeated_keys(key)
-        for start in range(0, len(repeated), _HELD_KEYS):
-            wanted = set(repeated[start : start + _HELD_KEYS])
+        for rows in self._candidates(key, value):
             firsts: dict[int, tuple[int, int]] = {}
-            for row_key, number, row_value in self._rows_with(wanted, key, value):
+            for row_key, number, row_value in rows:
                 if not row_value:
                     continue
                 first_number, first_value = firsts.setdefault(row_key, (number, row_value))
@@ -141,30 +142,45 @@ class _HashTable:
         """The values that the column has more than once."""
         if column not in self._repeated:
             repeated = self._repeated[column] = array("q")
-            groups = self._groups(column)
+            groups = self._empty_groups()
+            count = len(groups)
+            for key in filter(None, chain.from_iterable(self._read(column))):
+                groups[key % count].append(key)
             while groups:
                 group = groups.pop()
                 if len(set(group)) < len(group):
-                    repeated.extend(key for key, count in Counter(group).items() if count > 1)
+                    repeated.extend(key for key, times in Counter(group).items() if times > 1)
         return self._repeated[column]
 
-    def _groups(self, column: str) -> "list[array[int]]":
-        """The column's values, in groups that are quick to count. Equal values share a group."""
-        count = self._rows * 16 // _HELD_KEYS + 1  # a small set stays in the processor's cache
-        groups = [array("q") for _ in range(count)]
-        for key in filter(None, chain.from_iterable(self._read(column))):
-            groups[key % count].append(key)
-        return groups
-
-    def _rows_with(self, wanted: set[int], key: str, value: str) -> Iterator[tuple[int, int, int]]:
-        """The key, number and value of each row whose key is wanted, in order."""
+    def _candidates(self, key: str, value: str) -> Iterator[Iterator[_Row]]:
+        """The rows whose key may repeat, in groups with few keys. Each group is in file order."""
+        repeated = self.repeated_keys(key)
+        if not repeated:
+            return
         blocks = zip(self._read(key), self._read("number"), self._read(value), strict=True)
+        if len(repeated) <= _HELD_KEYS:
+            yield _rows_with(set(repeated), blocks)
+            return
+        groups = self._empty_groups()
+        count = len(groups)
         for keys, numbers, values in blocks:
-            if not wanted.isdisjoint(keys):
-                rows = zip(keys, numbers, values, strict=True)
-                yield from compress(rows, map(wanted.__contains__, keys))
+            for row in compress(zip(keys, numbers, values, strict=True), keys):
+                groups[row[0] % count].extend(row)
+        for group in groups:
+            yield zip(group[0::3], group[1::3], group[2::3], strict=True)
+
+    def _empty_groups(self) -> "list[array[int]]":
+        """So many that a set of one group's keys stays in the processor's cache."""
+        return [array("q") for _ in range(self._rows * 32 // _HELD_KEYS + 1)]
 
     def _read(self, column: str) -> "Iterator[array[int]]":
         for offset, size in self._blocks[column]:
             self._file.seek(offset)
             yield array("q", self._file.read(size))
+
+
+def _rows_with(wanted: set[int], blocks: Iterable[Sequence[Sequence[int]]]) -> Iterator[_Row]:
+    for keys, numbers, values in blocks:
+        if not wanted.isdisjoint(keys):
+            rows = zip(keys, numbers, values, strict=True)
+            yield from compress(rows, map(wanted.__contains__, keys))
