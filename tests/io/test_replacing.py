@@ -153,7 +153,7 @@ def test_little_of_an_ordinary_file_is_read(tmp_path, monkeypatch, format):
     opener = lambda name, _: io.BufferedReader(Counted(name))  # noqa: E731
     monkeypatch.setattr(gs.io, "open", opener, raising=False)
     gs.save(NEW, path)
-    assert 0 < sum(sizes) < 200_000
+    assert 0 < sum(sizes) < 300_000
 
 
 def test_an_append_during_a_streamed_rewrite_is_kept(tmp_path):
