@@ -84,7 +84,8 @@ def from_dict(record: Mapping[str, Any]) -> AnyGolden:
 def from_dicts(records: list[Any], name: str | None = None) -> list[AnyGolden]:
     """Read records of one kind. `name` stands for the file in problems."""
     source = InMemory(lambda reader: read_dicts(records, reader), name)
-    return Reading(source, last_key_wins=True).load()  # a dict has no key twice, so skip the look
+    # A dict cannot repeat a key, so the check for repeated keys is turned off.
+    return Reading(source, last_key_wins=True).load()
 
 
 def save(goldens: Iterable[AnyGolden], target: File, **options: Unpack[WriteKeywords]) -> None:
@@ -127,8 +128,8 @@ class InMemory(NamedTuple):
 class Reading:
     """One pass over one dataset, whose problems gather in `report`.
 
-    Whatever judges or rewrites a file uses a `detailed` pass. It also reports the tolerated forms,
-    and can locate a record after its batch has been handed on.
+    Whatever judges or rewrites a file uses a `detailed` pass. It also warns of forms that are
+    accepted but not canonical, and can locate a record after its batch has been handed on.
     """
 
     def __init__(
@@ -138,7 +139,9 @@ class Reading:
         name = source.name if isinstance(source, InMemory) else name_of(source)
         self.report = Report(name, detailed=detailed)
         self.reader = RecordReader(self.report, options, layout_for(options))
-        self.may_wait = False  # if so, garbage collection is never paused: that is process-wide
+        # Whether a read may block, as on a pipe. If so, garbage collection is not paused, since
+        # a pause holds for the whole process.
+        self.may_wait = False
         self._source = source
         if not isinstance(source, InMemory):
             self._format, self._compression = identify(name, options.format)
@@ -146,8 +149,11 @@ class Reading:
             self.may_wait = may_wait(source)
 
     def scan(self) -> Iterator[Batch]:
-        """The read loop: every batch that can be read, with its valid records. It never raises."""
-        tell = on_progress.get(None)
+        """The read loop: every batch that can be read, with its valid records.
+
+        Bad data raises nothing here, and goes to `report`. An OSError does pass through.
+        """
+        show_progress = on_progress.get(None)
         with suppress(Unreadable), ExitStack() as cleanup:
             batches, stream = self._open(cleanup)
             while True:
@@ -155,8 +161,8 @@ class Reading:
                     batch = next(batches, None)
                 if batch is None:
                     break
-                if tell and stream:
-                    tell(self.report.file, *_position(stream))
+                if show_progress and stream:
+                    show_progress(self.report.file, *_position(stream))
                 yield batch
             self.reader.end()
 
@@ -177,8 +183,9 @@ class Reading:
         with gc_paused(unless=self.may_wait) as paused:
             for batch in self.batches():
                 goldens += batch.goldens
-                if paused and batch.first:
-                    # New objects get one pass in any case. It is cheapest while they are in cache.
+                if paused and batch.first > 0:  # a file of one batch is left alone
+                    # Garbage collection visits each new object once in any case. That is
+                    # cheapest while the object is still in the processor's cache.
                     gc.collect(0)
         return goldens
 
@@ -196,6 +203,7 @@ class Reading:
         self.report.emit_warnings()
 
     def _open(self, cleanup: ExitStack) -> tuple[Iterator[Batch], IO[bytes] | None]:
+        """The batches, from `read` in the format's module, and the stream that they come from."""
         if isinstance(self._source, InMemory):
             return self._source.read(self.reader), None
         stream = cleanup.enter_context(open_source(self._source))
@@ -224,6 +232,7 @@ class Writing:
         self._in_memory = isinstance(goldens, Sized)
 
     def run(self, *, warn: bool = True) -> None:
+        """Replace a path atomically, or write to an open file."""
         if isinstance(self.target, str | os.PathLike):
             # An iterator may be reading the target, and would miss what is added to it meanwhile.
             before = None if self._in_memory else stamp(self.target)

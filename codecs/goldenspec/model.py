@@ -12,7 +12,8 @@ Fraction = Annotated[int, Meta(ge=0, le=1)] | Annotated[float, Meta(ge=0, le=1)]
 Positive = Annotated[int, Meta(gt=0)] | Annotated[float, Meta(gt=0)]
 JsonObject = dict[str, Any]
 
-# No object has this size, so a file's own key "extra" is never decoded as ours.
+# No dict can meet these bounds. So msgspec refuses a record that has a key named "extra", and the
+# slower path keeps it as an unknown key like any other.
 _UNDECODABLE = Meta(min_length=1, max_length=0)
 
 
@@ -164,7 +165,7 @@ class ConversationalGolden(BaseGolden):
 
 AnyGolden = Golden | ConversationalGolden
 
-# Keys under which DeepEval itself writes a field: part of the core, unlike other spellings.
+# Keys under which DeepEval itself writes a field. Unlike other spellings, they get no warning.
 DEEPEVAL_KEYS: dict[type[Model], dict[str, str]] = {
     ToolCall: {"input_parameters": "inputParameters"},
     Turn: {"metadata": "additional_metadata"},

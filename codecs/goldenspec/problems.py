@@ -19,8 +19,8 @@ class Category(NamedTuple):
     """How the problems of a code are treated."""
 
     severity: Literal["error", "warning"]
-    emitted: bool = False  # as a DatasetWarning, after a reading or a save
-    detailed_only: bool = False  # looked for only by whatever judges or rewrites a file
+    emitted: bool = False  # load and save issue it as a DatasetWarning
+    detailed_only: bool = False  # looked for by validate and fmt, say, but not by load
     listed: bool = False  # each case is a problem of its own, while the cases are few
     erased: bool = False  # after a rewrite, nothing would show what the warning was about
 

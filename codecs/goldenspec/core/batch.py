@@ -47,7 +47,7 @@ class Batch:
 
     def __init__(self, report: Report, first: int, locator: Locator, options: ReadOptions) -> None:
         self.report = report
-        self.first = first
+        self.first = first  # how many records come before this batch
         self.locator = locator
         self.options = options
         self.joins_lists = False  # these three are the RecordReader's, and are described there
@@ -66,6 +66,7 @@ class Batch:
 
     @property
     def records(self) -> "Location":
+        """The location of the records, not the records. A location is called `at` elsewhere."""
         return Location(self, lambda row: (row, ()), (), 0)
 
     def file_path(self, path: Path) -> Path:
@@ -98,7 +99,7 @@ class Location(NamedTuple):
 
     def items(self, containers: Sequence[Collection[Any]]) -> "Location":
         """The location of these lists' items, or these dicts' values, end to end."""
-        starts: list[int] = []  # both are filled on need, since most batches have no problem
+        starts: list[int] = []  # both are filled lazily, since most batches have no problem
         keys: dict[int, list[str]] = {}
 
         def step(index: int) -> tuple[int, Path]:

@@ -56,9 +56,9 @@ from goldenspec.problems import show
 
 _FIRST_BATCH = 64
 _LARGEST_BATCH = 2048
-_BATCH_BYTES = 2**19  # the aim, going by the batch before
-_MOST_BYTES = 2**22  # the bound, for records that are longer than those before them
-_STEP = 16  # so many goldens are measured at a time
+_BATCH_BYTES = 2**19  # the size to aim for, estimated from the batch before
+_MOST_BYTES = 2**22  # a batch ends early at this size, in case the estimate was too low
+_STEP = 16  # how many goldens are measured at a time
 
 
 class RecordWriter:
@@ -167,7 +167,7 @@ class EncodedBatch(msgspec.Struct):
     objects: Column
     columns: dict[str, Column]
     extras: list[dict[str, Any]]
-    changed: bool
+    changed: bool  # whether any column differs from what the objects hold
 
     def records(self) -> Column:
         """Values that msgspec encodes as the canonical records."""

@@ -64,7 +64,8 @@ def decode_typed(shapes: list[Shape], decode: Decode, text: bytes | None) -> "Ty
 
 
 def _counted(shape: Shape, values: Column, text: bytes) -> "Typed":
-    # If the fields of the first objects account for every key, no other field needs a look.
+    """Count the keys of the values and of their text. Equal counts rule out a repeated key."""
+    # If the fields of the first objects account for every key, the others need no check.
     typed = Typed(shape, values, sampled=True)
     most = most_keys(text, typed.key_count)
     if typed.key_count != most:

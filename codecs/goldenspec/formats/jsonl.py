@@ -15,7 +15,7 @@ _SECOND_LINE = re.compile(rb"[^\r\n]*+[ \t\r\n]++.", re.DOTALL)
 
 def read(stream: IO[bytes], reader: RecordReader) -> Iterator[Batch]:
     window = Window(stream, reader)
-    window.require_utf8(2)
+    window.require_utf8(2)  # the first two bytes give away UTF-16
     skip_blank(window)
     if _is_document(window):
         return read_document(window, reader, "jsonl")
@@ -25,13 +25,13 @@ def read(stream: IO[bytes], reader: RecordReader) -> Iterator[Batch]:
 def _is_document(window: Window) -> bool:
     """Whether this is JSON under a JSONL name, or a single line, which may be either."""
     is_array = window.data.startswith(b"[")
-    while not (second := _SECOND_LINE.match(window.data)) and not (window.ended or is_array):
+    while not (match := _SECOND_LINE.match(window.data)) and not (window.ended or is_array):
         window.grow()
-    if second is None or is_spread(window):
+    if match is None or is_spread(window):
         return True
     if is_array:
         try:
-            json_text.decode(second[0][:-1])
+            json_text.decode(match[0][:-1])  # the first line
         except json_text.PARSE_ERRORS:
             return True
     return False

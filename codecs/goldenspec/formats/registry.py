@@ -13,15 +13,17 @@ COMPRESSIONS = ("gz", "zst")
 class Codec(Protocol):
     """The three functions of a format's module."""
 
-    def read(self, stream: IO[bytes], reader: RecordReader) -> Iterator[Batch]: ...
+    def read(self, stream: IO[bytes], reader: RecordReader) -> Iterator[Batch]:
+        """Parse the file, and yield what `reader` makes of each batch of records."""
 
-    def write(self, stream: IO[bytes], writer: RecordWriter) -> None: ...
+    def write(self, stream: IO[bytes], writer: RecordWriter) -> None:
+        """Iterate over `writer`, and write the `records()` of each batch."""
 
     def outside_data(self, stream: IO[bytes]) -> str | None:
         """A few words that name what the file holds besides its records, or None.
 
-        Replacing the file would lose it. The look reads little of an ordinary file, finds nothing
-        in a damaged one, and allows for any column names and encoding.
+        `save` and `fmt` refuse to replace such a file. This function should read little of an
+        ordinary file, give None for a damaged one, and accept any column names and encoding.
         """
 
 
@@ -30,7 +32,7 @@ class Comparison(NamedTuple):
 
     old: IO[bytes]
     new: IO[bytes]
-    reader: RecordReader  # an unused one, with the options that read `old`
+    reader: RecordReader  # one that has read nothing yet, with the options that read `old`
     records: int  # how many each holds
     may_add_guards: bool  # whether the user has agreed to new formula guards
     report: Report

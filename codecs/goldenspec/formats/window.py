@@ -96,7 +96,7 @@ class Window:
         return self._cursor
 
     def later_cursor(self) -> Callable[[], Cursor]:
-        """The present cursor, on need. Unless the pass is detailed, ask before consuming more."""
+        """A function for the present cursor. Unless the pass is detailed, call before `consume`."""
         if self._counts_late:
             return lambda: self.cursor
         cursor = self._cursor
@@ -182,7 +182,7 @@ class Window:
         except UnicodeError as error:
             self._decoder.setstate(state)
             self._decoder.errors = "replace"
-            sound = len(block) - len(getattr(error, "object", block)) + getattr(error, "start", 0)
-            text = self._decoder.decode(block[: max(sound, 0)]) if hasattr(error, "start") else ""
+            valid = len(block) - len(getattr(error, "object", block)) + getattr(error, "start", 0)
+            text = self._decoder.decode(block[: max(valid, 0)]) if hasattr(error, "start") else ""
             line = self.cursor.after(b"".join(before) + text.encode(errors="replace")).line
             self.report.abort("invalid-encoding", encoding_message(self._encoding), line)

@@ -47,7 +47,7 @@ def read_table(stream: IO[bytes], reader: RecordReader, separator: bytes) -> Ite
 
 
 def blocks(window: Window, table: Table, syntax: Syntax) -> Iterator["Block"]:
-    """Cut the rest of the file between rows. A quote that is out of order stops the reading."""
+    """Cut the rest of the file between rows. A broken quote stops the reading."""
     strict = syntax_for(syntax.separator, spaced=syntax.spaced, strict=True)
     window.fill()
     while window.data:
@@ -102,7 +102,7 @@ class Block:
             yield self._read_columns(columns, widths)
 
     def typed_rows(self) -> Iterator[Row]:
-        """The rows that are not blank, with their formula guards still on."""
+        """The rows that are not blank, as a person typed them: formula guards are still on."""
         return (Row(self._line(row), cells) for row, cells in enumerate(self._rows))
 
     def _read_rows(self, widths: RowWidths) -> Iterator[Batch]:

@@ -20,7 +20,7 @@ _GAP = re.compile(r"[ \t\r\n,:]*")
 
 
 class JsonRun(Locator):
-    """Records that stand next to each other in a file. Each one's text is cut out only on need."""
+    """The JSON text of one batch. A single record's text is cut out only when it is needed."""
 
     texts: Sequence[bytes]
 
@@ -43,6 +43,8 @@ class JsonRun(Locator):
 
 
 class SeparateTexts(JsonRun):
+    """Records that are already cut apart, such as the lines of JSONL."""
+
     def __init__(self, texts: Sequence[bytes], start: Callable[[int], Cursor]) -> None:
         self.texts = texts
         self._start = start
@@ -174,7 +176,7 @@ def _report_unparsed(run: JsonRun, row: int, batch: Batch) -> None:
 def _report_at(
     run: JsonRun, row: int, batch: Batch, code: str, explain: Callable[[], tuple[str, int]]
 ) -> None:
-    """Report a fault in a record's text, whose message and offset are worked out on need."""
+    """Report a fault in a record's text, whose message and offset are worked out only if needed."""
 
     def describe(row: int) -> Problem:
         message, offset = explain()
