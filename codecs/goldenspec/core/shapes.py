@@ -139,7 +139,9 @@ KindName = Literal["single-turn", "multi-turn"]
 KIND_NAMES: dict[Object, KindName] = {SINGLE_TURN: "single-turn", MULTI_TURN: "multi-turn"}
 
 
-_FOLD = str.maketrans("ABCDEFGHIJKLMNOPQRSTUVWXYZ", "abcdefghijklmnopqrstuvwxyz", " \t\r\n\u00a0_-")
+_NORMALIZED = str.maketrans(
+    "ABCDEFGHIJKLMNOPQRSTUVWXYZ", "abcdefghijklmnopqrstuvwxyz", " \t\r\n\u00a0_-"
+)
 _LONGEST_MISSPELLING = 40
 _CLOSE_LIKENESS, _FAIR_LIKENESS, _LIKE_WORD = 0.9, 0.85, 0.75
 _WORD = re.compile("[A-Z]?[a-z]+|[A-Z]+|[0-9]+")
@@ -147,7 +149,7 @@ _WORD = re.compile("[A-Z]?[a-z]+|[A-Z]+|[0-9]+")
 
 def normalize_key(key: str) -> str:
     """What all the spellings of a key have in common."""
-    return key.translate(_FOLD)
+    return key.translate(_NORMALIZED)
 
 
 def field_named(shape: Object, key: str) -> Field | None:
