@@ -2,8 +2,9 @@
 
 from collections import deque
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from itertools import accumulate, chain, pairwise, repeat
-from operator import attrgetter
+from functools import reduce
+from itertools import accumulate, pairwise, repeat
+from operator import attrgetter, iadd
 from types import NoneType
 from typing import Any
 
@@ -78,7 +79,7 @@ def apply_to_values(rule: Rule, shape: Any, dicts: Column, at: Location) -> Colu
 
 
 def flatten(groups: Iterable[Iterable[Any]]) -> Column:
-    return list(chain.from_iterable(groups))
+    return reduce(iadd, groups, [])  # faster than itertools.chain, which makes an iterator for each
 
 
 def is_absent(values: Column) -> bool:
@@ -91,7 +92,10 @@ def present(values: Column) -> Iterable[int]:
 
 
 def of_type(kind: type, values: Column) -> Column:
-    return [value for value in values if type(value) is kind]
+    types = set(map(type, values))  # much faster than filtering, and often enough
+    if types == {kind}:
+        return values
+    return [value for value in values if type(value) is kind] if kind in types else []
 
 
 def getter(field: str) -> Callable[[Sequence[Any]], Column]:
@@ -100,10 +104,22 @@ def getter(field: str) -> Callable[[Sequence[Any]], Column]:
     return lambda objects: list(map(get, objects))
 
 
-def columns_of(structs: Sequence[Struct]) -> dict[str, Column]:
-    """The fields of Structs of one class, except for those that are None in all of them."""
-    names = structs[0].__struct_fields__ if structs else ()
-    cells = flatten(map(astuple, structs))
+def columns_of(
+    structs: Sequence[Struct], names: tuple[str, ...] | None = None
+) -> dict[str, Column]:
+    """Fields of Structs of one class, all by default, but for those that are None throughout."""
+    if not structs or names == ():
+        return {}
+    if names is None:
+        names = structs[0].__struct_fields__
+        rows: Iterable[Any] = map(astuple, structs)
+    elif len(names) == 1:
+        rows = zip(map(attrgetter(*names), structs))
+    else:
+        rows = map(attrgetter(*names), structs)
+    cells = flatten(rows)
+    if is_absent(cells):
+        return {}
     columns = {name: cells[index :: len(names)] for index, name in enumerate(names)}
     return {name: values for name, values in columns.items() if not is_absent(values)}
 

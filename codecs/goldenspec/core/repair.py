@@ -183,7 +183,9 @@ def _as_array(shape: ListOf, text: str, index: int, at: Location) -> str:
 def _read_json_texts(shape: Shape, texts: Column, at: Location) -> Column:
     encoded = [text.encode() if type(text) is str else text for text in texts]
     typed = decode_typed(
-        [shape], lambda annotation: list(map(decoder(annotation), encoded)), b"".join(encoded)
+        [shape],
+        lambda annotation: list(map(decoder(annotation), encoded)),
+        b"\n".join([*encoded, b""]),
     )
     if typed is None:
         return _read_parsed(shape, embedded.parse_all(list(map(bytes.decode, encoded)), at), at)

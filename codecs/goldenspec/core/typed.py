@@ -6,7 +6,7 @@ DeepEval's files, which have explicit nulls, lists joined into text, and `inputP
 
 from collections.abc import Callable, Iterator
 from functools import cache
-from typing import Any
+from typing import Any, Literal
 
 import msgspec
 from msgspec import UNSET
@@ -25,7 +25,7 @@ from goldenspec.core.columns import (
     regroup,
     set_all,
 )
-from goldenspec.core.json_text import PARSE_ERRORS, most_keys
+from goldenspec.core.json_text import PARSE_ERRORS, encode_lines, most_keys
 from goldenspec.core.limits import MAX_DEPTH
 from goldenspec.core.objects import build_objects
 from goldenspec.core.shapes import (
@@ -45,6 +45,10 @@ from goldenspec.model import RetrievedContextData, ToolCall
 
 Decode = Callable[[Any], Column]  # decodes all the values as a type, or raises PARSE_ERRORS
 
+# The fields of a model object to take: those that the first objects use, all of them, or, where
+# keys need no counting, just those that may need finishing.
+Scope = Literal["sampled", "all", "nested"]
+
 _SCALARS = (Text, Number, Flag)
 _SAMPLE = 4  # the objects that suggest which fields a batch uses
 _START = 2**13  # the bytes in which an explicit null suggests a file of DeepEval's
@@ -57,19 +61,27 @@ def decode_typed(shapes: list[Shape], decode: Decode, text: bytes | None) -> "Ty
             values = decode(annotation)
         except PARSE_ERRORS:
             continue
-        return (
-            Typed(shape, values, sampled=False) if text is None else _counted(shape, values, text)
-        )
+        if text is None or _is_as_we_write(values, text):
+            typed = Typed(shape, values, "nested")
+            typed.keys_are_distinct = True
+            return typed
+        return _counted(shape, values, text)
     return None
+
+
+def _is_as_we_write(values: Column, text: bytes) -> bool:
+    """The cheapest proof that no key is repeated. A few values are tried first."""
+    first = encode_lines(values[:_SAMPLE])
+    return text.startswith(first) and text == encode_lines(values)
 
 
 def _counted(shape: Shape, values: Column, text: bytes) -> "Typed":
     """Count the keys of the values and of their text. Equal counts rule out a repeated key."""
     # If the fields of the first objects account for every key, the others need no check.
-    typed = Typed(shape, values, sampled=True)
+    typed = Typed(shape, values, "sampled")
     most = most_keys(text, typed.key_count)
     if typed.key_count != most:
-        typed = Typed(shape, values, sampled=False)
+        typed = Typed(shape, values, "all")
     typed.keys_are_distinct = typed.key_count == most
     return typed
 
@@ -101,6 +113,16 @@ def _deepeval_annotation(shape: Shape) -> Any:
     return msgspec.defstruct(shape.model.__name__, fields, forbid_unknown_fields=True, gc=False)
 
 
+@cache
+def _nested_fields(shape: Object) -> tuple[str, ...]:
+    """The fields that may hold a chunk, an object or a value of any depth."""
+
+    def is_flat(shape: Shape) -> bool:
+        return isinstance(shape.item if isinstance(shape, ListOf) else shape, _SCALARS)
+
+    return tuple(name for name, field in shape.fields.items() if not is_flat(field.shape))
+
+
 class Typed:
     """A column of decoded values, with those inside them as columns of their own.
 
@@ -108,7 +130,7 @@ class Typed:
     text has no more than `key_count`, none is repeated.
     """
 
-    def __init__(self, shape: Shape, values: Column, *, sampled: bool) -> None:
+    def __init__(self, shape: Shape, values: Column, scope: Scope) -> None:
         self.shape = shape
         self.values = values
         self.key_count = 0
@@ -122,28 +144,31 @@ class Typed:
             case AnyValue() | MapOf():
                 self.key_count, self._depth = measure(values)
             case ListOf(item=Object() | Chunk() | MapOf() as item):
-                self._items = Typed(item, flatten(of_type(list, values)), sampled=sampled)
+                self._items = Typed(item, flatten(of_type(list, values)), scope)
                 self.key_count = self._items.key_count
             case Chunk(sourced=sourced):
-                self._take_apart(sourced, of_type(RetrievedContextData, values), sampled)
+                self._take_apart(sourced, of_type(RetrievedContextData, values), scope)
             case Object():
-                self._take_apart(shape, list(filter(None, values)), sampled)
+                self._take_apart(shape, list(filter(None, values)), scope)
 
-    def _take_apart(self, shape: Object, objects: Column, sampled: bool) -> None:
+    def _take_apart(self, shape: Object, objects: Column, scope: Scope) -> None:
         self._objects = objects
         if not objects:
             return
         if type(objects[0]) is shape.model:
-            self._columns = self._model_columns(shape, sampled)
+            self._columns = self._model_columns(shape, scope)
         else:
             self._columns = self._deepeval_columns()
         for name, values in self._columns.items():
             if not isinstance(inner := shape.fields[name].shape, _SCALARS):
-                self._fields[name] = Typed(inner, values, sampled=sampled)
+                self._fields[name] = Typed(inner, values, scope)
                 self.key_count += self._fields[name].key_count
 
-    def _model_columns(self, shape: Object, sampled: bool) -> dict[str, Column]:
+    def _model_columns(self, shape: Object, scope: Scope) -> dict[str, Column]:
         objects = self._objects
+        if scope == "nested":
+            return columns_of(objects, _nested_fields(shape))
+        sampled = scope == "sampled"
         columns = columns_of(objects[:_SAMPLE] if sampled else objects)
         del columns["extra"]
         if sampled and len(objects) > _SAMPLE:
