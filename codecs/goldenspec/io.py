@@ -37,7 +37,7 @@ from goldenspec.formats import (
     split_name,
     stamp,
 )
-from goldenspec.layouts import layout_for
+from goldenspec.layouts import OWN_LAYOUT, layout_for
 from goldenspec.model import AnyGolden
 from goldenspec.problems import DatasetError, Problem
 
@@ -78,14 +78,16 @@ def validate(source: File, **options: Unpack[ReadKeywords]) -> list[Problem]:
 
 def from_dict(record: Mapping[str, Any]) -> AnyGolden:
     """Read one record, by the same rules as a file's. The record is left as it is."""
-    return from_dicts([record])[0]
+    return from_dicts([record], layout=None)[0]
 
 
-def from_dicts(records: list[Any], name: str | None = None) -> list[AnyGolden]:
+def from_dicts(
+    records: list[Any], name: str | None = None, layout: str | None = OWN_LAYOUT
+) -> list[AnyGolden]:
     """Read records of one kind. `name` stands for the file in problems."""
     source = InMemory(lambda reader: read_dicts(records, reader), name)
     # A dict cannot repeat a key, so the check for repeated keys is turned off.
-    return Reading(source, last_key_wins=True).load()
+    return Reading(source, layout=layout, last_key_wins=True).load()
 
 
 def save(goldens: Iterable[AnyGolden], target: File, **options: Unpack[WriteKeywords]) -> None:

@@ -20,10 +20,10 @@ def answer(operation: Operation, format: Format, data: bytes) -> Reply:
 
 
 def _read(format: Format, data: bytes) -> Reply:
-    problems = gs.validate(io.BytesIO(data), format=format)
+    problems = gs.validate(io.BytesIO(data), format=format, layout="goldenspec")
     if errors := [problem for problem in problems if problem.severity == "error"]:
         return _rejection(errors[0])
-    records = [gs.to_dict(golden) for golden in gs.loads(data, format=format)]
+    records = [gs.to_dict(golden) for golden in gs.loads(data, format=format, layout="goldenspec")]
     return Reply(records=records, warnings=sorted({problem.code for problem in problems}))
 
 

@@ -51,7 +51,7 @@ class RecordReader:
 
     def decode_typed(self, decode: Decode, text: bytes | None = None) -> Typed | None:
         """The records as `decode` gives them for a type that they all fit, if there is one."""
-        if self.layout.sources:
+        if self.layout.sources or self.layout.is_named:
             return None
         return decode_typed([self.kind] if self.kind else list(KINDS), decode, text)
 

@@ -18,6 +18,7 @@ class Frame(ABC):
     """The rules take each field's column out. What is left are the unknown keys."""
 
     size: int
+    header_line: int | None = None
     holders: list[dict[str, Any]]  # the dicts whose keys are the frame's, for renaming them
 
     @abstractmethod

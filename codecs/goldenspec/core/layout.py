@@ -12,6 +12,10 @@ class Layout:
     The folder `layouts` has the others.
     """
 
+    name = "goldenspec"  # another, once the first batch has been read as another tool's
+    is_named = False  # whether the user chose another layout, so that no record is taken as ours
+    note: str | None = None  # what a command tells the user about how the file was read
+
     def __init__(self) -> None:
         self.sources: dict[str, str] = {}  # the file's name for each field that has another
         self.record_names = {"input", "scenario"}  # headings that make a row the header
@@ -19,6 +23,10 @@ class Layout:
     def starts_record(self, key: str) -> bool:
         """Whether this key gives, or holds, a record's input or scenario."""
         return normalize_key(key) in ("input", "scenario")
+
+    def may_start_record(self, key: str) -> bool:
+        """Whether another tool's name for the input is this key. Ours always come first."""
+        return False
 
     def read(self, frame: Frame, batch: Batch) -> Frame:
         """The records under goldenspec's names. The file's own go in `batch.renamed`."""

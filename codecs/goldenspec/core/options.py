@@ -18,6 +18,7 @@ class ReadKeywords(TypedDict, total=False):
     """The keyword arguments of every function that reads: see `ReadOptions`."""
 
     format: str | None
+    layout: str | None
     columns: Mapping[str, str] | None
     encoding: str
     list_delimiter: str | None
@@ -39,6 +40,7 @@ class WriteKeywords(TypedDict, total=False):
 
 class ReadOptions(msgspec.Struct, frozen=True, kw_only=True):
     format: str | None = None
+    layout: str | None = None  # recognised if it is not named
     columns: Mapping[str, str] | None = None  # field -> the file's name for it
     encoding: str = "utf-8"
     list_delimiter: str | None = None  # naming one splits text in every format

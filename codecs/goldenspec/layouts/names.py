@@ -1,0 +1,70 @@
+"""The everyday names of fields, which make up the plain layout."""
+
+import unicodedata
+from functools import lru_cache
+
+from goldenspec.core.shapes import normalize_key
+
+
+@lru_cache(maxsize=4096)
+def normalize(name: str) -> str:
+    """What the spellings of a name have in common, in any script."""
+    return normalize_key(unicodedata.normalize("NFKC", name).casefold()).rstrip(":")
+
+
+def _names(*lines: str) -> tuple[str, ...]:
+    return tuple(name for line in lines for name in line.split())
+
+
+CHATS = _names("messages conversations conversation dialogue dialog chat turns")
+QUESTIONS = _names(
+    "question questions q query queries prompt prompts inputs instruction problem request",
+    "user_input user_question user_query user_prompt user_message user_request utterance",
+    "question_text query_text prompt_text input_text input_question input_query input_prompt",
+    "test_question test_input test_query eval_question",
+    "问题 题目 提问 用户问题 問題 題目 提問 質問 質問文 問い 設問 질문 문제 질의",
+    "pregunta preguntas consulta pergunta perguntas questão frage fragen domanda domande",
+    "вопрос вопросы запрос سؤال السؤال प्रश्न सवाल pertanyaan soal",
+)
+# These say that the answer is the right one.
+TRUTHS = _names(
+    "ground_truth ground_truths groundtruth_answer ground_truth_answer truth true_answer gt",
+    "gt_answer reference references reference_answer reference_answers reference_response",
+    "reference_output reference_outputs ref_answer expected expected_answer expected_answers",
+    "expected_response expected_result expected_outputs ideal ideal_answer ideal_response",
+    "ideal_output target targets target_answer gold gold_answer gold_answers golden_answer",
+    "golden_answers gold_response correct_answer correct_answers best_answer standard_answer",
+    "参考答案 标准答案 正确答案 期望答案 预期答案 期望回答 參考答案 標準答案 正確答案",
+    "正解 模範解答 模範回答 期待される回答 想定回答 정답 모범답안 기대답변",
+    "respuesta_esperada respuesta_correcta respuesta_de_referencia resposta_esperada",
+    "resposta_correta resposta_de_referência gabarito réponse_attendue reponse_attendue",
+    "réponse_de_référence bonne_réponse erwartete_antwort richtige_antwort referenzantwort",
+    "musterantwort musterlösung risposta_attesa risposta_corretta risposta_di_riferimento",
+    "эталонный_ответ правильный_ответ ожидаемый_ответ эталон الإجابة_الصحيحة الإجابة_المرجعية",
+    "सही_उत्तर jawaban_benar jawaban_referensi kunci_jawaban",
+)
+# These are the right answer, unless one of TRUTHS stands beside them.
+ANSWERS = _names(
+    "answer answers a answer_text output_answer completion output output_text",
+    "答案 回答 解答 答え 답변 답 대답",
+    "respuesta respuestas resposta respostas réponse reponse réponses",
+    "antwort antworten risposta risposte ответ ответы إجابة الإجابة جواب الجواب उत्तर जवाब jawaban",
+)
+# The other fields. Of several names in one file, none is taken.
+OTHER_FIELDS = {
+    "actual_output": _names(
+        "response llm_answer llm_response llm_output actual_answer actual_response actual",
+        "generated_answer generated_response generated_output model_response model_output",
+        "prediction predicted_answer bot_response rag_answer 模型回答 实际回答",
+    ),
+    "context": _names(
+        "reference_contexts reference_context ground_truth_context ground_truth_contexts",
+        "expected_context expected_contexts gold_context",
+    ),
+    "retrieval_context": _names(
+        "retrieved_contexts retrieved_context contexts retrieval_contexts retrieved_documents",
+        "retrieved_chunks",
+    ),
+    "expected_tools": _names("reference_tool_calls expected_tool_calls expected_tool_use"),
+    "additional_metadata": _names("metadata"),
+}
