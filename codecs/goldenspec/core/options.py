@@ -1,7 +1,7 @@
 """The choices that a caller can make when reading and writing."""
 
 import codecs
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import TypedDict
 
 import msgspec
@@ -25,6 +25,7 @@ class ReadKeywords(TypedDict, total=False):
     tool_delimiter: str
     delimiters: Mapping[str, str] | None
     sheet: str | None
+    header: Sequence[str] | None
     pad_short_rows: bool
     last_key_wins: bool
 
@@ -47,6 +48,7 @@ class ReadOptions(msgspec.Struct, frozen=True, kw_only=True):
     tool_delimiter: str = TOOL_DELIMITER
     delimiters: Mapping[str, str] | None = None  # field -> a delimiter of its own
     sheet: str | None = None
+    header: Sequence[str] | None = None  # the columns of a table that has no header row
     pad_short_rows: bool = False  # even a row that may be part of a broken one
     last_key_wins: bool = False  # only for loading: whatever judges or rewrites a file refuses
 
@@ -59,6 +61,8 @@ class ReadOptions(msgspec.Struct, frozen=True, kw_only=True):
             "".encode(self.encoding)  # refuses codecs, such as hex, that are not for text
         except LookupError:
             raise ValueError(f"{show(self.encoding)} is not a known text encoding") from None
+        if isinstance(self.header, str) or (self.header is not None and not self.header):
+            raise ValueError("header is a list of column names, such as ['input', 'name']")
         for field in self.delimiters or ():
             if field not in _list_fields(*KINDS):
                 raise ValueError(f"{show(field)} is not a list field, so it takes no delimiter")
