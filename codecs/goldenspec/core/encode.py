@@ -70,6 +70,7 @@ class RecordWriter:
         self.kind: Object = SINGLE_TURN
         self.count = 0
         self.old_header: Sequence[str] = ()  # a table keeps these columns even if they are blank
+        self.wrapper_key: str | None = None  # JSON and YAML write the list under this key
         self.at = self._location()
         self._goldens = iter(goldens)
         self._in_memory = isinstance(goldens, list | tuple)

@@ -34,6 +34,7 @@ class WriteKeywords(TypedDict, total=False):
     """The keyword arguments of every function that writes: see `WriteOptions`."""
 
     format: str | None
+    layout: str | None
     list_delimiter: str
     guard_formulas: bool
     replace: bool
@@ -77,6 +78,7 @@ class ReadOptions(msgspec.Struct, frozen=True, kw_only=True):
 
 class WriteOptions(msgspec.Struct, frozen=True, kw_only=True):
     format: str | None = None
+    layout: str | None = None  # our own if it is not named
     list_delimiter: str = LIST_DELIMITER
     guard_formulas: bool = True
     replace: bool = False  # replace a file even if it holds more than its records

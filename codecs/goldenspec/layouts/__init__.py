@@ -6,10 +6,14 @@ from goldenspec.layouts.reading import ToolLayout
 from goldenspec.layouts.tables import TABLES
 from goldenspec.problems import show
 
-__all__ = ["DISPLACED_PREFIX", "LAYOUT_NAMES", "OWN_LAYOUT", "layout_for"]
+__all__ = ["DISPLACED_PREFIX", "LAYOUT_NAMES", "OWN_LAYOUT", "WRITABLE_LAYOUTS", "layout_for"]
 
 OWN_LAYOUT = "goldenspec"
 LAYOUT_NAMES = (OWN_LAYOUT, *TABLES)
+WRITABLE_LAYOUTS = (
+    *(OWN_LAYOUT, "openai-chat", "langsmith", "langfuse", "promptfoo", "ragas", "inspect"),
+    "pydantic-evals",
+)
 
 
 def layout_for(options: ReadOptions) -> Layout:
