@@ -160,7 +160,7 @@ def printable(text: str) -> str:
     return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
 
 
-def show(value: Any) -> str:
+def show(value: Any, longest: int = _LONGEST_SHOWN) -> str:
     """A value as a message names it: short, and safe to print."""
     match value:
         case None:
@@ -174,8 +174,8 @@ def show(value: Any) -> str:
         case int() if value.bit_length() > 128:
             return "a very long number"
     if type(value) is str:
-        ellipsis = "..." if len(value) > _LONGEST_SHOWN else ""
-        return f'"{printable(value[:_LONGEST_SHOWN])}{ellipsis}"'
+        ellipsis = "..." if len(value) > longest else ""
+        return f'"{printable(value[:longest])}{ellipsis}"'
     if type(value) in (int, float):
         return str(value)
     kind = type(value)

@@ -11,7 +11,7 @@ from goldenspec.core.encode import EncodedBatch, RecordWriter
 from goldenspec.core.frames import ColumnFrame, DictFrame, Frame
 from goldenspec.core.gc_pause import gc_paused
 from goldenspec.core.layout import Layout
-from goldenspec.core.objects import missing_field_message
+from goldenspec.core.objects import missing_input_message
 from goldenspec.core.options import (
     EXTRA_PREFIX,
     LIST_DELIMITER,
@@ -54,7 +54,7 @@ __all__ = [
     "is_encodable",
     "json_text",
     "limits",
-    "missing_field_message",
+    "missing_input_message",
     "shapes",
     "text_lists",
 ]

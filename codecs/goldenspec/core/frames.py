@@ -29,6 +29,9 @@ class Frame(ABC):
     def keys_of(self, index: int) -> list[str]: ...
 
     @abstractmethod
+    def value(self, key: str, index: int) -> Any: ...
+
+    @abstractmethod
     def having(self, key: str) -> Iterable[int]:
         """The objects that have a key, even as null."""
 
@@ -71,6 +74,9 @@ class DictFrame(Frame):
 
     def keys_of(self, index: int) -> list[str]:
         return list(self.holders[index])
+
+    def value(self, key: str, index: int) -> Any:
+        return self.holders[index].get(key)
 
     def having(self, key: str) -> Iterable[int]:
         return (index for index, holder in enumerate(self.holders) if key in holder)
@@ -126,6 +132,9 @@ class ColumnFrame(Frame):
 
     def keys_of(self, index: int) -> list[str]:
         return list(self.columns)
+
+    def value(self, key: str, index: int) -> Any:
+        return self.columns[key][index]
 
     def having(self, key: str) -> Iterable[int]:
         return range(self.size)

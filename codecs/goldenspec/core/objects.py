@@ -1,6 +1,8 @@
 """The rules for objects: which key is which field, what is missing, and what is left over."""
 
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Iterator
+from itertools import islice
 from types import NoneType
 from typing import Any
 
@@ -22,6 +24,12 @@ from goldenspec.problems import printable, show, show_all
 
 _UNKNOWN_KEYS_EXAMINED = 100
 _SUGGESTION = 0.75
+_KEYS_SHOWN = 12
+_QUESTION_KEY = re.compile(
+    r"(?!sql|expected|gold|system|rewritten|is_|has_|num)"
+    r"[a-z]*[_ -]?(?:question|query|input)|prompt",
+    re.IGNORECASE,
+)
 
 
 def read_frame(shape: Object, frame: Frame, keys: list[str], at: Location, read: Rule) -> Column:
@@ -75,25 +83,45 @@ def reconcile_personas(goldens: list[ConversationalGolden], at: Location) -> Non
                 at.report("persona-conflict", [index], str(conflict))
 
 
-def missing_field_message(name: str, keys: list[str], *, is_record: bool) -> str:
-    if not keys:
-        return f"{name} is required"
+def missing_input_message(record: dict[str, Any]) -> str:
+    """Suggests a key only on the evidence of its name. Otherwise it shows what there is."""
+    values = dict(_leaves(record))
+    if not values:
+        return "input is required"
+    if "turns" in record:
+        return "input is required. A record with turns needs a scenario: add one, or --map it"
+    shown = [
+        show(key) + (f" ({show(value, longest=24)})" if value is not None else "")
+        for key, value in islice(values.items(), _KEYS_SHOWN)
+    ]
+    more = f" and {len(values) - len(shown)} more" * (len(values) > len(shown))
+    message = f"input is required, but the keys here are {', '.join(shown)}{more}"
+    likely = [key for key in values if _may_be_the_input(key)]
+    name = printable(shell_word(f"input={likely[0]}")) if len(likely) == 1 else "input=NAME"
+    return f"{message}. Rename the right one, or use --layout plain --map {name}"
+
+
+def _leaves(record: dict[str, Any], depth: int = 3) -> Iterator[tuple[str, Any]]:
+    """Each value under the dotted name that --map takes for it."""
+    for key, value in record.items():
+        if type(value) is list and value and type(value[0]) is dict:
+            key, value = f"{key}.0", value[0]
+        if type(value) is dict and value and depth > 1:
+            yield from ((f"{key}.{name}", leaf) for name, leaf in _leaves(value, depth - 1))
+        else:
+            yield key, value
+
+
+def _may_be_the_input(key: str) -> bool:
+    """`customer_question` is a question, but `query_style` and `sql_query` are not."""
+    last = key.rpartition(".")[2]
+    return resembles(last, "input", cutoff=_SUGGESTION) or bool(_QUESTION_KEY.fullmatch(last))
+
+
+def _missing_field_message(name: str, keys: list[str]) -> str:
     likely = [key for key in keys if resembles(key, name, cutoff=_SUGGESTION)]
-    message = f"{name} is required, but the keys here are {show_all(keys)}"
-    if likely:
-        message += f"; is {show(likely[0])} a misspelling?"
-    if not is_record:
-        return message
-    if not likely and "turns" in keys:
-        return f"{message}. A record with turns needs a scenario instead: add one, or --map it"
-    example = printable(shell_word(f"{name}={(likely or _likely_inputs(keys))[0][:60]}"))
-    return f"{message}{'' if likely else '.'} Rename the right one, or use --map {example}"
-
-
-def _likely_inputs(keys: list[str]) -> list[str]:
-    """Only ever an example in a message: a different word is never taken for a field."""
-    words = ("question", "prompt", "query", "input", "instruction")
-    return [key for word in words for key in keys if word in key.lower()] or keys
+    message = f"{name} is required" + f", but the keys here are {show_all(keys)}" * bool(keys)
+    return f"{message}; is {show(likely[0])} a misspelling?" if likely else message
 
 
 def _read_field(field: Field, keys: list[str], frame: Frame, at: Location, read: Rule) -> Column:
@@ -116,7 +144,12 @@ def _why_missing(field: Field, keys: list[str], frame: Frame, at: Location) -> C
     def message(index: int) -> str:
         if keys and at.depth == 0 and at.batch.locator.is_table:
             return f"{field.name} is required, but its cell is blank; fill it in or delete the row"
-        return missing_field_message(field.name, frame.keys_of(index), is_record=at.depth == 0)
+        present = frame.keys_of(index)
+        if keys and at.depth == 0 and at.batch.renamed:
+            return f"{field.name} is required, and this record has none; add it"
+        if at.depth == 0 and field.name == "input":
+            return missing_input_message({key: frame.value(key, index) for key in present})
+        return _missing_field_message(field.name, present)
 
     return message
 

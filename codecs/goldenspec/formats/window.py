@@ -50,7 +50,7 @@ def cursors_at(text: bytes, offsets: list[int], cursor: Cursor, start: int = 0) 
 def encoding_message(encoding: str) -> str:
     return (
         f"these bytes are not {show(encoding)} text; save the file as UTF-8, or name its encoding "
-        "with --encoding (encoding= in Python): cp1252 and utf-16 are common on Windows"
+        "with --encoding (encoding= in Python)"
     )
 
 

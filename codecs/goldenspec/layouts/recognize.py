@@ -18,6 +18,11 @@ Sample = Mapping[str, Column]  # each key's values in the first records, without
 _QUESTIONS = frozenset(map(normalize, (*names.QUESTIONS, *names.CHATS)))
 _TRUTHS = frozenset(map(normalize, names.TRUTHS))
 _TOOL_KEYS = frozenset(("input", "vars", "evalid"))
+# Such as `customer_question`. It counts only where no key has a name from the list.
+_SOME_QUESTION = re.compile(
+    r"(?!(?i:is|has|num|sub|next|related|rewritten)[_ Q])"
+    r"(?:[A-Za-z]+_[Qq]|[A-Za-z]+ ?Q)uestion|\w{2}(?:问题|問題|提问|質問| ?질문)"
+)
 _CITATION = re.compile(r"https?://\S+|[^\n]+\.(?:md|pdf|txt|docx?|html?)", re.IGNORECASE)
 
 
@@ -35,7 +40,9 @@ class Plan(NamedTuple):
 def may_start_record(key: str) -> bool:
     """Whether some layout takes a record's input from this key."""
     head = normalize(key).partition(".")[0]
-    return head in _QUESTIONS or head in _TOOL_KEYS or key.startswith("__expected")
+    if head in _QUESTIONS or head in _TOOL_KEYS:
+        return True
+    return key.startswith("__expected") or _SOME_QUESTION.fullmatch(key) is not None
 
 
 def is_ours(sample: Sample, *, is_table: bool) -> bool:
@@ -125,7 +132,8 @@ def _questions(sample: Sample) -> list[str]:
     texts = [key for key in _named(sample, names.QUESTIONS) if _may_be_questions(sample[key])]
     # MT-Bench has only the user's side of each conversation, as a list of texts.
     turns = [key for key in _named(sample, ["turns"]) if list in map(type, sample[key])]
-    return texts + chats or turns
+    others = [key for key in sample if _SOME_QUESTION.fullmatch(key)]
+    return texts + chats or turns or [key for key in others if _may_be_questions(sample[key])]
 
 
 def _may_be_questions(values: Column) -> bool:

@@ -41,7 +41,8 @@ def open_table(window: Window, reader: RecordReader, usual: bytes) -> tuple[Tabl
     """
     separators = _separators(window, usual)
     _reach_first_row(window, separators[0])
-    separator, header, rows, header_end = _find_header(window, reader, separators)
+    find = _given_header if reader.options.header else _find_header
+    separator, header, rows, header_end = find(window, reader, separators)
     if header is None:
         window.require_utf8(len(window.data))
         if not syntax_for(separator).row.match(window.data):
@@ -58,7 +59,7 @@ def open_table(window: Window, reader: RecordReader, usual: bytes) -> tuple[Tabl
     elif separator != usual:
         message = f"cells are separated by {show(separator.decode())}, not {show(usual.decode())}"
         reader.report.add("dialect", message, header.line)
-    if spaced := _is_spaced(header):
+    if spaced := _is_spaced(header, reader):
         reader.report.add("dialect", "a space follows each separator", header.line)
         header = Row(header.line, [header.cells[0], *(cell[1:] for cell in header.cells[1:])])
     table = Table(header, reader, decimal_comma=separator == b";")
@@ -75,10 +76,11 @@ def _refuse_possible_heading(first: Row, header: Row, reader: RecordReader) -> N
         reader.report.abort("ambiguous", message, first.line)
 
 
-def _is_spaced(header: Row) -> bool:
+def _is_spaced(header: Row, reader: RecordReader) -> bool:
     later = [cell for cell in header.cells[1:] if cell]
     names_a_field = any(field_named(kind, cell) for cell in later for kind in KINDS)
-    return names_a_field and all(cell[0] == " " for cell in later)
+    is_other_tools = bool(later) and not header_score(header, reader)
+    return (names_a_field or is_other_tools) and all(cell[0] == " " for cell in later)
 
 
 def _separators(window: Window, usual: bytes) -> list[bytes]:
@@ -117,6 +119,16 @@ def _find_header(window: Window, reader: RecordReader, separators: list[bytes]) 
     return max(candidates, key=lambda candidate: _rank(candidate, reader))
 
 
+def _given_header(window: Window, reader: RecordReader, separators: list[bytes]) -> _Candidate:
+    """The user has named the columns. The separator is the one that gives that many cells."""
+    header = Row(window.cursor.line, list(reader.options.header or ()))
+    for separator in separators:
+        row, _ = next(_first_rows(window, separator), (None, 0))
+        if row and len(row.cells) == len(header.cells):
+            return _Candidate(separator, header, [header], 0)
+    return _Candidate(separators[0], header, [header], 0)
+
+
 def _refuse_broken_header(window: Window, reader: RecordReader, separator: bytes) -> None:
     """A header with an unpaired quote would otherwise be skipped as a title."""
     line = _LINE.match(window.data)[0].rstrip()  # type: ignore[index]
@@ -136,7 +148,9 @@ def _try_separator(window: Window, reader: RecordReader, separator: bytes) -> _C
 def _rank(candidate: _Candidate, reader: RecordReader) -> tuple[int, int]:
     """The best header wins, and then the earliest. With no header, the widest first row wins."""
     if candidate.header:
-        return header_score(candidate.header, reader), -candidate.header.line
+        # Another tool's header counts for as much as one that names just `input`.
+        score = header_score(candidate.header, reader) or min(len(candidate.header.filled), 2)
+        return score, -candidate.header.line
     return 0, len(candidate.rows[0].filled) if candidate.rows else 0
 
 

@@ -1,7 +1,7 @@
 """Finds the records in a JSON document: an array, a wrapper around one, or objects in a row."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from json import JSONDecodeError
 from typing import IO
 
@@ -11,13 +11,15 @@ from goldenspec.core import Batch, Layout, RecordReader, json_text
 from goldenspec.core.json_text import decoder
 from goldenspec.core.limits import MAX_WRAPPER_BYTES
 from goldenspec.core.shapes import KINDS, field_named
-from goldenspec.formats.json.records import members_of, offset_of
+from goldenspec.formats.json.records import ColumnTexts, members_of, offset_of, read_run
 from goldenspec.formats.json.stream import is_cut_short, read_array, read_objects
 from goldenspec.formats.streams import as_utf8
 from goldenspec.formats.window import Window
 from goldenspec.problems import show, show_all
 
 _ARRAY_OF_OBJECTS = re.compile(rb"\[[ \t\r\n]*\{")
+_ARRAY_OF_INPUTS = re.compile(rb'\[[ \t\r\n]*["\[]')  # each is a text, or a list of messages
+_MESSAGE = re.compile(rb'\[[ \t\r\n]*\{.*?"(?:role|from|content|user_?[cC]ontent)"\s*:', re.DOTALL)
 _EMPTY_ARRAY = re.compile(rb"\[[ \t\r\n]*\]")
 _BY_ROW_NUMBER = re.compile(rb'\{[ \t\r\n]*"[0-9]+"')
 _TOO_LARGE = f"an object is larger than {MAX_WRAPPER_BYTES // 2**30} GiB; use an array or JSONL"
@@ -34,6 +36,8 @@ def read_document(window: Window, reader: RecordReader, format: str) -> Iterator
         return read_array(window, reader)
     if window.data.startswith(b"{"):
         members = _only_object(window)
+        if members and _is_by_column(members, reader):
+            return _read_columns(members, window, reader)
         if members and (key := _wrapped_key(members, window, reader, format)) is not None:
             _unwrap(key, members, window, reader)
             return read_array(window, reader)
@@ -124,13 +128,19 @@ def _wrapped_key(
     if is_record and format == "jsonl":
         return None
     arrays = [key for key in members if _may_wrap(key, members)]
-    of_records = [key for key in arrays if _holds_records(members[key], reader)]
+    of_records = [
+        key for key in arrays if _holds_records(members[key], reader.layout.starts_record)
+    ]
     if is_record and of_records:
         window.abort(
             "ambiguous",
             f"this object may be one record, or a wrapper around those in {show(of_records[0])}; "
             "put the records in an array of their own",
         )
+    if not (is_record or of_records):  # only then may the records be another tool's
+        starts_record = reader.layout.may_start_record
+        of_records = [key for key in arrays if _holds_records(members[key], starts_record)]
+        is_record = not of_records and _is_other_tools_record(members, reader)
     candidates = [] if is_record else of_records or arrays
     if len(candidates) > 1:
         message = f"the records may be in any of {show_all(candidates)}; keep one in each file"
@@ -142,6 +152,38 @@ def _wrapped_key(
         )
         window.abort("missing-field", message)
     return candidates[0] if candidates else None
+
+
+def _is_other_tools_record(members: _Members, reader: RecordReader) -> bool:
+    """An array counts only if it holds messages: under "questions", it is the records."""
+    return any(
+        reader.layout.may_start_record(key)
+        and (memoryview(value)[0] != ord("[") or _MESSAGE.match(memoryview(value)))
+        for key, value in members.items()
+    )
+
+
+def _is_by_column(members: _Members, reader: RecordReader) -> bool:
+    """Whether each member is a column, as Hugging Face and ragas store a dataset."""
+    layout = reader.layout
+    if not all(memoryview(value)[0] == ord("[") for value in members.values()):
+        return False
+    return any(
+        layout.may_start_record(key) and _ARRAY_OF_INPUTS.match(memoryview(value))
+        for key, value in members.items()
+    )
+
+
+def _read_columns(members: _Members, window: Window, reader: RecordReader) -> Iterator[Batch]:
+    cells = {key: decoder(list[msgspec.Raw])(value) for key, value in members.items()}
+    if len(set(map(len, cells.values()))) > 1:
+        sizes = ", ".join(f"{show(key)} has {len(column):,}" for key, column in cells.items())
+        window.abort("ambiguous", f"the columns differ in length ({sizes}); make them equal")
+    if len(cells) < len(list(members_of(window.data.decode("latin-1"), 0))):
+        window.abort("duplicate-key", "two columns have the same name; remove or rename one")
+    message = "the data is stored column by column; write an array of records"
+    reader.report.add("container", message, window.cursor.line)
+    yield read_run(ColumnTexts(cells, window.data, window.cursor), reader)
 
 
 def _may_wrap(key: str, members: _Members) -> bool:
@@ -157,11 +199,11 @@ def _is_array_of_objects(key: str, members: _Members, *, may_be_empty: bool) -> 
     return bool(_ARRAY_OF_OBJECTS.match(value) or (may_be_empty and _EMPTY_ARRAY.match(value)))
 
 
-def _holds_records(array: msgspec.Raw, reader: RecordReader) -> bool:
+def _holds_records(array: msgspec.Raw, starts_record: Callable[[str], bool]) -> bool:
     try:
         items = decoder(list[msgspec.Raw])(array)
         objects = (decoder(_Members)(item) for item in items if memoryview(item)[0] == ord("{"))
-        return any(reader.layout.starts_record(key) for record in objects for key in record)
+        return any(starts_record(key) for record in objects for key in record)
     except json_text.PARSE_ERRORS:
         return False
 

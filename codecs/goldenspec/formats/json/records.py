@@ -69,6 +69,25 @@ class Unlocated(SeparateTexts):
         return Position(None)
 
 
+class ColumnTexts(SeparateTexts):
+    """The records of a document that holds an array for each key, put together as objects."""
+
+    def __init__(
+        self, columns: dict[str, list[msgspec.Raw]], document: bytes, start: Cursor
+    ) -> None:
+        rows = zip(*columns.values(), strict=True)
+        texts = [json_text.encode(dict(zip(columns, row, strict=True))) for row in rows]
+        super().__init__(texts, lambda row: self._cursor_at((next(iter(columns)), row)))
+        self._document = document
+        self._document_start = start
+
+    def locate(self, row: int, path: Path) -> Position:
+        return Position(*(self._cursor_at((path[0], row, *path[1:])) if path else self.start(row)))
+
+    def _cursor_at(self, path: Path) -> Cursor:
+        return self._document_start.after(self._document[: offset_of(self._document, path)])
+
+
 class ArrayText(JsonRun):
     """Items of an array, with brackets put around them. `cursor` gives that of the first item."""
 

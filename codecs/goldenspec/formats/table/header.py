@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Sequence
+from itertools import zip_longest
 from typing import NamedTuple
 
-from goldenspec.core import RecordReader, missing_field_message
+from goldenspec.core import RecordReader, missing_input_message
 from goldenspec.core.json_text import FENCE_MESSAGE
 from goldenspec.core.shapes import KINDS, field_named, normalize_key
 from goldenspec.core.text_lists import WHITESPACE
@@ -53,30 +54,64 @@ def best_header(rows: Sequence[Row], reader: RecordReader) -> Row | None:
     if rows and is_plain_header(rows[0], reader):
         return rows[0]
     best = max(rows, key=lambda row: header_score(row, reader), default=None)
-    return best if best and header_score(best, reader) else None
+    score = header_score(best, reader) if best else 0
+    other = _other_tools_header(rows, reader)
+    if best is None or not score:
+        return other
+    # Under another tool's header, a lone cell such as "scenario" is data.
+    if other and other.line < best.line and score <= 2 and _look_like_records([other], best):
+        return other
+    return best
+
+
+def _other_tools_header(rows: Sequence[Row], reader: RecordReader) -> Row | None:
+    """The first row that has another name for the input, with nothing but a title above it."""
+    named = [
+        (index, row)
+        for index, row in enumerate(rows)
+        if any(reader.layout.may_start_record(cell) for cell in row.filled if len(cell) < 1000)
+    ]
+    if len(named) > 1 and named[1][0] == named[0][0] + 1 and len(named[0][1].filled) == 1:
+        named = named[len(named[1][1].filled) > 1 :]  # a title such as "Questions"
+    if named and not _look_like_records(rows[: named[0][0]], named[0][1]):
+        return named[0][1]
+    return _widest(rows) if rows and reader.layout.is_named else None
+
+
+def _widest(rows: Sequence[Row]) -> Row:
+    return max(rows[:5], key=lambda row: len(row.filled))
+
+
+def _why_no_header(rows: Sequence[Row], reader: RecordReader) -> str:
+    widest = _widest(rows)
+    if rows[0].filled[0].lstrip().startswith(("[", "{")):
+        return "this looks like JSON; name the file .json, or use --from json"
+    pieces = Row(0, re.split("[,;\t|]", widest.filled[0]))
+    if len(widest.filled) == 1 and best_header([pieces], reader):
+        return (
+            f"the header {show(widest.filled[0])} is all in one cell; separate the cells with "
+            "commas that are outside quotes, or name the separator in a first line sep=X"
+        )
+    below = next((row.cells for row in rows if row.line > widest.line), ())
+    first = {name: cell or None for name, cell in zip_longest(widest.cells, below) if name}
+    return (
+        f"{missing_input_message(first)}. If line {widest.line} is data and the file has no "
+        "header, name its columns, as in --header input,expected_output"
+    )
 
 
 def accept_header(header: Row | None, rows: Sequence[Row], reader: RecordReader) -> Row:
     """Report what stands above the header. Stops the reading if it is missing or in doubt."""
     report = reader.report
     if header is None:
-        widest = max(rows[:5], key=lambda row: len(row.filled))
-        message = missing_field_message("input", widest.filled, is_record=True)
-        if rows[0].filled[0].lstrip().startswith(("[", "{")):
-            message = "this looks like JSON; name the file .json, or use --from json"
-        elif header_score(Row(0, re.split("[,;\t|]", widest.filled[0])), reader):
-            message = (
-                f"the header {show(widest.filled[0])} is all in one cell; separate the cells with "
-                "commas that are outside quotes, or name the separator in a first line sep=X"
-            )
-        report.abort("missing-field", message, widest.line)
+        report.abort("missing-field", _why_no_header(rows, reader), _widest(rows).line)
     if above := [row for row in rows if row.line < header.line]:
         if above[0].filled[0].startswith("```"):
             report.abort("ambiguous", FENCE_MESSAGE, above[0].line)
         if _look_like_records(above, header):
             message = (
                 f"line {header.line} looks like the header, but rows above it look like data; "
-                "delete them, or name the input column with --map input=NAME"
+                "delete them, or if the first is the header, use --map input=NAME"
             )
             report.abort("ambiguous", message, above[0].line)
         message = f"{show(above[0].filled[0])} stands above the header: not part of the records"
@@ -86,7 +121,8 @@ def accept_header(header: Row | None, rows: Sequence[Row], reader: RecordReader)
 
 def _look_like_records(above: Sequence[Row], header: Row) -> bool:
     """A title is narrower than the header. In a single column, it is at most one adjacent line."""
-    width = len(header.filled)
+    # The column of row numbers that pandas writes has no name, so the true header lacks a cell.
+    width = len(header.filled) - header.filled[0].isdigit()
     if any(len(row.filled) >= max(width, 2) for row in above):
         return True
     return width == 1 and [row.line for row in above[-2:]] == [header.line - 2, header.line - 1]

@@ -30,9 +30,12 @@ def read_workbook(stream: IO[bytes], reader: RecordReader) -> Iterator[Batch]:
         sheet = open_sheet(Package(data, reader.report), reader)
     if not sheet.head:
         return
-    header = accept_header(best_header(sheet.head, reader), sheet.head, reader)
-    start = bisect_left(sheet.cells.rows, header.line, key=_line)
-    header_row, *rows = sheet.cells.rows[start:]
+    if names := reader.options.header:
+        header_row, rows = SheetRow(sheet.head[0].line, dict(enumerate(names))), sheet.cells.rows
+    else:
+        header = accept_header(best_header(sheet.head, reader), sheet.head, reader)
+        start = bisect_left(sheet.cells.rows, header.line, key=_line)
+        header_row, *rows = sheet.cells.rows[start:]
     with damage_reported(reader.report):
         _fill_merged(rows, sheet.cells.merges)
     table = _SheetTable(header_row, reader)

@@ -1,0 +1,263 @@
+"""Files in other tools' layouts, and under everyday names, opened with no options."""
+
+import io
+import json
+
+import openpyxl
+import pyarrow
+import pytest
+
+import goldenspec as gs
+
+HI = {"input": "Hi", "expected_output": "Hello"}
+SYSTEM = {"role": "system", "content": "Be brief."}
+USER = {"role": "user", "content": "Hi"}
+
+
+def read(text, format, **options):
+    return [gs.to_dict(golden) for golden in gs.loads(text, format=format, **options)]
+
+
+def one(record, **options):
+    [golden] = read(json.dumps(record), "jsonl", **options)
+    assert read(json.dumps([record, record]), "json", **options) == [golden, golden]
+    return golden
+
+
+def refusal(text, format, **options):
+    with pytest.raises(gs.DatasetError) as error:
+        gs.loads(text, format=format, **options)
+    return error.value.problems[0]
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        *(
+            "question,answer",
+            "Query,Ground Truth",
+            "prompt,completion",
+            "Q,A",
+            "user_input,reference",
+        ),
+        *("问题,答案", "質問,回答", "질문,답변", "Pregunta,Respuesta", "Pergunta,Resposta"),
+        *("Question,Réponse", "FRAGE,ANTWORT", "domanda,risposta", "Вопрос,Ответ", "السؤال,الجواب"),
+        *("प्रश्न,उत्तर", "Pertanyaan,Jawaban", "prompt,referenceResponse", "商家问题,参考答案"),
+        "customer_question,ideal",
+    ],
+)
+def test_everyday_names(header):
+    assert read(f"{header}\nHi,Hello\n", "csv") == [HI]
+    assert one(dict(zip(header.split(","), ["Hi", "Hello"], strict=True))) == HI
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "question;answer\nHi;Hello\n",
+        "question, answer\nHi, Hello\n",
+        "Our test set\n\nquestion,answer\nHi,Hello\n",
+        "Questions\nQuestion\tAnswer\nHi\tHello\n",
+        ",question,answer\n0,Hi,Hello\n",
+    ],
+)
+def test_another_tools_table_is_found_as_ours_is(text):
+    assert read(text, "csv") == [HI]
+
+
+def test_a_cell_that_is_a_fields_name_does_not_make_its_row_the_header():
+    assert read("question,type\nHi,scenario\n", "csv") == [{"input": "Hi", "type": "scenario"}]
+    assert len(read("question\nWhy?\nquery, answer\n", "csv")) == 2
+    assert refusal(",text,type\n0,Hi,scenario\n1,Bye,simple\n", "csv").code == "ambiguous"
+
+
+def test_a_workbook_and_an_arrow_table_are_recognised(tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append(["Frage", "Antwort"])
+    book.active.append(["Hi", "Hello"])
+    book.save(tmp_path / "a.xlsx")
+    table = pyarrow.table({"input": [[USER]], "target": ["Hello"]})
+    for [golden] in (gs.load(tmp_path / "a.xlsx"), gs.from_arrow(table)):
+        assert (golden.input, golden.expected_output) == ("Hi", "Hello")
+
+
+def test_an_answer_is_the_actual_one_only_beside_a_ground_truth():
+    both = {"question": "Hi", "answer": "Yo", "ground_truth": "Hello"}
+    assert one(both) == HI | {"actual_output": "Yo"}
+    cited = {"question": "Hi", "answer": "Hello", "reference": "docs/greetings.md"}
+    assert one(cited) == HI | {"reference": "docs/greetings.md"}
+
+
+def test_a_golden_stays_a_golden():
+    record = {"input": "Hi", "question": "Other", "target": "Hello", "messages": [USER]}
+    assert one(record) == record
+    [problem] = gs.validate(io.BytesIO(json.dumps(record).encode()), format="jsonl")
+    assert (problem.code, "--map expected_output=target" in problem.message) == (
+        "unused-answer",
+        True,
+    )
+    mapped = one({"question": "Hi", "answer": "Hello"}, columns={"input": "question"})
+    assert mapped == {"input": "Hi", "answer": "Hello"}
+    assert read('{"prompt": "Be brief.", "goldens": [{"input": "Hi"}]}', "json") == [
+        {"input": "Hi"}
+    ]
+
+
+def test_a_layout_can_be_named_overridden_and_turned_off():
+    assert one({"input": "Hi", "target": "Hello"}, layout="inspect") == HI
+    record = {"question": "Hi", "answer": "Yo", "best": "Hello"}
+    assert one(record, columns={"expected_output": "best"}) == HI | {"answer": "Yo"}
+    assert refusal(json.dumps(record), "jsonl", layout="goldenspec").code == "missing-field"
+    assert "user_input" in refusal('{"text": "Hi"}', "jsonl", layout="ragas").message
+    with pytest.raises(ValueError, match="not a layout"):
+        one(record, layout="other")
+
+
+def test_each_option_that_an_ambiguity_shows_works():
+    text = "prompt,question,answer\nBe brief.,Hi,Hello\n"
+    problem = refusal(text, "csv")
+    assert problem.code == "ambiguous"
+    assert "--layout plain --map input=question" in problem.message
+    chosen = read(text, "csv", layout="plain", columns={"input": "question"})
+    assert chosen == [HI | {"prompt": "Be brief."}]
+    record = {"inputs": {"question": "Hi"}, "outputs": {"answer": "Hello"}}
+    message = refusal(json.dumps(record), "jsonl").message
+    assert "--layout langsmith" in message and "--layout mlflow" in message
+    assert one(record, layout="langsmith") == HI
+    assert one(record, layout="mlflow")["actual_output"] == "Hello"
+
+
+@pytest.mark.parametrize(
+    "record",
+    [
+        {"inputs": {"query": "Hi"}, "outputs": {"expected_answer": "Hello"}},
+        {"inputs": {"query": "Hi"}, "expectations": {"expected_response": "Hello", "n": 1}},
+        {"name": "a", "inputs": "Hi", "expected_output": "Hello"},
+        {"input": {"ticket": "Hi", "priority": 2}, "expected": "Hello"},
+        {"input": {"question": "Hi"}, "output": {"answer": "Hello"}},
+        {"input": [SYSTEM, USER], "ideal": ["Hello", "Hey"]},
+        {"vars": {"topic": "Hi"}, "assert": [{"type": "equals", "value": "Hello"}]},
+        {"question": "Hi", "answers": {"text": ["Hello"], "answer_start": [3]}},
+        {"question": "Hi", "answer": "Hello", "context": {"title": ["t"]}, "id": [1], "name": True},
+    ],
+)
+def test_a_nested_record_gives_its_texts_and_keeps_every_value(record):
+    def leaves(value):
+        if isinstance(value, dict | list):
+            return set().union(*map(leaves, value.values() if isinstance(value, dict) else value))
+        return {value}
+
+    golden = one(record)
+    assert (golden["input"], golden["expected_output"]) == ("Hi", "Hello")
+    assert leaves(golden) >= leaves(record)
+    assert gs.loads(gs.dumps([gs.from_dict(golden)], format="jsonl"), format="jsonl")
+
+
+def test_a_table_may_hold_nested_records_as_json_or_as_dotted_columns():
+    cells = 'inputs,outputs,metadata\n"{""question"": ""Hi""}",{\'answer\': \'Hello\'},{}\n'
+    assert read(cells, "csv") == [HI | {"additional_metadata": {}}]
+    assert read("inputs.question,outputs.answer\nHi,Hello\n", "csv", layout="langsmith") == [HI]
+    assert read("body,__expected\nHi,Hello\n", "csv")[0]["expected_output"] == "Hello"
+    assert "expected_output" not in read("body,__expected\nHi,contains: el\n", "csv")[0]
+
+
+def test_a_structured_input_with_no_one_text_is_its_json():
+    assert one({"input": {"cv": "a", "job": "b"}})["input"] == '{"cv":"a","job":"b"}'
+
+
+def test_a_chat_keeps_its_system_message_calls_and_results():
+    call = {"id": "c1", "type": "function", "function": {"name": "f", "arguments": '{"n": 1}'}}
+    messages = [
+        SYSTEM,
+        USER,
+        {"role": "assistant", "content": None, "tool_calls": [call]},
+        {"role": "tool", "tool_call_id": "c1", "content": "2"},
+    ]
+    called = {"name": "f", "input_parameters": {"n": 1}, "output": "2", "id": "c1"}
+    assert one({"messages": messages}) == {
+        "scenario": "Hi",
+        "turns": [USER, {"role": "assistant", "content": "", "tools_called": [called]}],
+        "other_messages": [{"before_turn": 0} | SYSTEM],
+    }
+
+
+@pytest.mark.parametrize(
+    "record",
+    [
+        {"conversations": [{"from": "human", "value": "Hi"}, {"from": "gpt", "value": "Hello"}]},
+        {"user_input": [{"type": "human", "content": "Hi"}, {"type": "ai", "content": "Hello"}]},
+        {
+            "eval_id": "a",
+            "conversation": [
+                {
+                    "user_content": {"parts": [{"text": "Hi"}]},
+                    "final_response": {"parts": [{"text": "Hello"}]},
+                }
+            ],
+        },
+    ],
+)
+def test_other_forms_of_chat(record):
+    assert one(record)["turns"] == [USER, {"role": "assistant", "content": "Hello"}]
+
+
+def test_text_is_never_split_and_joined_text_gets_a_warning():
+    assert read("question,context\nHi,S | M\n", "csv")[0]["context"] == ["S | M"]
+    with pytest.warns(gs.DatasetWarning, match="looks like items joined"):
+        assert read("question,context\nHi,a|||b\n", "csv")[0]["context"] == ["a|||b"]
+    split = read("question,context\nHi,a|||b\n", "csv", list_delimiter="|||")
+    assert split[0]["context"] == ["a", "b"]
+
+
+def test_problems_name_the_files_own_keys_and_lines():
+    problem = refusal('{"question": "Hi"}\n{"answer": "Hello"}\n', "jsonl")
+    assert (problem.line, problem.path) == (2, "question")
+    columns = '{"question": ["Hi",\n null],\n "answer": ["a", "b"]}'
+    assert refusal(columns, "json").line == 2
+    assert (
+        "differ in length" in refusal('{"question": ["a", "b"], "answer": ["c"]}', "json").message
+    )
+
+
+def test_validate_says_what_was_done():
+    [problem] = gs.validate(io.BytesIO(b"user_input,reference\nHi,Hello\n"), format="csv")
+    assert (problem.code, problem.severity, problem.line) == ("other-layout", "warning", 1)
+    assert problem.message.startswith(
+        "read as ragas: user_input -> input, reference -> expected_output"
+    )
+
+
+def test_the_layout_holds_beyond_the_first_batch():
+    text = '{"question": "Hi", "answer": 1.10}\n' * 20_000 + '{"question": "Bye", "prompt": "p"}\n'
+    goldens = gs.loads(text, format="jsonl")
+    assert goldens[-2:] == [
+        gs.Golden("Hi", expected_output="1.10"),
+        gs.Golden("Bye", extra={"prompt": "p"}),
+    ]
+
+
+@pytest.mark.parametrize("key", ["Kategorie", "题号", "query_style", "sql_query", "system_prompt"])
+def test_a_hint_needs_the_evidence_of_a_name(key):
+    message = refusal(f"{key},text\nA1,Where is it?\n", "csv").message
+    assert "--map input=NAME" in message
+    assert '"text" ("Where is it?")' in message
+
+
+def test_a_hint_reaches_into_nested_records():
+    message = refusal('[{"case": {"search_query": "Hi", "n": 1}}]', "json").message
+    assert message.endswith("--map input=case.search_query")
+
+
+def test_a_table_with_no_header_is_read_under_the_given_names(tmp_path):
+    assert "--header" in refusal("Hi\tHello\n", "tsv").message
+    for text in ("Hi\tHello\n", "Hi;Hello\n"):
+        assert read(text, "tsv", header=["input", "expected_output"]) == [HI]
+    book = openpyxl.Workbook()
+    book.active.append(["Hi", "Hello"])
+    book.save(tmp_path / "a.xlsx")
+    assert gs.load(tmp_path / "a.xlsx", header=["question", "answer"]) == [gs.from_dict(HI)]
+
+
+def test_no_encoding_is_guessed():
+    message = refusal("问题,答案\n几点？,九点\n".encode("gbk"), "csv").message
+    assert "--encoding" in message and "1252" not in message
