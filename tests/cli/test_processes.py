@@ -40,7 +40,7 @@ def on_terminal(command, **environment):
 
 
 def test_a_terminal_gets_colour_unless_it_declines_and_lines_that_fit(write):
-    write("a.csv", f"question,{'long ' * 30}\na,b\n")
+    write("a.csv", f"text,{'long ' * 30}\na,b\n")
     assert "\x1b[31m" in on_terminal([*GOLDENSPEC, "validate", "a.csv"])
     plain = on_terminal([*GOLDENSPEC, "validate", "a.csv"], NO_COLOR="1")
     assert "\x1b" not in plain

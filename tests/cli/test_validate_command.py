@@ -141,7 +141,7 @@ def test_settings(run, write, monkeypatch):
         return {problem["code"] for problem in report["problems"]}
 
     assert codes(".") == {"required", "schema"}
-    assert codes("a.csv --no-settings") == {"missing-field"}
+    assert codes("a.csv --no-settings") == {"other-layout", "few-goldens"}
 
 
 @pytest.mark.parametrize("table", ["requires = []", 'strict = "yes"', "ignore = ['x']", "= ="])

@@ -32,7 +32,7 @@ def test_loading_refuses_what_validation_does():
     for case in CASES:
         if case.operation == "read" and case.expect.error:
             with pytest.raises(gs.DatasetError) as refusal:
-                gs.loads(case.input, format=case.format)
+                gs.loads(case.input, format=case.format, layout="goldenspec")
             first = refusal.value.problems[0]
             assert Rejection(first.code, first.line) == case.expect.error, case.id
 

@@ -64,27 +64,27 @@ def test_values_are_cut_short_and_cannot_drive_a_terminal():
 
 
 @pytest.mark.parametrize(
-    ("text", "format"), [("id,question\n1,Hi", "csv"), ('{"id": "1", "question": "Hi"}', "jsonl")]
+    ("text", "format"), [("id,my_query\n1,Hi", "csv"), ('{"id": "1", "my_query": "Hi"}', "jsonl")]
 )
 def test_a_missing_input_lists_the_keys_and_shows_the_map(text, format):
     [problem] = problems(text, format)
-    assert '"id", "question"' in problem.message
-    assert "--map input=question" in problem.message
+    assert '"id" ("1"), "my_query" ("Hi")' in problem.message
+    assert "--map input=my_query" in problem.message
 
 
 def test_a_file_with_another_name_for_input_gets_one_message():
-    [problem] = problems('{"question": "Hi"}\n' * 12, "jsonl")
+    [problem] = problems('{"text": "Hi"}\n' * 12, "jsonl")
     assert (problem.code, problem.count) == ("missing-field", 12)
 
 
 def test_the_suggested_map_can_be_pasted_into_a_shell():
     [problem] = problems("User's Question\nHi", "csv")
-    assert problem.message.endswith("--map 'input=User'\\''s Question'")
+    assert "--map 'input=User'\\''s Question'" in problem.message
 
 
 def test_a_misspelt_required_key_is_pointed_out():
     [problem] = problems('{"answer": "b", "imput": "a"}', "jsonl")
-    assert 'is "imput" a misspelling?' in problem.message
+    assert problem.message.endswith("--map input=imput")
 
 
 def test_a_misspelt_key_warns_once_and_is_kept():

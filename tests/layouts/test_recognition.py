@@ -108,7 +108,9 @@ def test_a_layout_can_be_named_overridden_and_turned_off():
     record = {"question": "Hi", "answer": "Yo", "best": "Hello"}
     assert one(record, columns={"expected_output": "best"}) == HI | {"answer": "Yo"}
     assert refusal(json.dumps(record), "jsonl", layout="goldenspec").code == "missing-field"
-    assert "user_input" in refusal('{"text": "Hi"}', "jsonl", layout="ragas").message
+    assert (
+        "ragas takes the input from" in refusal('{"text": "Hi"}', "jsonl", layout="ragas").message
+    )
     with pytest.raises(ValueError, match="not a layout"):
         one(record, layout="other")
 

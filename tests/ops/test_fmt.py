@@ -190,7 +190,7 @@ def test_guards_that_are_there_stay(tmp_path, little_memory):
 
 
 @pytest.mark.parametrize("name", ["a.csv", "a.csv.gz"])
-@pytest.mark.parametrize("content", [b'input,"x\n', b"question\na\n", b"\xff\xfe"])
+@pytest.mark.parametrize("content", [b'input,"x\n', b"text\na\n", b"\xff\xfe"])
 def test_a_table_that_cannot_be_read_gives_the_reader_s_error(tmp_path, name, content):
     (tmp_path / name).write_bytes(content)
     with pytest.raises(gs.DatasetError) as caught:

@@ -27,7 +27,7 @@ _SUGGESTION = 0.75
 _KEYS_SHOWN = 12
 _QUESTION_KEY = re.compile(
     r"(?!sql|expected|gold|system|rewritten|is_|has_|num)"
-    r"[a-z]*[_ -]?(?:question|query|input)|prompt",
+    r"[a-z']*[_ -]?(?:question|query|input)|prompt",
     re.IGNORECASE,
 )
 

@@ -131,7 +131,7 @@ def _questions(sample: Sample) -> list[str]:
     chats = [key for key in _named(sample, names.CHATS) if any(map(is_chat, sample[key]))]
     texts = [key for key in _named(sample, names.QUESTIONS) if _may_be_questions(sample[key])]
     # MT-Bench has only the user's side of each conversation, as a list of texts.
-    turns = [key for key in _named(sample, ["turns"]) if list in map(type, sample[key])]
+    turns = [key for key in _named(sample, ["turns"]) if any(map(_is_texts, sample[key]))]
     others = [key for key in sample if _SOME_QUESTION.fullmatch(key)]
     return texts + chats or turns or [key for key in others if _may_be_questions(sample[key])]
 
@@ -141,6 +141,10 @@ def _may_be_questions(values: Column) -> bool:
     if len(values) > 1 and all(_is_integer(value) for value in values):
         return False
     return all(type(value) is not list or is_chat(value) for value in values)
+
+
+def _is_texts(value: Any) -> bool:
+    return type(value) is list and set(map(type, value)) == {str}
 
 
 def _is_integer(value: Any) -> bool:

@@ -206,7 +206,7 @@ def test_conversations_from_polars():
 
 def test_columns_can_be_mapped():
     data = pa.table({"question": ["q"], "answer": [{"text": "a"}], "price": [Decimal("1.10")]})
-    assert errors(data) == [("missing-field", 1, "input")]
+    assert gs.from_arrow(data)[0].expected_output == "a"
     names = {"input": "question", "expected_output": "answer.text", "comments": "price"}
     extra = {"answer": {"text": "a"}}
     expected = [gs.Golden("q", expected_output="a", comments="1.10", extra=extra)]
