@@ -1,8 +1,9 @@
 """Tells a file's layout from the names and shapes in its first records."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from fnmatch import fnmatchcase
+from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
 from goldenspec.core.columns import Column
@@ -58,8 +59,7 @@ def is_ours(sample: Sample, *, is_table: bool) -> bool:
 def choose_table(sample: Sample, mapped: Mapping[str, str]) -> Table:
     """The tool whose marks fit best, or else the plain layout. Raises Ambiguous."""
     keys = [*sample, *(f"{key}.{inner}" for key in sample for inner in _inner_keys(sample[key]))]
-    scores = {name: _score(table, keys) for name, table in TABLES.items()}
-    best = [TABLES[name] for name, score in scores.items() if score == max(scores.values()) > 0]
+    best = _best_tables(tuple(keys))
     if len(best) < 2:
         return best[0] if best else PLAIN
     plans = {table.name: plan(table, sample, mapped) for table in best}
@@ -99,7 +99,14 @@ def _inner_keys(values: Column) -> set[str]:
     return {key for value in values if type(value) is dict for key in value}
 
 
-def _score(table: Table, keys: list[str]) -> int:
+@lru_cache(maxsize=64)
+def _best_tables(keys: tuple[str, ...]) -> list[Table]:
+    scores = [(_score(table, keys), table) for table in TABLES.values()]
+    most = max(score for score, _ in scores)
+    return [table for score, table in scores if score == most > 0]
+
+
+def _score(table: Table, keys: tuple[str, ...]) -> int:
     """How many keys the longest of the table's marks that fits has."""
     normal = list(map(normalize, keys))
 
@@ -118,20 +125,25 @@ def _find(path: str, by_name: Mapping[str, str], sample: Sample) -> str | None:
     return f"{key}.{inner}" if inner in _inner_keys(sample[key]) else None
 
 
-def _named(sample: Sample, wanted: Iterable[str]) -> list[str]:
+def _named(sample: Sample, wanted: tuple[str, ...]) -> list[str]:
     """The keys with one of these names. An empty column counts only if there is no other."""
-    normal = set(map(normalize, wanted))
+    normal = _normalized(wanted)
     keys = [key for key in sample if normalize(key) in normal]
     return [key for key in keys if sample[key]] or keys[:1]
 
 
+@cache
+def _normalized(wanted: tuple[str, ...]) -> frozenset[str]:
+    return frozenset(map(normalize, wanted))
+
+
 def _questions(sample: Sample) -> list[str]:
-    if own := _named(sample, ["input"]):
+    if own := _named(sample, ("input",)):
         return own
     chats = [key for key in _named(sample, names.CHATS) if any(map(is_chat, sample[key]))]
     texts = [key for key in _named(sample, names.QUESTIONS) if _may_be_questions(sample[key])]
     # MT-Bench has only the user's side of each conversation, as a list of texts.
-    turns = [key for key in _named(sample, ["turns"]) if any(map(_is_texts, sample[key]))]
+    turns = [key for key in _named(sample, ("turns",)) if any(map(_is_texts, sample[key]))]
     others = [key for key in sample if _SOME_QUESTION.fullmatch(key)]
     return texts + chats or turns or [key for key in others if _may_be_questions(sample[key])]
 
@@ -155,7 +167,7 @@ def _add_everyday_names(
     sources: dict[str, str], free: Sample, table: Table, mapped: Mapping[str, str]
 ) -> None:
     """Fill the fields that the table has not. A field's own name comes first."""
-    truths = _named(free, ["expected_output"]) or [
+    truths = _named(free, ("expected_output",)) or [
         key for key in _named(free, names.TRUTHS) if not _cites_sources(key, free[key])
     ]
     answers = _named(free, names.ANSWERS)
@@ -166,7 +178,7 @@ def _add_everyday_names(
     else:
         truths = ["expected_output"]
     for field, wanted in names.OTHER_FIELDS.items():
-        keys = _named(free, [field]) or _named(free, wanted)
+        keys = _named(free, (field,)) or _named(free, wanted)
         if field == "actual_output" and truths and not keys:
             keys = answers
         if field not in sources and len(keys) == 1:

@@ -20,6 +20,7 @@ from goldenspec.formats.window import Window
 from goldenspec.problems import show
 
 _SEP_LINE = re.compile(rb'("?)sep=([\t -!#-~])\1[,;\t]*(?:\r\n?|\n|\Z)', re.IGNORECASE)
+_OUR_HEADING = re.compile(rb"input(?<![a-z]input)(?![a-z])|scenario(?![a-z])")
 _UNPAIRED = "the quotes in the header do not pair up; correct them"
 _LINE = re.compile(rb"[^\r\n]*(?:\r\n?|\n|\Z)")
 _BLANK_LINES = re.compile(rb"(?:[,;\t\r\n]*(?:\n|\r(?=[^\n])))?")
@@ -111,12 +112,20 @@ def _find_header(window: Window, reader: RecordReader, separators: list[bytes]) 
     # Usually the first row is the header, and no other row has to be read.
     for separator in separators:
         row, end = next(_first_rows(window, separator), (None, 0))
-        if row and is_plain_header(row, reader):
+        if row and (is_plain_header(row, reader) or _is_the_only_header(row, window, reader)):
             return _Candidate(separator, row, [row], end)
     for separator in separators:
         _refuse_broken_header(window, reader, separator)
     candidates = [_try_separator(window, reader, separator) for separator in separators]
     return max(candidates, key=lambda candidate: _rank(candidate, reader))
+
+
+def _is_the_only_header(row: Row, window: Window, reader: RecordReader) -> bool:
+    """Whether a row is another tool's header, and no cell below it could start one of ours."""
+    if reader.layout.sources or len(row.filled) < 2 or not best_header([row], reader):
+        return False
+    start = b"\n".join(window.data.split(b"\n", HEADER_LINES)[:HEADER_LINES]).lower()
+    return _OUR_HEADING.search(start.translate(None, b" _-")) is None
 
 
 def _given_header(window: Window, reader: RecordReader, separators: list[bytes]) -> _Candidate:
