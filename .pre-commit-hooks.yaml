@@ -3,7 +3,7 @@
   description: Report errors, duplicates and blanks in LLM evaluation datasets.
   entry: goldenspec validate --only-datasets
   language: python
-  files: (?i)\.((json|jsonl|ndjson|csv|tsv|tab)(\.gz|\.zst)?|parquet|xlsx)$
+  files: (?i)\.((json|jsonl|ndjson|yaml|yml|csv|tsv|tab)(\.gz|\.zst)?|parquet|xlsx)$
   require_serial: true
   verbose: true # or pre-commit would hide the warnings of a run that passes
 
@@ -12,5 +12,5 @@
   description: Rewrite LLM evaluation datasets in canonical form.
   entry: goldenspec fmt --only-datasets
   language: python
-  files: (?i)\.(json|jsonl|ndjson|csv|tsv|tab)(\.gz|\.zst)?$
+  files: (?i)\.(json|jsonl|ndjson|yaml|yml|csv|tsv|tab)(\.gz|\.zst)?$
   require_serial: true

@@ -43,6 +43,7 @@ CODES = {
     "invalid-file": ERROR,
     "invalid-json": ERROR,
     "invalid-value": ERROR,
+    "invalid-yaml": ERROR,
     "lossy-rewrite": ERROR,
     "missing-field": ERROR,
     "mixed-kinds": ERROR._replace(listed=False),

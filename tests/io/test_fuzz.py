@@ -16,12 +16,13 @@ from support import assert_same
 
 ROUNDS = int(os.environ.get("FUZZ_ROUNDS", 1500))
 SEED = int(os.environ.get("FUZZ_SEED", 0))
-FORMATS = ("json", "jsonl", "csv")
+FORMATS = ("json", "jsonl", "csv", "yaml")
 FRAGMENTS = [
     *(bytes([byte]) for byte in b'"""\',,;:|[]{}\\\n\n\r\t =-.0\x00\x1f\xff\xc3'),
     *b"null NaN Infinity true 1.50 1e999 12.0 [] {} '= \\u0000 \\ud800 \\u003a :json sep=;".split(),
     *b'"input" "scenario" "extra" "Name" "turns" "context": "persona": empty_fields'.split(),
     b"deepeval_source=s,deepeval_context=",
+    *(b"&a ", b"*a", b"<<: ", b" # ", b"\n---\n", b"!!str ", b"? ", b": ", b"- ", b"|\n"),
     b"\r\n",
     b"\xef\xbb\xbf",
     "\u2028é".encode(),
@@ -35,7 +36,7 @@ def seeds(format):
     found = []
     for case in load_cases():
         if case.operation == "read" and len(case.input) < 2000:
-            found += [case.input] * (case.format == format)
+            found += [case.input] * (case.format == format.replace("yaml", "json"))
             if goldens := outcome(case.input, case.format)[0]:
                 found += [written] if (written := attempt_dump(goldens * 3, format)) else []
     return found
@@ -86,7 +87,10 @@ def check(data, format, monkeypatch):
     if format != "csv" or data.startswith((b"input,", b"scenario,")):  # a title needs a whole block
         with monkeypatch.context() as tiny_blocks:
             tiny_blocks.setattr(window, "BLOCK", 7 + len(data) % 50)
-            assert_same(outcome(data, format), (goldens, line))
+            again, first_line = outcome(data, format)
+            assert_same(again, goldens)
+            # YAML's parser checks a block's characters before its syntax.
+            assert first_line == line or format == "yaml"
 
 
 @pytest.mark.parametrize("format", FORMATS)

@@ -19,7 +19,7 @@ from support import assert_same, load_schema, through
 pytestmark = pytest.mark.filterwarnings("ignore::goldenspec.DatasetWarning")
 
 SEPARATORS = {"csv": ",", "tsv": "\t"}
-FORMATS = ["json", "jsonl", *SEPARATORS]
+FORMATS = ["json", "jsonl", "yaml", *SEPARATORS]
 KINDS = {"golden": goldens(), "conversational-golden": conversational_goldens()}
 VALIDATORS = {name: Draft202012Validator(load_schema(name)) for name in SCHEMA_NAMES}
 

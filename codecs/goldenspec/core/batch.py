@@ -30,6 +30,7 @@ class Locator:
 
     is_table = False
     decimal_comma = False
+    has_plain_text = False  # whether text needs no quotes, so that it may look like a number
 
     def locate(self, row: int, path: Path) -> Position:
         return Position(None)
@@ -37,6 +38,10 @@ class Locator:
     def as_spelled(self, row: int) -> Any:
         """The record with each float as the file has it, if the format has such text."""
         return None
+
+    def plain_text(self, row: int, path: Path, value: float) -> str:
+        """How the file spells this float or flag. Only a format that `has_plain_text` is asked."""
+        raise NotImplementedError
 
 
 class Batch:

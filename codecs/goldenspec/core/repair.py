@@ -56,7 +56,7 @@ def _rules(shape: Shape) -> Mapping[type, Rule]:
     match shape:
         case Text(choices=()):
             as_text = scalars.read_numbers_as_text
-            return {str: unchanged, int: as_text, float: as_text}
+            return {str: unchanged, int: as_text, float: as_text, bool: scalars.read_flags_as_text}
         case Text():
             return {str: scalars.read_words}
         case Number(whole=whole):
@@ -71,6 +71,7 @@ def _rules(shape: Shape) -> Mapping[type, Rule]:
                 dict: _read_chunk_objects,
                 int: as_text,
                 float: as_text,
+                bool: scalars.read_flags_as_text,
             }
         case ListOf() if is_joinable(shape):
             return {list: _read_lists, str: _read_joined}

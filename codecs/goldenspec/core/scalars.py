@@ -47,7 +47,25 @@ def read_words(shape: Text, texts: Column, at: Location) -> Column:
     return check_words(shape, [meant[text] for text in texts], at)
 
 
+def read_flags_as_text(shape: Text, flags: Column, at: Location) -> Column:
+    if at.batch.locator.has_plain_text:
+        return _as_plain_text(flags, at)
+    return wrong_type(shape, flags, at)
+
+
+def _as_plain_text(values: Column, at: Location) -> Column:
+    """In a format whose text needs no quotes, these values were text all along."""
+
+    def spelled(index: int, value: float) -> str:
+        row, path = at.resolve(index)
+        return at.batch.locator.plain_text(row, at.batch.file_path(path), value)
+
+    return [str(v) if type(v) is int else spelled(index, v) for index, v in enumerate(values)]
+
+
 def read_numbers_as_text(shape: Text, numbers: Column, at: Location) -> Column:
+    if at.batch.locator.has_plain_text:
+        return _as_plain_text(numbers, at)
     texts = [
         str(number) if type(number) is int else _spelling(number, index, at)
         for index, number in enumerate(numbers)

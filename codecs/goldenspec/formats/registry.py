@@ -69,6 +69,13 @@ FORMATS = {
     for format in (
         Format("json", is_text=True, joins_lists=False, holds_other_files=True),
         Format("jsonl", is_text=True, joins_lists=True, other_extensions=("ndjson",)),
+        Format(
+            "yaml",
+            is_text=True,
+            joins_lists=False,
+            other_extensions=("yml",),
+            holds_other_files=True,
+        ),
         Format("csv", is_text=True, joins_lists=True),
         Format("tsv", is_text=True, joins_lists=True, other_extensions=("tab",)),
         Format(
