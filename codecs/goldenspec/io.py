@@ -45,6 +45,8 @@ REPLACE_ADVICE = "write to another file, or replace this one with --force (repla
 
 # A listener that is told a file's name, the bytes read so far and their total, after each batch.
 on_progress: ContextVar[Callable[[str | None, int, int | None], None]] = ContextVar("on_progress")
+# A listener that is told a file's name and its layout's note. It may be told more than once.
+on_note: ContextVar[Callable[[str | None, str], None]] = ContextVar("on_note")
 
 
 def load(source: File, **options: Unpack[ReadKeywords]) -> list[AnyGolden]:
@@ -174,6 +176,8 @@ class Reading:
         A second pass over a file sets `warn` to False, so that nothing is said twice.
         """
         for batch in self.scan():
+            if (note := self.reader.layout.note) and (tell := on_note.get(None)):
+                tell(self.report.file, note)
             if not self.report.failed:
                 yield batch
         self.report.raise_errors()

@@ -18,7 +18,7 @@ def test_help_has_an_example_and_fits(run, command):
 
 def test_convert_between_pipes(run):
     result = run("convert - - --from csv --to jsonl", "Input\na\n")
-    assert (result.stdout, result.stderr) == (ONE, "")
+    assert (result.stdout, result.stderr) == (ONE, "Wrote 1 golden to standard output.\n")
 
 
 @pytest.mark.parametrize(
@@ -33,9 +33,10 @@ def test_convert_s_table_options(run, write):
     write("a.jsonl", '{"input": "=1+1", "context": ["a", "b"]}')
     guarded = run("convert a.jsonl - --to csv")
     assert guarded.stdout == "input,context\n'=1+1,a|b\n"
-    assert ["deepeval-differs" in line for line in guarded.stderr.splitlines()] == [True]
+    assert ["deepeval-differs" in line for line in guarded.stderr.splitlines()] == [True, False]
     plain = run("convert a.jsonl - --to csv --no-formula-guard --output-list-delimiter ~")
-    assert (plain.stdout, plain.stderr) == ("input,context\n=1+1,a~b\n", "")
+    assert plain.stdout == "input,context\n=1+1,a~b\n"
+    assert "warning" not in plain.stderr
     write("pyproject.toml", '[tool.goldenspec]\nignore = ["deepeval-differs"]')
     assert run("convert a.jsonl - --to csv").stderr == ""
 

@@ -50,7 +50,7 @@ def test_a_terminal_gets_colour_unless_it_declines_and_lines_that_fit(write):
 def test_data_that_is_shown_on_a_terminal_stays_text(write):
     write("a.jsonl", '{"input": "\\u001b[2Jé"}')
     shown = on_terminal([*GOLDENSPEC, "convert", "a.jsonl", "-", "--to", "csv"], PYTHONUTF8="1")
-    assert shown.splitlines() == ["input", "\\x1b[2Jé"]
+    assert shown.splitlines() == ["input", "\\x1b[2Jé", "Wrote 1 golden to standard output."]
 
 
 def test_progress_shows_only_on_a_terminal(write):
@@ -61,7 +61,7 @@ def test_progress_shows_only_on_a_terminal(write):
     assert "%" in shown
     assert shown.rindex("\x1b[?25h") > shown.rindex("\x1b[?25l")  # the cursor is back
     piped = subprocess.run(command, capture_output=True, check=True)
-    assert (piped.stdout, piped.stderr) == (b"", b"")
+    assert (piped.stdout, piped.stderr) == (b"", b"Wrote 50,000 goldens to b.csv.\n")
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])

@@ -8,7 +8,12 @@ from typing import Any
 
 import click
 
-from goldenspec.cli.errors import report_failure, usage_errors_escaped, warnings_printed
+from goldenspec.cli.errors import (
+    notes_printed,
+    report_failure,
+    usage_errors_escaped,
+    warnings_printed,
+)
 from goldenspec.cli.settings import settings
 from goldenspec.cli.terminal import say
 from goldenspec.problems import DatasetError, MissingExtra
@@ -48,7 +53,11 @@ class _Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            with usage_errors_escaped(), warnings_printed(lambda code: code in settings().ignore):
+            with (
+                usage_errors_escaped(),
+                notes_printed(),
+                warnings_printed(lambda code: code in settings().ignore),
+            ):
                 return super().invoke(ctx)
         except BrokenPipeError:
             _leave_quietly(ctx, 128 + 13)  # SIGPIPE, which Windows has no name for

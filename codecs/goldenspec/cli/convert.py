@@ -18,13 +18,20 @@ from goldenspec.cli.progress import progress_bar
 from goldenspec.cli.settings import settings
 from goldenspec.cli.terminal import plural, safe, say_wrapped
 from goldenspec.core import LIST_DELIMITER, ReadKeywords
-from goldenspec.formats import FORMATS
+from goldenspec.formats import identify
+from goldenspec.layouts import WRITABLE_LAYOUTS
 from goldenspec.ops import convert as converting
 
 
 @click.command()
 @click.argument("files", nargs=-1, metavar="INPUT... OUTPUT")
 @click.option("--to", type=FORMAT, metavar="FORMAT", help="Write as this, whatever OUTPUT's name.")
+@click.option(
+    "--to-layout",
+    type=click.Choice(WRITABLE_LAYOUTS),
+    metavar="NAME",
+    help=f"Write for another tool: {', '.join(WRITABLE_LAYOUTS)}.",
+)
 @click.option("--drop-duplicates", is_flag=True, help="Keep the first of goldens that are equal.")
 @click.option(
     "--output-list-delimiter", metavar="TEXT", help="What joins a list in a table, if not |."
@@ -35,6 +42,7 @@ from goldenspec.ops import convert as converting
 def convert(
     files: tuple[str, ...],
     to: str | None,
+    to_layout: str | None,
     drop_duplicates: bool,
     output_list_delimiter: str | None,
     formula_guard: bool | None,
@@ -50,6 +58,7 @@ def convert(
     Examples:
       goldenspec convert goldens.csv goldens.jsonl
       goldenspec convert a.json b.csv all.parquet --drop-duplicates
+      goldenspec convert evals/ ragas.jsonl --to-layout ragas
       cat goldens.csv | goldenspec convert - - --from csv --to jsonl
     """
     if len(files) < 2:
@@ -65,13 +74,16 @@ def convert(
             "end the command with the file to write, or use --force to replace this one"
         )
     onto_terminal = output == "-" and sys.stdout.isatty()
-    if onto_terminal and to and not FORMATS[to].is_text:
-        raise Failure(f"{to} is not text; redirect the output, or name a file")
+    if onto_terminal and to:
+        format, compression = identify(None, to)
+        if compression or not format.is_text:
+            raise Failure(f"{to} is not text; redirect the output, or name a file")
     with progress_bar(wanted=not onto_terminal):
         written, dropped = converting.convert(
             sources,
             target(output),
             to=to,
+            to_layout=to_layout,
             drop_duplicates=drop_duplicates,
             guard_formulas=guards_formulas(formula_guard),
             output_list_delimiter=(
@@ -81,7 +93,7 @@ def convert(
             **read,
         )
     sys.stdout.flush()  # so that a closed pipe fails here, where it is handled, and not at exit
-    if output != "-" and sys.stderr.isatty():
-        say_wrapped(f"Wrote {plural(written, 'golden')} to {safe(output)}.", err=True)
     if drop_duplicates:
         say_wrapped(f"Dropped {plural(dropped, 'duplicate')}.", err=True)
+    where = "standard output" if output == "-" else safe(output)
+    say_wrapped(f"Wrote {plural(written, 'golden')} to {where}.", err=True)

@@ -9,6 +9,7 @@ import click
 
 from goldenspec.cli.progress import clear_progress
 from goldenspec.cli.terminal import safe, say_wrapped, style
+from goldenspec.io import on_note
 from goldenspec.problems import DatasetError, DatasetWarning, MissingExtra, Problem
 
 COLOURS = {"error": "red", "warning": "yellow"}
@@ -77,6 +78,24 @@ def usage_errors_escaped() -> Iterator[None]:
         raise  # these repeat nothing, and have line breaks of their own
     except click.UsageError as error:
         raise click.UsageError(safe(error.format_message()), error.ctx) from error
+
+
+@contextmanager
+def notes_printed() -> Iterator[None]:
+    """Print how each file was read, once, however many passes a command makes over it."""
+    printed: set[str] = set()
+
+    def show(file: str | None, note: str) -> None:
+        if (line := f"{file or '<data>'}: {note}") not in printed:
+            printed.add(line)
+            clear_progress()
+            say_wrapped(safe(line), err=True)
+
+    token = on_note.set(show)
+    try:
+        yield
+    finally:
+        on_note.reset(token)
 
 
 @contextmanager

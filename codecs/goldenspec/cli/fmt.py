@@ -40,8 +40,8 @@ def fmt(
     """Rewrite datasets in canonical form.
 
     PATH is a file, a folder, or - with --from. A file that holds more than its goldens, such as a
-    title row, is refused and left as it is. So is a table that would gain a formula guard, until
-    you choose whether it should.
+    title row, is refused and left as it is. So is another tool's file, and a table that would gain
+    a formula guard, until you choose whether it should.
 
     \b
     Examples:
@@ -56,32 +56,36 @@ def fmt(
     if "-" in paths:
         raise click.UsageError("- writes to standard output, so give it alone")
     found = find_files(paths, read, only_datasets=only_datasets)
-    # A binary file is passed over, unless it was asked for by name.
+    # A binary file, or another tool's, is passed over unless it was asked for by name.
     named = () if only_datasets else paths
     files = [path for path in found.datasets if has_text_format(path) or path in named]
-    changed, failures = 0, []
+    changed, left, failures = 0, 0, []
     with progress_bar():
         for path, own in zip(files, options_for_each(files, read), strict=True):
             try:
                 differs = formatting.fmt(path, check=check, guard_formulas=guard, **own)
             except (OSError, DatasetError, MissingExtra) as error:
                 clear_progress()
-                failures.append(report_failure(error))
+                if isinstance(error, formatting.OtherLayout) and path not in named:
+                    left += 1
+                else:
+                    failures.append(report_failure(error))
                 continue
             if differs:
                 changed += 1
                 clear_progress()
                 say(f"{'Would rewrite' if check else 'Rewrote'} {style(safe(path), bold=True)}")
-    summary = _summary(len(files), changed, len(failures), check=check)
+    summary = _summary(len(files), changed, len(failures), left, check=check)
     say_wrapped(style(summary, bold=True) + skipped_note(found), indent="")
     sys.exit(max([int(check and changed > 0), *failures]))
 
 
-def _summary(total: int, changed: int, failed: int, *, check: bool) -> str:
+def _summary(total: int, changed: int, failed: int, left: int, *, check: bool) -> str:
     counts = {
         "to rewrite" if check else "rewritten": changed,
         "refused": failed,
-        "already canonical": total - changed - failed,
+        "left in another layout": left,
+        "already canonical": total - changed - failed - left,
     }
     text = ", ".join(f"{plural(n, 'file')} {state}" for state, n in counts.items() if n)
     advice = " Run goldenspec fmt without --check." if check and changed else ""

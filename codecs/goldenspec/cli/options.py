@@ -11,10 +11,14 @@ from goldenspec.cli.errors import Failure
 from goldenspec.cli.settings import ignore_settings, settings
 from goldenspec.cli.terminal import Screen, plural, safe, shorten
 from goldenspec.core import ReadKeywords, ReadOptions
-from goldenspec.formats import FORMATS, File
+from goldenspec.formats import COMPRESSIONS, FORMATS, File
+from goldenspec.layouts import LAYOUT_NAMES, layout_for
 from goldenspec.ops.discovery import Found, NoDatasets, find_datasets
 
-FORMAT = click.Choice(list(FORMATS), case_sensitive=False)
+_COMPRESSED = [
+    f"{f.name}.{ending}" for f in FORMATS.values() if f.is_text for ending in COMPRESSIONS
+]
+FORMAT = click.Choice([*FORMATS, *_COMPRESSED], case_sensitive=False)
 
 
 def _parse_map(ctx: click.Context, option: click.Parameter, pairs: tuple[str, ...]) -> Any:
@@ -23,9 +27,23 @@ def _parse_map(ctx: click.Context, option: click.Parameter, pairs: tuple[str, ..
     return dict(pair.split("=", 1) for pair in pairs) or None
 
 
+def _parse_header(ctx: click.Context, option: click.Parameter, text: str | None) -> Any:
+    return None if text is None else [name.strip() for name in text.split(",")]
+
+
 _READ_OPTIONS = {
     "format": click.option(
-        "--from", "format", type=FORMAT, metavar="FORMAT", help=f"Read as: {', '.join(FORMATS)}."
+        "--from",
+        "format",
+        type=FORMAT,
+        metavar="FORMAT",
+        help=f"Read as: {', '.join(FORMATS)}. Text may be compressed, as in jsonl.gz.",
+    ),
+    "layout": click.option(
+        "--layout",
+        type=click.Choice(LAYOUT_NAMES),
+        metavar="NAME",
+        help=f"Whose names the file uses, if not recognised: {', '.join(LAYOUT_NAMES)}.",
     ),
     "columns": click.option(
         "--map",
@@ -35,6 +53,12 @@ _READ_OPTIONS = {
         callback=_parse_map,
         help="The file's name for a field. Repeatable.",
     ),
+    "header": click.option(
+        "--header",
+        metavar="NAME,...",
+        callback=_parse_header,
+        help="The columns of a table that has no header row.",
+    ),
     "encoding": click.option("--encoding", metavar="NAME", help="The text encoding, if not UTF-8."),
     "list_delimiter": click.option(
         "--list-delimiter", metavar="TEXT", help="What joins a list in the input, if not |."
@@ -42,7 +66,7 @@ _READ_OPTIONS = {
     "tool_delimiter": click.option(
         "--tool-delimiter", metavar="TEXT", help="What joins tool names, if not ;."
     ),
-    "sheet": click.option("--sheet", metavar="NAME", help="The sheet of a workbook to read."),
+    "sheet": click.option("--sheet", metavar="NAME", help="The sheet to read, or '*' for all."),
     "pad_short_rows": click.option(
         "--pad-short-rows",
         is_flag=True,
@@ -90,7 +114,7 @@ def read_options(command: Callable[..., Any]) -> Callable[..., Any]:
         given = {name: arguments.pop(name) for name in _READ_OPTIONS}
         read = _with_settings({name: v for name, v in given.items() if v is not None})
         try:
-            ReadOptions(**read)
+            layout_for(ReadOptions(**read))
         except ValueError as error:
             raise settings().failure(error) from error
         return command(read=read, **arguments)
@@ -102,7 +126,11 @@ def read_options(command: Callable[..., Any]) -> Callable[..., Any]:
 
 def _with_settings(given: dict[str, Any]) -> ReadKeywords:
     project = settings()
-    defaults = {"list_delimiter": project.list_delimiter, "tool_delimiter": project.tool_delimiter}
+    defaults = {
+        "layout": project.layout,
+        "list_delimiter": project.list_delimiter,
+        "tool_delimiter": project.tool_delimiter,
+    }
     read = {name: value for name, value in defaults.items() if value} | given
     if project.map:
         read["columns"] = project.map | given.get("columns", {})

@@ -2,7 +2,14 @@
 
 from goldenspec.formats.atomic import is_replaceable, replacing, require_unchanged, stamp
 from goldenspec.formats.json.records import read_dicts
-from goldenspec.formats.registry import FORMATS, Comparison, TableCodec, identify, split_name
+from goldenspec.formats.registry import (
+    COMPRESSIONS,
+    FORMATS,
+    Comparison,
+    TableCodec,
+    identify,
+    split_name,
+)
 from goldenspec.formats.streams import (
     File,
     buffered,
@@ -14,6 +21,7 @@ from goldenspec.formats.streams import (
 )
 
 __all__ = [
+    "COMPRESSIONS",
     "FORMATS",
     "Comparison",
     "File",

@@ -103,10 +103,16 @@ def split_name(name: str) -> tuple[Format | None, str | None]:
 
 
 def identify(name: str | None, chosen: str | None) -> tuple[Format, str | None]:
-    """The format and compression to use. Raises DatasetError if they cannot be told."""
+    """The format and compression to use. Raises DatasetError if they cannot be told.
+
+    `chosen` is a format's name, which may have a compression after it, as in jsonl.gz.
+    """
     format, compression = split_name(name or "")
     if chosen is not None:
-        format = _BY_EXTENSION.get(chosen.lower())
+        format, chosen_compression = split_name(f".{chosen}")
+        compression = chosen_compression or compression
+        if chosen.count(".") != bool(chosen_compression):
+            format = None
     if format is not None and (compression is None or format.is_text):
         return format, compression
     if format is not None:

@@ -27,6 +27,7 @@ def convert(
     target: File,
     *,
     to: str | None = None,
+    to_layout: str | None = None,
     drop_duplicates: bool = False,
     guard_formulas: bool = True,
     output_list_delimiter: str = LIST_DELIMITER,
@@ -54,6 +55,7 @@ def convert(
         chain.from_iterable(batches if replace else _unless_emptying(batches, target, to)),
         target,
         format=to,
+        layout=to_layout,
         guard_formulas=guard_formulas,
         list_delimiter=output_list_delimiter,
         replace=replace,
@@ -114,14 +116,15 @@ def _check_source(
     source: File, options: ReadKeywords, target: File, *, replace: bool, guard_formulas: bool
 ) -> None:
     """Refuse a source of unknown format, or one that is the target and cannot be rewritten."""
-    format, _ = identify(name_of(source), options.get("format"))
+    format, compression = identify(name_of(source), options.get("format"))
     if not is_same_file(source, target):
         return
     if not is_replaceable(target):
         message = "the output goes into this input, which would then be read without end"
         raise OSError(errno.EINVAL, f"{message}; name the file as the output", name_of(source))
     if not replace:
-        _require_rewritable(target, {**options, "format": format.name}, guard_formulas)
+        chosen = f"{format.name}.{compression}" if compression else format.name
+        _require_rewritable(target, {**options, "format": chosen}, guard_formulas)
 
 
 def _require_rewritable(target: File, options: ReadKeywords, guard_formulas: bool) -> None:

@@ -10,13 +10,19 @@ from typing import IO, NamedTuple, Unpack
 
 from goldenspec.core import LIST_DELIMITER, ReadKeywords, Report
 from goldenspec.formats import File, compressed, replacing
-from goldenspec.io import Writing
+from goldenspec.io import Reading, Writing
+from goldenspec.layouts import OWN_LAYOUT
+from goldenspec.model import AnyGolden
 from goldenspec.ops.losses import headings, losses
 from goldenspec.ops.sources import Source
-from goldenspec.problems import DatasetError
+from goldenspec.problems import DatasetError, Problem
 
 _HELD_IN_MEMORY = 2**24
 _BLOCK = 2**20
+
+
+class OtherLayout(DatasetError):
+    """The file has another tool's names for its fields, which a rewrite would replace."""
 
 
 def fmt(
@@ -60,7 +66,8 @@ def fmt_stream(
         rewritten(dataset, guard_formulas, keep_blank_columns=True) as rewrite,
     ):
         if target is not None:
-            copyfileobj(rewrite.content, target)
+            with compressed(target, dataset.compression) as data:
+                copyfileobj(rewrite.content, data)
             target.flush()
             rewrite.report.emit_warnings()
         return rewrite.differs
@@ -82,7 +89,7 @@ def rewritten(
     header = headings(source) if keep_blank_columns else ()
     reading = source.reading()
     reading.reader.keeps_spaced_text = True
-    goldens = chain.from_iterable(batch.goldens for batch in reading.batches(warn=False))
+    goldens = chain.from_iterable(_own_goldens(reading))
     with SpooledTemporaryFile(_HELD_IN_MEMORY) as content:
         writing = Writing(
             goldens,
@@ -100,6 +107,25 @@ def rewritten(
             raise DatasetError(lost)
         content.seek(0)
         yield Rewrite(content, differs, writing.report)
+
+
+def _own_goldens(reading: Reading) -> Iterator[list[AnyGolden]]:
+    try:
+        for batch in reading.batches(warn=False):
+            _require_own_layout(reading)
+            yield batch.goldens
+    except DatasetError:
+        _require_own_layout(reading)  # correcting the errors would not make the file ours
+        raise
+
+
+def _require_own_layout(reading: Reading) -> None:
+    if (name := reading.reader.layout.name) != OWN_LAYOUT:
+        message = (
+            f"the file is in the {name} layout, and after a rewrite in goldenspec's the tools "
+            "that read it would not find their fields; leave it, or convert it to a new file"
+        )
+        raise OtherLayout([Problem("lossy-rewrite", "error", message, reading.report.file)])
 
 
 def _has_content(source: Source, content: IO[bytes]) -> bool:
