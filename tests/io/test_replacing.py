@@ -134,7 +134,8 @@ def test_a_sheet_added_to_our_own_workbook_is_noticed(tmp_path):
         gs.save(gs.load(path), path)
 
 
-@pytest.mark.parametrize("format", [*FORMATS, "jsonl.gz"])
+# YAML is searched to its end, because a comment may stand anywhere.
+@pytest.mark.parametrize("format", [*(name for name in FORMATS if name != "yaml"), "jsonl.gz"])
 def test_little_of_an_ordinary_file_is_read(tmp_path, monkeypatch, format):
     noise = random.Random(0)
     goldens = [gs.Golden(noise.randbytes(500).hex()) for _ in range(2000)]

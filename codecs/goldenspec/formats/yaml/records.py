@@ -26,9 +26,12 @@ class YamlRun(Locator):
     def value(self, node: Node) -> Any:
         """Plain JSON values. Each use of an alias gets its own copy."""
         if type(node) is MappingNode:
-            return dict(zip(node, map(self.value, node.values()), strict=True))
+            members = {}
+            for key, inner in node.items():  # a plain loop is the fastest for a few members
+                members[key] = self.value(inner)
+            return members
         if type(node) is ListNode:
-            return list(map(self.value, node))
+            return [self.value(item) for item in node]
         text = node.value
         if node.tag is None and (node.style or text[:1] not in MAY_START_VALUE):
             return text
