@@ -10,8 +10,9 @@ from support import ROOT
 
 PACKAGE = ROOT / "codecs" / "goldenspec"
 ORDER = [
-    *("model", "problems", "schema", "core", "formats", "layouts", "io", "ops", "lints", "cloud"),
-    *("deepeval", "__init__", "conformance", "cli", "__main__", "dropin", "strategies"),
+    *("model", "problems", "schema", "core", "formats", "layouts", "discovery", "io", "ops"),
+    *("lints", "cloud", "deepeval", "__init__", "conformance", "cli", "__main__", "dropin"),
+    "strategies",
 ]
 
 

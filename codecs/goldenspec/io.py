@@ -3,7 +3,7 @@
 import gc
 import io
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sized
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Sized
 from contextlib import ExitStack, suppress
 from contextvars import ContextVar
 from itertools import chain
@@ -50,8 +50,11 @@ on_note: ContextVar[Callable[[str | None, str], None]] = ContextVar("on_note")
 
 
 def load(source: File, **options: Unpack[ReadKeywords]) -> list[AnyGolden]:
-    """Read a whole dataset from a path or a binary file, or raise DatasetError."""
-    return Reading(source, **options).load()
+    """Read a whole dataset from a path, a folder or a binary file, or raise DatasetError."""
+    goldens: list[AnyGolden] = []
+    for reading in as_one_dataset(Reading(file, **options) for file in files_of(source, options)):
+        goldens += reading.load()
+    return goldens
 
 
 def loads(data: bytes | str, **options: Unpack[ReadKeywords]) -> list[AnyGolden]:
@@ -63,7 +66,8 @@ def loads(data: bytes | str, **options: Unpack[ReadKeywords]) -> list[AnyGolden]
 
 def iter_load(source: File, **options: Unpack[ReadKeywords]) -> Iterator[AnyGolden]:
     """Read a dataset of any size. Raises DatasetError on reaching the first bad record."""
-    yield from chain.from_iterable(Reading(source, **options).until_error())
+    for reading in as_one_dataset(Reading(file, **options) for file in files_of(source, options)):
+        yield from chain.from_iterable(reading.until_error())
 
 
 def validate(source: File, **options: Unpack[ReadKeywords]) -> list[Problem]:
@@ -122,6 +126,36 @@ def to_dicts(goldens: Iterable[AnyGolden]) -> list[dict[str, Any]]:
     return records
 
 
+def is_folder(source: File) -> bool:
+    return isinstance(source, str | os.PathLike) and os.path.isdir(source)
+
+
+def files_of(
+    source: File, options: ReadKeywords, is_excluded: Callable[[str], bool] = lambda _: False
+) -> Sequence[File]:
+    """The files of a dataset: those in a folder, or else the source itself."""
+    if not is_folder(source):
+        return [source]
+    from goldenspec.discovery import parts_of
+
+    return parts_of(str(name_of(source)), probe(options), is_excluded)
+
+
+def probe(options: ReadKeywords) -> Callable[[str], "Reading"]:
+    """How discovery reads a file, to see whether it is a dataset."""
+    by_name: ReadKeywords = {**options, "format": None}
+    return lambda path: Reading(path, detailed=True, **by_name)
+
+
+def as_one_dataset(readings: Iterable["Reading"]) -> Iterator["Reading"]:
+    """Hold each reading to the kind of those before it, so that it locates any other."""
+    kind = None
+    for reading in readings:
+        reading.reader.kind = kind
+        yield reading
+        kind = reading.reader.kind
+
+
 class InMemory(NamedTuple):
     """Records that come from no file. `read` hands them to a reader, as a format would."""
 
@@ -177,7 +211,7 @@ class Reading:
         """
         for batch in self.scan():
             if (note := self.reader.layout.note) and (tell := on_note.get(None)):
-                tell(self.report.file, note)
+                tell(self.report.file, self.report.on_sheet(note))
             if not self.report.failed:
                 yield batch
         self.report.raise_errors()

@@ -62,6 +62,7 @@ CODES = {
     "deepeval-differs": DOUBT,
     "near-miss": DOUBT,
     "service-edit": DOUBT,
+    "skipped": DOUBT,
     "spaced-pipe": DOUBT,
     "unsplit-pipe": DOUBT,
     "unused-map": DOUBT,

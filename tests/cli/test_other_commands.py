@@ -38,7 +38,7 @@ def test_convert_s_table_options(run, write):
     assert plain.stdout == "input,context\n=1+1,a~b\n"
     assert "warning" not in plain.stderr
     write("pyproject.toml", '[tool.goldenspec]\nignore = ["deepeval-differs"]')
-    assert run("convert a.jsonl - --to csv").stderr == ""
+    assert run("convert a.jsonl - --to csv").stderr == "Wrote 1 golden to standard output.\n"
 
 
 def test_a_wildcard_does_not_cost_the_last_file(run, write):

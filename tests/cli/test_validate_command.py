@@ -115,7 +115,7 @@ def test_a_folder_gives_its_datasets(run, write):
     for name, content in (datasets | others).items():
         write(name, content)
     assert files_checked(run, ". evals") == list(datasets)
-    assert "Skipped 5 JSON files" in run("validate .").stdout
+    assert "Skipped 5 files" in run("validate .").stdout
     assert files_checked(run, "package.json") == ["package.json"]
     assert run("validate package.json README.md --only-datasets").exit_code == 0
 

@@ -51,8 +51,8 @@ def convert(
 ) -> None:
     """Write datasets as one, in any format.
 
-    A file's name gives its format. - is standard input or output, with --from or --to. OUTPUT is
-    written whole or not at all.
+    INPUT is a file or a folder. A file's name gives its format. - is standard input or output,
+    with --from or --to. OUTPUT is written whole or not at all.
 
     \b
     Examples:
@@ -90,6 +90,7 @@ def convert(
                 output_list_delimiter or settings().list_delimiter or LIST_DELIMITER
             ),
             replace=force,
+            is_excluded=settings().excludes,
             **read,
         )
     sys.stdout.flush()  # so that a closed pipe fails here, where it is handled, and not at exit

@@ -15,13 +15,23 @@ from msgspec import UNSET
 from goldenspec.cli.errors import report_failure
 from goldenspec.cli.options import output_option, read_options, require_one_stdin, source
 from goldenspec.cli.progress import progress_bar
+from goldenspec.cli.settings import settings
 from goldenspec.cli.terminal import safe, say, say_json, say_wrapped, shorten, style
 from goldenspec.core import ReadKeywords
 from goldenspec.io import to_dicts
 from goldenspec.model import AnyGolden
-from goldenspec.ops.diff import Change, FieldChange, Version, Words, compare, field_changes
+from goldenspec.ops.diff import (
+    Change,
+    FieldChange,
+    Files,
+    Version,
+    Words,
+    compare,
+    field_changes,
+    open_files,
+)
 from goldenspec.ops.fields import question_field, question_of
-from goldenspec.ops.sources import Source, options_for_each
+from goldenspec.ops.sources import options_for_each
 from goldenspec.problems import DatasetError, MissingExtra
 
 _MARKS = {
@@ -49,7 +59,8 @@ def diff(
 ) -> None:
     """Compare two datasets by meaning, in any formats.
 
-    Goldens are matched by id, then name, then input or scenario. Exits with 1 if the two differ.
+    Each is a file or a folder. Goldens are matched by id, then name, then input or scenario. Exits
+    with 1 if the two differ.
 
     \b
     Examples:
@@ -107,8 +118,10 @@ def _compare(old: _Side, new: _Side, read: ReadKeywords, ignore_order: bool) -> 
     names = [name or file for file, name in (old, new) if file not in _NO_FILE]
     own = iter(options_for_each(names, read))
     with progress_bar(), ExitStack() as cleanup:
-        sides: list[Source | list[AnyGolden]] = [
-            [] if file in _NO_FILE else cleanup.enter_context(Source(source(file), next(own), name))
+        sides: list[Files | list[AnyGolden]] = [
+            []
+            if file in _NO_FILE
+            else open_files(cleanup, source(file), next(own), name, settings().excludes)
             for file, name in (old, new)
         ]
         return compare(sides[0], sides[1], ignore_order=ignore_order)
@@ -160,9 +173,15 @@ def _json_changes(changes: Sequence[Change]) -> list[dict[str, Any]]:
 def _json_versions(versions: Sequence[Version | None]) -> list[dict[str, Any] | None]:
     records = iter(to_dicts([version.golden for version in versions if version]))
     return [
-        {"record": v.record, "line": v.line, "golden": next(records)} if v else None
+        {"record": v.record, "line": v.line, **_place(v), "golden": next(records)} if v else None
         for v in versions
     ]
+
+
+def _place(version: Version) -> dict[str, str]:
+    """The file in a folder, and the sheet among several, that a golden is from."""
+    place = {"file": version.file, "sheet": version.sheet}
+    return {key: name for key, name in place.items() if name is not None}
 
 
 def _json_field(field: FieldChange) -> dict[str, Any]:
@@ -204,7 +223,8 @@ def _where(change: Change) -> str:
 
 
 def _location(version: Version) -> str:
-    return f"goldens[{version.record}]" if version.line is None else f"line {version.line}"
+    where = f"goldens[{version.record}]" if version.line is None else f"line {version.line}"
+    return safe(", ".join([*_place(version).values(), where]))
 
 
 def _record_lines(record: dict[str, Any], colour: str) -> Iterator[str]:

@@ -18,8 +18,8 @@ from goldenspec.cli.progress import clear_progress, progress_bar
 from goldenspec.cli.settings import settings
 from goldenspec.cli.terminal import plural, safe, say, say_wrapped, style
 from goldenspec.core import ReadKeywords
+from goldenspec.discovery import has_text_format
 from goldenspec.ops import fmt as formatting
-from goldenspec.ops.discovery import has_text_format
 from goldenspec.ops.sources import options_for_each
 from goldenspec.problems import DatasetError, MissingExtra
 

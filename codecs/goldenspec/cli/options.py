@@ -11,9 +11,10 @@ from goldenspec.cli.errors import Failure
 from goldenspec.cli.settings import ignore_settings, settings
 from goldenspec.cli.terminal import Screen, plural, safe, shorten
 from goldenspec.core import ReadKeywords, ReadOptions
+from goldenspec.discovery import Found, NoDatasets, find_datasets
 from goldenspec.formats import COMPRESSIONS, FORMATS, File
+from goldenspec.io import probe
 from goldenspec.layouts import LAYOUT_NAMES, layout_for
-from goldenspec.ops.discovery import Found, NoDatasets, find_datasets
 
 _COMPRESSED = [
     f"{f.name}.{ending}" for f in FORMATS.values() if f.is_text for ending in COMPRESSIONS
@@ -164,14 +165,16 @@ def find_files(arguments: Sequence[str], read: ReadKeywords, *, only_datasets: b
     """Turn the files and folders on a command line into dataset files."""
     require_one_stdin(arguments)
     try:
-        return find_datasets(arguments, read, settings().excludes, only_datasets=only_datasets)
+        return find_datasets(
+            arguments, probe(read), settings().excludes, only_datasets=only_datasets
+        )
     except NoDatasets as error:
         raise Failure(str(error)) from error
 
 
 def skipped_note(found: Found) -> str:
     """A sentence to add to a summary, so that no file is skipped in silence."""
-    if not found.other_json:
+    if not found.others:
         return ""
-    names = shorten(safe(", ".join(found.other_json)), 60)
-    return f" Skipped {plural(len(found.other_json), 'JSON file')} with no goldens: {names}"
+    names = shorten(safe(", ".join(found.others)), 60)
+    return f" Skipped {plural(len(found.others), 'file')} with no goldens: {names}"

@@ -29,8 +29,8 @@ from goldenspec.cli.terminal import (
     style,
 )
 from goldenspec.core import ReadKeywords
+from goldenspec.discovery import Found
 from goldenspec.lints import Linter, WrongRule
-from goldenspec.ops.discovery import Found
 from goldenspec.ops.sources import Source, options_for_each
 from goldenspec.problems import DatasetError, MissingExtra, Problem, printable
 

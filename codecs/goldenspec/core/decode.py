@@ -42,12 +42,22 @@ class RecordReader:
         batch.checks_keys = self.checks_keys
         return batch
 
+    def start_sheet(self, name: str | None) -> None:
+        """Go on to another sheet, with its own header and layout. None ends the last."""
+        self._report_total_row()
+        self.report.sheet = name
+        self.layout.restart(self.count)
+
     def end(self) -> None:
         """Report what can be told only after the last record."""
-        if total := self.total_row:
-            self.report.add_each(total.code, "total", [0], lambda _: total)
+        self._report_total_row()
         if self.count:
             self.layout.end(self.report)
+
+    def _report_total_row(self) -> None:
+        if total := self.total_row:
+            self.report.add_each(total.code, "total", [0], lambda _: total)
+        self.total_row = None
 
     def decode_typed(self, decode: Decode, text: bytes | None = None) -> Typed | None:
         """The records as `decode` gives them for a type that they all fit, if there is one."""

@@ -32,5 +32,8 @@ class Layout:
         """The records under goldenspec's names. The file's own go in `batch.renamed`."""
         return frame
 
+    def restart(self, first: int) -> None:
+        """Recognise the layout anew, from the batch that begins with this record."""
+
     def end(self, report: Report) -> None:
         """Report what can be told only after the last record."""

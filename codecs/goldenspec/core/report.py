@@ -5,10 +5,11 @@ from typing import NoReturn
 
 from msgspec.structs import replace
 
-from goldenspec.problems import CODES, DatasetError, Problem, warn
+from goldenspec.problems import CODES, DatasetError, Problem, show, warn
 
 LISTED_APART = 20
 _LINES_NAMED = 5
+_Cause = tuple[str | None, str, Hashable]  # a sheet, a code, and what tells its causes apart
 
 
 class Unreadable(Exception):
@@ -22,8 +23,12 @@ class Report:
         self.file = file
         self.detailed = detailed
         self.failed = False
-        self._examples: dict[Hashable, list[Problem]] = {}
-        self._counts: dict[Hashable, int] = {}
+        self.sheet: str | None = None  # the one being read, if the dataset is spread over several
+        self._examples: dict[_Cause, list[Problem]] = {}
+        self._counts: dict[_Cause, int] = {}
+
+    def on_sheet(self, message: str) -> str:
+        return message if self.sheet is None else f"on the sheet {show(self.sheet)}, {message}"
 
     def wants(self, code: str) -> bool:
         return self.detailed or not CODES[code].detailed_only
@@ -36,13 +41,14 @@ class Report:
         column: int | None = None,
         record: int | None = None,
     ) -> Problem:
+        message = self.on_sheet(message)
         return Problem(code, CODES[code].severity, message, self.file, line, record, column=column)
 
     def add(
         self, code: str, message: str, line: int | None = None, column: int | None = None
     ) -> None:
         """Report something about the file rather than about a record, once."""
-        if self.wants(code) and (code, message) not in self._examples:
+        if self.wants(code) and (self.sheet, code, message) not in self._examples:
             self.add_each(code, message, [0], lambda _: self.problem(code, message, line, column))
 
     def abort(
@@ -58,21 +64,22 @@ class Report:
         if not cases:
             return
         self.failed |= CODES[code].severity == "error"
-        examples = self._examples.setdefault((code, cause), [])
+        key = (self.sheet, code, cause)
+        examples = self._examples.setdefault(key, [])
         room = LISTED_APART if CODES[code].listed else _LINES_NAMED
         examples += map(describe, cases[: room - len(examples)])
-        self._counts[code, cause] = self._counts.get((code, cause), 0) + len(cases)
+        self._counts[key] = self._counts.get(key, 0) + len(cases)
 
     def problems(self) -> list[Problem]:
-        found: list[Problem] = []
+        by_sheet: dict[str | None, list[Problem]] = {}
         for cause, examples in self._examples.items():
             count = self._counts[cause]
-            found += (
+            by_sheet.setdefault(cause[0], []).extend(
                 [summarize(sorted(examples, key=_position), count)]
                 if _is_one(examples, count)
                 else examples
             )
-        return sorted(found, key=_position)
+        return [problem for found in by_sheet.values() for problem in sorted(found, key=_position)]
 
     def raise_errors(self) -> None:
         if self.failed:

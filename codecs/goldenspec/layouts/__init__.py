@@ -2,11 +2,21 @@
 
 from goldenspec.core import Layout, ReadOptions
 from goldenspec.layouts.column_map import DISPLACED_PREFIX, ColumnMap
+from goldenspec.layouts.evidence import has_tests_or_messages, is_sure_answer, is_sure_question
 from goldenspec.layouts.reading import ToolLayout
 from goldenspec.layouts.tables import TABLES
 from goldenspec.problems import show
 
-__all__ = ["DISPLACED_PREFIX", "LAYOUT_NAMES", "OWN_LAYOUT", "WRITABLE_LAYOUTS", "layout_for"]
+__all__ = [
+    "DISPLACED_PREFIX",
+    "LAYOUT_NAMES",
+    "OWN_LAYOUT",
+    "WRITABLE_LAYOUTS",
+    "has_tests_or_messages",
+    "is_sure_answer",
+    "is_sure_question",
+    "layout_for",
+]
 
 OWN_LAYOUT = "goldenspec"
 LAYOUT_NAMES = (OWN_LAYOUT, *TABLES)

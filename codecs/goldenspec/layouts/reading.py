@@ -48,11 +48,17 @@ class ToolLayout(Layout):
     """`table` is None if the layout is to be recognised. `column_map` is applied first."""
 
     def __init__(self, table: Table | None, column_map: Layout) -> None:
-        self.sources = dict(column_map.sources)
         self.record_names = column_map.record_names
         self.is_named = table is not None
-        self._table = table
+        self._named_table = table
         self._column_map = column_map
+        self.restart(0)
+
+    def restart(self, first: int) -> None:
+        self.name, self.note = Layout.name, None
+        self.sources = dict(self._column_map.sources)
+        self._first = first
+        self._table = self._named_table
         self._plan: Plan | None = None
 
     def starts_record(self, key: str) -> bool:
@@ -63,7 +69,7 @@ class ToolLayout(Layout):
 
     def read(self, frame: Frame, batch: Batch) -> Frame:
         frame = self._column_map.read(frame, batch)
-        is_first = batch.first == 0 and frame.size > 0
+        is_first = batch.first == self._first and frame.size > 0
         if is_first and not self.is_named and self._holds_goldens(frame, batch):
             return frame
         if not (is_first or self._plan):

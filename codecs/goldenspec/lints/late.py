@@ -11,7 +11,7 @@ from goldenspec.core.shapes import Object
 from goldenspec.ops.duplicates import Duplicates
 from goldenspec.ops.fields import ROLES
 from goldenspec.ops.sources import Source
-from goldenspec.problems import Path, Problem
+from goldenspec.problems import Path, Problem, show
 
 
 class Case(NamedTuple):
@@ -77,6 +77,8 @@ def _locate(problems: list[LateProblem], source: Source) -> dict[Case, Problem]:
     for number, batch, row in source.revisit([*by_number, *others]):
         line = batch.locator.locate(row, ()).line
         names[number] = f"goldens[{number}]" if line is None else f"the golden on line {line}"
+        if batch.report.sheet is not None:
+            names[number] += f" of the sheet {show(batch.report.sheet)}"
         for code, case in by_number.get(number, ()):
             message = case.message
             if case.other is not None:  # an earlier record, so it already has a name

@@ -7,7 +7,6 @@ __all__ = [
     "arrow",
     "convert",
     "diff",
-    "discovery",
     "duplicates",
     "fields",
     "fmt",

@@ -3,17 +3,16 @@
 import errno
 import os
 import stat
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, compress, islice
 from typing import NamedTuple, Unpack
 
 from goldenspec.core import LIST_DELIMITER, ReadKeywords
 from goldenspec.formats import File, identify, is_replaceable, name_of, split_name
-from goldenspec.io import REPLACE_ADVICE, Reading, Writing
+from goldenspec.io import REPLACE_ADVICE, Reading, Writing, as_one_dataset, files_of, is_folder
 from goldenspec.model import AnyGolden
-from goldenspec.ops.duplicates import first_occurrences
-from goldenspec.ops.sources import Source, options_for_each
+from goldenspec.ops.duplicates import comparable_lines, first_occurrences
+from goldenspec.ops.sources import Source, opened, options_for_each, readings_of
 from goldenspec.problems import DatasetError, Problem
 
 
@@ -32,6 +31,7 @@ def convert(
     guard_formulas: bool = True,
     output_list_delimiter: str = LIST_DELIMITER,
     replace: bool = False,
+    is_excluded: Callable[[str], bool] = lambda _: False,
     **options: Unpack[ReadKeywords],
 ) -> Converted:
     """Stream the sources, in order, into the target, and return how many goldens went where.
@@ -39,18 +39,34 @@ def convert(
     A path is written atomically. Raises DatasetError if a source has errors or kinds are mixed.
     Unless `replace` is set, also if the target holds more than records, if its records would be
     replaced with none, or if it is a source and rewriting it would drop something.
+
+    A source may be a folder. Its files are read, but for the target and those that `is_excluded`.
     """
     is_one = isinstance(sources, str | os.PathLike) or hasattr(sources, "read")
     files: list[File] = [sources] if is_one else list(sources)  # type: ignore[list-item, arg-type]
     if not files:
         raise ValueError("there is nothing to convert; give at least one source")
     identify(name_of(target), to)
-    inputs = list(zip(files, options_for_each(files, options), strict=True))
+    met_target = False
+
+    def is_left_out(path: str) -> bool:
+        nonlocal met_target
+        is_target = is_same_file(path, target)
+        met_target |= is_target
+        return is_target or is_excluded(path)
+
+    inputs = [
+        (file, read)
+        for source, read in zip(files, options_for_each(files, options), strict=True)
+        for file in files_of(source, read, is_left_out)
+    ]
     for file, read in inputs:
         _check_source(file, read, target, replace=replace, guard_formulas=guard_formulas)
     duplicates = _DuplicateFilter(inputs) if drop_duplicates else None
     readings = (Reading(file, detailed=True, **read) for file, read in inputs)
     batches = duplicates.filtered() if duplicates else _batches(readings)
+    if met_target and not replace and is_replaceable(target):
+        batches = _unless_dropping(batches, target, to)
     writing = Writing(
         chain.from_iterable(batches if replace else _unless_emptying(batches, target, to)),
         target,
@@ -92,6 +108,7 @@ def may_be_an_input(target: File, sources: Sequence[File]) -> bool:
     if not is_replaceable(target) or any(is_same_file(source, target) for source in sources):
         return False
     paths = [source for source in sources if isinstance(source, str | os.PathLike)]
+    paths = [path for path in paths if not is_folder(path)]
     return _folder_and_format(target) in map(_folder_and_format, paths)
 
 
@@ -110,6 +127,23 @@ def _unless_emptying(
         message = f"there are no goldens to write, and the file is not empty; {REPLACE_ADVICE}"
         raise DatasetError([Problem("lossy-rewrite", "error", message, name_of(target))])
     yield chain(first, goldens)
+
+
+def _unless_dropping(
+    batches: Iterable[list[AnyGolden]], target: File, format: str | None
+) -> Iterator[list[AnyGolden]]:
+    """A target inside a source folder may be the last run's output, or a part of the dataset."""
+    reading = Reading(target, format=format)
+    missing = {hash(line) for batch in reading.scan() for line in comparable_lines(batch.goldens)}
+    for goldens in batches:
+        missing.difference_update(map(hash, comparable_lines(goldens)))
+        yield goldens
+    if missing or reading.report.failed:
+        message = (
+            "the output is not read with its folder, and holds data that the folder's other files "
+            f"lack; {REPLACE_ADVICE}"
+        )
+        raise DatasetError([Problem("lossy-rewrite", "error", message, name_of(target))])
 
 
 def _check_source(
@@ -136,11 +170,8 @@ def _require_rewritable(target: File, options: ReadKeywords, guard_formulas: boo
 
 
 def _batches(readings: Iterable[Reading], *, warn: bool = True) -> Iterator[list[AnyGolden]]:
-    kind = None
-    for reading in readings:
-        reading.reader.kind = kind  # so that the reader locates a record of the other kind
+    for reading in as_one_dataset(readings):
         yield from (batch.goldens for batch in reading.batches(warn=warn))
-        kind = reading.reader.kind
 
 
 class _DuplicateFilter:
@@ -150,16 +181,13 @@ class _DuplicateFilter:
         self.dropped = 0
         self._sources = [Source(file, read) for file, read in inputs]
 
-    def filtered(self) -> Iterator[Iterable[AnyGolden]]:
-        with ExitStack() as cleanup:
-            for source in self._sources:
-                cleanup.enter_context(source)
-            keep = first_occurrences(_batches(s.reading() for s in self._sources))
+    def filtered(self) -> Iterator[list[AnyGolden]]:
+        with opened(self._sources):
+            keep = first_occurrences(_batches(readings_of(self._sources)))
             self.dropped = keep.count(0)
             start = 0
-            second_pass = (source.reading(detailed=False) for source in self._sources)
-            for goldens in _batches(second_pass, warn=False):
-                yield compress(goldens, keep[start : start + len(goldens)])
+            for goldens in _batches(readings_of(self._sources, detailed=False), warn=False):
+                yield list(compress(goldens, keep[start : start + len(goldens)]))
                 start += len(goldens)
             for source in self._sources:
                 source.require_unchanged()

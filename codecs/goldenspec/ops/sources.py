@@ -16,7 +16,7 @@ from goldenspec.formats import (
     split_name,
     stamp,
 )
-from goldenspec.io import Reading, on_progress
+from goldenspec.io import Reading, is_folder, on_progress
 
 _COPY_BLOCK = 2**20
 
@@ -32,6 +32,7 @@ class Source:
         self.options = options
         self.format, self.compression = identify(self.name, options.get("format"))
         self._file = file
+        self._can_reopen = True
         self._cleanup = ExitStack()
 
     def __enter__(self) -> Self:
@@ -40,8 +41,8 @@ class Source:
             self.stamp = stamp(self._file)
             if stream is self._file or not stream.seekable():
                 stream = self._copied(stream)
-            stream.raw.name = self.name  # type: ignore[attr-defined]
-            self._stream = stream
+                self._can_reopen = False
+            self._use(stream)
             self._cleanup = self._cleanup.pop_all()
         return self
 
@@ -51,7 +52,15 @@ class Source:
     def close(self) -> None:
         self._cleanup.close()
 
+    def release(self) -> None:
+        """Close the file until its next reading: a folder may have too many to keep open."""
+        if self._can_reopen:
+            self.close()
+
     def reading(self, *, detailed: bool = True) -> Reading:
+        if self._stream.closed:
+            self.require_unchanged()
+            self._use(self._cleanup.enter_context(open_source(self._file)))
         self._stream.seek(0)
         return Reading(self._stream, detailed=detailed, **self.options)
 
@@ -79,6 +88,10 @@ class Source:
     def require_unchanged(self) -> None:
         require_unchanged(self._file, self.stamp, self.name)
 
+    def _use(self, stream: IO[bytes]) -> None:
+        stream.raw.name = self.name  # type: ignore[attr-defined]
+        self._stream = stream
+
     def _copied(self, stream: IO[bytes]) -> IO[bytes]:
         from tempfile import TemporaryFile
 
@@ -90,11 +103,26 @@ class Source:
         return getattr(copy, "file", copy)  # Windows wraps it
 
 
+@contextmanager
+def opened(sources: list[Source]) -> Iterator[list[Source]]:
+    """Enter the files of one dataset."""
+    with ExitStack() as cleanup:
+        for source in sources:
+            cleanup.enter_context(source).release()
+        yield sources
+
+
+def readings_of(sources: Iterable[Source], *, detailed: bool = True) -> Iterator[Reading]:
+    for source in sources:
+        yield source.reading(detailed=detailed)
+        source.release()
+
+
 def options_for_each(files: Sequence[File], options: ReadKeywords) -> list[ReadKeywords]:
     """The read options of each file.
 
     If some files, such as a pipe, have no format in their names, `format` is only for those.
     """
-    named = [split_name(name_of(file) or "")[0] is not None for file in files]
+    named = [is_folder(f) or split_name(name_of(f) or "")[0] is not None for f in files]
     by_name: ReadKeywords = options if all(named) else {**options, "format": None}
     return [by_name if is_named else options for is_named in named]

@@ -15,10 +15,11 @@ from goldenspec.formats.table.header import JSON_SUFFIX, Row, accept_header, bes
 from goldenspec.formats.table.reader import Table
 from goldenspec.formats.xlsx.cells import Cell, Fault, Merge, SheetRow, cell_name, shown
 from goldenspec.formats.xlsx.package import Package, damage_reported
-from goldenspec.formats.xlsx.sheets import open_sheet
+from goldenspec.formats.xlsx.sheets import ALL_SHEETS, Sheet, choose_sheets, parse_rest
 from goldenspec.formats.xlsx.values import Typed
 from goldenspec.problems import show
 
+_SHEET_KEY = "sheet"  # the unknown key that says which of several sheets a golden is from
 _CELLS_IN_BATCH = 2**15
 _CHARACTERS_IN_BATCH = 2**21
 _line = attrgetter("line")
@@ -27,7 +28,26 @@ _line = attrgetter("line")
 def read_workbook(stream: IO[bytes], reader: RecordReader) -> Iterator[Batch]:
     data = stream.read()  # a zip archive is read from its end, and a pipe cannot seek
     with damage_reported(reader.report):
-        sheet = open_sheet(Package(data, reader.report), reader)
+        sheets = choose_sheets(Package(data, reader.report), reader)
+    if reader.options.sheet != ALL_SHEETS:
+        yield from _read_sheet(sheets[0], reader)
+        return
+    while sheets:
+        sheet = sheets.pop(0)  # so that its cells are freed once it is read
+        reader.start_sheet(sheet.name)
+        for batch in _read_sheet(sheet, reader):
+            key = _SHEET_KEY
+            while key in reader.headings:
+                key = f"source_{key}"
+            for golden in batch.goldens:
+                golden.extra = {**golden.extra, key: sheet.name}
+            yield batch
+    reader.start_sheet(None)
+
+
+def _read_sheet(sheet: Sheet, reader: RecordReader) -> Iterator[Batch]:
+    with damage_reported(reader.report):
+        parse_rest(sheet, reader.report)
     if not sheet.head:
         return
     if names := reader.options.header:

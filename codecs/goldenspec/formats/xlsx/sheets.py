@@ -1,4 +1,4 @@
-"""Chooses the sheet that holds the dataset, and finds what else the workbook holds."""
+"""Chooses the sheets that hold the dataset, and finds what else the workbook holds."""
 
 from itertools import takewhile
 from typing import IO
@@ -17,6 +17,7 @@ from goldenspec.formats.xlsx.cells import (
 from goldenspec.formats.xlsx.package import MAX_ROWS, Link, Package, SheetEntry, damage_reported
 from goldenspec.problems import show, show_all
 
+ALL_SHEETS = "*"  # Excel allows no * in a sheet's name
 _ATTACHMENTS = {
     "comments": "notes or comments",
     "drawing": "pictures or charts",
@@ -69,20 +70,43 @@ def _head(cells: SheetCells) -> list[Row]:
     return [row for row in rows if "".join(row.cells).strip()] or rows
 
 
-def open_sheet(package: Package, reader: RecordReader) -> Sheet:
-    """The sheet to read, parsed to its end."""
+def choose_sheets(package: Package, reader: RecordReader) -> list[Sheet]:
+    """The sheets to read, of which only the first rows are parsed yet."""
     strings, formats = SharedStrings(package).texts, package.number_formats()
     sheets = [
         Sheet(entry, SheetCells(package, entry.part, strings, formats), package)
         for entry in package.sheets
     ]
     name = reader.options.sheet
+    if name == ALL_SHEETS:
+        return _all_datasets(sheets, reader)
     sheet = _only_dataset(sheets, reader) if name is None else _named(name, sheets, reader.report)
+    if others := [s for s in sheets if s is not sheet and (s.head or s.attachments)]:
+        message = f"the sheet {show(sheet.name)} is read; not part of the records: "
+        reader.report.add("outside-data", message + _names(others))
+    return [sheet]
+
+
+def parse_rest(sheet: Sheet, report: Report) -> None:
     sheet.cells.parse_until(MAX_ROWS)
     if not sheet.cells.is_worksheet:
-        reader.report.abort("invalid-file", f"the sheet {show(sheet.name)} is not one of cells")
-    _report_outside_data(sheet, sheets, reader.report)
-    return sheet
+        report.abort("invalid-file", f"the sheet {show(sheet.name)} is not one of cells")
+    _report_outside_data(sheet, report)
+
+
+def _all_datasets(sheets: list[Sheet], reader: RecordReader) -> list[Sheet]:
+    """If no sheet has a header, all are chosen, so that the reader says what the first lacks."""
+    filled = [sheet for sheet in sheets if sheet.head]
+    visible = [sheet for sheet in filled if not sheet.hidden] or filled
+    chosen = [s for s in visible if reader.options.header or best_header(s.head, reader)] or visible
+    for sheet in filled:
+        if sheet not in chosen:
+            reason = "it is hidden" if sheet.hidden else "no column is known to hold the input"
+            message = f"the sheet {show(sheet.name)} is not read, because {reason}"
+            reader.report.add("skipped", f"{message}; if it holds goldens, name it with --sheet")
+    if others := [sheet for sheet in sheets if sheet.attachments and not sheet.head]:
+        reader.report.add("outside-data", f"not part of the records: {_names(others)}")
+    return chosen
 
 
 def _named(name: str, sheets: list[Sheet], report: Report) -> Sheet:
@@ -99,7 +123,8 @@ def _only_dataset(sheets: list[Sheet], reader: RecordReader) -> Sheet:
     datasets = [sheet for sheet in filled if best_header(sheet.head, reader)]
     choose = "choose one with --sheet NAME (sheet= in Python)"
     if len(datasets) > 1:
-        reader.report.abort("ambiguous", f"the sheets {_names(datasets)} hold datasets; {choose}")
+        message = f"the sheets {_names(datasets)} hold datasets; {choose}, or all with --sheet '*'"
+        reader.report.abort("ambiguous", message)
     if not datasets or datasets[0].hidden:
         message = (
             f"no visible sheet has a column named input or scenario, among {_names(filled)}; "
@@ -109,10 +134,7 @@ def _only_dataset(sheets: list[Sheet], reader: RecordReader) -> Sheet:
     return datasets[0]
 
 
-def _report_outside_data(chosen: Sheet, sheets: list[Sheet], report: Report) -> None:
-    if others := [s for s in sheets if s is not chosen and (s.head or s.attachments)]:
-        message = f"the sheet {show(chosen.name)} is read; not part of the records: "
-        report.add("outside-data", message + _names(others))
+def _report_outside_data(chosen: Sheet, report: Report) -> None:
     for words in chosen.attachments:
         report.add("outside-data", f"the sheet has {words}: not part of the records")
     if chosen.cells.first_formula:

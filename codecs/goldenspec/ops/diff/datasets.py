@@ -1,28 +1,35 @@
 """Lists the goldens that were added, removed, changed or moved."""
 
-from collections.abc import Iterable, Iterator
+from bisect import bisect_right
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
-from typing import Any, Literal, Unpack
+from itertools import groupby
+from typing import Any, Literal, NamedTuple, Unpack
 
 import msgspec
 
 from goldenspec.core import ReadKeywords, gc_paused
 from goldenspec.formats import File
-from goldenspec.io import to_dicts
+from goldenspec.io import as_one_dataset, files_of, is_folder, to_dicts
 from goldenspec.model import AnyGolden
 from goldenspec.ops.diff.alignment import longest_rising
 from goldenspec.ops.diff.matching import match
 from goldenspec.ops.diff.records import FieldChange, field_changes
 from goldenspec.ops.duplicates import comparable_lines
-from goldenspec.ops.sources import Source, options_for_each
+from goldenspec.ops.sources import Source, opened, options_for_each, readings_of
 
 
 class Version(msgspec.Struct, frozen=True):
-    """A golden as one dataset has it. `record` counts from 0, and `line` from 1."""
+    """A golden as one dataset has it. `record` counts from 0, and `line` from 1.
+
+    `file` is set if the dataset is a folder, and `sheet` if all of a workbook's sheets were read.
+    """
 
     golden: AnyGolden
     record: int
     line: int | None
+    file: str | None = None
+    sheet: str | None = None
 
 
 class Change(msgspec.Struct, frozen=True):
@@ -35,6 +42,27 @@ class Change(msgspec.Struct, frozen=True):
     moved: bool = False
 
 
+class Files(NamedTuple):
+    """The open files of one dataset."""
+
+    sources: list[Source]
+    in_folder: bool
+
+
+def open_files(
+    cleanup: ExitStack,
+    source: File,
+    options: ReadKeywords,
+    name: str | None = None,
+    is_excluded: Callable[[str], bool] = lambda _: False,
+) -> Files:
+    """`name` stands in for the name of a single file."""
+    in_folder = is_folder(source)
+    files = files_of(source, options, is_excluded)
+    sources = [Source(file, options, None if in_folder else name) for file in files]
+    return Files(cleanup.enter_context(opened(sources)), in_folder)
+
+
 def diff(
     old: File | list[AnyGolden],
     new: File | list[AnyGolden],
@@ -44,20 +72,20 @@ def diff(
 ) -> list[Change]:
     """The changes from one dataset to another, in order: none if they mean the same.
 
-    Each is a file or a list of goldens. Raises DatasetError if one has errors.
+    Each is a file, a folder or a list of goldens. Raises DatasetError if one has errors.
     """
     files = [side for side in (old, new) if not isinstance(side, list)]
     read = iter(options_for_each(files, options))
     with ExitStack() as cleanup:
         sides = [
-            side if isinstance(side, list) else cleanup.enter_context(Source(side, next(read)))
+            side if isinstance(side, list) else open_files(cleanup, side, next(read))
             for side in (old, new)
         ]
         return compare(sides[0], sides[1], ignore_order=ignore_order)
 
 
 def compare(
-    old: Source | list[AnyGolden], new: Source | list[AnyGolden], *, ignore_order: bool
+    old: Files | list[AnyGolden], new: Files | list[AnyGolden], *, ignore_order: bool
 ) -> list[Change]:
     """`diff` for open sources. Below, `i` is an index in `old`, and `j` one in `new`."""
     with gc_paused():
@@ -88,11 +116,14 @@ def compare(
 class _Side:
     """One of the two datasets, in memory."""
 
-    def __init__(self, dataset: Source | list[AnyGolden]) -> None:
-        self._source = dataset if isinstance(dataset, Source) else None
-        if isinstance(dataset, Source):
-            reading = dataset.reading()
-            self.goldens = [golden for batch in reading.batches() for golden in batch.goldens]
+    def __init__(self, dataset: Files | list[AnyGolden]) -> None:
+        self._files = dataset if isinstance(dataset, Files) else None
+        self._starts: list[int] = []  # the number of each file's first golden
+        self.goldens: list[AnyGolden] = []
+        if isinstance(dataset, Files):
+            for reading in as_one_dataset(readings_of(dataset.sources)):
+                self._starts.append(len(self.goldens))
+                self.goldens += (golden for batch in reading.batches() for golden in batch.goldens)
         else:
             to_dicts(dataset)  # refuses what is not a dataset
             self.goldens = dataset
@@ -102,10 +133,18 @@ class _Side:
         return to_dicts([self.goldens[number] for number in numbers])
 
     def versions(self, numbers: Iterable[int | None]) -> dict[int, Version]:
-        wanted = [number for number in numbers if number is not None]
-        found = self._source.revisit(wanted) if self._source else ()
-        lines = {number: batch.locator.locate(row, ()).line for number, batch, row in found}
-        return {n: Version(self.goldens[n], n, lines.get(n)) for n in wanted}
+        wanted = sorted(number for number in numbers if number is not None)
+        versions = {n: Version(self.goldens[n], n, None) for n in wanted}
+        if self._files is None:
+            return versions
+        for index, in_file in groupby(wanted, lambda n: bisect_right(self._starts, n) - 1):
+            source, start = self._files.sources[index], self._starts[index]
+            file = source.name if self._files.in_folder else None
+            for number, batch, row in source.revisit(n - start for n in in_file):
+                n, line = start + number, batch.locator.locate(row, ()).line
+                versions[n] = Version(self.goldens[n], n, line, file, batch.report.sheet)
+            source.release()
+        return versions
 
 
 def _steps(
