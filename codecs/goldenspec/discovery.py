@@ -62,6 +62,7 @@ class _Verdict(NamedTuple):
     is_dataset: bool
     is_lone: bool = False  # it is not a list of records
     is_broken: bool = False
+    has_list: bool = False  # of objects, though none of their keys is known to give the input
     signs: frozenset[str] = frozenset()  # its keys that may name a question or an answer
 
 
@@ -120,8 +121,8 @@ def parts_of(folder: str, read: Callable[[str], Pass], is_excluded: IsExcluded) 
     for path, verdict in verdicts.items():
         if verdict.is_dataset or verdict.signs & shared or (verdict.is_broken and shared):
             parts.append(path)
-        elif verdict.signs or verdict.is_broken:
-            _warn_skipped(path, "it looks like settings; if it holds goldens, read it by name")
+        elif verdict.signs or verdict.is_broken or verdict.has_list:
+            _warn_skipped(path, "it does not look like a dataset; if it is one, read it by name")
     if not parts:
         message = f"found no dataset in the folder; {_NO_DATASET_ADVICE}"
         raise DatasetError([Problem("unknown-format", "error", message, folder)])
@@ -201,9 +202,11 @@ def _judge(reading: Pass, head: str) -> _Verdict:
     is_sure = bool(questions and answers) or any(map(is_sure_question, keys))
     if codes & _UNPARSED:
         return _Verdict(bool(own) or is_sure, is_broken="ambiguous" not in codes, signs=signs)
-    if reader.kind is None:  # a schema names the fields of goldens, and holds none
-        return _Verdict(False, signs=frozenset() if "properties" in keys or not answers else signs)
     is_lone = reader.count == 1 and "container" in codes
+    if reader.kind is None:
+        if keys & {"properties", "$schema"}:  # a schema names the fields of goldens, and holds none
+            return _Verdict(False)
+        return _Verdict(False, has_list=reader.count > 0 and not is_lone, signs=signs)
     if not is_lone:
         is_sure |= layout.name == OWN_LAYOUT or has_tests_or_messages(keys)
     return _Verdict(is_sure, is_lone=is_lone, signs=signs)

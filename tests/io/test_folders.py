@@ -64,10 +64,19 @@ def test_a_broken_file_is_not_skipped(write, name, content):
     assert caught.value.problems[0].file == os.path.join("d", name)
 
 
-@pytest.mark.parametrize("name", ["lone.json", "old.xls"])
-def test_a_file_that_may_hold_goldens_is_not_skipped_in_silence(write, name):
+@pytest.mark.parametrize(
+    "name, content",
+    [
+        ("lone.json", '{"input": "src/main.js"}'),
+        ("deep.json", '{"a": {"b": {"c": [{"question": "q"}]}}}'),
+        ("unknown.yaml", "- text: a\n  label: b\n"),
+        ("unknown.json", '{"rows": [{"text": "a"}]}'),
+        ("old.xls", ""),
+    ],
+)
+def test_a_file_that_may_hold_goldens_is_not_skipped_in_silence(write, name, content):
     write("d/a.jsonl", '{"input": "a"}')
-    write(f"d/{name}", '{"input": "src/main.js"}')
+    write(f"d/{name}", content)
     with pytest.warns(gs.DatasetWarning, match=name):
         assert inputs("d") == ["a"]
 
