@@ -3,8 +3,9 @@
 import gc
 import io
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Sized
-from contextlib import ExitStack, suppress
+import re
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence, Sized
+from contextlib import ExitStack, closing, suppress
 from contextvars import ContextVar
 from itertools import chain
 from typing import IO, Any, NamedTuple, Unpack
@@ -37,11 +38,16 @@ from goldenspec.formats import (
     split_name,
     stamp,
 )
-from goldenspec.layouts import OWN_LAYOUT, layout_for
+from goldenspec.layouts import OWN_LAYOUT, WRITABLE_LAYOUTS, layout_for, writer_for
 from goldenspec.model import AnyGolden
 from goldenspec.problems import DatasetError, Problem
 
 REPLACE_ADVICE = "write to another file, or replace this one with --force (replace=True in Python)"
+# How goldenspec starts a file of its own layout, in JSON, YAML and a table.
+_OWN_START = re.compile(
+    rb'[\[{\s]*"(?:input|scenario)": ?"|- (?:input|scenario): [^\[{]'
+    rb"|(?:\xef\xbb\xbf)?(?:input|scenario)[,\t\r\n]"
+)
 
 # A listener that is told a file's name, the bytes read so far and their total, after each batch.
 on_progress: ContextVar[Callable[[str | None, int, int | None], None]] = ContextVar("on_progress")
@@ -100,7 +106,7 @@ def save(goldens: Iterable[AnyGolden], target: File, **options: Unpack[WriteKeyw
     """Write goldens to a path, atomically, or to a binary file.
 
     Raises DatasetError for a value that would not read back the same, and, unless `replace` is
-    set, for a file that holds more than records.
+    set, for a file that holds more than records or is in another layout.
     """
     Writing(goldens, target, **options).run()
 
@@ -186,7 +192,7 @@ class Reading:
             self.reader.joins_lists = self._format.joins_lists
             self.may_wait = may_wait(source)
 
-    def scan(self) -> Iterator[Batch]:
+    def scan(self) -> Generator[Batch, None, None]:
         """The read loop: every batch that can be read, with its valid records.
 
         Bad data raises nothing here, and goes to `report`. An OSError does pass through.
@@ -258,6 +264,17 @@ def _position(stream: IO[bytes]) -> tuple[int, int | None]:
         return 0, None
 
 
+def _read_start(path: str | os.PathLike[str], format: str) -> Reading | None:
+    """A reading of the first batch, which tells the layout. None if the file is plainly ours."""
+    with open(path, "rb") as file:
+        if _OWN_START.match(file.read(64)):
+            return None
+    reading = Reading(path, format=format, detailed=True)
+    with closing(reading.scan()) as batches:
+        next(batches, None)
+    return reading
+
+
 class Writing:
     """One save. Afterwards `report` holds its warnings and `writer.count` the number of goldens."""
 
@@ -267,8 +284,8 @@ class Writing:
         options = WriteOptions(**keywords)
         self.target = target
         self.report = Report(name_of(target))
-        self.writer = RecordWriter(goldens, self.report, options)
         self.format, self._compression = identify(self.report.file, options.format)
+        self.writer = writer_for(goldens, self.report, options, self.format.name)
         self._in_memory = isinstance(goldens, Sized)
 
     def run(self, *, warn: bool = True) -> None:
@@ -289,12 +306,17 @@ class Writing:
             self.report.emit_warnings()
 
     def require_no_loss(self) -> None:
-        """Refuse a target that holds more than records, unless `replace` is set."""
+        """Refuse a target with more than records, or another layout, unless `replace` is set."""
         target = self.target
         if self.writer.options.replace or not is_replaceable(target):
             return
         # The file may be in the format of its name, though another is to be written.
         named, _ = split_name(os.fspath(target))
+        if reading := _read_start(target, (named or self.format).name):
+            self._require_same_layout(reading.reader.layout.name)
+            codes = {problem.code for problem in reading.report.problems()}
+            if self.format.name == "jsonl" and "other-layout" in codes and "wrapper" not in codes:
+                return  # a single record with a list of messages only looks like a wrapper
         for format in dict.fromkeys([self.format, named or self.format]):
             with (
                 suppress(Unreadable),
@@ -304,6 +326,17 @@ class Writing:
                 if lost := format.codec.outside_data(data):
                     message = f"replacing the file would lose {lost}; {REPLACE_ADVICE}"
                     raise DatasetError([self.report.problem("lossy-rewrite", message)])
+
+    def _require_same_layout(self, found: str) -> None:
+        """Any layout may replace ours, and ours, if it is named, may replace any."""
+        layout = self.writer.options.layout
+        if layout != OWN_LAYOUT and found not in (OWN_LAYOUT, layout):
+            keep = f"keep it with --to-layout {found} (layout= in Python), "
+            message = (
+                f"the file is in the {found} layout, which replacing it would change; "
+                f"{keep * (found in WRITABLE_LAYOUTS)}{REPLACE_ADVICE}"
+            )
+            raise DatasetError([self.report.problem("lossy-rewrite", message)])
 
     def to_bytes(self) -> bytes:
         buffer = io.BytesIO()

@@ -1,10 +1,13 @@
 """How other tools and teams name and nest the fields of a record."""
 
-from goldenspec.core import Layout, ReadOptions
+from collections.abc import Iterable
+
+from goldenspec.core import Layout, ReadOptions, RecordWriter, Report, WriteOptions
 from goldenspec.layouts.column_map import DISPLACED_PREFIX, ColumnMap
 from goldenspec.layouts.evidence import has_tests_or_messages, is_sure_answer, is_sure_question
 from goldenspec.layouts.reading import ToolLayout
 from goldenspec.layouts.tables import TABLES
+from goldenspec.model import AnyGolden
 from goldenspec.problems import show
 
 __all__ = [
@@ -16,14 +19,12 @@ __all__ = [
     "is_sure_answer",
     "is_sure_question",
     "layout_for",
+    "writer_for",
 ]
 
 OWN_LAYOUT = "goldenspec"
 LAYOUT_NAMES = (OWN_LAYOUT, *TABLES)
-WRITABLE_LAYOUTS = (
-    *(OWN_LAYOUT, "openai-chat", "langsmith", "langfuse", "promptfoo", "ragas", "inspect"),
-    "pydantic-evals",
-)
+WRITABLE_LAYOUTS = (OWN_LAYOUT, *(name for name, table in TABLES.items() if table.written))
 
 
 def layout_for(options: ReadOptions) -> Layout:
@@ -35,3 +36,17 @@ def layout_for(options: ReadOptions) -> Layout:
     if name == OWN_LAYOUT or (name is None and ("input" in columns or "scenario" in columns)):
         return column_map
     return ToolLayout(TABLES[name] if name else None, column_map)
+
+
+def writer_for(
+    goldens: Iterable[AnyGolden], report: Report, options: WriteOptions, format: str
+) -> RecordWriter:
+    """A writer for one save. Raises ValueError for a layout that cannot be written."""
+    if (name := options.layout) is None or name == OWN_LAYOUT:
+        return RecordWriter(goldens, report, options)
+    if name not in WRITABLE_LAYOUTS:
+        choices = ", ".join(WRITABLE_LAYOUTS)
+        raise ValueError(f"{show(name)} is not a layout that can be written; choose from {choices}")
+    from goldenspec.layouts.writing import ToolWriter
+
+    return ToolWriter(goldens, report, options, TABLES[name], format)

@@ -22,13 +22,13 @@ _ROLES = {
     **dict.fromkeys(("tool", "function", "observation"), "tool"),
     **dict.fromkeys(("system", "developer", "function_call"), "other"),
 }
-_TOOL_NAME_KEYS = ("name", "tool_name", "tool")
+_TOOL_NAME_KEYS = ("name", "tool_name", "tool", "function")
 _ARGUMENT_KEYS = ("arguments", "args", "tool_input", "parameters")
 _TURN, _TOOL_CALL = object_shape(Turn), object_shape(ToolCall)
 
 
 def is_chat(value: Any) -> bool:
-    return type(value) is list and bool(value) and _role(value[0])[1] is not None
+    return type(value) is list and bool(value) and role_of(value[0])[1] is not None
 
 
 def last_user_text(messages: list[Any]) -> str | None:
@@ -47,7 +47,7 @@ def read_chat(messages: list[Any]) -> tuple[list[Record], list[Record]]:
     for message in messages:
         if type(message) is str:
             message = {"role": "user", "content": message}
-        role_key, role = _role(message)
+        role_key, role = role_of(message)
         if role in ("user", "assistant"):
             turns.append(_turn(message, role_key, role))
             waiting = list(turns[-1].get("tools_called") or ())
@@ -87,7 +87,7 @@ def prepare_adk(frame: Frame) -> None:
         frame.put("conversation", list(map(_adk_messages, frame.take("conversation"))))
 
 
-def _role(message: Any) -> tuple[str, str | None]:
+def role_of(message: Any) -> tuple[str, str | None]:
     """The key that gives a message's role, and that role."""
     if type(message) is dict:
         for key in _ROLE_KEYS:
@@ -96,23 +96,23 @@ def _role(message: Any) -> tuple[str, str | None]:
     return "", None
 
 
-def _content_key(message: Record) -> str:
+def content_key_of(message: Record) -> str:
     return next((key for key in _CONTENT_KEYS if key in message), "content")
 
 
 def _last_text(messages: list[Any], role: str) -> str | None:
     for message in reversed(messages):
-        if _role(message)[1] == role:
-            return _text(message.get(_content_key(message)))
+        if role_of(message)[1] == role:
+            return text_of(message.get(content_key_of(message)))
     return None
 
 
-def _text(content: Any) -> str:
+def text_of(content: Any) -> str:
     """The text of a message's content, which may be a list of parts or an object with them."""
     if type(content) is dict:
-        return _text(content.get("parts", content.get("text")))
+        return text_of(content.get("parts", content.get("text")))
     if type(content) is list:
-        return "\n".join(filter(None, map(_text, content)))
+        return "\n".join(filter(None, map(text_of, content)))
     if content is None or type(content) is str:
         return content or ""
     return json_text.encode(content).decode()
@@ -123,8 +123,8 @@ def _turn(message: Record, role_key: str, role: str) -> Record:
         return {"role": role, "content": message["content"]}
     rest = dict(message)
     del rest[role_key]
-    content = rest.pop(_content_key(rest), None)
-    turn: Record = {"role": role, "content": _text(content)}
+    content = rest.pop(content_key_of(rest), None)
+    turn: Record = {"role": role, "content": text_of(content)}
     if type(content) in (list, dict):
         turn[CONTENT_PARTS] = content
     if type(rest.get("tool_calls")) is list:
@@ -140,7 +140,7 @@ def _turn(message: Record, role_key: str, role: str) -> Record:
 
 def _attach_result(message: Record, role_key: str, waiting: list[Record]) -> bool:
     """Returns whether a call took the result, and the message holds nothing else."""
-    content_key, call_id = _content_key(message), message.get("tool_call_id")
+    content_key, call_id = content_key_of(message), message.get("tool_call_id")
     call = next((call for call in waiting if call_id in (None, call.get("id"))), None)
     if call is None or "output" in call or message.get(content_key) is None:
         return False

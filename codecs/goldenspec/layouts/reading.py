@@ -20,8 +20,9 @@ from goldenspec.layouts import names, recognize, values
 from goldenspec.layouts.column_map import DISPLACED_PREFIX
 from goldenspec.layouts.messages import OTHER_MESSAGES, read_chat
 from goldenspec.layouts.names import normalize
+from goldenspec.layouts.patches import Patch, apply_patches, take_patches
 from goldenspec.layouts.recognize import Plan, Sample
-from goldenspec.layouts.tables import CHAT, PLAIN, Table
+from goldenspec.layouts.tables import CHAT, PLAIN, TABLES, Table
 from goldenspec.problems import printable, show
 
 _SAMPLE = 50
@@ -60,6 +61,7 @@ class ToolLayout(Layout):
         self._first = first
         self._table = self._named_table
         self._plan: Plan | None = None
+        self._keys_seen: set[str] = set()
 
     def starts_record(self, key: str) -> bool:
         return self._column_map.starts_record(key)
@@ -77,13 +79,15 @@ class ToolLayout(Layout):
         if batch.locator.is_table:
             _parse_cells(frame, batch, _TOOL_JSON_COLUMNS if self.is_named else _JSON_COLUMNS)
         _nest_dotted_keys(frame)
+        patches = take_patches(frame)
         if is_first:
-            self._recognize(frame, batch)
+            self._recognize(frame, batch, next(filter(None, patches), Patch()))
         elif self._table and self._table.prepare:
             self._table.prepare(frame)
-        if self._plan:
-            _Translation(frame, batch, self._plan).run()
-        return frame
+        if self._plan and self._table:
+            self._add_late_sources(frame, self._table, self._plan)
+            _Translation(frame, batch, self._table, self._plan).run()
+        return apply_patches(patches, frame) if patches else frame
 
     def end(self, report: Report) -> None:
         self._column_map.end(report)
@@ -104,7 +108,26 @@ class ToolLayout(Layout):
             batch.report.add("unused-answer", self.note, _first_line(frame, batch))
         return True
 
-    def _recognize(self, frame: Frame, batch: Batch) -> None:
+    def _add_late_sources(self, frame: Frame, table: Table, plan: Plan) -> None:
+        """A field may first appear after the records that the plan was made from."""
+        keys, sources = frame.keys(), plan.sources
+        if self._keys_seen and not self._keys_seen.issuperset(keys):
+            with suppress(recognize.Ambiguous):
+                late = recognize.plan(table, _sample(frame, keys), self._column_map.sources)
+                for field, path in late.sources.items() if late else ():
+                    if path.partition(".")[0] not in self._keys_seen:
+                        sources.setdefault(field, path)
+        self._keys_seen.update(keys)
+        for field, paths in table.fields.items():
+            for path in paths:
+                key, _, inner = path.partition(".")
+                is_open = inner and key in keys and sources.get(field, key) == key
+                if is_open and any(type(v) is dict and inner in v for v in frame.peek(key)):
+                    sources[field] = path
+
+    def _recognize(self, frame: Frame, batch: Batch, patch: Patch) -> None:
+        """A file that goldenspec wrote may say in its first patch how it is to be read."""
+        self._table = self._table or TABLES.get(patch.layout or CHAT.name * patch.single_turn)
         mapped, line = self._column_map.sources, _first_line(frame, batch)
         try:
             table = self._table or recognize.choose_table(_sample(frame, frame.keys()), mapped)
@@ -113,6 +136,7 @@ class ToolLayout(Layout):
             sample = _sample(frame, frame.keys())
             plan = recognize.plan(table, sample, mapped)
         except recognize.Ambiguous as doubt:
+            self.name = PLAIN.name  # whichever it is, it is not ours
             batch.report.abort("ambiguous", str(doubt), line)
         if plan is None and self.is_named and table is not PLAIN:
             message = (
@@ -122,6 +146,8 @@ class ToolLayout(Layout):
             batch.report.abort("missing-field", message, line)
         if plan is None:
             return
+        if patch.single_turn and (source := plan.sources.get("input")):
+            plan = Plan(plan.sources | {"expected_output": source}, is_chat=False)
         self._table, self._plan = table, plan
         self.sources |= {
             field: plan.sources[field] for field in plan.sources.keys() - mapped.keys()
@@ -140,8 +166,9 @@ class ToolLayout(Layout):
 class _Translation:
     """Gives one batch's values our names. What a field cannot hold whole stays as it was."""
 
-    def __init__(self, frame: Frame, batch: Batch, plan: Plan) -> None:
+    def __init__(self, frame: Frame, batch: Batch, table: Table, plan: Plan) -> None:
         self._frame = frame
+        self._escapes = table.escapes
         self._batch = batch
         self._kind: Object = MULTI_TURN if plan.is_chat else SINGLE_TURN
         self._sources = _for_kind(plan)
@@ -178,11 +205,19 @@ class _Translation:
 
     def _read_field(self, field: Field, key: str, inner: str) -> None:
         given = self._frame.peek(key)
-        column = [_inside(value, inner, field.name) for value in given] if inner else given
+        column = [values.inside(value, inner, field.name) for value in given] if inner else given
         column, whole = values.fit_column(field, column)
         if inner:
             alone = [type(value) is dict and value.keys() == {inner} for value in given]
             whole = alone if whole is None else list(map(min, alone, whole))
+        if self._escapes and field.name == "input":
+            # Text that the tool would act on stays in its place too, to be written back as it is.
+            escape, unescape = self._escapes
+            texts = [unescape(value) if type(value) is str else value for value in column]
+            is_plain = [
+                type(t) is not str or escape(t) == v for t, v in zip(texts, column, strict=True)
+            ]
+            column, whole = texts, list(map(min, is_plain, whole or is_plain))
         if is_joinable(field.shape) and not self._has_delimiter(field):
             joined = (row for row, value in enumerate(column) if values.looks_joined(value))
             message = (
@@ -231,16 +266,6 @@ def _for_kind(plan: Plan) -> dict[str, str]:
     renamed = {"input": "turns", "expected_output": "expected_outcome"}
     sources = {renamed.get(field, field): path for field, path in plan.sources.items()}
     return {field: path for field, path in sources.items() if field in MULTI_TURN.fields}
-
-
-def _inside(value: Any, inner: str, field: str) -> Any:
-    """A question that is not under the usual key is looked for in the whole value."""
-    if type(value) is dict and value.get(inner) is not None:
-        found = value[inner]
-        return list(found) if type(found) is list else found
-    return (
-        value if (field, inner) in (("input", "question"), ("expected_output", "answer")) else None
-    )
 
 
 def _scenario(turns: list[dict[str, Any]]) -> str | None:

@@ -1,12 +1,45 @@
 """Each tool's layout, as a table of names."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple, TypedDict
+
+from msgspec import Meta
 
 from goldenspec.core import Frame
 from goldenspec.layouts import promptfoo
-from goldenspec.layouts.messages import prepare_adk
+from goldenspec.layouts.messages import Record, prepare_adk
 from goldenspec.layouts.names import CHATS
+
+_JSON = ("jsonl", "json")
+_OBJECT = dict[str, Any]
+_UUID = Annotated[str, Meta(pattern=r"\A[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}\Z")]
+_TIME = Annotated[str, Meta(pattern=r"\A\d{4}-\d\d-\d\d[T ]\d\d:")]
+
+
+class _Grader(TypedDict):
+    type: str
+
+
+class _Message(TypedDict):
+    role: Literal["system", "user", "assistant", "tool"]
+    content: str | list[_OBJECT]
+
+
+class Written(NamedTuple):
+    """What writing needs besides the names. A field is written under the first of its names."""
+
+    formats: tuple[str, ...]  # those that the tool reads
+    keys: dict[str, Any]  # the tool's other keys, each with the type that it accepts
+    structures: dict[str, Any]  # the type that the input or the answer may have besides text
+    messages: str | None = None  # a style in message_writing.py, if the tool holds conversations
+    unique: str = ""  # a key whose value no two records may share
+    ignores_other_keys: bool = False
+    needs_input: bool = False  # whether it refuses an empty one
+    patch_at_top: bool = False  # rather than in the metadata
+    names_itself: bool = True  # in the first patch, because few fields may leave no marks
+    wrapper_key: str | None = None
+    finish: Callable[[Record, Record], Record] | None = None  # given the record and the golden
+    guard: Callable[[Any], Any] | None = None  # makes a patch harmless to the tool
 
 
 class Table(NamedTuple):
@@ -22,10 +55,24 @@ class Table(NamedTuple):
     marks: tuple[str, ...] = ()
     keeps_chats: bool = False  # messages are a conversation, even with an answer beside them
     prepare: Callable[[Frame], None] | None = None  # for what names alone cannot say
+    escapes: tuple[Callable[[str], str], Callable[[str], str]] | None = None  # the input, and back
+    written: Written | None = None
 
 
 PLAIN = Table("plain", {})
-CHAT = Table("openai-chat", {"input": CHATS}, keeps_chats=True)
+CHAT = Table(
+    "openai-chat",
+    {"input": CHATS},
+    keeps_chats=True,
+    written=Written(
+        ("jsonl",),
+        {"tools": list[_OBJECT], "functions": list[_OBJECT], "parallel_tool_calls": bool},
+        structures={},
+        messages="openai",
+        patch_at_top=True,
+        names_itself=False,
+    ),
+)
 
 TABLES = {
     table.name: table
@@ -45,11 +92,34 @@ TABLES = {
                 *(f"inputs.* outputs.* {key}" for key in ("metadata", "split*", "dataset_id")),
                 *(f"inputs.* outputs.* outputs.{key}*" for key in ("expected", "ref", "ground")),
             ),
+            written=Written(
+                _JSON,
+                {
+                    **dict.fromkeys(("id", "dataset_id", "source_run_id"), _UUID),
+                    **dict.fromkeys(("created_at", "modified_at"), _TIME),
+                    "split": str | list[str],
+                },
+                structures={"inputs": _OBJECT, "outputs": _OBJECT},
+                unique="id",
+            ),
         ),
         Table(
             "langfuse",
             {"input": ("input",), "expected_output": ("expectedOutput",)},
             marks=("input expectedOutput", "input datasetId", "input expectedOutput datasetId"),
+            written=Written(
+                _JSON,
+                {
+                    **dict.fromkeys(("id", "datasetId", "datasetName"), str),
+                    **dict.fromkeys(("sourceTraceId", "sourceObservationId"), str | None),
+                    **dict.fromkeys(("createdAt", "updatedAt"), _TIME),
+                    "status": Literal["ACTIVE", "ARCHIVED"],
+                    "mediaReferences": list[_OBJECT],
+                },
+                structures={"input": Any, "expectedOutput": Any},
+                messages="openai",
+                unique="id",
+            ),
         ),
         Table(
             "promptfoo",
@@ -62,6 +132,22 @@ TABLES = {
             },
             marks=("vars.*", "__expected*"),
             prepare=promptfoo.prepare,
+            escapes=(promptfoo.escape, promptfoo.unescape),
+            written=Written(
+                ("yaml", *_JSON),
+                {
+                    "assert": list[_Grader],
+                    "threshold": float,
+                    "options": _OBJECT,
+                    "provider": str | _OBJECT,
+                    **dict.fromkeys(("providers", "prompts"), list[str]),
+                    "assertScoringFunction": str,
+                },
+                structures={"vars": _OBJECT},
+                names_itself=False,
+                finish=promptfoo.finish,
+                guard=promptfoo.guard,
+            ),
         ),
         Table(
             "ragas",
@@ -80,11 +166,43 @@ TABLES = {
                 "question contexts ground_truths",
             ),
             keeps_chats=True,
+            written=Written(
+                ("jsonl",),
+                {
+                    **dict.fromkeys(
+                        ("retrieved_context_ids", "reference_context_ids"), list[str | int]
+                    ),
+                    **dict.fromkeys(("multi_responses", "reference_topics"), list[str]),
+                    **dict.fromkeys(("persona_name", "query_style", "query_length"), str),
+                    "rubrics": dict[str, str],
+                },
+                structures={},
+                messages="ragas",
+                ignores_other_keys=True,
+                patch_at_top=True,
+            ),
         ),
         Table(
             "inspect",
             {"input": ("input",), "expected_output": ("target", "ideal")},
             marks=("input target", "input ideal", "input choices"),
+            written=Written(
+                _JSON,
+                {
+                    "id": str,
+                    "choices": list[str],
+                    "description": str,
+                    "sandbox": str | tuple[str, str],
+                    "files": dict[str, str],
+                    "setup": str,
+                    "checkpoint": _OBJECT,
+                },
+                structures={"input": list[_Message], "target": list[str]},
+                messages="inspect",
+                unique="id",
+                ignores_other_keys=True,
+                needs_input=True,
+            ),
         ),
         Table(
             "mlflow",
@@ -105,6 +223,14 @@ TABLES = {
             "pydantic-evals",
             {"input": ("inputs",), "expected_output": ("expected_output",)},
             marks=("inputs expected_output", "inputs evaluators"),
+            written=Written(
+                ("yaml", "json"),
+                {"name": str, "evaluators": list[str | _OBJECT]},
+                structures={"inputs": Any, "expected_output": Any},
+                messages="openai",
+                unique="name",
+                wrapper_key="cases",
+            ),
         ),
         Table(
             "braintrust",

@@ -44,6 +44,23 @@ def fit_column(field: Field, values: Column) -> tuple[Column, Column | None]:
     return [value for value, _ in fitted], [whole for _, whole in fitted]
 
 
+def fit_text(field: str, value: Any) -> Any:
+    """The input or the answer that a value gives."""
+    if value is None:
+        return None
+    return (_fit_question if field == "input" else _fit_answer)(value)[0]
+
+
+def inside(value: Any, inner: str, field: str) -> Any:
+    """A question that is not under the usual key is looked for in the whole value."""
+    if type(value) is dict and value.get(inner) is not None:
+        found = value[inner]
+        return list(found) if type(found) is list else found
+    return (
+        value if (field, inner) in (("input", "question"), ("expected_output", "answer")) else None
+    )
+
+
 def as_one_item(values: Column) -> Column:
     """Text in place of a list is one item, unless it holds an array."""
     return [

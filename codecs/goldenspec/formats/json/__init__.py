@@ -23,7 +23,9 @@ def read(stream: IO[bytes], reader: RecordReader) -> Iterator[Batch]:
 
 
 def write(stream: IO[bytes], writer: RecordWriter) -> None:
-    separator = b"[\n"
+    key = writer.wrapper_key
+    start, end = (b"{%s: [" % encode(key), b"]}\n") if key else (b"[", b"]\n")
+    separator = start + b"\n"
     for batch in writer:
         records = batch.records()
         array = _indented(records)
@@ -33,7 +35,7 @@ def write(stream: IO[bytes], writer: RecordWriter) -> None:
         stream.write(memoryview(array)[2:-2])
         separator = b",\n"
         writer.adapt(len(array))
-    stream.write(b"\n]\n" if writer.count else b"[]\n")
+    stream.write(b"\n" + end if writer.count else start + end)
 
 
 def _indented(records: list[object]) -> bytes:

@@ -1,0 +1,161 @@
+"""What a tool's record cannot say about a golden, stored in that record under one key.
+
+A patch holds only the difference between the golden and what reading the record gives, so an edit
+that is made later in the tool still counts. Its keys are:
+
+    set     the keys to add or replace, with their values
+    remove  the keys to remove, each with the checksum of its value; an edited value stays
+    inside  a patch for each of these keys or list indexes
+    length  the number of items that the list had
+    under   the value is text, and belongs under this key of an object
+"""
+
+from contextlib import suppress
+from typing import Any
+from zlib import crc32
+
+import msgspec
+from msgspec.structs import replace
+
+from goldenspec.core import DictFrame, Frame, json_text
+
+PATCH_KEY = "goldenspec"
+UNPLACED_KEY = "goldenspec_unplaced"
+
+_encode_sorted = msgspec.json.Encoder(order="sorted").encode
+
+
+class Patch(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True):
+    """The first two say how to read the file, where its names alone would leave a doubt."""
+
+    layout: str | None = None
+    single_turn: bool = False
+    under: str | None = None
+    length: int | None = None
+    set: dict[str, Any] = {}
+    remove: dict[str, int] = {}
+    inside: dict[str, "Patch"] = {}
+
+
+class Misfit(Exception):
+    """The record has changed so much that the patch has no certain place in it."""
+
+
+def is_same(first: Any, second: Any) -> bool:
+    """Unlike ==, this tells 1 from 1.0 and from true."""
+    return bool(first == second) and _encode_sorted(first) == _encode_sorted(second)
+
+
+def difference(read: dict[str, Any], wanted: dict[str, Any]) -> Patch:
+    """The patch that makes `wanted` of `read`."""
+    patch = Patch(remove={key: _checksum(read[key]) for key in read if key not in wanted})
+    for key, value in wanted.items():
+        if key not in read:
+            patch.set[key] = value
+        elif is_same(read[key], value):
+            continue
+        elif inner := _inner_difference(read[key], value):
+            patch.inside[key] = inner
+        else:
+            patch.set[key] = value
+    return patch
+
+
+def apply_patches(patches: list[Patch | None], frame: Frame) -> Frame:
+    """A part of a patch that has lost its place stays with the golden, as an unknown key."""
+    records = frame.holders if isinstance(frame, DictFrame) else _rows(frame)
+    for record, patch in zip(records, patches, strict=True):
+        if patch is None:
+            continue
+        patched, misfits = _apply_to_object(replace(patch, inside={}), record), {}
+        for key, inner_patch in patch.inside.items():
+            try:
+                patched[key] = _apply(inner_patch, patched.get(key))
+            except Misfit:
+                misfits[key] = msgspec.to_builtins(inner_patch)
+        record.clear()
+        record |= patched | ({UNPLACED_KEY: misfits} if misfits else {})
+    return DictFrame(records)
+
+
+def _rows(frame: Frame) -> list[dict[str, Any]]:
+    keys = frame.keys()
+    rows = (zip(keys, row, strict=True) for row in zip(*map(frame.peek, keys), strict=True))
+    return [{key: value for key, value in row if value is not None} for row in rows]
+
+
+def _apply(patch: Patch, value: Any) -> Any:
+    """A patched copy of the value. Raises Misfit."""
+    if patch.length is not None:
+        if type(value) is not list or len(value) != patch.length:
+            raise Misfit
+        return list(_apply_to_object(patch, _by_index(value)).values())
+    if patch.under is not None and type(value) is str:
+        value = {patch.under: value}
+    if type(value) is not dict:
+        raise Misfit
+    return _apply_to_object(patch, value)
+
+
+def take_patches(frame: Frame) -> list[Patch | None]:
+    """Remove each record's patch from its top or its metadata. Empty if no record has one."""
+    keys, patches = frame.keys(), list[Patch | None]()
+    if PATCH_KEY in keys:
+        stored = frame.take(PATCH_KEY)
+        patches = list(map(_parse, stored))
+        frame.put(PATCH_KEY, [None if p else v for p, v in zip(patches, stored, strict=True)])
+    if "metadata" in keys and any(map(_holds_patch, frame.peek("metadata"))):
+        column, patches = list(frame.take("metadata")), patches or [None] * frame.size
+        for row, metadata in enumerate(column):
+            if _holds_patch(metadata) and (patch := _parse(metadata[PATCH_KEY])):
+                patches[row] = patch
+                column[row] = {k: v for k, v in metadata.items() if k != PATCH_KEY} or None
+        frame.put("metadata", column)
+    return patches if any(patches) else []
+
+
+def _holds_patch(metadata: Any) -> bool:
+    return type(metadata) is dict and PATCH_KEY in metadata
+
+
+def _parse(stored: Any) -> Patch | None:
+    """A patch is an object, or its JSON text. Anything else is somebody's own value."""
+    with suppress(*json_text.PARSE_ERRORS):
+        if type(stored) is str:
+            return msgspec.json.decode(stored, type=Patch)
+        if stored:
+            return msgspec.convert(stored, Patch)
+    return None
+
+
+def _inner_difference(read: Any, wanted: Any) -> Patch | None:
+    if type(read) is type(wanted) is dict:
+        return difference(read, wanted)
+    if type(read) is type(wanted) is list and len(read) == len(wanted):
+        patch = difference(_by_index(read), _by_index(wanted))
+        patch.length = len(read)
+        return patch
+    if type(read) is str and type(wanted) is dict and wanted.get("context") == read:
+        patch = difference({"context": read}, wanted)  # a chunk that has a source
+        patch.under = "context"
+        return patch
+    return None
+
+
+def _apply_to_object(patch: Patch, value: dict[str, Any]) -> dict[str, Any]:
+    patched = {
+        key: inner
+        for key, inner in value.items()
+        if key not in patch.remove or patch.remove[key] != _checksum(inner)
+    }
+    for key, inner_patch in patch.inside.items():
+        patched[key] = _apply(inner_patch, patched.get(key))
+    return patched | patch.set
+
+
+def _by_index(items: list[Any]) -> dict[str, Any]:
+    return {str(index): item for index, item in enumerate(items)}
+
+
+def _checksum(value: Any) -> int:
+    return crc32(_encode_sorted(value))

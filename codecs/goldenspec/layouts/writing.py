@@ -1,0 +1,237 @@
+"""Writes goldens as another tool's records, by the table that reads them.
+
+Each record is read back at once, and what differs from the golden is stored in it as a patch.
+"""
+
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from functools import cache
+from typing import Any
+
+import msgspec
+
+from goldenspec.core import (
+    Batch,
+    DictFrame,
+    EncodedBatch,
+    Layout,
+    Locator,
+    ReadOptions,
+    RecordWriter,
+    Report,
+    WriteOptions,
+    fits,
+    json_text,
+)
+from goldenspec.core.shapes import KINDS, MULTI_TURN, field_named
+from goldenspec.layouts import names, values
+from goldenspec.layouts.column_map import DISPLACED_PREFIX
+from goldenspec.layouts.message_writing import STYLES, with_last_text, write_chat
+from goldenspec.layouts.messages import OTHER_MESSAGES, Record, is_chat
+from goldenspec.layouts.names import normalize
+from goldenspec.layouts.patches import PATCH_KEY, Patch, difference
+from goldenspec.layouts.reading import ToolLayout
+from goldenspec.layouts.tables import CHAT, TABLES, Table
+from goldenspec.model import AnyGolden
+from goldenspec.problems import DatasetError
+
+_NO_PATCH = Patch()
+
+
+class ToolWriter(RecordWriter):
+    """Gives a format the tool's records in place of the canonical ones."""
+
+    def __init__(
+        self,
+        goldens: Iterable[AnyGolden],
+        report: Report,
+        options: WriteOptions,
+        table: Table,
+        format: str,
+    ) -> None:
+        super().__init__(goldens, report, options)
+        assert table.written
+        self._table, self._written = table, table.written
+        self._seen: set[str] = set()  # the values of the key that must be unique
+        self.wrapper_key = table.written.wrapper_key
+        if format not in (formats := table.written.formats):
+            message = (
+                f"{table.name} does not read this layout from {format}; "
+                f"write a .{' or .'.join(formats)} file"
+            )
+            raise DatasetError([report.problem("unknown-format", message)])
+
+    def __iter__(self) -> Iterator[EncodedBatch]:
+        for batch in super().__iter__():
+            goldens = _copy(batch.records())
+            self._refuse_unfit(goldens)
+            records = list(map(self._record, goldens))
+            self._add_patches(records, goldens)
+            yield EncodedBatch(records, {}, [], changed=False)
+
+    def _refuse_unfit(self, goldens: list[Record]) -> None:
+        name = self._table.name
+        if self.kind is MULTI_TURN and not self._written.messages:
+            able = (t.name for t in TABLES.values() if t.written and t.written.messages)
+            message = f"{name} cannot hold conversations; use {', '.join(able)} or goldenspec"
+            raise DatasetError([self.report.problem("unwritable", message)])
+        if self.kind is MULTI_TURN:
+            texts = ([turn["content"] for turn in g.get("turns", ())] for g in goldens)
+            silent = [row for row, said in enumerate(texts) if not any(said)]
+            message = (
+                f"{name} holds a conversation as its messages, and this one has none with text; "
+                "add turns, or use goldenspec's own layout"
+            )
+            self.at.key("turns").report("unwritable", silent, message)
+        elif self._written.needs_input:
+            empty = [row for row, golden in enumerate(goldens) if not golden["input"]]
+            message = f"{name} refuses an empty input; fill it in, or delete the golden"
+            self.at.key("input").report("unwritable", empty, message)
+        self.report.raise_errors()
+
+    def _record(self, golden: Record) -> Record:
+        written = self._written
+        if self.kind is MULTI_TURN:
+            record = self._conversation(golden)
+        elif self._table is CHAT:
+            record = {"messages": _question_and_answer(golden)}
+        else:
+            record = self._fields(golden)
+        if metadata := golden.get("additional_metadata"):
+            record["metadata"] = {k: v for k, v in metadata.items() if k != PATCH_KEY}
+        for key, value in golden.items():
+            if key not in record and self._has_place_for(key, value):
+                record[key] = value
+        if written.unique in record:
+            if record[written.unique] in self._seen:
+                del record[written.unique]
+            else:
+                self._seen.add(record[written.unique])
+        return written.finish(record, golden) if written.finish else record
+
+    def _has_place_for(self, key: str, value: Any) -> bool:
+        if key in self._written.keys:
+            return fits(value, self._written.keys[key])
+        if key == OTHER_MESSAGES or key.startswith(DISPLACED_PREFIX):  # reading made these
+            return False
+        return self._written.ignores_other_keys and normalize(key) not in _names_with_meaning()
+
+    def _conversation(self, golden: Record) -> Record:
+        record: Record = {}
+        if self._table.keeps_chats:  # elsewhere, an answer would make the record single-turn
+            shared = {field: golden.get(field) for field in ("context", "expected_tools")}
+            record = self._fields(shared | {"expected_output": golden.get("expected_outcome")})
+        messages = write_chat(golden, STYLES[self._written.messages or ""])
+        return {self._table.fields["input"][0]: messages} | record
+
+    def _fields(self, golden: Record) -> Record:
+        record: Record = {}
+        for field, paths in self._table.fields.items():
+            key, _, inner = paths[0].partition(".")
+            value = golden.get(field)
+            if field in ("input", "expected_output"):
+                value = self._text_in_place(field, golden)
+            elif value is None or inner:
+                continue
+            elif field == "retrieval_context":
+                value = [chunk if type(chunk) is str else chunk["context"] for chunk in value]
+            elif field == "expected_tools":
+                value = list(map(STYLES[self._written.messages or ""].call, value))
+            if value is not None:
+                record[key] = value
+        return record
+
+    def _text_in_place(self, field: str, golden: Record) -> Any:
+        """The input or the answer, within the structure that it was read from if there is one."""
+        paths, text = self._table.fields[field], golden.get(field)
+        key, _, inner = paths[0].partition(".")
+        escape, unescape = (self._table.escapes if field == "input" else None) or (str, str)
+        heads = [path.partition(".")[0] for path in paths]
+        kept = (DISPLACED_PREFIX + h if field_named(self.kind, h) else h for h in heads)
+        originals = map(golden.get, kept)
+        original = next((value for value in originals if value is not None), None)
+        # With no answer beside them, messages would read back as a conversation.
+        is_usable = not (is_chat(original) and "expected_output" not in golden)
+        if is_usable and fits(original, self._written.structures.get(key)) and original:
+            found = values.fit_text(
+                field, values.inside(original, inner, field) if inner else original
+            )
+            if text == (None if found is None else unescape(str(found))):
+                return original
+            if text is not None and (placed := _placed(original, escape(text), field, inner)):
+                return placed
+        if text is None:
+            return None
+        return {inner: escape(text)} if inner else text
+
+    def _add_patches(self, records: list[Record], goldens: list[Record]) -> None:
+        written = self._written
+        is_exchange = self._table is CHAT and self.kind is not MULTI_TURN
+        read_back = self._read_back(records, is_exchange=is_exchange)
+        for row, (record, read, golden) in enumerate(zip(records, read_back, goldens, strict=True)):
+            patch = difference(read, golden)
+            patch.single_turn = is_exchange
+            if written.names_itself and self.count + row == 0:
+                patch.layout = self._table.name
+            if patch != _NO_PATCH:
+                stored = msgspec.to_builtins(patch)
+                holder = record if written.patch_at_top else record.setdefault("metadata", {})
+                holder[PATCH_KEY] = written.guard(stored) if written.guard else stored
+
+    def _read_back(self, records: list[Record], *, is_exchange: bool) -> list[Record]:
+        frame = DictFrame(_copy(records))
+        if is_exchange:
+            frame.holders[0][PATCH_KEY] = {"single_turn": True}
+        batch = Batch(Report(None), 0, Locator(), ReadOptions())
+        return ToolLayout(self._table, Layout()).read(frame, batch).holders
+
+
+def _copy(records: list[Any]) -> list[Record]:
+    copies: list[Record] = json_text.decode(json_text.encode(records))
+    return copies
+
+
+def _question_and_answer(golden: Record) -> list[Record]:
+    """A single-turn golden as messages, after those that came before its input."""
+    kept: Any = golden.get("messages", golden.get(DISPLACED_PREFIX + "input"))
+    is_openai = is_chat(kept) and all(type(m) is dict and "role" in m for m in kept)
+    messages = with_last_text(kept, "user", golden["input"]) if is_openai else None
+    messages = messages or [{"role": "user", "content": golden["input"]}]
+    if (answer := golden.get("expected_output")) is None:
+        return messages
+    if messages[-1]["role"] != "assistant":
+        messages.append({"role": "assistant"})
+    return with_last_text(messages, "assistant", answer) or messages
+
+
+def _placed(original: Any, text: str, field: str, inner: str = "") -> Any:
+    """The structure with this text where its own was read from, or None if it has no such place."""
+    if type(original) is dict:
+        key = (
+            inner
+            if original.get(inner) is not None and inner
+            else values.inner_key(original, field)
+        )
+        if key is not None:
+            placed = _placed(original[key], text, field)
+            return original | {key: text if placed is None else placed}
+        with suppress(*json_text.PARSE_ERRORS):  # the input was the JSON of all of it
+            if field == "input" and type(parsed := json_text.decode(text)) is dict:
+                return parsed
+        return original | {inner: text} if inner else None
+    if is_chat(original):
+        return with_last_text(original, "user" if field == "input" else "assistant", text)
+    if type(original) is list and field != "input":  # the first of several right answers
+        return [text, *original[1:]]
+    return None
+
+
+@cache
+def _names_with_meaning() -> frozenset[str]:
+    """The keys that reading may take for a field."""
+    paths = (path for t in TABLES.values() for paths in t.fields.values() for path in paths)
+    everyday = (*names.CHATS, *names.QUESTIONS, *names.TRUTHS, *names.ANSWERS, PATCH_KEY)
+    others = (name for group in names.OTHER_FIELDS.values() for name in group)
+    fields = (field for kind in KINDS for field in kind.fields)
+    heads = (path.partition(".")[0] for path in paths)
+    return frozenset(map(normalize, (*heads, *everyday, *others, *fields)))
