@@ -38,7 +38,7 @@ from goldenspec.formats import (
     split_name,
     stamp,
 )
-from goldenspec.layouts import OWN_LAYOUT, WRITABLE_LAYOUTS, layout_for, writer_for
+from goldenspec.layouts import OWN_LAYOUT, PLAIN_LAYOUT, WRITABLE_LAYOUTS, layout_for, writer_for
 from goldenspec.model import AnyGolden
 from goldenspec.problems import DatasetError, Problem
 
@@ -106,7 +106,7 @@ def save(goldens: Iterable[AnyGolden], target: File, **options: Unpack[WriteKeyw
     """Write goldens to a path, atomically, or to a binary file.
 
     Raises DatasetError for a value that would not read back the same, and, unless `replace` is
-    set, for a file that holds more than records or is in another layout.
+    set, for a file that holds more than records or is in another tool's layout.
     """
     Writing(goldens, target, **options).run()
 
@@ -328,12 +328,12 @@ class Writing:
                     raise DatasetError([self.report.problem("lossy-rewrite", message)])
 
     def _require_same_layout(self, found: str) -> None:
-        """Any layout may replace ours, and ours, if it is named, may replace any."""
+        """A tool's layout is replaced only by itself, or by ours if that is named."""
         layout = self.writer.options.layout
-        if layout != OWN_LAYOUT and found not in (OWN_LAYOUT, layout):
+        if layout != OWN_LAYOUT and found not in (OWN_LAYOUT, PLAIN_LAYOUT, layout):
             keep = f"keep it with --to-layout {found} (layout= in Python), "
             message = (
-                f"the file is in the {found} layout, which replacing it would change; "
+                f"replacing the file would change its layout ({found}); "
                 f"{keep * (found in WRITABLE_LAYOUTS)}{REPLACE_ADVICE}"
             )
             raise DatasetError([self.report.problem("lossy-rewrite", message)])

@@ -291,9 +291,9 @@ def test_another_tools_file_is_not_replaced_unasked(tmp_path, layout, name):
     path = tmp_path / name
     gs.save([FULL], path, layout="ragas")
     before = path.read_bytes()
-    with pytest.raises(gs.DatasetError, match=r"in the ragas layout.*--to-layout ragas"):
+    with pytest.raises(gs.DatasetError, match=r"its layout \(ragas\).*--to-layout ragas"):
         gs.save([FULL], path, layout=layout)
-    with pytest.raises(gs.DatasetError, match="would drop"):
+    with pytest.raises(gs.DatasetError, match="ragas layout"):
         gs.fmt(path)
     assert path.read_bytes() == before
 
@@ -301,9 +301,9 @@ def test_another_tools_file_is_not_replaced_unasked(tmp_path, layout, name):
 @pytest.mark.parametrize("options", [{"layout": "goldenspec"}, {"replace": True}])
 def test_another_tools_file_is_replaced_when_asked(tmp_path, options):
     path = tmp_path / "a.csv"
-    path.write_text("question,answer\nQ?,A\n")
+    path.write_text("user_input,reference\nQ?,A\n")
     goldens = gs.load(path)
-    with pytest.raises(gs.DatasetError, match="in the plain layout"):
+    with pytest.raises(gs.DatasetError, match="ragas"):
         gs.save(goldens, path)
     gs.save(goldens, path, **options)
     assert gs.load(path, layout="goldenspec") == goldens
@@ -315,3 +315,10 @@ def test_a_layout_replaces_itself(tmp_path, layout, format):
     for golden in (gs.Golden("Q?"), FULL):
         gs.save([golden], path, layout=layout)
     assert gs.load(path, layout=layout) == [FULL]
+
+
+def test_a_file_that_may_be_either_of_two_tools_is_not_replaced(tmp_path):
+    path = tmp_path / "a.json"
+    path.write_text('[{"inputs": {"question": "Q?"}, "outputs": {"answer": "A"}}]')
+    with pytest.raises(gs.DatasetError, match="would change its layout"):
+        gs.save([FULL], path)

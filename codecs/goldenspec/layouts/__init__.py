@@ -6,7 +6,7 @@ from goldenspec.core import Layout, ReadOptions, RecordWriter, Report, WriteOpti
 from goldenspec.layouts.column_map import DISPLACED_PREFIX, ColumnMap
 from goldenspec.layouts.evidence import has_tests_or_messages, is_sure_answer, is_sure_question
 from goldenspec.layouts.reading import ToolLayout
-from goldenspec.layouts.tables import TABLES
+from goldenspec.layouts.tables import PLAIN, TABLES
 from goldenspec.model import AnyGolden
 from goldenspec.problems import show
 
@@ -14,6 +14,7 @@ __all__ = [
     "DISPLACED_PREFIX",
     "LAYOUT_NAMES",
     "OWN_LAYOUT",
+    "PLAIN_LAYOUT",
     "WRITABLE_LAYOUTS",
     "has_tests_or_messages",
     "is_sure_answer",
@@ -23,6 +24,7 @@ __all__ = [
 ]
 
 OWN_LAYOUT = "goldenspec"
+PLAIN_LAYOUT = PLAIN.name
 LAYOUT_NAMES = (OWN_LAYOUT, *TABLES)
 WRITABLE_LAYOUTS = (OWN_LAYOUT, *(name for name, table in TABLES.items() if table.written))
 

@@ -130,13 +130,14 @@ class ToolLayout(Layout):
         self._table = self._table or TABLES.get(patch.layout or CHAT.name * patch.single_turn)
         mapped, line = self._column_map.sources, _first_line(frame, batch)
         try:
+            self.name = "ambiguous"  # which stands if the marks of several tools fit
             table = self._table or recognize.choose_table(_sample(frame, frame.keys()), mapped)
+            self.name = Layout.name
             if table.prepare:
                 table.prepare(frame)
             sample = _sample(frame, frame.keys())
             plan = recognize.plan(table, sample, mapped)
         except recognize.Ambiguous as doubt:
-            self.name = PLAIN.name  # whichever it is, it is not ours
             batch.report.abort("ambiguous", str(doubt), line)
         if plan is None and self.is_named and table is not PLAIN:
             message = (

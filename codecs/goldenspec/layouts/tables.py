@@ -216,7 +216,7 @@ TABLES = {
                 "inputs.* outputs",
                 "inputs.* expectations",
                 *(f"inputs.* outputs {key}" for key in ("expectations", "tags", "trace")),
-                "inputs.* outputs expectations metadata",
+                *(f"inputs.* outputs expectations {key}" for key in ("metadata", "dataset_id")),
             ),
         ),
         Table(
