@@ -244,7 +244,7 @@ def test_text_stays_text_in_promptfoo(text):
         actual_output=text,
         context=[text, "b"],
         additional_metadata={"a": [text], "b": {"$ref": "a.json"}, "c": 1},
-        extra={"provider": "exec:a", "options": {"transform": "a"}},
+        extra={"vars": "a", "provider": "exec:a", "options": {"transform": "a"}},
     )
     (record,) = records_of([golden], "promptfoo")
     assert record.keys() == {"vars", "assert", "metadata"}

@@ -41,7 +41,7 @@ def unescape(template: str) -> str:
 
 def finish(record: dict[str, Any], golden: dict[str, Any]) -> dict[str, Any]:
     """Put the answer among the graders, and leave out what promptfoo would act on."""
-    if "vars" not in golden and "assert" not in record:  # so these keys are not promptfoo's
+    if type(golden.get("vars")) is not dict and not record.get("assert"):  # not from promptfoo
         record = {key: value for key, value in record.items() if key not in _ACTIVE_KEYS}
     metadata = record.pop("metadata", {})
     answer = record.pop("expected_output", None)
