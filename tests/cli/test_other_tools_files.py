@@ -77,6 +77,11 @@ def test_a_table_with_no_header_row(run):
     assert json.loads(result.stdout) == {"input": "a", "name": "b"}
 
 
+def test_convert_writes_for_another_tool(run):
+    result = run("convert - - --from csv --to jsonl --to-layout ragas", "input\na\n")
+    assert json.loads(result.stdout)["user_input"] == "a"
+
+
 def test_fmt_leaves_another_tool_s_file(run, write):
     path = write("a.jsonl", RAGAS)
     named = run("fmt a.jsonl")
