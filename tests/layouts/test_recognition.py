@@ -263,3 +263,25 @@ def test_a_table_with_no_header_is_read_under_the_given_names(tmp_path):
 def test_no_encoding_is_guessed():
     message = refusal("问题,答案\n几点？,九点\n".encode("gbk"), "csv").message
     assert "--encoding" in message and "1252" not in message
+
+
+def test_a_config_of_equal_lists_is_a_wrapper_and_not_columns():
+    config = {"prompts": ["Say {{q}}"], "providers": ["echo"], "tests": [{"vars": {"q": "Hi"}}]}
+    assert [golden["input"] for golden in read(json.dumps(config), "json")] == ["Hi"]
+
+
+def test_a_single_message_gives_its_text_and_not_its_role():
+    message = {"role": "user", "parts": [{"text": "Hi"}]}
+    golden = one({"prompt": message, "reference": {"role": "model", "parts": [{"text": "Hello"}]}})
+    assert (golden["input"], golden["expected_output"]) == ("Hi", "Hello")
+
+
+def test_a_structured_answer_beside_a_text_input_names_the_option_that_reads_it():
+    record = {"input": "Hi", "expected_output": {"rows": [1]}}
+    with pytest.raises(gs.DatasetError, match="--layout plain"):
+        one(record)
+    assert one(record, layout="plain")["expected_output"] == '{"rows":[1]}'
+
+
+def test_a_flag_in_yaml_is_text_under_another_name_too():
+    assert read("- question: Hi\n  answer: True\n", "yaml") == [HI | {"expected_output": "True"}]

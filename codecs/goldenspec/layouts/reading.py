@@ -99,6 +99,13 @@ class ToolLayout(Layout):
             return False
         answers = [key for key in keys if normalize(key) in ("expectedoutput", "scenario")]
         unused = [key for key in keys if normalize(key) in _UNUSED_ANSWERS]
+        outputs = (key for key in answers if normalize(key) != "scenario")
+        if any(dict in map(type, frame.peek(key)) for key in outputs):
+            message = (
+                "a golden's answer is text, but these are objects, as in Langfuse's files; "
+                "to take the text or the JSON of each, use --layout plain"
+            )
+            batch.report.add("wrong-type", message, _first_line(frame, batch))
         if unused and all(is_absent(frame.peek(key)) for key in answers):
             option = printable(shell_word(f"expected_output={unused[0]}"))
             self.note = (
@@ -207,7 +214,9 @@ class _Translation:
     def _read_field(self, field: Field, key: str, inner: str) -> None:
         given = self._frame.peek(key)
         column = [values.inside(value, inner, field.name) for value in given] if inner else given
-        column, whole = values.fit_column(field, column)
+        column, whole = values.fit_column(
+            field, column, flags_are_text=self._batch.locator.has_plain_text
+        )
         if inner:
             alone = [type(value) is dict and value.keys() == {inner} for value in given]
             whole = alone if whole is None else list(map(min, alone, whole))

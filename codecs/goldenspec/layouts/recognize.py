@@ -191,7 +191,7 @@ def _cites_sources(key: str, values: Column) -> bool:
         return False
     items = [item for value in values for item in (value if type(value) is list else [value])]
     if normalize(key) in ("reference", "references") and dict in map(type, items):
-        return True
+        return not is_chat(items)
     return all(type(item) is str and _CITATION.fullmatch(item) for item in items)
 
 

@@ -22,7 +22,7 @@ from goldenspec.model import ToolCall
 Fitted = tuple[Any, bool]
 
 _SCALARS = (str, int, float)
-_PLAIN = {NoneType, *_SCALARS}
+_LABELS = ("role", "type", "id")  # text under these keys says what a value is, and is not the value
 _ANSWER_FIELDS = ("expected_output", "expected_outcome", "actual_output")
 _PASSAGE_KEYS = ("context", "text", "content", "page_content", "chunk")
 # The keys that hold the text of a structured value. A later group counts only without an earlier.
@@ -35,9 +35,14 @@ _INNER_ANSWERS = (
 _JOINED = re.compile(r"\|\||[^\s|]\|[^\s|]")
 
 
-def fit_column(field: Field, values: Column) -> tuple[Column, Column | None]:
-    """The values for a field, and for each whether it is whole. None says that all of them are."""
-    if _fit_as_they_are(field, values):
+def fit_column(
+    field: Field, values: Column, *, flags_are_text: bool
+) -> tuple[Column, Column | None]:
+    """The values for a field, and for each whether it is whole. None says that all of them are.
+
+    In YAML, `true` in a text field is text, which the usual rules then take from the file.
+    """
+    if _fit_as_they_are(field, values, {*_SCALARS, bool} if flags_are_text else {*_SCALARS}):
         return values, None
     fit = _fitter(field)
     fitted = [(None, True) if value is None else fit(value) for value in values]
@@ -80,18 +85,18 @@ def inner_key(value: dict[str, Any], field: str) -> str | None:
     """The key of a structured value's one known text, or else of its only text."""
     known = _known_keys(tuple(value), field in _ANSWER_FIELDS)
     texts = [key for key in known if value[key] is not None] or [
-        key for key, inner in value.items() if type(inner) is str
+        key for key, inner in value.items() if type(inner) is str and key not in _LABELS
     ]
     return texts[0] if len(texts) == 1 else None
 
 
-def _fit_as_they_are(field: Field, values: Column) -> bool:
+def _fit_as_they_are(field: Field, values: Column, texts: set[type]) -> bool:
     types = set(map(type, values))
     if isinstance(field.shape, Text):
-        return types <= _PLAIN
+        return types - {NoneType} <= texts
     if is_joinable(field.shape):
         items = flatten(of_type(list, values))
-        return types <= {NoneType, str, list} and set(map(type, items)) <= set(_SCALARS)
+        return types <= {NoneType, str, list} and set(map(type, items)) <= texts
     return field.name == "additional_metadata" and types <= {NoneType, dict}
 
 
@@ -126,6 +131,8 @@ def _fit_question(value: Any) -> Fitted:
         return value, True
     if type(value) is dict and (key := inner_key(value, "input")) is not None:
         return _fit_question(value[key])[0], False
+    if is_chat([value]):
+        value = [value]
     if is_chat(value) and (text := last_user_text(value)) is not None:
         return text, False
     return json_text.encode(value).decode(), False
@@ -138,7 +145,11 @@ def _fit_answer(value: Any) -> Fitted:
         return str(value).lower(), False
     if type(value) is dict:
         key = inner_key(value, "expected_output")
-        return None if key is None else _fit_answer(value[key])[0], False
+        if key is not None:
+            return _fit_answer(value[key])[0], False
+        if not is_chat([value]):
+            return json_text.encode(value).decode() if value else None, False
+        value = [value]
     if is_chat(value):
         return last_assistant_text(value), False
     return _fit_answer(value[0])[0] if value and value[0] is not None else None, False

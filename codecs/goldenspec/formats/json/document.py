@@ -168,9 +168,14 @@ def _is_by_column(members: _Members, reader: RecordReader) -> bool:
     layout = reader.layout
     if not all(memoryview(value)[0] == ord("[") for value in members.values()):
         return False
-    return any(
+    has_inputs = any(
         layout.may_start_record(key) and _ARRAY_OF_INPUTS.match(memoryview(value))
         for key, value in members.items()
+    )
+    # A promptfoo config has a list of `prompts` too, but its records are in `tests`.
+    return has_inputs and not any(
+        _holds_records(value, lambda key: layout.starts_record(key) or layout.may_start_record(key))
+        for value in members.values()
     )
 
 
