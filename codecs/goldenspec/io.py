@@ -266,8 +266,13 @@ def _position(stream: IO[bytes]) -> tuple[int, int | None]:
 
 def _read_start(path: str | os.PathLike[str], format: str) -> Reading | None:
     """A reading of the first batch, which tells the layout. None if the file is plainly ours."""
-    with open(path, "rb") as file:
-        if _OWN_START.match(file.read(64)):
+    _, compression = split_name(os.fspath(path))
+    with (
+        suppress(Unreadable),
+        open(path, "rb") as file,
+        decompressed(file, compression, Report(None)) as data,
+    ):
+        if _OWN_START.match(data.read(64)):
             return None
     reading = Reading(path, format=format, detailed=True)
     with closing(reading.scan()) as batches:

@@ -27,7 +27,7 @@ FULL = gs.Golden(
     expected_tools=[gs.ToolCall("search", input_parameters={"q": "France"})],
     additional_metadata={"level": 1},
     comments="easy",
-    extra={"answer": "no", "rubrics": 5, "owner": None},
+    extra={"answer": "no", "rubrics": 5, "owner": None, "": []},
 )
 SYSTEM = {"role": "system", "content": "Be brief."}
 ASKED = {"role": "user", "content": "Q?"}

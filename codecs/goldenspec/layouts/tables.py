@@ -32,7 +32,7 @@ class Written(NamedTuple):
     keys: dict[str, Any]  # the tool's other keys, each with the type that it accepts
     structures: dict[str, Any]  # the type that the input or the answer may have besides text
     messages: str | None = None  # a style in message_writing.py, if the tool holds conversations
-    unique: str = ""  # a key whose value no two records may share
+    unique: str | None = None  # a key whose value no two records may share
     ignores_other_keys: bool = False
     needs_input: bool = False  # whether it refuses an empty one
     patch_at_top: bool = False  # rather than in the metadata

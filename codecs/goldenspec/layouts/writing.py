@@ -102,7 +102,7 @@ class ToolWriter(RecordWriter):
         for key, value in golden.items():
             if key not in record and self._has_place_for(key, value):
                 record[key] = value
-        if written.unique in record:
+        if written.unique and written.unique in record:
             if record[written.unique] in self._seen:
                 del record[written.unique]
             else:
