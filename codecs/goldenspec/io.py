@@ -8,10 +8,11 @@ from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Se
 from contextlib import ExitStack, closing, suppress
 from contextvars import ContextVar
 from itertools import chain
-from typing import IO, Any, NamedTuple, Unpack
+from typing import IO, Any, NamedTuple, Unpack, overload
 
 from goldenspec.core import (
     Batch,
+    FileKeywords,
     ReadKeywords,
     ReadOptions,
     RecordReader,
@@ -39,7 +40,7 @@ from goldenspec.formats import (
     stamp,
 )
 from goldenspec.layouts import OWN_LAYOUT, PLAIN_LAYOUT, WRITABLE_LAYOUTS, layout_for, writer_for
-from goldenspec.model import AnyGolden
+from goldenspec.model import AnyGolden, Kind
 from goldenspec.problems import DatasetError, Problem
 
 REPLACE_ADVICE = "write to another file, or replace this one with --force (replace=True in Python)"
@@ -55,24 +56,48 @@ on_progress: ContextVar[Callable[[str | None, int, int | None], None]] = Context
 on_note: ContextVar[Callable[[str | None, str], None]] = ContextVar("on_note")
 
 
-def load(source: File, **options: Unpack[ReadKeywords]) -> list[AnyGolden]:
+@overload
+def load(source: File, *, kind: type[Kind], **options: Unpack[FileKeywords]) -> list[Kind]: ...
+@overload
+def load(
+    source: File, *, kind: None = None, **options: Unpack[FileKeywords]
+) -> list[AnyGolden]: ...
+def load(source: File, *, kind: Any = None, **options: Unpack[FileKeywords]) -> list[Any]:
     """Read a whole dataset from a path, a folder or a binary file, or raise DatasetError."""
+    read: ReadKeywords = {**options, "kind": kind}
     goldens: list[AnyGolden] = []
-    for reading in as_one_dataset(Reading(file, **options) for file in files_of(source, options)):
+    for reading in as_one_dataset(Reading(file, **read) for file in files_of(source, read)):
         goldens += reading.load()
     return goldens
 
 
-def loads(data: bytes | str, **options: Unpack[ReadKeywords]) -> list[AnyGolden]:
+@overload
+def loads(
+    data: bytes | str, *, kind: type[Kind], **options: Unpack[FileKeywords]
+) -> list[Kind]: ...
+@overload
+def loads(
+    data: bytes | str, *, kind: None = None, **options: Unpack[FileKeywords]
+) -> list[AnyGolden]: ...
+def loads(data: bytes | str, *, kind: Any = None, **options: Unpack[FileKeywords]) -> list[Any]:
     """Read a whole dataset from memory. `format` is required."""
     if isinstance(data, str):
         data, options["encoding"] = data.encode(errors="surrogatepass"), "utf-8"
-    return load(io.BytesIO(data), **options)
+    return Reading(io.BytesIO(data), kind=kind, **options).load()
 
 
-def iter_load(source: File, **options: Unpack[ReadKeywords]) -> Iterator[AnyGolden]:
+@overload
+def iter_load(
+    source: File, *, kind: type[Kind], **options: Unpack[FileKeywords]
+) -> Iterator[Kind]: ...
+@overload
+def iter_load(
+    source: File, *, kind: None = None, **options: Unpack[FileKeywords]
+) -> Iterator[AnyGolden]: ...
+def iter_load(source: File, *, kind: Any = None, **options: Unpack[FileKeywords]) -> Iterator[Any]:
     """Read a dataset of any size. Raises DatasetError on reaching the first bad record."""
-    for reading in as_one_dataset(Reading(file, **options) for file in files_of(source, options)):
+    read: ReadKeywords = {**options, "kind": kind}
+    for reading in as_one_dataset(Reading(file, **read) for file in files_of(source, read)):
         yield from chain.from_iterable(reading.until_error())
 
 
@@ -88,18 +113,25 @@ def validate(source: File, **options: Unpack[ReadKeywords]) -> list[Problem]:
     return reading.report.problems()
 
 
-def from_dict(record: Mapping[str, Any]) -> AnyGolden:
+@overload
+def from_dict(record: Mapping[str, Any], *, kind: type[Kind]) -> Kind: ...
+@overload
+def from_dict(record: Mapping[str, Any], *, kind: None = None) -> AnyGolden: ...
+def from_dict(record: Mapping[str, Any], *, kind: Any = None) -> Any:
     """Read one record, by the same rules as a file's. The record is left as it is."""
-    return from_dicts([record], layout=None)[0]
+    return from_dicts([record], layout=None, kind=kind)[0]
 
 
 def from_dicts(
-    records: list[Any], name: str | None = None, layout: str | None = OWN_LAYOUT
+    records: list[Any],
+    name: str | None = None,
+    layout: str | None = OWN_LAYOUT,
+    kind: type[AnyGolden] | None = None,
 ) -> list[AnyGolden]:
     """Read records of one kind. `name` stands for the file in problems."""
     source = InMemory(lambda reader: read_dicts(records, reader), name)
     # A dict cannot repeat a key, so the check for repeated keys is turned off.
-    return Reading(source, layout=layout, last_key_wins=True).load()
+    return Reading(source, kind=kind, layout=layout, last_key_wins=True).load()
 
 
 def save(goldens: Iterable[AnyGolden], target: File, **options: Unpack[WriteKeywords]) -> None:
@@ -157,7 +189,7 @@ def as_one_dataset(readings: Iterable["Reading"]) -> Iterator["Reading"]:
     """Hold each reading to the kind of those before it, so that it locates any other."""
     kind = None
     for reading in readings:
-        reading.reader.kind = kind
+        reading.reader.kind = reading.reader.kind or kind
         yield reading
         kind = reading.reader.kind
 

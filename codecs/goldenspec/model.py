@@ -1,6 +1,6 @@
 """The records. Each field is declared here and nowhere else in the code."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, TypeVar
 
 from msgspec import Meta, Struct, field
 
@@ -164,6 +164,7 @@ class ConversationalGolden(BaseGolden):
 
 
 AnyGolden = Golden | ConversationalGolden
+Kind = TypeVar("Kind", bound=AnyGolden)
 
 # Keys under which DeepEval itself writes a field. Unlike other spellings, they get no warning.
 DEEPEVAL_KEYS: dict[type[Model], dict[str, str]] = {

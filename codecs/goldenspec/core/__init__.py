@@ -7,7 +7,7 @@ from goldenspec.core import columns, embedded, json_text, limits, shapes, text_l
 from goldenspec.core.any_values import check_writable, is_encodable
 from goldenspec.core.batch import Batch, Location, Locator, Position
 from goldenspec.core.decode import RecordReader
-from goldenspec.core.encode import EncodedBatch, RecordWriter
+from goldenspec.core.encode import EncodedBatch, RecordWriter, as_standard
 from goldenspec.core.frames import ColumnFrame, DictFrame, Frame
 from goldenspec.core.gc_pause import gc_paused
 from goldenspec.core.layout import Layout
@@ -16,6 +16,7 @@ from goldenspec.core.options import (
     EXTRA_PREFIX,
     LIST_DELIMITER,
     TOOL_DELIMITER,
+    FileKeywords,
     ReadKeywords,
     ReadOptions,
     WriteKeywords,
@@ -33,6 +34,7 @@ __all__ = [
     "ColumnFrame",
     "DictFrame",
     "EncodedBatch",
+    "FileKeywords",
     "Frame",
     "Layout",
     "Location",
@@ -46,6 +48,7 @@ __all__ = [
     "Unreadable",
     "WriteKeywords",
     "WriteOptions",
+    "as_standard",
     "check_writable",
     "columns",
     "embedded",

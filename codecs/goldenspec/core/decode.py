@@ -8,7 +8,15 @@ from goldenspec.core.layout import Layout
 from goldenspec.core.objects import read_frame
 from goldenspec.core.options import ReadOptions
 from goldenspec.core.report import Report
-from goldenspec.core.shapes import KIND_NAMES, KINDS, MULTI_TURN, SINGLE_TURN, Object, normalize_key
+from goldenspec.core.shapes import (
+    KIND_NAMES,
+    KINDS,
+    MULTI_TURN,
+    SINGLE_TURN,
+    Object,
+    golden_shape,
+    normalize_key,
+)
 from goldenspec.core.typed import Decode, Typed, decode_typed
 from goldenspec.problems import Problem, show
 
@@ -28,6 +36,9 @@ class RecordReader:
         self.options = options
         self.layout = layout or Layout()
         self.kind: Object | None = None  # known from the first record that has one
+        self._asked_for = golden_shape(options.kind) if options.kind else None
+        if self._asked_for:
+            self.kind = self._asked_for.kind
         self.count = 0
         self.headings: list[str] = []  # the names of the columns, if the file is a table
         self.joins_lists = False  # a fact of the format: whether | separates items in text
@@ -63,11 +74,12 @@ class RecordReader:
         """The records as `decode` gives them for a type that they all fit, if there is one."""
         if self.layout.sources or self.layout.is_named:
             return None
-        return decode_typed([self.kind] if self.kind else list(KINDS), decode, text)
+        shape = self._asked_for or self.kind
+        return decode_typed([shape] if shape else list(KINDS), decode, text)
 
     def from_typed(self, batch: Batch, typed: Typed) -> Batch:
         if typed.values and isinstance(typed.shape, Object):
-            self.kind = typed.shape
+            self.kind = typed.shape.kind
         return self._finish(batch, typed.finish(batch.records, repair.read))
 
     def from_values(self, batch: Batch, values: Column) -> Batch:
@@ -87,12 +99,21 @@ class RecordReader:
         frame = self.layout.read(frame, batch)
         keys = frame.keys()
         kind = self._check_kinds(batch, frame, keys)
-        return self._finish(batch, read_frame(kind, frame, keys, batch.records, repair.read))
+        return self._finish(
+            batch, read_frame(self._asked_for or kind, frame, keys, batch.records, repair.read)
+        )
 
     def _finish(self, batch: Batch, goldens: Column) -> Batch:
         self.count += len(goldens)
         batch.keep_valid(goldens)
         return batch
+
+    def _why_mixed(self, kind: Object) -> str:
+        if self._asked_for is None:
+            return mixed_kinds_message(kind)
+        return (
+            f"this record is not {KIND_NAMES[kind]}, so it is no {self._asked_for.model.__name__}"
+        )
 
     def _check_kinds(self, batch: Batch, frame: Frame, keys: list[str]) -> Object:
         """The kind to read this batch as. Records of the other kind are reported."""
@@ -112,7 +133,7 @@ class RecordReader:
         kind = self.kind or (MULTI_TURN if scenario_keys and not input_keys else SINGLE_TURN)
         odd = sorted(with_scenario if kind is SINGLE_TURN else with_input - with_scenario)
         advice = f", or {_LABEL_ADVICE}" if odd and with_input & with_scenario else ""
-        batch.records.report("mixed-kinds", odd, mixed_kinds_message(kind) + advice)
+        batch.records.report("mixed-kinds", odd, self._why_mixed(kind) + advice)
         batch.abandoned.update(odd)
         if kind is MULTI_TURN:
             message = (

@@ -8,13 +8,13 @@ objects are never touched.
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cache, partial
-from itertools import islice
+from itertools import chain, groupby, islice
 from types import NoneType
 from typing import Any
 
 import msgspec
 
-from goldenspec.core import scalars
+from goldenspec.core import json_text, scalars
 from goldenspec.core.any_values import check_writable, is_encodable
 from goldenspec.core.batch import Batch, Location, Locator
 from goldenspec.core.columns import (
@@ -48,10 +48,12 @@ from goldenspec.core.shapes import (
     Shape,
     Text,
     field_named,
+    golden_shape,
     normalize_key,
+    object_shape,
 )
 from goldenspec.core.text_lists import KeptText, may_hold_markers, read_marker
-from goldenspec.model import AnyGolden, Persona, RetrievedContextData
+from goldenspec.model import AnyGolden, ConversationalGolden, Golden, Persona, RetrievedContextData
 from goldenspec.problems import show
 
 _FIRST_BATCH = 64
@@ -78,11 +80,10 @@ class RecordWriter:
         self._batch_size = _FIRST_BATCH
 
     def __iter__(self) -> Iterator["EncodedBatch"]:
-        for goldens in self._batches():
+        for goldens in chain.from_iterable(map(self._of_one_class, self._batches())):
             self._last_length = len(goldens)
             self.at = self._location()
-            self._check_kinds(goldens)
-            checked = _encode_objects(self.kind, goldens, self.at)
+            checked = _encode_objects(golden_shape(type(goldens[0])), goldens, self.at)
             self.report.raise_errors()
             yield checked
             self.report.raise_errors()
@@ -127,27 +128,53 @@ class RecordWriter:
     def _location(self) -> Location:
         return Batch(self.report, self.count, Locator(), _NO_READ_OPTIONS).records
 
-    def _check_kinds(self, goldens: Column) -> None:
+    def _of_one_class(self, goldens: Column) -> list[Column]:
+        """Refuse what is not of the dataset's kind. Subclasses of it each get their own batch."""
         if self.count == 0:
-            self.kind = next((k for k in KINDS if type(goldens[0]) is k.model), SINGLE_TURN)
-        if set(map(type, goldens)) == {self.kind.model}:
-            return
-        models = [kind.model for kind in KINDS]
-        odd = [row for row, golden in enumerate(goldens) if type(golden) is not self.kind.model]
-        self.at.report(
+            self.kind = next((k for k in KINDS if isinstance(goldens[0], k.model)), SINGLE_TURN)
+        classes = set(map(type, goldens))
+        if all(issubclass(each, self.kind.model) for each in classes):
+            return (
+                [goldens] if len(classes) == 1 else [list(run) for _, run in groupby(goldens, type)]
+            )
+        at, models = self._location(), tuple(kind.model for kind in KINDS)
+        odd = [row for row, golden in enumerate(goldens) if not isinstance(golden, self.kind.model)]
+        at.report(
             "mixed-kinds",
-            (row for row in odd if type(goldens[row]) in models),
+            (row for row in odd if isinstance(goldens[row], models)),
             mixed_kinds_message(self.kind),
         )
-        self.at.report(
+        at.report(
             "wrong-type",
-            (row for row in odd if type(goldens[row]) not in models),
+            (row for row in odd if not isinstance(goldens[row], models)),
             lambda row: (
                 f"expected a Golden or a ConversationalGolden, found {show(goldens[row])}; "
                 "convert it with from_dict or from_deepeval"
             ),
         )
         self.report.raise_errors()
+        return []
+
+
+def as_standard(goldens: Iterable[Any]) -> Column:
+    """The goldens, with a plain one for each of a subclass. Its own fields become unknown keys."""
+    return [
+        _standard(golden)
+        if isinstance(golden, Golden | ConversationalGolden) and object_shape(type(golden)).base
+        else golden
+        for golden in goldens
+    ]
+
+
+def _standard(golden: AnyGolden) -> Any:
+    shape = object_shape(type(golden))
+    report = Report(None)
+    at = Batch(report, 0, Locator(), _NO_READ_OPTIONS).records
+    [extra] = _encode_objects(shape, [golden], at).extras
+    report.raise_errors()
+    model: Any = shape.kind.model
+    fields = {name: getattr(golden, name) for name in shape.kind.fields}
+    return model(**fields, extra=json_text.decode(json_text.encode(extra)))
 
 
 def _size(goldens: Column) -> int:
@@ -168,11 +195,11 @@ class EncodedBatch(msgspec.Struct):
     objects: Column
     columns: dict[str, Column]
     extras: list[dict[str, Any]]
-    changed: bool  # whether any column differs from what the objects hold
+    changed: bool  # whether the objects, as they are, would not encode as the canonical records
 
     def records(self) -> Column:
         """Values that msgspec encodes as the canonical records."""
-        if not self.changed and not any(self.extras):
+        if not self.changed:
             return self.objects
         records: list[dict[str, Any]] = [{} for _ in self.objects]
         for name, values in self.columns.items():
@@ -186,7 +213,7 @@ class EncodedBatch(msgspec.Struct):
 
 def _encode_objects(shape: Object, objects: Column, at: Location) -> EncodedBatch:
     """Check objects of one shape. The result means nothing if a problem was reported."""
-    if shape is MULTI_TURN:
+    if shape.kind is MULTI_TURN:
         objects = _with_personas_in_step(objects, at)
     columns, changed = {}, False
     given = columns_of(objects)
@@ -195,11 +222,35 @@ def _encode_objects(shape: Object, objects: Column, at: Location) -> EncodedBatc
         if field.required and (values is None or NoneType in set(map(type, values))):
             missing = (i for i, owner in enumerate(objects) if getattr(owner, name) is None)
             at.key(name).report("missing-field", missing, f"{name} is required")
+        elif shape.has_defaults and not field.required:
+            _require_defaults_kept(shape, name, objects, at)
         if values is not None:
             columns[name] = _prepare(field.shape, values, at.key(name))
             changed |= columns[name] is not values
     extras = _checked_extras(shape, given.get("extra", [None] * len(objects)), at)
-    return EncodedBatch(objects, columns, extras, changed)
+    changed |= any(extras)
+    if shape.base is None:
+        return EncodedBatch(objects, columns, extras, changed)
+    changed |= shape.has_defaults or list(columns) != [name for name in given if name in columns]
+    scalars.check_constraints(shape, given, at)
+    own = {name: columns.pop(name) for name in shape.own_fields if name in columns}
+    return EncodedBatch(objects, columns, _as_unknown_keys(own, extras), changed)
+
+
+def _require_defaults_kept(shape: Object, name: str, objects: Column, at: Location) -> None:
+    """A file does not tell null from absent, and an absent field reads as its default."""
+    [field] = [field for field in msgspec.structs.fields(shape.model) if field.name == name]
+    if field.default is not None:
+        rows = (row for row, owner in enumerate(objects) if getattr(owner, name) is None)
+        at.key(name).report("unwritable", rows, "None would read back as the field's default")
+
+
+def _as_unknown_keys(own: dict[str, Column], extras: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """A subclass's own fields come first among the unknown keys."""
+    for name, values in reversed(own.items()):
+        pairs = zip(values, extras, strict=True)
+        extras = [extra if value is None else {name: value, **extra} for value, extra in pairs]
+    return extras
 
 
 def _prepare(shape: Shape, values: Column, at: Location, *, nullable: bool = True) -> Column:
@@ -320,7 +371,7 @@ def _checked_extras(shape: Object, extras: Column, at: Location) -> list[dict[st
 
 
 def _field_read_from(shape: Object, key: str) -> str | None:
-    if shape is SINGLE_TURN and normalize_key(key) == "scenario":
+    if shape.kind is SINGLE_TURN and normalize_key(key) == "scenario":
         return "scenario"
     field = field_named(shape, key)
     return field.name if field else None

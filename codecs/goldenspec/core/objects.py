@@ -10,6 +10,7 @@ from goldenspec.core.any_values import check_depth
 from goldenspec.core.batch import Location
 from goldenspec.core.columns import Column, Rule, getter, is_absent, set_all
 from goldenspec.core.frames import Frame
+from goldenspec.core.scalars import check_constraints
 from goldenspec.core.shapes import (
     MULTI_TURN,
     Field,
@@ -46,6 +47,7 @@ def read_frame(shape: Object, frame: Frame, keys: list[str], at: Location, read:
     }
     description_key = spellings.get("user_description", [""])[0]
     objects = build_objects(shape, columns, frame.size, at.key(description_key))
+    check_constraints(shape, columns, at)
     if unknown:
         frame.give_rest_to(objects)
         check_depth(None, getter("extra")(objects), at)
@@ -59,14 +61,20 @@ def build_objects(
     """Model objects from columns that have been read. A persona conflict is reported."""
     required = [name for name, field in shape.fields.items() if field.required]
     model: Any = shape.model
-    if required:
-        objects = list(map(model, *(columns[name] for name in required)))
-    else:
+    if not required:
         objects = [model() for _ in range(size)]
+    elif tuple(required) == model.__match_args__[: len(required)]:
+        objects = list(map(model, *(columns[name] for name in required)))
+    else:  # a subclass may have a required field that is passed by keyword
+        rows = zip(*(columns[name] for name in required), strict=True)
+        objects = [model(**dict(zip(required, row, strict=True))) for row in rows]
     for name, values in columns.items():
-        if name not in required and not is_absent(values):
-            set_all(objects, name, values)
-    if shape is MULTI_TURN:
+        if name in required or is_absent(values):
+            continue
+        if shape.has_defaults:
+            values = list(map(_either, values, getter(name)(objects)))
+        set_all(objects, name, values)
+    if shape.kind is MULTI_TURN:
         reconcile_personas(objects, description_at)
     return objects
 
@@ -78,7 +86,7 @@ def reconcile_personas(goldens: list[ConversationalGolden], at: Location) -> Non
             persona is None or (type(persona) is Persona and type(persona.characteristics) is str)
         ):
             try:
-                golden.__post_init__()
+                ConversationalGolden.__post_init__(golden)
             except ValueError as conflict:
                 at.report("persona-conflict", [index], str(conflict))
 

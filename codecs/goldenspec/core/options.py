@@ -7,6 +7,7 @@ from typing import TypedDict
 import msgspec
 
 from goldenspec.core.shapes import KINDS, ListOf, Object, Shape
+from goldenspec.model import AnyGolden
 from goldenspec.problems import show
 
 LIST_DELIMITER = "|"
@@ -14,7 +15,7 @@ TOOL_DELIMITER = ";"
 EXTRA_PREFIX = "extra."
 
 
-class ReadKeywords(TypedDict, total=False):
+class FileKeywords(TypedDict, total=False):
     """The keyword arguments of every function that reads: see `ReadOptions`."""
 
     format: str | None
@@ -30,6 +31,12 @@ class ReadKeywords(TypedDict, total=False):
     last_key_wins: bool
 
 
+class ReadKeywords(FileKeywords, total=False):
+    """With `kind`, which the functions whose result depends on it declare for themselves."""
+
+    kind: type[AnyGolden] | None
+
+
 class WriteKeywords(TypedDict, total=False):
     """The keyword arguments of every function that writes: see `WriteOptions`."""
 
@@ -41,6 +48,7 @@ class WriteKeywords(TypedDict, total=False):
 
 
 class ReadOptions(msgspec.Struct, frozen=True, kw_only=True):
+    kind: type[AnyGolden] | None = None  # the class that every golden must be
     format: str | None = None
     layout: str | None = None  # recognised if it is not named
     columns: Mapping[str, str] | None = None  # field -> the file's name for it

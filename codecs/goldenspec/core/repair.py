@@ -61,9 +61,11 @@ def _rules(shape: Shape) -> Mapping[type, Rule]:
             return {str: scalars.read_words}
         case Number(whole=whole):
             floats = scalars.read_whole_floats if whole else scalars.check_bounds
-            return {int: scalars.check_bounds, float: floats, str: _read_number_texts}
+            is_float = shape.annotation is float  # only in a subclass: our own keep 1 and 1.0 apart
+            integers = scalars.read_integers_as_floats if is_float else scalars.check_bounds
+            return {int: integers, float: floats, str: _read_number_texts}
         case Flag():
-            return {bool: unchanged}
+            return {bool: unchanged, str: scalars.read_flag_cells}
         case Chunk():
             as_text = scalars.read_numbers_as_text
             return {
@@ -121,6 +123,8 @@ def _read_lists(shape: ListOf, lists: Column, at: Location) -> Column:
 
 
 def _read_items(shape: Shape, items: Column, at: Location) -> Column:
+    if isinstance(shape, AnyValue):
+        return check_depth(shape, items, at)
     if isinstance(shape, Text | Chunk):
         return _read_required(shape, items, at)
     if shape.annotation is ToolCall and str in set(map(type, items)):

@@ -2,7 +2,7 @@
 
 import re
 from math import isfinite
-from typing import Any
+from typing import Annotated, Any, get_origin
 
 import msgspec
 
@@ -10,9 +10,9 @@ from goldenspec.core import json_text
 from goldenspec.core.batch import Location
 from goldenspec.core.columns import Column, wrong_type
 from goldenspec.core.embedded import dig
-from goldenspec.core.shapes import ListOf, Number, Text, normalize_key
+from goldenspec.core.shapes import ListOf, Number, Object, Shape, Text, normalize_key
 from goldenspec.core.text_lists import WHITESPACE
-from goldenspec.problems import show
+from goldenspec.problems import printable, show
 
 _LOOSE_NUMBER = re.compile(
     r"[+-]?(?=[.,]?[0-9])[0-9]*(?P<real>(?:[.,][0-9]*)?(?:[eE][+-]?[0-9]+)?)"
@@ -103,12 +103,40 @@ def check_lengths(shape: ListOf, lists: Column, at: Location) -> None:
         at.report("invalid-value", wrong, f"expected exactly {shape.length} items")
 
 
+def check_constraints(shape: Object, columns: dict[str, Column], at: Location) -> None:
+    """A subclass's own field may have any of msgspec's constraints, such as a pattern."""
+    for name in shape.own_fields if shape.base else ():
+        annotation = shape.fields[name].shape.annotation
+        if name not in columns or get_origin(annotation) is not Annotated:
+            continue
+        for index, value in enumerate(columns[name]):
+            if value is not None and at.resolve(index)[0] not in at.batch.invalid:
+                try:
+                    msgspec.convert(value, annotation)
+                except msgspec.ValidationError as error:
+                    at.key(name).report("invalid-value", [index], printable(str(error)))
+
+
 def fits(value: Any, annotation: Any) -> bool:
     try:
         msgspec.convert(value, annotation)
     except msgspec.ValidationError:
         return False
     return True
+
+
+def read_flag_cells(shape: Shape, texts: Column, at: Location) -> Column:
+    """Only a subclass has a field of true or false that takes a whole cell."""
+    if not (at.batch.locator.is_table and at.depth == 1):
+        return wrong_type(shape, texts, at)
+    flags = [{"true": True, "false": False}.get(text.strip().lower()) for text in texts]
+    wrong = [index for index, flag in enumerate(flags) if flag is None]
+    wrong_type(shape, [texts[index] for index in wrong], at.only(wrong))
+    return flags
+
+
+def read_integers_as_floats(shape: Number, integers: Column, at: Location) -> Column:
+    return [float(number) if abs(number) <= 2**53 else number for number in integers]
 
 
 def read_whole_floats(shape: Number, floats: Column, at: Location) -> Column:

@@ -8,7 +8,18 @@ from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
 import msgspec
 
-from goldenspec.model import DEEPEVAL_KEYS, ConversationalGolden, Golden, Model
+from goldenspec.model import (
+    DEEPEVAL_KEYS,
+    ConversationalGolden,
+    Golden,
+    Model,
+    RetrievedContextData,
+)
+
+_UNSUPPORTED = (
+    "{} is not a type that a file can hold; use str, int, float, bool, a Literal of texts, Any, "
+    "one of goldenspec's classes, or a list or dict of these"
+)
 
 
 class Shape(msgspec.Struct, eq=False):
@@ -62,6 +73,17 @@ class Object(Shape):
 
     model: type[Model]
     fields: dict[str, Field]
+    base: "Object | None" = None  # for a user's subclass of a golden, the golden's shape
+    has_defaults: bool = False  # whether some field is not None when its key is absent
+
+    @property
+    def kind(self) -> "Object":
+        return self.base or self
+
+    @property
+    def own_fields(self) -> list[str]:
+        """The fields that a subclass adds. In a file they are ordinary unknown keys."""
+        return [name for name in self.fields if name not in self.kind.fields]
 
 
 class Chunk(Shape):
@@ -72,19 +94,41 @@ class Chunk(Shape):
 
 @cache
 def object_shape(model: type[Model]) -> Object:
-    required = model.__struct_fields__[: -len(model.__struct_defaults__)]
-    annotations = {
-        name: annotation
-        for base in model.__mro__
-        for name, annotation in getattr(base, "__annotations__", {}).items()
+    """Raises TypeError for a subclass with a field that a file could not hold."""
+    declared = {
+        field.name: field for field in msgspec.structs.fields(model) if field.name != "extra"
     }
     aliases = DEEPEVAL_KEYS.get(model, {})
-    fields = {
-        name: Field(name, _shape(annotations[name]), name in required, aliases.get(name))
-        for name in model.__struct_fields__
-        if name != "extra"
-    }
-    return Object(model, "an object", model, fields)
+    bases = [base for base in (Golden, ConversationalGolden) if base in model.__mro__[1:]]
+    base = object_shape(bases[0]) if bases else None
+    fields = {}
+    for name in [*(base.fields if base else ()), *declared]:
+        field = declared[name]
+        try:
+            shape = _shape(field.type)
+        except TypeError as error:
+            raise TypeError(f"{model.__name__}.{name}: {error}") from None
+        if field.encode_name != name:
+            raise TypeError(f"{model.__name__}.{name}: a field's key is its name; do not rename it")
+        fields[name] = Field(name, shape, field.required, aliases.get(name))
+    if base and _has_clashing_names(fields):
+        raise TypeError(f"{model.__name__} has a field that a reader would take for another")
+    has_defaults = any(
+        not field.required and field.default is not None for field in declared.values()
+    )
+    return Object(model, "an object", model, fields, base, has_defaults)
+
+
+def _has_clashing_names(fields: dict[str, Field]) -> bool:
+    names = set(map(normalize_key, fields))
+    return len(names) < len(fields) or {"input", "scenario"} <= names or "emptyfields" in names
+
+
+def golden_shape(kind: object) -> Object:
+    """The shape of a class that a caller has given. Raises TypeError if it is no golden's."""
+    if not (isinstance(kind, type) and issubclass(kind, Golden | ConversationalGolden)):
+        raise TypeError("kind is goldenspec.Golden, goldenspec.ConversationalGolden or a subclass")
+    return object_shape(kind)
 
 
 def is_joinable(shape: Shape) -> bool:
@@ -102,11 +146,11 @@ def _shape(annotation: Any) -> Shape:
             return only
         case [Number(), Number() as real]:
             return Number(annotation, real.noun, False, real.bounds)
-        case [Text(), Object() as sourced]:
+        case [Text(), Object() as sourced] if sourced.model is RetrievedContextData:
             return Chunk(annotation, "text or an object with a context", sourced)
         case [one, ListOf() as many]:
             return OneOrMany(annotation, f"{one.noun} or {many.noun}", one, many)
-    raise TypeError(f"no shape for {annotation}")
+    raise TypeError(_UNSUPPORTED.format(annotation))
 
 
 def _single_shape(annotation: Any) -> Shape:
@@ -117,18 +161,21 @@ def _single_shape(annotation: Any) -> Shape:
     if bare is bool:
         return Flag(annotation, "true or false")
     if bare is str:
-        return Text(annotation, "text", min_length=meta.min_length if meta else 0)
-    if origin is Literal:
+        return Text(annotation, "text", min_length=(meta and meta.min_length) or 0)
+    if origin is Literal and set(map(type, arguments)) == {str}:
         return Text(annotation, " or ".join(f'"{word}"' for word in arguments), arguments)
     if bare in (int, float):
         return Number(
             annotation, "a whole number" if bare is int else "a number", bare is int, meta
         )
-    if origin is list:
-        return ListOf(annotation, "an array", _shape(arguments[0]), meta and meta.max_length)
-    if origin is dict:
-        return MapOf(annotation, "an object", _shape(arguments[1]))
-    return object_shape(bare)
+    if list in (bare, origin):
+        length = meta.max_length if meta and meta.min_length == meta.max_length else None
+        return ListOf(annotation, "an array", _shape(arguments[0] if arguments else Any), length)
+    if bare is dict or (origin is dict and arguments[0] is str):
+        return MapOf(annotation, "an object", _shape(arguments[1] if arguments else Any))
+    if isinstance(bare, type) and issubclass(bare, Model):
+        return object_shape(bare)
+    raise TypeError(_UNSUPPORTED.format(annotation))
 
 
 ANY_VALUE = _shape(Any)

@@ -77,6 +77,8 @@ def _is_as_we_write(values: Column, text: bytes) -> bool:
 
 def _counted(shape: Shape, values: Column, text: bytes) -> "Typed":
     """Count the keys of the values and of their text. Equal counts rule out a repeated key."""
+    if isinstance(shape, Object) and shape.has_defaults:  # a default would be counted as a key
+        return Typed(shape, values, "all")
     # If the fields of the first objects account for every key, the others need no check.
     typed = Typed(shape, values, "sampled")
     most = most_keys(text, typed.key_count)
@@ -110,7 +112,9 @@ def _deepeval_annotation(shape: Shape) -> Any:
         # DeepEval reads other keys for other objects too, but this is the one that it writes.
         key = field.deepeval_key if shape.model is ToolCall else None
         fields.append((field.name, annotation | None, msgspec.field(default=UNSET, name=key)))
-    return msgspec.defstruct(shape.model.__name__, fields, forbid_unknown_fields=True, gc=False)
+    return msgspec.defstruct(
+        shape.model.__name__, fields, forbid_unknown_fields=True, gc=False, kw_only=True
+    )
 
 
 @cache
@@ -143,7 +147,7 @@ class Typed:
         match shape:
             case AnyValue() | MapOf():
                 self.key_count, self._depth = measure(values)
-            case ListOf(item=Object() | Chunk() | MapOf() as item):
+            case ListOf(item=item) if not isinstance(item, _SCALARS):
                 self._items = Typed(item, flatten(of_type(list, values)), scope)
                 self.key_count = self._items.key_count
             case Chunk(sourced=sourced):
@@ -177,7 +181,7 @@ class Typed:
             self.key_count += len(values) - (
                 0 if shape.fields[name].required else values.count(None)
             )
-        if shape is MULTI_TURN and "persona" in columns:
+        if shape.kind is MULTI_TURN and "persona" in columns:
             # The model makes either of these from the other, which adds up to two keys.
             made = [
                 g for g in objects if g.persona and g.persona.characteristics is g.user_description

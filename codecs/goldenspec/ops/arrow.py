@@ -1,23 +1,23 @@
 """Goldens to and from Arrow data in memory."""
 
 from collections.abc import Iterable, Iterator
-from typing import Any, Unpack
+from typing import Any, Unpack, overload
 
 import pyarrow as pa
 
 from goldenspec.core import (
     Batch,
-    ReadKeywords,
+    FileKeywords,
     RecordReader,
     RecordWriter,
     Report,
     WriteOptions,
     gc_paused,
 )
-from goldenspec.core.shapes import KINDS, object_shape
+from goldenspec.core.shapes import golden_shape
 from goldenspec.formats.arrow import TableReader, record_batches, schema_of
 from goldenspec.io import InMemory, Reading
-from goldenspec.model import AnyGolden
+from goldenspec.model import AnyGolden, Kind
 from goldenspec.problems import printable, show
 
 
@@ -26,24 +26,29 @@ def to_arrow(goldens: Iterable[AnyGolden], *, kind: type[AnyGolden] | None = Non
 
     `kind` is the class that they must have. It gives an empty table the right schema.
     """
-    if kind is not None and all(kind is not shape.model for shape in KINDS):
-        raise TypeError("kind is goldenspec.Golden or goldenspec.ConversationalGolden")
+    asked_for = golden_shape(kind).kind if kind else None
     writer = RecordWriter(list(goldens), Report(None), WriteOptions())
     with gc_paused():
         batches = list(record_batches(writer))
-    shape = object_shape(kind) if kind else writer.kind
+    shape = asked_for or writer.kind
     if batches and shape is not writer.kind:
         writer.report.add("mixed-kinds", f"these goldens are not of kind {shape.model.__name__}")
         writer.report.raise_errors()
     return pa.Table.from_batches(batches, schema_of(shape))
 
 
-def from_arrow(data: Any, **options: Unpack[ReadKeywords]) -> list[AnyGolden]:
+@overload
+def from_arrow(data: Any, *, kind: type[Kind], **options: Unpack[FileKeywords]) -> list[Kind]: ...
+@overload
+def from_arrow(
+    data: Any, *, kind: None = None, **options: Unpack[FileKeywords]
+) -> list[AnyGolden]: ...
+def from_arrow(data: Any, *, kind: Any = None, **options: Unpack[FileKeywords]) -> list[Any]:
     """Read a table, a record batch or any Arrow C stream, such as a Polars or DuckDB result.
 
     Raises DatasetError, in whose problems a line is a row's number from 1.
     """
-    return Reading(InMemory(lambda reader: _batches(data, reader)), **options).load()
+    return Reading(InMemory(lambda reader: _batches(data, reader)), kind=kind, **options).load()
 
 
 def _batches(data: Any, reader: RecordReader) -> Iterator[Batch]:

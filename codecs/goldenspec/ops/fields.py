@@ -24,7 +24,7 @@ ROLES = {
 
 
 def question_field(golden: AnyGolden) -> str:
-    return ROLES[object_shape(type(golden))].question
+    return ROLES[object_shape(type(golden)).kind].question
 
 
 def question_of(golden: AnyGolden) -> str:

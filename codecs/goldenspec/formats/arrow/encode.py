@@ -13,8 +13,8 @@ from typing import Any
 
 import pyarrow as pa
 
-from goldenspec.core import DictFrame, RecordWriter, json_text
-from goldenspec.core.columns import Column, flatten, getter, is_absent
+from goldenspec.core import DictFrame, EncodedBatch, RecordWriter, json_text
+from goldenspec.core.columns import Column, flatten, getter, is_absent, set_all
 from goldenspec.core.limits import MAX_RECORD_BYTES
 from goldenspec.core.shapes import (
     ANY_VALUE,
@@ -42,9 +42,10 @@ _DIGITS = bytes.maketrans(b"\0\1", b"01")
 
 def record_batches(writer: RecordWriter) -> Iterator[pa.RecordBatch]:
     for checked in writer:
-        batches = [_record_batch(writer.kind, checked.objects)]
+        goldens = _with_unknown_keys(writer.kind, checked)
+        batches = [_record_batch(writer.kind, goldens)]
         if _size(batches[0]) > MAX_RECORD_BYTES:
-            batches = [_record_batch(writer.kind, [record]) for record in checked.objects]
+            batches = [_record_batch(writer.kind, [record]) for record in goldens]
             writer.refuse_large(map(_size, batches))
         yield from batches
         writer.adapt(sum(map(_size, batches)))
@@ -52,6 +53,15 @@ def record_batches(writer: RecordWriter) -> Iterator[pa.RecordBatch]:
 
 def text_array(texts: list[str]) -> pa.Array:
     return pa.Array.from_buffers(pa.string(), len(texts), [None, *_utf8(texts)])
+
+
+def _with_unknown_keys(kind: Object, checked: EncodedBatch) -> Column:
+    """The objects. Those of a subclass are copied, to hold their own fields in `extra`."""
+    if type(checked.objects[0]) is kind.model:
+        return checked.objects
+    copies = [golden.__copy__() for golden in checked.objects]
+    set_all(copies, "extra", checked.extras)
+    return copies
 
 
 def _record_batch(kind: Object, records: Column) -> pa.RecordBatch | None:
