@@ -95,7 +95,6 @@ def test_metadata_passes_its_schema():
         {"expect": {"records": [], "error": {"code": "wrong-type", "line": 1}}},
         {"operation": "write"},
         {"format": "yaml"},
-        {"any_float_notation": True},
         {"note": "unknown"},
     ],
 )

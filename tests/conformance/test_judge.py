@@ -53,21 +53,16 @@ def test_a_rejection_needs_the_code_and_the_line(error, verdict):
     ("text", "verdict"),
     [
         ("20.0,1\n", "passed"),
-        ("2e1,1\n", "passed"),
-        ("2.0E+1,1\n", "passed"),
+        ("2e1,1\n", "wrong"),
         ("20,1\n", "wrong"),
         ("20.0,1.0\n", "wrong"),
-        ("020.0,1\n", "wrong"),
-        ("20.000000000000000001,1\n", "wrong"),
-        ("2e99999999999999999999,1\n", "wrong"),
         ("20.0,1\r\n", "wrong"),
         ("20.0,1", "wrong"),
     ],
 )
-def test_only_the_notation_of_a_float_may_vary(text, verdict):
+def test_text_is_compared_exactly(text, verdict):
     replies = '{"text": "20.0,1\\n"}', json.dumps({"text": text})
-    assert outcome(*replies, "write", any_float_notation=True) == verdict
-    assert (outcome(*replies, "write") == "passed") == (text == "20.0,1\n")
+    assert outcome(*replies, "write") == verdict
 
 
 @pytest.mark.parametrize(

@@ -30,7 +30,6 @@ class Case(msgspec.Struct, forbid_unknown_fields=True):
     format: Format
     expect: Reply
     warning: str | None = None
-    any_float_notation: bool = False
     deepeval: bool = False
     id: str = ""
 

@@ -2,7 +2,6 @@
 
 import difflib
 import re
-from decimal import Decimal, InvalidOperation
 from enum import StrEnum
 
 import msgspec
@@ -10,7 +9,6 @@ import msgspec
 from goldenspec.conformance.cases import Case
 from goldenspec.conformance.protocol import NoReply, Reply, Response
 
-_FLOAT = re.compile(r"(?<![0-9])(?:0|[1-9][0-9]*)(?=[.eE])(?:\.[0-9]+)?(?:[eE][+-]?[0-9]+)?")
 _LINE_END = re.compile(r"(?<=\n)")
 _MAX_DIFFED_LINES = 1000  # more than any case expects; difflib is quadratic
 
@@ -56,22 +54,9 @@ def _comparable(case: Case, reply: Reply) -> list[str]:
         location = f" at line {reply.error.line}" if case.operation == "read" else ""
         return [f"error {reply.error.code}{location}"]
     if reply.text is not None:
-        text = _FLOAT.sub(_one_notation, reply.text) if case.any_float_notation else reply.text
-        return [f"text {line!r}" for line in _LINE_END.split(text) if line] or ["text ''"]
+        return [f"text {line!r}" for line in _LINE_END.split(reply.text) if line] or ["text ''"]
     records = msgspec.json.encode(reply.records, order="sorted")
     return msgspec.json.format(records).decode().split("\n", _MAX_DIFFED_LINES)
-
-
-def _one_notation(number: re.Match[str]) -> str:
-    """A float as Python writes it, so that 1e2 and 100.0 compare as equal."""
-    if number[0].isdigit():
-        return number[0]
-    try:
-        digits = Decimal(number[0])
-    except InvalidOperation:
-        return number[0]
-    shortest = repr(float(digits))
-    return shortest if Decimal(shortest) == digits else number[0]
 
 
 def _mismatch(expected: Reply, actual: Reply) -> str:
