@@ -72,7 +72,7 @@ def test_a_program_that_does_nothing_passes_nothing(command):
         (f"{READS_NOTHING}; exit 1", "crashed", "exited with status 1"),
         ("kill -9 $$", "crashed", "signal 9"),
         (r"""printf '{"text": "\377"}'""", "crashed", "other than a reply"),
-        ("yes", "crashed", "more than 1,048,576 bytes"),
+        ("yes", "crashed", "more than 16,777,216 bytes"),
         (UNSUPPORTED, "unsupported", "not yet"),
     ],
 )
@@ -105,6 +105,37 @@ def test_the_adapter_gets_the_arguments_and_the_raw_bytes(tmp_path):
     (case,) = select(CASES, id=["*/windows-1252"])
     run(f'(echo "$@"; cat) > {shlex.quote(str(tmp_path / "got"))}', cases=[case.id])
     assert (tmp_path / "got").read_bytes() == b"read csv\ninput\nplain\nCaf\xe9?\n"
+
+
+def test_our_adapter_has_a_batch_mode():
+    command = [sys.executable, "-m", "goldenspec.conformance.adapter"]
+    result = invoke("run", "--batch", "--topic=files", "--timeout=60", "--", *command)
+    assert result.exit_code == 0, result.stdout
+
+
+@pytest.mark.parametrize(
+    ("fault", "outcome"),
+    [("exit 3", "crashed"), ("echo hello", "crashed"), ("sleep 600", "timed-out")],
+)
+def test_a_fault_in_a_batch_costs_one_case(fault, outcome):
+    answer = f"case $request in *empty-csv-file*) {fault};; *) {UNSUPPORTED};; esac"
+    script = f'[ "$1" = batch ] && while read -r request; do {answer}; done'
+    cases = ["*/empty-csv-file", "core/writing/*"]
+    counts = report(script, "--batch", "--jobs=1", "--timeout=2", cases=cases)
+    assert counts["results"][0]["outcome"] == outcome
+    assert counts["unsupported"] == counts["total"] - 1 > 0
+
+
+def test_one_process_takes_a_whole_batch():
+    script = """while read -r request; do echo '{"unsupported": "'$$'"}'; done"""
+    results = report(script, "--batch", "--jobs=1", cases=["core/files/*"])["results"]
+    (pid,) = {result["reason"] for result in results}
+    assert has_ended(pid)
+
+
+def test_fail_fast_stops_at_the_first_failure():
+    counts = report(READS_NOTHING, "--fail-fast", cases=[EMPTY, INVALID, "core/writing/*"])
+    assert [result["outcome"] for result in counts["results"]] == ["passed", "wrong"]
 
 
 def test_cases_run_side_by_side(tmp_path):

@@ -2,6 +2,8 @@
 
 import json
 import os
+from collections.abc import Generator
+from contextlib import closing
 from pathlib import Path
 from typing import get_args
 
@@ -87,12 +89,16 @@ def conformance() -> None:
     metavar="N",
     help="Cases to run at once; by default, one a CPU.",
 )
+@click.option("--batch", is_flag=True, help="Start COMMAND once for many cases.")
+@click.option("--fail-fast", is_flag=True, help="Stop at the first failure.")
 def run(
     command: tuple[str, ...],
     known_failures: Path | None,
     output: str,
     timeout: float,
     jobs: int,
+    batch: bool,
+    fail_fast: bool,
     **filters: tuple[str, ...],
 ) -> None:
     """Run the cases against COMMAND, or against goldenspec.
@@ -103,6 +109,12 @@ def run(
     \b
       {"records": [...]}    {"error": {"code": "wrong-type", "line": 3}}
       {"text": "..."}       {"unsupported": "why"}
+
+    With --batch it is started with the argument batch, and prints one reply on a line for each
+    line of stdin, such as:
+
+    \b
+      {"operation": "read", "format": "csv", "path": "/tmp/input.csv"}
 
     Each filter may be repeated. The exit status is 1 if any case fails, or all are unsupported.
 
@@ -120,7 +132,8 @@ def run(
         listed = read_known_failures(known_failures, suite) if known_failures else set()
     except ValueError as error:
         raise click.BadParameter(str(error), param_hint="--known-failures") from error
-    results = grade(selected, _ask(command, selected, timeout, jobs), listed)
+    with closing(_ask(command, selected, timeout, jobs, batch)) as responses:
+        results = grade(selected, responses, listed, fail_fast=fail_fast)
     report = REPORTS[output](results)
     if output == "json":  # the escapes of `say` would not be valid JSON
         say_json(json.loads(report))
@@ -131,12 +144,13 @@ def run(
 
 
 def _ask(
-    command: tuple[str, ...], selected: list[cases.Case], timeout: float, jobs: int
-) -> list[Response]:
+    command: tuple[str, ...], selected: list[cases.Case], timeout: float, jobs: int, batch: bool
+) -> Generator[Response, None, None]:
     if not command:
-        return ask_function(adapter.answer, selected)
+        yield from ask_function(adapter.answer, selected)
+        return
     try:
-        return ask_command(command, selected, timeout=timeout, jobs=jobs)
+        yield from ask_command(command, selected, timeout=timeout, jobs=jobs, batch=batch)
     except OSError as error:
         raise click.UsageError(f"Cannot start {command[0]!r}: {error.strerror}.") from error
 

@@ -1,15 +1,16 @@
-"""goldenspec's own adapter: `python -m goldenspec.conformance.adapter OPERATION FORMAT`."""
+"""goldenspec's own adapter: `python -m goldenspec.conformance.adapter OPERATION FORMAT|batch`."""
 
 import io
 import json
 import sys
 import warnings
+from pathlib import Path
 from typing import Any
 
 import msgspec
 
 import goldenspec as gs
-from goldenspec.conformance.protocol import Format, Operation, Rejection, Reply
+from goldenspec.conformance.protocol import Format, Operation, Rejection, Reply, Request
 from goldenspec.core.shapes import MULTI_TURN, SINGLE_TURN, Chunk, ListOf, Object, Shape
 
 
@@ -66,13 +67,21 @@ def _unchecked_object(record: dict[str, Any], shape: Object) -> Any:
 
 
 def main() -> None:
-    """Answer the request in the arguments and on standard input."""
+    """Answer the request in the arguments, or with `batch` those on standard input."""
+    if sys.argv[1:] == ["batch"]:
+        for line in sys.stdin.buffer:
+            request = msgspec.json.decode(line, type=Request)
+            _print(answer(request.operation, request.format, Path(request.path).read_bytes()))
+        return
     try:
         operation, format = msgspec.convert(sys.argv[1:], tuple[Operation, Format])
     except msgspec.ValidationError:
-        sys.exit("usage: python -m goldenspec.conformance.adapter read|write json|jsonl|csv < FILE")
-    reply = answer(operation, format, sys.stdin.buffer.read())
-    print(json.dumps(msgspec.to_builtins(reply)))
+        sys.exit("usage: python -m goldenspec.conformance.adapter read|write FORMAT < FILE")
+    _print(answer(operation, format, sys.stdin.buffer.read()))
+
+
+def _print(reply: Reply) -> None:
+    print(json.dumps(msgspec.to_builtins(reply)), flush=True)
 
 
 if __name__ == "__main__":

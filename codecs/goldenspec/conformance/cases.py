@@ -42,9 +42,14 @@ class Case(msgspec.Struct, forbid_unknown_fields=True):
         return self.id.split("/")[1]
 
     @property
-    def input_path(self) -> Path:
+    def input_name(self) -> str:
+        """The path of the input in an exported suite."""
         extension = self.format if self.operation == "read" else "json"
-        return SUITE / f"{self.id}.input.{extension}"
+        return f"{self.id}.input.{extension}"
+
+    @property
+    def input_path(self) -> Path:
+        return SUITE / self.input_name
 
     @property
     def input(self) -> bytes:

@@ -6,7 +6,15 @@ import msgspec
 from msgspec import Struct
 
 Operation = Literal["read", "write"]
-Format = Literal["json", "jsonl", "csv"]
+Format = Literal["json", "jsonl", "csv", "tsv"]
+
+
+class Request(Struct):
+    """One line of a batch adapter's input."""
+
+    operation: Operation
+    format: Format
+    path: str
 
 
 class Rejection(Struct, omit_defaults=True):

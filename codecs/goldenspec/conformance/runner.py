@@ -1,7 +1,7 @@
 """Turns an implementation's responses into results, given the failures that are known."""
 
 import traceback
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Generator, Iterable, Sequence
 from pathlib import Path
 
 from msgspec import Struct
@@ -33,9 +33,9 @@ class Result(Struct):
         return "failed" if self.faulty else self.verdict.outcome.value
 
 
-def ask_function(adapter: Adapter, cases: Iterable[Case]) -> list[Response]:
+def ask_function(adapter: Adapter, cases: Iterable[Case]) -> Generator[Response, None, None]:
     """The response to each case of an adapter that runs in this process."""
-    return [_call(adapter, case) for case in cases]
+    return (_call(adapter, case) for case in cases)
 
 
 def _call(adapter: Adapter, case: Case) -> Response:
@@ -46,13 +46,19 @@ def _call(adapter: Adapter, case: Case) -> Response:
 
 
 def grade(
-    cases: Iterable[Case], responses: Iterable[Response], known_failures: Collection[str] = ()
+    cases: Iterable[Case],
+    responses: Iterable[Response],
+    known_failures: Collection[str] = (),
+    *,
+    fail_fast: bool = False,
 ) -> list[Result]:
-    """The result of each case."""
-    return [
-        Result(case, judge(case, response), response.log, case.id in known_failures)
-        for case, response in zip(cases, responses, strict=True)
-    ]
+    """The result of each case, or with `fail_fast` of those up to the first failure."""
+    results = []
+    for case, response in zip(cases, responses, strict=True):
+        results.append(Result(case, judge(case, response), response.log, case.id in known_failures))
+        if fail_fast and results[-1].status == "failed":
+            break
+    return results
 
 
 def succeeded(results: Sequence[Result]) -> bool:
