@@ -5,8 +5,9 @@ import json
 import re
 import sys
 from pathlib import Path
+from typing import Any
 
-from schema_source import DEFINITIONS, ROOTS, Schema
+from schema_source import DEFINITIONS, RESERVED_PREFIX, ROOTS, Schema
 
 FOLDER = Path(__file__).resolve().parent.parent / "schemas" / "v1"
 
@@ -15,10 +16,48 @@ def camel_case(name: str) -> str:
     return re.sub("_(.)", lambda match: match[1].upper(), name)
 
 
-def define(name: str) -> Schema:
+def accepted_form(node: Any) -> Any:
+    if isinstance(node, dict):
+        return {key: accepted_form(value) for key, value in node.items() if key != "canonical"}
+    return node
+
+
+def canonical_form(schema: Schema) -> Schema:
+    """A value as it is written: never null, and with no `if`, which type generators cannot read."""
+    if "canonical" in schema:
+        description = {key: schema[key] for key in schema.keys() & {"description"}}
+        return description | canonical_form(schema["canonical"])
+    form = dict(schema)
+    if "$ref" in form and "description" in form:
+        # Generators make a second copy of a type whose $ref has other keywords beside it.
+        form["allOf"] = [{"$ref": form.pop("$ref")}]
+    if isinstance(form.get("type"), list):
+        (form["type"],) = set(form["type"]) - {"null"}
+    if "enum" in form:
+        form |= {"type": "string", "enum": [word for word in form["enum"] if word is not None]}
+    if "anyOf" in form:
+        form["anyOf"] = [canonical_form(choice) for choice in form["anyOf"]]
+    for key in form.keys() & {"items", "additionalProperties"}:
+        form[key] = canonical_form(form[key])
+    return form
+
+
+def define_closed(name: str) -> Schema:
+    """A definition that allows its fields, keys with the reserved prefix, and nothing else."""
+    source = DEFINITIONS[name]
+    return {
+        **{key: source[key] for key in ("title", "description", "required") if key in source},
+        "type": "object",
+        "properties": {key: canonical_form(field) for key, field in source["properties"].items()},
+        "patternProperties": {f"^{RESERVED_PREFIX}": True},
+        "additionalProperties": False,
+    }
+
+
+def define_open(name: str) -> Schema:
     """A definition with DeepEval's keys added, and every other camelCase spelling refused."""
-    schema = dict(DEFINITIONS[name])
-    properties = schema["properties"] = dict(schema["properties"])
+    schema: Schema = accepted_form(DEFINITIONS[name])
+    properties = schema["properties"]
     for own, other in schema.pop("deepeval_keys", {}).items():
         description = f"DeepEval's key for {own}. Give one or the other."
         properties[other] = properties[own] | {"description": description}
@@ -35,6 +74,7 @@ def names_used(schema: Schema) -> set[str]:
 
 def build(name: str) -> str:
     root = ROOTS[name]
+    define = define_closed if name.startswith("canonical-") else define_open
     body = define(root) if isinstance(root, str) else root
     used = names_used(body)
     schema = {

@@ -1,6 +1,9 @@
 """The source of schemas/v1. After an edit, run `python scripts/build_schemas.py`.
 
 It is written by hand, apart from the Structs, so that the tests can hold each to the other.
+
+A value is described as a reader accepts it. The `canonical-*` schemas leave out null, and where a
+value has the key `canonical`, they take the simpler form under that key.
 """
 
 from typing import Any
@@ -10,6 +13,9 @@ from wire_schema_source import WIRE_DEFINITIONS, WIRE_ROOT
 Schema = dict[str, Any]
 
 LARGEST_EXACT_INTEGER = 2**53 - 1
+
+# No field will ever start with this, so a closed schema can allow such keys.
+RESERVED_PREFIX = "x_"
 
 
 def ref(name: str) -> Schema:
@@ -26,18 +32,26 @@ def words(*listed: str) -> Schema:
 
 def text_or(other: Schema) -> Schema:
     # Unlike anyOf, if/else leaves an error inside `other` at its own path.
-    return {"if": {"type": "string"}, "else": other}
+    return {"if": {"type": "string"}, "else": other, "canonical": {"anyOf": [STRING, other]}}
+
+
+def array_or_joined_text(item: Schema) -> Schema:
+    array = optional("array", items=item)
+    return text_or(array) | {"canonical": array}
 
 
 def array_or_json_text(item: Schema) -> Schema:
     json_text = {"type": "string", "anyOf": [{"const": ""}, {"pattern": "^[ \\t\\r\\n]*\\["}]}
-    return {"if": {"type": "string"}, "then": json_text, "else": optional("array", items=item)}
+    array = optional("array", items=item)
+    return {"if": {"type": "string"}, "then": json_text, "else": array, "canonical": array}
 
 
 def field(schema: Schema, description: str) -> Schema:
     return {"description": description, **schema}
 
 
+# json-schema-to-typescript takes a schema that has only a description for an object.
+ANY: Schema = {"canonical": {"anyOf": [{}]}}
 STRING = {"type": "string"}
 TEXT = optional("string")
 NUMBER = optional("number")
@@ -46,8 +60,9 @@ OBJECT = optional("object")
 OBJECTS = optional("array", items={"type": "object"})
 INTEGER = optional("integer", minimum=-LARGEST_EXACT_INTEGER, maximum=LARGEST_EXACT_INTEGER)
 CADENCE = {"type": "integer", "minimum": 1, "maximum": LARGEST_EXACT_INTEGER}
-TEXTS = text_or(optional("array", items=STRING))
-CHUNKS = text_or(optional("array", items=text_or(ref("sourced-chunk"))))
+CADENCES = {"type": "array", "items": CADENCE, "minItems": 2, "maxItems": 2}
+TEXTS = array_or_joined_text(STRING)
+CHUNKS = array_or_joined_text(text_or(ref("sourced-chunk")))
 TOOL_CALLS = array_or_json_text(ref("tool-call"))
 NO_SCENARIO = {"enum": ["", None]}
 
@@ -76,7 +91,7 @@ COMMON_FIELDS = {
 # `deepeval_keys` maps a field to the other key that it may have (form.keys).
 DEFINITIONS: dict[str, Schema] = {
     "golden": {
-        "title": "Single-turn golden",
+        "title": "Golden",
         "description": "One input to an LLM application, and what should come of it.",
         "type": "object",
         "required": ["input"],
@@ -84,10 +99,7 @@ DEFINITIONS: dict[str, Schema] = {
             "input": field(STRING, "What the application is given, such as a user's question."),
             "actual_output": field(TEXT, "What the application answered."),
             "expected_output": field(TEXT, "The ideal answer to the input."),
-            "context": field(
-                TEXTS,
-                "The facts that the ideal answer rests on: a list of texts, or one joined with |.",
-            ),
+            "context": field(TEXTS, "The facts that the ideal answer rests on."),
             "retrieval_context": field(
                 CHUNKS,
                 "What the application retrieved. Each chunk is text, or has a context and source.",
@@ -103,7 +115,7 @@ DEFINITIONS: dict[str, Schema] = {
         "dependentSchemas": {"scenario": {"properties": {"scenario": NO_SCENARIO}}},
     },
     "conversational-golden": {
-        "title": "Multi-turn golden",
+        "title": "Conversational golden",
         "description": "A scenario for a conversation, and how the conversation should end.",
         "type": "object",
         "required": ["scenario"],
@@ -120,10 +132,7 @@ DEFINITIONS: dict[str, Schema] = {
             "user_description": field(
                 TEXT, "The older name of persona.characteristics. If both are given, they match."
             ),
-            "context": field(
-                TEXTS,
-                "The facts that the conversation rests on: a list of texts, or one joined with |.",
-            ),
+            "context": field(TEXTS, "The facts that the conversation rests on."),
             "expected_tools": field(
                 TOOL_CALLS, "The tool calls that the application should make in the conversation."
             ),
@@ -173,7 +182,7 @@ DEFINITIONS: dict[str, Schema] = {
             "description": field(TEXT, "What the tool does."),
             "reasoning": field(TEXT, "Why the application called the tool."),
             "input_parameters": field(OBJECT, "The arguments of the call, by name."),
-            "output": field({}, "What the tool returned: any JSON value."),
+            "output": field(ANY, "What the tool returned: any JSON value."),
             "turn": field(INTEGER, "The turn of the conversation in which the call is expected."),
         },
     },
@@ -235,8 +244,9 @@ DEFINITIONS: dict[str, Schema] = {
             "every": field(
                 {
                     "if": {"type": "array"},
-                    "then": {"type": "array", "items": CADENCE, "minItems": 2, "maxItems": 2},
+                    "then": CADENCES,
                     "else": {**CADENCE, **optional("integer")},
+                    "canonical": {"anyOf": [CADENCE, CADENCES]},
                 },
                 "How many agent turns pass between interruptions: a number, or [fewest, most].",
             ),
@@ -270,7 +280,7 @@ ROOTS: dict[str, Schema | str] = {
     "golden": "golden",
     "conversational-golden": "conversational-golden",
     "record": {
-        "title": "Golden",
+        "title": "Record",
         "description": "One record of either kind, such as a line of a JSONL file.",
         "type": "object",
         "if": MULTI_TURN,
@@ -284,6 +294,16 @@ ROOTS: dict[str, Schema | str] = {
         "if": {"contains": MULTI_TURN},
         "then": {"items": ref("conversational-golden")},
         "else": {"items": NOT_YET_MULTI_TURN},
+    },
+    "canonical-golden": "golden",
+    "canonical-conversational-golden": "conversational-golden",
+    "canonical-dataset": {
+        "title": "Dataset",
+        "description": "A list of records that are all single-turn or all multi-turn.",
+        "anyOf": [
+            {"type": "array", "items": ref("golden")},
+            {"type": "array", "items": ref("conversational-golden")},
+        ],
     },
     "confident-ai": WIRE_ROOT,
 }

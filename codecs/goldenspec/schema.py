@@ -2,7 +2,16 @@
 
 from importlib.resources import files
 
-SCHEMA_NAMES = ("golden", "conversational-golden", "record", "dataset", "confident-ai")
+SCHEMA_NAMES = (
+    "golden",
+    "conversational-golden",
+    "record",
+    "dataset",
+    "canonical-golden",
+    "canonical-conversational-golden",
+    "canonical-dataset",
+    "confident-ai",
+)
 
 
 def schema_text(name: str) -> str:

@@ -92,4 +92,5 @@ def test_a_nested_error_keeps_its_path():
     ],
 )
 def test_each_schema_accepts_only_its_kind(instance, accepted_by):
-    assert {name for name in SCHEMA_NAMES if not errors(name, instance)} == accepted_by
+    names = [name for name in SCHEMA_NAMES if not name.startswith("canonical-")]
+    assert {name for name in names if not errors(name, instance)} == accepted_by

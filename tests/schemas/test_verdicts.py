@@ -139,7 +139,7 @@ def agrees(request):
 
 def test_ajv_compiles_each_schema_in_strict_mode_with_no_warning(ajv):
     accepted_by = [name for name in SCHEMA_NAMES if ajv(name, {"input": "Hi"})]
-    assert accepted_by == ["golden", "record"]
+    assert accepted_by == ["golden", "record", "canonical-golden"]
 
 
 def without_repeats(pairs):

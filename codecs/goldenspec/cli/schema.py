@@ -14,6 +14,10 @@ def schema(name: str) -> None:
     NAME is golden, conversational-golden, record (either kind: a JSONL line), dataset (a whole
     JSON file) or confident-ai (what push sends).
 
+    To generate types or catch misspelled keys, take canonical-golden,
+    canonical-conversational-golden or canonical-dataset. They describe records as goldenspec
+    writes them, and refuse unknown keys that do not start with x_.
+
     \b
     Example:
       goldenspec schema dataset > dataset.schema.json
