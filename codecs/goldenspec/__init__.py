@@ -1,15 +1,17 @@
 """Fast, lossless codecs for LLM evaluation datasets. SPEC.md describes the formats."""
 
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from goldenspec.io import dumps, from_dict, iter_load, load, loads, save, to_dict, validate
 from goldenspec.model import (
+    AnyGolden,
     BackgroundNoise,
     ConversationalGolden,
     Expectations,
     Golden,
     InterruptionBehavior,
+    JsonValue,
     Persona,
     RetrievedContextData,
     ToolCall,
@@ -41,6 +43,7 @@ _LAZY: dict[str, str] = {
 }
 
 __all__ = [
+    "AnyGolden",
     "BackgroundNoise",
     "ConversationalGolden",
     "DatasetError",
@@ -49,6 +52,7 @@ __all__ = [
     "Expectations",
     "Golden",
     "InterruptionBehavior",
+    "JsonValue",
     "Persona",
     "Problem",
     "RetrievedContextData",
@@ -74,8 +78,10 @@ __all__ = [
 ]
 
 
-def __getattr__(name: str) -> Any:
-    if name not in _LAZY:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    value = globals()[name] = getattr(import_module(_LAZY[name]), name)
-    return value
+if not TYPE_CHECKING:  # a checker that saw this would accept any misspelt name
+
+    def __getattr__(name: str) -> object:
+        if name not in _LAZY:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        value = globals()[name] = getattr(import_module(_LAZY[name]), name)
+        return value

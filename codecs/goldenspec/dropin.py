@@ -3,7 +3,7 @@
 `EvaluationDataset` is ours, and the rest are DeepEval's own. Using any of them imports DeepEval.
 """
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from goldenspec.deepeval import deepeval_module
 
@@ -32,11 +32,13 @@ __all__ = [
 ]
 
 
-def __getattr__(name: str) -> Any:
-    if name not in __all__:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    if name != "EvaluationDataset":
-        return getattr(deepeval_module("dataset"), name)
-    from goldenspec.deepeval.dropin import EvaluationDataset
+if not TYPE_CHECKING:  # a checker that saw this would accept any misspelt name
 
-    return EvaluationDataset
+    def __getattr__(name: str) -> object:
+        if name not in __all__:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        if name != "EvaluationDataset":
+            return getattr(deepeval_module("dataset"), name)
+        from goldenspec.deepeval.dropin import EvaluationDataset
+
+        return EvaluationDataset

@@ -40,7 +40,7 @@ from goldenspec.formats import (
     stamp,
 )
 from goldenspec.layouts import OWN_LAYOUT, PLAIN_LAYOUT, WRITABLE_LAYOUTS, layout_for, writer_for
-from goldenspec.model import AnyGolden, Kind
+from goldenspec.model import AnyGolden, JsonValue, Kind
 from goldenspec.problems import DatasetError, Problem
 
 REPLACE_ADVICE = "write to another file, or replace this one with --force (replace=True in Python)"
@@ -151,7 +151,7 @@ def dumps(goldens: Iterable[AnyGolden], **options: Unpack[WriteKeywords]) -> byt
     return data
 
 
-def to_dict(golden: AnyGolden) -> dict[str, Any]:
+def to_dict(golden: AnyGolden) -> dict[str, JsonValue]:
     """The canonical record, as plain JSON values that share nothing with the golden."""
     return to_dicts([golden])[0]
 
@@ -162,6 +162,15 @@ def to_dicts(goldens: Iterable[AnyGolden]) -> list[dict[str, Any]]:
     for batch in RecordWriter(goldens, Report(None), WriteOptions()):
         records += json_text.decode(json_text.encode(batch.records()))
     return records
+
+
+def as_kind(goldens: Iterable[AnyGolden], kind: type[AnyGolden] | None) -> list[AnyGolden]:
+    """Goldens of the class `kind`, if one is given. Any other is read again as one."""
+    goldens = list(goldens)
+    if kind is None or all(isinstance(golden, kind) for golden in goldens):
+        return goldens
+    pairs = zip(goldens, from_dicts(to_dicts(goldens), kind=kind), strict=True)
+    return [golden if isinstance(golden, kind) else read for golden, read in pairs]
 
 
 def is_folder(source: File) -> bool:

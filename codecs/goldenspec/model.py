@@ -1,6 +1,6 @@
 """The records. Each field is declared here and nowhere else in the code."""
 
-from typing import Annotated, Any, Literal, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeAlias
 
 from msgspec import Meta, Struct, field
 
@@ -11,6 +11,7 @@ Cadence = Annotated[int, Meta(ge=1, le=LARGEST_EXACT_INTEGER)]
 Fraction = Annotated[int, Meta(ge=0, le=1)] | Annotated[float, Meta(ge=0, le=1)]
 Positive = Annotated[int, Meta(gt=0)] | Annotated[float, Meta(gt=0)]
 JsonObject = dict[str, Any]
+JsonValue: TypeAlias = bool | int | float | str | list["JsonValue"] | dict[str, "JsonValue"] | None
 
 # No dict can meet these bounds. So msgspec refuses a record that has a key named "extra", and the
 # slower path keeps it as an unknown key like any other.
@@ -164,7 +165,15 @@ class ConversationalGolden(BaseGolden):
 
 
 AnyGolden = Golden | ConversationalGolden
-Kind = TypeVar("Kind", bound=AnyGolden)
+
+if TYPE_CHECKING:
+    from typing_extensions import TypeVar
+
+    Kind = TypeVar("Kind", bound=AnyGolden, default=AnyGolden)
+else:  # Python has defaults for type variables from 3.13
+    from typing import TypeVar
+
+    Kind = TypeVar("Kind", bound=AnyGolden)
 
 # Keys under which DeepEval itself writes a field. Unlike other spellings, they get no warning.
 DEEPEVAL_KEYS: dict[type[Model], dict[str, str]] = {

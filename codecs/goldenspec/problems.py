@@ -8,6 +8,8 @@ from typing import Any, Literal, NamedTuple
 
 import msgspec
 
+from goldenspec.model import JsonValue
+
 Path = tuple[str | int, ...]
 
 _PLAIN_KEY = re.compile(r"[\w -]{1,40}")
@@ -116,6 +118,10 @@ class Problem(msgspec.Struct, frozen=True):
         if self.line is not None:
             return f"{file}:{self.line}"
         return file if self.record is None else f"{file}: goldens[{self.record}]"
+
+    def to_dict(self) -> dict[str, JsonValue]:
+        """Every field, as plain JSON values."""
+        return {**msgspec.structs.asdict(self), "lines": list(self.lines)}
 
     def __str__(self) -> str:
         path = f" {self.path}:" if self.path else ""

@@ -3,14 +3,14 @@
 from collections.abc import Iterable
 from contextlib import ExitStack
 from dataclasses import InitVar, dataclass, field
-from typing import Any, Self
+from typing import Any, Generic, Self
 
 import msgspec
 
 from goldenspec.cloud import wire
 from goldenspec.cloud.api import Api
 from goldenspec.core.shapes import MULTI_TURN, SINGLE_TURN, Object
-from goldenspec.model import AnyGolden, BaseGolden, JsonObject
+from goldenspec.model import AnyGolden, BaseGolden, JsonObject, Kind
 from goldenspec.problems import DatasetError, show, warn
 
 DEFAULT_TIMEOUT = 120
@@ -25,14 +25,14 @@ class DatasetVersion(msgspec.Struct, frozen=True, rename="camel"):
 
 
 @dataclass
-class Pulled:
+class Pulled(Generic[Kind]):
     """A dataset as the service gave it. `id` is the dataset's."""
 
     alias: str
     id: str | None
     version: str | None
     multi_turn: bool
-    goldens: list[AnyGolden] = field(repr=False)
+    goldens: list[Kind] = field(repr=False)
     service_ids: InitVar[Iterable[str | None]]
 
     def __post_init__(self, service_ids: Iterable[str | None]) -> None:
@@ -73,7 +73,7 @@ class Client:
     ) -> None:
         self._api = Api(api_key, base_url, timeout)
         self._stack = ExitStack()
-        self._last_pulls: dict[str, Pulled] = {}
+        self._last_pulls: dict[str, Pulled[Any]] = {}
 
     def __enter__(self) -> Self:
         self._api.share_connection(self._stack)
@@ -90,17 +90,21 @@ class Client:
         public: bool = False,
         version: str | None = None,
         fill_ids: bool = True,
-    ) -> Pulled:
-        """Read a dataset. With `fill_ids`, a golden with no id of its own gets the service's."""
+        kind: type[Kind] | None = None,
+    ) -> Pulled[Kind]:
+        """Read a dataset. With `fill_ids`, a golden with no id of its own gets the service's.
+
+        `kind` is the class of the goldens, as in `load`.
+        """
         action = f"pull {show(alias)}"
-        dataset, kind, records = self._fetch(action, alias, finalized, public, version)
-        goldens = self._decode(action, alias, kind, records)
+        dataset, shape, records = self._fetch(action, alias, finalized, public, version)
+        goldens = self._decode(action, alias, shape, records, kind)
         service_ids = list(map(_service_id, records))
         for golden, service_id in zip(goldens, service_ids, strict=True):
             if fill_ids and golden.id is None:
                 golden.id = service_id
         pulled = Pulled(
-            alias, dataset.id, dataset.version, kind is MULTI_TURN, goldens, service_ids
+            alias, dataset.id, dataset.version, shape is MULTI_TURN, goldens, service_ids
         )
         self._last_pulls[alias] = pulled
         return pulled
@@ -188,10 +192,15 @@ class Client:
         return dataset, MULTI_TURN, multi
 
     def _decode(
-        self, action: str, alias: str, kind: Object, records: list[JsonObject]
-    ) -> list[AnyGolden]:
+        self,
+        action: str,
+        alias: str,
+        kind: Object,
+        records: list[JsonObject],
+        model: Any,
+    ) -> list[Any]:
         try:
-            goldens, problems = wire.from_wire(kind, records, alias)
+            goldens, problems = wire.from_wire(kind, records, alias, model)
         except DatasetError as error:
             reason = "; ".join(str(error).splitlines())
         except RecursionError:

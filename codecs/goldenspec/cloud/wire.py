@@ -43,7 +43,7 @@ _decode_note = msgspec.json.Decoder(GoldenNote).decode
 
 
 def kind_of(golden: AnyGolden) -> Object:
-    return object_shape(type(golden))
+    return object_shape(type(golden)).kind
 
 
 def to_wire(goldens: Sequence[AnyGolden]) -> list[JsonObject]:
@@ -54,11 +54,11 @@ def to_wire(goldens: Sequence[AnyGolden]) -> list[JsonObject]:
 
 
 def from_wire(
-    kind: Object, received: list[JsonObject], alias: str
+    kind: Object, received: list[JsonObject], alias: str, model: type[AnyGolden] | None = None
 ) -> tuple[list[AnyGolden], list[Problem]]:
     """The goldens, each with the id that it was pushed with, and warnings of what was changed.
 
-    Raises DatasetError for invalid records.
+    `model` is the class to read them as. Raises DatasetError for invalid records.
     """
     records, problems = [], []
 
@@ -80,7 +80,7 @@ def from_wire(
                 record["scenario"] = " "
                 message = "the scenario is empty, so it is pulled as one space; write a scenario"
                 add_warning("blank-input", message, index, "scenario")
-        return from_dicts(records, alias), problems
+        return from_dicts(records, alias, kind=model), problems
 
 
 def own_id(received: JsonObject) -> Any:

@@ -158,6 +158,9 @@ class RecordWriter:
 
 def as_standard(goldens: Iterable[Any]) -> Column:
     """The goldens, with a plain one for each of a subclass. Its own fields become unknown keys."""
+    goldens = list(goldens)
+    if set(map(type, goldens)) <= {Golden, ConversationalGolden}:
+        return goldens
     return [
         _standard(golden)
         if isinstance(golden, Golden | ConversationalGolden) and object_shape(type(golden)).base

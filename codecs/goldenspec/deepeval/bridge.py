@@ -4,16 +4,16 @@ In this folder `ours` is an object of goldenspec's and `theirs` is an object of 
 """
 
 import warnings
-from collections.abc import Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from copy import deepcopy
 from enum import Enum
 from types import NoneType
-from typing import Any, overload
+from typing import TYPE_CHECKING, Any, Literal, overload
 
 from msgspec import UNSET
 from msgspec.structs import astuple, replace
 
-from goldenspec.core import Report, gc_paused
+from goldenspec.core import Report, as_standard, gc_paused
 from goldenspec.core.limits import TOO_DEEP
 from goldenspec.core.shapes import MULTI_TURN, Object
 from goldenspec.deepeval.classes import (
@@ -26,8 +26,24 @@ from goldenspec.deepeval.classes import (
     shape_of,
 )
 from goldenspec.deepeval.mcp_and_media import BUILDERS, MCP_CALLS, as_json, register_images
-from goldenspec.model import AnyGolden, Model, Persona, RetrievedContextData
-from goldenspec.problems import Path, format_path, printable, show
+from goldenspec.io import as_kind
+from goldenspec.model import (
+    AnyGolden,
+    ConversationalGolden,
+    Golden,
+    Kind,
+    Model,
+    Persona,
+    RetrievedContextData,
+)
+from goldenspec.problems import DatasetError, Path, Problem, format_path, printable, show
+
+if TYPE_CHECKING:
+    from deepeval.dataset import ConversationalGolden as TheirConversation
+    from deepeval.dataset import Golden as TheirGolden
+    from deepeval.test_case import ConversationalTestCase, LLMTestCase
+
+    Theirs = TheirGolden | TheirConversation | LLMTestCase | ConversationalTestCase
 
 # The attribute of a DeepEval object that holds the values which DeepEval dropped or changed, as
 # {key: (our value, DeepEval's value)}. Metadata would not do: judges see it and users replace it.
@@ -39,6 +55,50 @@ SCALAR_TYPES = frozenset({NoneType, bool, int, float, str})
 _CONSTRUCTOR_ERRORS = (ValueError, TypeError, AttributeError, OverflowError)
 
 
+@overload
+def to_deepeval(goldens: Golden, *, test_case: Literal[False] = False) -> "TheirGolden": ...
+@overload
+def to_deepeval(goldens: Golden, *, test_case: Literal[True]) -> "LLMTestCase": ...
+@overload
+def to_deepeval(
+    goldens: Iterable[Golden], *, test_case: Literal[False] = False
+) -> "list[TheirGolden]": ...
+@overload
+def to_deepeval(goldens: Iterable[Golden], *, test_case: Literal[True]) -> "list[LLMTestCase]": ...
+@overload
+def to_deepeval(
+    goldens: ConversationalGolden, *, test_case: Literal[False] = False
+) -> "TheirConversation": ...
+@overload
+def to_deepeval(
+    goldens: ConversationalGolden, *, test_case: Literal[True]
+) -> "ConversationalTestCase": ...
+@overload
+def to_deepeval(
+    goldens: Iterable[ConversationalGolden], *, test_case: Literal[False] = False
+) -> "list[TheirConversation]": ...
+@overload
+def to_deepeval(
+    goldens: Iterable[ConversationalGolden], *, test_case: Literal[True]
+) -> "list[ConversationalTestCase]": ...
+@overload
+def to_deepeval(
+    goldens: AnyGolden, *, test_case: Literal[False] = False
+) -> "TheirGolden | TheirConversation": ...
+@overload
+def to_deepeval(
+    goldens: AnyGolden, *, test_case: Literal[True]
+) -> "LLMTestCase | ConversationalTestCase": ...
+@overload
+def to_deepeval(
+    goldens: Iterable[AnyGolden], *, test_case: Literal[False] = False
+) -> "list[TheirGolden] | list[TheirConversation]": ...
+@overload
+def to_deepeval(
+    goldens: Iterable[AnyGolden], *, test_case: Literal[True]
+) -> "list[LLMTestCase] | list[ConversationalTestCase]": ...
+@overload
+def to_deepeval(goldens: object, *, test_case: bool = False) -> object: ...
 def to_deepeval(goldens: Any, *, test_case: bool = False) -> Any:
     """DeepEval's golden, or with `test_case` its test case, for one golden or for each of many.
 
@@ -49,16 +109,33 @@ def to_deepeval(goldens: Any, *, test_case: bool = False) -> Any:
 
 
 @overload
-def from_deepeval(objects: list[Any]) -> list[AnyGolden]: ...
+def from_deepeval(objects: "Theirs", *, kind: type[Kind]) -> Kind: ...
 @overload
-def from_deepeval(objects: object) -> Any: ...
-def from_deepeval(objects: Any) -> Any:
+def from_deepeval(objects: "Iterable[Theirs]", *, kind: type[Kind]) -> list[Kind]: ...
+@overload
+def from_deepeval(objects: "TheirGolden | LLMTestCase") -> Golden: ...
+@overload
+def from_deepeval(
+    objects: "TheirConversation | ConversationalTestCase",
+) -> ConversationalGolden: ...
+@overload
+def from_deepeval(objects: "Iterable[TheirGolden | LLMTestCase]") -> list[Golden]: ...
+@overload
+def from_deepeval(
+    objects: "Iterable[TheirConversation | ConversationalTestCase]",
+) -> list[ConversationalGolden]: ...
+@overload
+def from_deepeval(objects: "Iterable[Theirs]") -> list[AnyGolden]: ...
+def from_deepeval(objects: Any, *, kind: Any = None) -> Any:
     """The golden for one of DeepEval's goldens or test cases, or for each of many.
 
-    A field that only DeepEval has, such as a test case's `tags`, becomes an unknown key. The
-    result shares nothing with the argument.
+    A field that only DeepEval has, such as a test case's `tags`, becomes an unknown key, unless
+    the subclass `kind` has such a field. The result shares nothing with the argument.
     """
-    return FromDeepEval().run(objects)
+    converted = FromDeepEval().run(objects)
+    if isinstance(converted, list):
+        return as_kind(converted, kind)
+    return as_kind([converted], kind)[0]
 
 
 class ConversionError(Exception):
@@ -86,14 +163,14 @@ class Converter:
         raise NotImplementedError
 
     def add_problem(self, code: str, path: Path, message: str) -> None:
-        problem = self.report.problem(code, message)
+        problem = replace(self.report.problem(code, message), path=format_path(path))
         # Without the list indices, the same problem in many items is counted as one.
         keys = tuple(step for step in path if isinstance(step, str))
+        self._add(problem, (keys, message))
+
+    def _add(self, problem: Problem, cause: Hashable) -> None:
         self.report.add_each(
-            code,
-            (keys, message),
-            [self.index],
-            lambda index: replace(problem, record=index, path=format_path(path)),
+            problem.code, cause, [self.index], lambda index: replace(problem, record=index)
         )
 
     def _convert_or_report(self, item: Any, index: int) -> Any:
@@ -103,7 +180,10 @@ class Converter:
             self.add_problem("wrong-type", (), message)
             return None
         try:
-            return self.convert(item, ())
+            return self.convert(as_standard([item])[0], ())
+        except DatasetError as error:  # a subclass's fields are checked as they become keys
+            for problem in error.problems:
+                self._add(problem, (problem.path, problem.message))
         except ConversionError as error:
             self.add_problem(*error.args)
         except RecursionError:

@@ -3,10 +3,10 @@
 The work is done by `files`, `bridge`, `goldenspec.cloud` and DeepEval's Synthesizer.
 """
 
-from collections.abc import Collection, Generator, Iterable
+from collections.abc import Collection, Generator, Iterable, Mapping
 from functools import partial
 from itertools import chain
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import TYPE_CHECKING, Any, Generic, Unpack, cast
 
 from goldenspec.core import ReadKeywords
 from goldenspec.core.shapes import KIND_NAMES, MULTI_TURN, SINGLE_TURN, Object
@@ -28,21 +28,40 @@ from goldenspec.deepeval.private_api import (
     rank_test_cases,
 )
 from goldenspec.formats import identify
+from goldenspec.io import as_kind
 from goldenspec.model import AnyGolden, Model
 from goldenspec.problems import show
 
 if TYPE_CHECKING:
+    from deepeval.dataset import ConversationalGolden, Golden
+    from deepeval.test_case import ConversationalTestCase, LLMTestCase
+    from typing_extensions import TypeVar
+
     from goldenspec.cloud import Client, DatasetVersion
 
+    Held = TypeVar("Held", default=AnyGolden)
+else:  # Python has defaults for type variables from 3.13
+    from typing import TypeVar
 
-class EvaluationDataset(DatasetState):
+    Held = TypeVar("Held")
+
+
+class EvaluationDataset(DatasetState, Generic[Held]):
     """Goldens of one kind, and the test cases made from them.
 
     `goldens` holds goldenspec's objects. The class in `goldenspec.dropin` holds DeepEval's.
+    With `kind`, whatever is added, loaded or pulled is read as that class.
     """
 
-    def __init__(self, goldens: Iterable[Any] = (), confident_api_key: str | None = None) -> None:
+    def __init__(
+        self,
+        goldens: Iterable[Any] = (),
+        confident_api_key: str | None = None,
+        *,
+        kind: type[Held] | None = None,
+    ) -> None:
         super().__init__()
+        self._model = cast("type[AnyGolden] | None", kind)
         self.confident_api_key = confident_api_key
         self._held_goldens: list[Any] = []
         self._held_test_cases: list[Any] = []
@@ -57,7 +76,7 @@ class EvaluationDataset(DatasetState):
         return f"<{type(self).__name__}: {goldens} goldens, {test_cases} test cases>"
 
     @property
-    def goldens(self) -> list[Any]:
+    def goldens(self) -> list[Held]:
         """The dataset's own list: changes to it, or to a golden in it, are saved."""
         return self._held_goldens
 
@@ -69,7 +88,7 @@ class EvaluationDataset(DatasetState):
         self._update_multi_turn()
 
     @property
-    def test_cases(self) -> list[Any]:
+    def test_cases(self) -> "list[LLMTestCase] | list[ConversationalTestCase]":
         return self._held_test_cases
 
     @test_cases.setter
@@ -105,7 +124,7 @@ class EvaluationDataset(DatasetState):
         added = _of_one_kind(test_cases, self._kind, test_cases=True)
         rank_test_cases(added, first_rank=len(self.test_cases))
         link_to_dataset(added, self)
-        self.test_cases.extend(added)
+        self._held_test_cases.extend(added)
         self._update_multi_turn()
         return added
 
@@ -160,7 +179,7 @@ class EvaluationDataset(DatasetState):
             "user_description": user_description_key_name,
             "persona": persona_key_name,
         }
-        loaded = load_file(file_path, "json", encoding_type, names, {}, options)
+        loaded = self._load(file_path, "json", encoding_type, names, {}, options)
         self._add_loaded_goldens(loaded)
 
     def add_goldens_from_jsonl_file(
@@ -218,7 +237,7 @@ class EvaluationDataset(DatasetState):
             "context": context_col_delimiter,
             "retrieval_context": retrieval_context_col_delimiter,
         }
-        loaded = load_file(file_path, "jsonl", encoding_type, names, delimiters, options)
+        loaded = self._load(file_path, "jsonl", encoding_type, names, delimiters, options)
         self._add_loaded_goldens(loaded)
 
     def add_goldens_from_csv_file(
@@ -278,7 +297,7 @@ class EvaluationDataset(DatasetState):
             "tools_called": tools_called_col_delimiter,
             "expected_tools": expected_tools_col_delimiter,
         }
-        loaded = load_file(file_path, "csv", encoding_type, names, delimiters, options)
+        loaded = self._load(file_path, "csv", encoding_type, names, delimiters, options)
         self._add_loaded_goldens(loaded)
 
     def add_test_cases_from_json_file(
@@ -307,7 +326,7 @@ class EvaluationDataset(DatasetState):
             "additional_metadata": addtional_metadata_key_name,
         }
         given = {field: name for field, name in names.items() if name is not None}
-        loaded = load_file(file_path, "json", encoding_type, given, {}, options)
+        loaded = self._load(file_path, "json", encoding_type, given, {}, options)
         self._add_loaded_test_cases(loaded, always_lists=TOOL_FIELDS)
 
     def add_test_cases_from_csv_file(
@@ -345,7 +364,7 @@ class EvaluationDataset(DatasetState):
             "tools_called": tools_called_col_delimiter,
             "expected_tools": expected_tools_col_delimiter,
         }
-        loaded = load_file(file_path, "csv", encoding_type, names, delimiters, options)
+        loaded = self._load(file_path, "csv", encoding_type, names, delimiters, options)
         self._add_loaded_test_cases(loaded)
 
     def save_as(
@@ -364,11 +383,24 @@ class EvaluationDataset(DatasetState):
         """
         identify(None, file_type)  # refuses an unknown format before the directory is made
         test_cases = self.test_cases if include_test_cases else []
-        goldens = self._to_our_goldens(self.goldens + test_cases)
+        goldens = self._to_our_goldens([*self.goldens, *test_cases])
         if not goldens:
             hint = "; pass include_test_cases=True for its test cases" if self.test_cases else ""
             raise ValueError(f"the dataset has no goldens to save{hint}")
         return save_file(goldens, directory, file_name, file_type, replace)
+
+    def _load(
+        self,
+        path: FilePath,
+        format: str,
+        encoding: str,
+        names: Mapping[str, str | None],
+        delimiters: Mapping[str, str],
+        options: ReadKeywords,
+    ) -> LoadedFile:
+        return load_file(
+            path, format, encoding, names, delimiters, {"kind": self._model, **options}
+        )
 
     def _add_loaded_goldens(self, loaded: LoadedFile) -> None:
         added = self._add_goldens(loaded.goldens)
@@ -464,8 +496,11 @@ class EvaluationDataset(DatasetState):
     ) -> None:
         """Replace the goldens and test cases with the service's. A failure changes nothing."""
         with self._client() as client:
-            pulled = client.pull(alias, finalized=finalized, public=public, version=version)
+            pulled = client.pull(
+                alias, finalized=finalized, public=public, version=version, kind=self._model
+            )
         as_test_cases = auto_convert_goldens_to_test_cases
+        held: list[Any]
         if as_test_cases:
             held = to_deepeval(pulled.goldens, test_case=True)
         else:
@@ -538,9 +573,11 @@ class EvaluationDataset(DatasetState):
 
     # Evaluation.
 
-    def evals_iterator(self, *args: Any, **kwargs: Any) -> Generator[Any, None, Any]:
+    def evals_iterator(
+        self, *args: Any, **kwargs: Any
+    ) -> "Generator[Golden | ConversationalGolden, None, object]":
         """Run DeepEval's `evals_iterator`, with its arguments, over these goldens."""
-        goldens = to_deepeval(self.goldens)
+        goldens = to_deepeval(self._held_goldens)
         link_to_dataset(goldens, self)
         theirs = deepeval_module("dataset").EvaluationDataset(goldens)
         return (yield from theirs.evals_iterator(*args, **kwargs))
@@ -555,7 +592,8 @@ class EvaluationDataset(DatasetState):
         """Goldens of the library that this class holds stay as they are. Others are converted."""
         theirs = [golden for golden in goldens if not isinstance(golden, Model)]
         converted = iter(from_deepeval(theirs))
-        return [golden if isinstance(golden, Model) else next(converted) for golden in goldens]
+        ours: list[Any] = [g if isinstance(g, Model) else next(converted) for g in goldens]
+        return as_kind(ours, self._model)
 
     def _to_our_goldens(self, objects: Iterable[Any]) -> list[AnyGolden]:
         """Goldens or test cases as goldenspec's goldens, ready to be saved or pushed."""

@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import suppress
 from functools import cache
 from numbers import Integral, Rational, Real
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from goldenspec.deepeval import dataset
 from goldenspec.deepeval.bridge import FILLED_LISTS, SCALAR_TYPES, FromDeepEval, to_deepeval
@@ -16,6 +16,11 @@ from goldenspec.deepeval.private_api import link_to_dataset, rank_goldens
 from goldenspec.model import AnyGolden, Model, Persona, ToolCall
 from goldenspec.problems import needs_extra
 
+if TYPE_CHECKING:
+    from deepeval.dataset import ConversationalGolden, Golden
+
+    TheirGolden = Golden | ConversationalGolden
+
 with needs_extra("deepeval"):
     from pydantic import TypeAdapter
     from pydantic_core import to_jsonable_python
@@ -23,12 +28,13 @@ with needs_extra("deepeval"):
 _DeepEvalDataset: Any = deepeval_module("dataset").EvaluationDataset
 
 
-class EvaluationDataset(dataset.EvaluationDataset, _DeepEvalDataset):  # type: ignore[misc]
+class EvaluationDataset(dataset.EvaluationDataset["TheirGolden"], _DeepEvalDataset):  # type: ignore[misc]
     """`goldens` holds DeepEval's own objects, since its test cases and simulator take no others."""
 
     __repr__ = _DeepEvalDataset.__repr__
-    evals_iterator = _DeepEvalDataset.evals_iterator
-    evaluate = _DeepEvalDataset.evaluate
+    if not TYPE_CHECKING:  # a checker keeps the types of the methods that these replace
+        evals_iterator = _DeepEvalDataset.evals_iterator
+        evaluate = _DeepEvalDataset.evaluate
 
     def __eq__(self, other: object) -> bool:
         """As in DeepEval, whose own method does not compare a subclass with its base."""
@@ -38,7 +44,7 @@ class EvaluationDataset(dataset.EvaluationDataset, _DeepEvalDataset):  # type: i
         return all(getattr(self, name) == getattr(other, name) for name in names)
 
     def _to_held_goldens(self, goldens: list[Any]) -> list[Any]:
-        ours = [golden for golden in goldens if isinstance(golden, Model)]
+        ours: list[Any] = [golden for golden in goldens if isinstance(golden, Model)]
         converted = iter(to_deepeval(ours))
         return [next(converted) if isinstance(golden, Model) else golden for golden in goldens]
 

@@ -10,7 +10,7 @@ from goldenspec.core import LISTED_APART, Report
 from goldenspec.core.shapes import Object
 from goldenspec.ops.duplicates import Duplicates
 from goldenspec.ops.fields import ROLES
-from goldenspec.ops.sources import Source
+from goldenspec.ops.sources import Dataset
 from goldenspec.problems import Path, Problem, show
 
 
@@ -55,7 +55,7 @@ def duplicate_problems(
         yield LateProblem(code, (), cases, total=next(counter))
 
 
-def report_late(problems: list[LateProblem], source: Source, report: Report) -> None:
+def report_late(problems: list[LateProblem], source: Dataset, report: Report) -> None:
     located = _locate(problems, source)
     source.require_unchanged()
     for code, cause, cases, total in problems:
@@ -63,7 +63,7 @@ def report_late(problems: list[LateProblem], source: Source, report: Report) -> 
         report.add_each(code, cause, range(total), examples.__getitem__)
 
 
-def _locate(problems: list[LateProblem], source: Source) -> dict[Case, Problem]:
+def _locate(problems: list[LateProblem], source: Dataset) -> dict[Case, Problem]:
     """Read the file again, only as far as the last record that a case names."""
     by_number: dict[int, list[tuple[str, Case]]] = defaultdict(list)
     others = set()

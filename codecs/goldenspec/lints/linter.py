@@ -7,16 +7,25 @@ from contextlib import closing
 from functools import partial
 from typing import TYPE_CHECKING, Any, Unpack
 
-from goldenspec.core import LISTED_APART, Batch, Location, ReadKeywords, Report, gc_paused
-from goldenspec.core.shapes import Object
+from goldenspec.core import (
+    LISTED_APART,
+    Batch,
+    Location,
+    ReadKeywords,
+    Report,
+    as_standard,
+    gc_paused,
+)
+from goldenspec.core.shapes import Object, golden_shape
 from goldenspec.formats import File
 from goldenspec.io import to_dicts
 from goldenspec.lints.checks import BATCH_CHECKS, DATASET_CHECKS, Summary, ValidBatch
 from goldenspec.lints.late import Case, LateProblem, duplicate_problems, report_late
 from goldenspec.lints.requirements import Requirement, WrongRule
+from goldenspec.model import AnyGolden
 from goldenspec.ops.duplicates import Duplicates, encode_lines
 from goldenspec.ops.fields import location_of
-from goldenspec.ops.sources import Source
+from goldenspec.ops.sources import Dataset, dataset_of
 from goldenspec.problems import WARNINGS, DatasetError, Problem, show_all
 
 if TYPE_CHECKING:
@@ -26,7 +35,7 @@ Schema = str | os.PathLike[str] | Mapping[str, Any]
 
 
 def lint(
-    source: File,
+    source: File | Iterable[AnyGolden],
     *,
     require: Iterable[str] = (),
     schema: Schema | None = None,
@@ -35,14 +44,15 @@ def lint(
 ) -> list[Problem]:
     """What `validate` finds, and also duplicates, blanks and the like, in the order of their lines.
 
+    `source` is a file, or goldens, whose problems have a `record` and no line.
     `require` names fields that every golden must have, `schema` is a JSON Schema or its path, and
     `ignore` names warnings to leave out.
     """
-    linter = Linter(require, schema, ignore)
     try:
-        dataset = Source(source, options)
-    except DatasetError as unknown_format:
-        return unknown_format.problems
+        dataset = dataset_of(source, options)
+    except DatasetError as error:  # a format that is not known, or goldens that `save` would refuse
+        return error.problems
+    linter = Linter(require, schema, ignore, kind=dataset.kind)
     with dataset:
         return linter.check(dataset)
 
@@ -51,9 +61,15 @@ class Linter:
     """One set of rules, for any number of files. Raises WrongRule for a rule that is wrong."""
 
     def __init__(
-        self, require: Iterable[str], schema: Schema | None, ignore: Iterable[str]
+        self,
+        require: Iterable[str],
+        schema: Schema | None,
+        ignore: Iterable[str],
+        *,
+        kind: type[AnyGolden] | None = None,
     ) -> None:
-        self._required = list(map(Requirement, _names(require)))
+        own_fields = golden_shape(kind).own_fields if kind else []
+        self._required = [Requirement(name, own_fields) for name in _names(require)]
         self._ignored = frozenset(_names(ignore))
         if unknown := self._ignored - WARNINGS:
             raise WrongRule(
@@ -66,7 +82,7 @@ class Linter:
 
             self._schema = team_schema.TeamSchema(schema)
 
-    def check(self, source: Source) -> list[Problem]:
+    def check(self, source: Dataset) -> list[Problem]:
         reading = source.reading()
         records: list[Any] = []  # kept only for a schema of the whole dataset
         valid = 0
@@ -74,6 +90,7 @@ class Linter:
             for batch in reading.scan():
                 if batch.goldens and (kind := reading.reader.kind):
                     valid += len(batch.goldens)
+                    batch.goldens = as_standard(batch.goldens)
                     with gc_paused():
                         self._check_batch(kind, batch, duplicates)
                     records += self._apply_schema(batch)

@@ -1,6 +1,6 @@
 """The fields that a team's metrics need in every golden."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import Any
 
 from goldenspec.core import EXTRA_PREFIX, Location
@@ -16,10 +16,15 @@ class WrongRule(ValueError):
 
 
 class Requirement:
-    """A field, `extra.KEY`, or a dotted path into an object, such as `persona.name`."""
+    """A field, `extra.KEY`, or a dotted path into an object, such as `persona.name`.
 
-    def __init__(self, name: str) -> None:
+    `own_fields` are those of a subclass, which are checked as unknown keys.
+    """
+
+    def __init__(self, name: str, own_fields: Collection[str] = ()) -> None:
         self.name = name
+        if name.partition(".")[0] in own_fields:
+            name = EXTRA_PREFIX + name
         self._steps = name.split(".")
         self._is_extra = name.startswith(EXTRA_PREFIX)
         self.kinds = [kind for kind in KINDS if self._is_extra or _has_path(kind, self._steps)]

@@ -5,14 +5,14 @@ import os
 import stat
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, compress, islice
-from typing import NamedTuple, Unpack
+from typing import NamedTuple, Unpack, cast
 
 from goldenspec.core import LIST_DELIMITER, ReadKeywords
 from goldenspec.formats import File, identify, is_replaceable, name_of, split_name
 from goldenspec.io import REPLACE_ADVICE, Reading, Writing, as_one_dataset, files_of, is_folder
 from goldenspec.model import AnyGolden
 from goldenspec.ops.duplicates import comparable_lines, first_occurrences
-from goldenspec.ops.sources import Source, opened, options_for_each, readings_of
+from goldenspec.ops.sources import Source, is_file, opened, options_for_each, readings_of
 from goldenspec.problems import DatasetError, Problem
 
 
@@ -42,8 +42,7 @@ def convert(
 
     A source may be a folder. Its files are read, but for the target and those that `is_excluded`.
     """
-    is_one = isinstance(sources, str | os.PathLike) or hasattr(sources, "read")
-    files: list[File] = [sources] if is_one else list(sources)  # type: ignore[list-item, arg-type]
+    files = [sources] if is_file(sources) else list(cast(Iterable[File], sources))
     if not files:
         raise ValueError("there is nothing to convert; give at least one source")
     identify(name_of(target), to)
@@ -66,7 +65,7 @@ def convert(
     readings = (Reading(file, detailed=True, **read) for file, read in inputs)
     batches = duplicates.filtered() if duplicates else _batches(readings)
     if met_target and not replace and is_replaceable(target):
-        batches = _unless_dropping(batches, target, to)
+        batches = _unless_dropping(batches, target, {"format": to, "kind": options.get("kind")})
     writing = Writing(
         chain.from_iterable(batches if replace else _unless_emptying(batches, target, to)),
         target,
@@ -130,10 +129,10 @@ def _unless_emptying(
 
 
 def _unless_dropping(
-    batches: Iterable[list[AnyGolden]], target: File, format: str | None
+    batches: Iterable[list[AnyGolden]], target: File, options: ReadKeywords
 ) -> Iterator[list[AnyGolden]]:
     """A target inside a source folder may be the last run's output, or a part of the dataset."""
-    reading = Reading(target, format=format)
+    reading = Reading(target, **options)
     missing = {hash(line) for batch in reading.scan() for line in comparable_lines(batch.goldens)}
     for goldens in batches:
         missing.difference_update(map(hash, comparable_lines(goldens)))

@@ -10,7 +10,7 @@ from typing import IO
 
 import msgspec
 
-from goldenspec.core import Batch
+from goldenspec.core import Batch, as_standard
 from goldenspec.core.columns import Column, getter, is_absent
 from goldenspec.core.shapes import Object
 from goldenspec.model import AnyGolden
@@ -21,8 +21,15 @@ _HELD_KEYS = 2**18  # the most keys in a set or dict, where each takes about 100
 
 _Row = tuple[int, int, int]  # a key, the number of its record, and a value
 
-# Equal goldens give equal lines: key order does not count, and 1, 1.0 and true differ.
-encode_lines = msgspec.json.Encoder(order="deterministic").encode_lines
+_encoder = msgspec.json.Encoder(order="deterministic")
+
+
+def encode_lines(goldens: Sequence[AnyGolden]) -> bytes:
+    """Equal goldens give equal lines: key order does not count, and 1, 1.0 and true differ.
+
+    A field of a subclass equals an unknown key of the same name, as it does in a file.
+    """
+    return _encoder.encode_lines(as_standard(goldens))
 
 
 def comparable_lines(goldens: Sequence[AnyGolden]) -> list[bytes]:

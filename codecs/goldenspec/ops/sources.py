@@ -1,9 +1,11 @@
 """A dataset that can be read more than once."""
 
+import os
+from abc import ABC, abstractmethod
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from typing import IO, Self
+from typing import IO, Self, TypeGuard, cast
 
 from goldenspec.core import Batch, ReadKeywords
 from goldenspec.formats import (
@@ -12,16 +14,67 @@ from goldenspec.formats import (
     identify,
     name_of,
     open_source,
+    read_dicts,
     require_unchanged,
     split_name,
     stamp,
 )
-from goldenspec.io import Reading, is_folder, on_progress
+from goldenspec.io import InMemory, Reading, is_folder, on_progress, to_dicts
+from goldenspec.layouts import OWN_LAYOUT
+from goldenspec.model import AnyGolden
 
 _COPY_BLOCK = 2**20
 
 
-class Source:
+class Dataset(ABC):
+    """A file, or goldens in memory. It is read inside its context."""
+
+    name: str | None = None
+    kind: type[AnyGolden] | None = None  # the class that its goldens are read as
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        return None
+
+    @abstractmethod
+    def reading(self, *, detailed: bool = True) -> Reading: ...
+
+    def require_unchanged(self) -> None:
+        """Only a file can change between two readings."""
+        return
+
+    def revisit(self, numbers: Iterable[int]) -> Iterator[tuple[int, Batch, int]]:
+        """Each of these records with its batch and row, from a reading that stops at the last."""
+        wanted = sorted(set(numbers))
+        if not wanted:
+            return
+        reading, done = self.reading(), 0  # a detailed reading can locate any record
+        for batch in reading.scan():
+            reached = bisect_left(wanted, reading.reader.count)
+            for number in wanted[done:reached]:
+                yield number, batch, number - batch.first
+            done = reached
+            if done == len(wanted):
+                return
+
+
+class GoldenList(Dataset):
+    """Goldens as a file of them would be read. Raises DatasetError where `save` would."""
+
+    def __init__(self, goldens: Iterable[AnyGolden], kind: type[AnyGolden] | None) -> None:
+        goldens = list(goldens)
+        self._records = to_dicts(goldens)
+        classes = set(map(type, goldens))
+        self.kind = kind or (classes.pop() if len(classes) == 1 else None)
+
+    def reading(self, *, detailed: bool = True) -> Reading:
+        records = InMemory(lambda reader: read_dicts(self._records, reader))
+        return Reading(records, detailed=detailed, kind=self.kind, layout=OWN_LAYOUT)
+
+
+class Source(Dataset):
     """Entering the context opens the file, or copies a pipe to a temporary file.
 
     `name` stands in for the file's own, in problems and in telling the format.
@@ -30,6 +83,7 @@ class Source:
     def __init__(self, file: File, options: ReadKeywords, name: str | None = None) -> None:
         self.name = name or name_of(file)
         self.options = options
+        self.kind = options.get("kind")
         self.format, self.compression = identify(self.name, options.get("format"))
         self._file = file
         self._can_reopen = True
@@ -71,20 +125,6 @@ class Source:
         with decompressed(self._stream, self.compression, report) as data:
             yield data
 
-    def revisit(self, numbers: Iterable[int]) -> Iterator[tuple[int, Batch, int]]:
-        """Each of these records with its batch and row, from a reading that stops at the last."""
-        wanted = sorted(set(numbers))
-        if not wanted:
-            return
-        reading, done = self.reading(), 0  # a detailed reading can locate any record
-        for batch in reading.scan():
-            reached = bisect_left(wanted, reading.reader.count)
-            for number in wanted[done:reached]:
-                yield number, batch, number - batch.first
-            done = reached
-            if done == len(wanted):
-                return
-
     def require_unchanged(self) -> None:
         require_unchanged(self._file, self.stamp, self.name)
 
@@ -101,6 +141,17 @@ class Source:
             if tell := on_progress.get(None):
                 tell(self.name, copy.tell(), None)
         return getattr(copy, "file", copy)  # Windows wraps it
+
+
+def is_file(source: object) -> TypeGuard[File]:
+    """Whether this is a path or an open file, rather than some goldens or files."""
+    return isinstance(source, str | os.PathLike) or hasattr(source, "read")
+
+
+def dataset_of(source: File | Iterable[AnyGolden], options: ReadKeywords) -> Dataset:
+    if is_file(source):
+        return Source(source, options)
+    return GoldenList(cast(Iterable[AnyGolden], source), options.get("kind"))
 
 
 @contextmanager

@@ -2,6 +2,7 @@
 
 from bisect import bisect_left
 from collections import Counter, defaultdict
+from collections.abc import Iterable
 from contextlib import closing
 from itertools import accumulate
 from typing import Unpack
@@ -10,12 +11,21 @@ import msgspec
 
 from goldenspec.core import Batch, ReadKeywords
 from goldenspec.core.columns import Column, flatten, getter
-from goldenspec.core.shapes import KIND_NAMES, KindName, ListOf, Object, Shape, Text, is_joinable
+from goldenspec.core.shapes import (
+    KIND_NAMES,
+    KindName,
+    ListOf,
+    Object,
+    Shape,
+    Text,
+    is_joinable,
+    object_shape,
+)
 from goldenspec.formats import File
-from goldenspec.model import RetrievedContextData
+from goldenspec.model import AnyGolden, RetrievedContextData
 from goldenspec.ops.duplicates import Duplicates, encode_lines
 from goldenspec.ops.fields import chunk_texts, columns, is_tool_list, location_of
-from goldenspec.ops.sources import Source
+from goldenspec.ops.sources import dataset_of
 
 BINS = 16
 
@@ -49,14 +59,14 @@ class Stats(msgspec.Struct, frozen=True):
     duplicates: dict[str, int]  # goldens, by lint code
 
 
-def stats(source: File, **options: Unpack[ReadKeywords]) -> Stats:
-    """Describe a dataset of any size. Raises DatasetError if it has errors."""
+def stats(source: File | Iterable[AnyGolden], **options: Unpack[ReadKeywords]) -> Stats:
+    """Describe a file of any size, or some goldens. Raises DatasetError if it has errors."""
     tally = _Tally()
-    with Source(source, options) as dataset, closing(Duplicates()) as duplicates:
+    with dataset_of(source, options) as dataset, closing(Duplicates()) as duplicates:
         reading = dataset.reading()
         for batch in reading.batches():
             if batch.goldens and (kind := reading.reader.kind):
-                tally.add(kind, batch)
+                tally.add(object_shape(dataset.kind) if dataset.kind else kind, batch)
                 duplicates.add(kind, batch, encode_lines(batch.goldens))
         repeats = {code: sum(1 for _ in pairs) for code, pairs in duplicates.found()}
     kind = reading.reader.kind

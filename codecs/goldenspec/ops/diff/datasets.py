@@ -4,40 +4,40 @@ from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
 from itertools import groupby
-from typing import Any, Literal, NamedTuple, Unpack
+from typing import Any, Generic, Literal, NamedTuple, Unpack, cast
 
 import msgspec
 
-from goldenspec.core import ReadKeywords, gc_paused
+from goldenspec.core import FileKeywords, ReadKeywords, gc_paused
 from goldenspec.formats import File
-from goldenspec.io import as_one_dataset, files_of, is_folder, to_dicts
-from goldenspec.model import AnyGolden
+from goldenspec.io import as_kind, as_one_dataset, files_of, is_folder, to_dicts
+from goldenspec.model import AnyGolden, Kind
 from goldenspec.ops.diff.alignment import longest_rising
 from goldenspec.ops.diff.matching import match
 from goldenspec.ops.diff.records import FieldChange, field_changes
 from goldenspec.ops.duplicates import comparable_lines
-from goldenspec.ops.sources import Source, opened, options_for_each, readings_of
+from goldenspec.ops.sources import Source, is_file, opened, options_for_each, readings_of
 
 
-class Version(msgspec.Struct, frozen=True):
+class Version(msgspec.Struct, Generic[Kind], frozen=True):
     """A golden as one dataset has it. `record` counts from 0, and `line` from 1.
 
     `file` is set if the dataset is a folder, and `sheet` if all of a workbook's sheets were read.
     """
 
-    golden: AnyGolden
+    golden: Kind
     record: int
     line: int | None
     file: str | None = None
     sheet: str | None = None
 
 
-class Change(msgspec.Struct, frozen=True):
+class Change(msgspec.Struct, Generic[Kind], frozen=True):
     """What became of one golden. One that has changed may have `moved` as well."""
 
     kind: Literal["added", "removed", "changed", "moved"]
-    old: Version | None
-    new: Version | None
+    old: Version[Kind] | None
+    new: Version[Kind] | None
     fields: tuple[FieldChange, ...] = ()
     moved: bool = False
 
@@ -64,24 +64,28 @@ def open_files(
 
 
 def diff(
-    old: File | list[AnyGolden],
-    new: File | list[AnyGolden],
+    old: File | Iterable[AnyGolden],
+    new: File | Iterable[AnyGolden],
     *,
     ignore_order: bool = False,
-    **options: Unpack[ReadKeywords],
-) -> list[Change]:
+    kind: type[Kind] | None = None,
+    **options: Unpack[FileKeywords],
+) -> list[Change[Kind]]:
     """The changes from one dataset to another, in order: none if they mean the same.
 
     Each is a file, a folder or a list of goldens. Raises DatasetError if one has errors.
     """
-    files = [side for side in (old, new) if not isinstance(side, list)]
-    read = iter(options_for_each(files, options))
+    model = cast("type[AnyGolden] | None", kind)
+    files = [side for side in (old, new) if is_file(side)]
+    read = iter(options_for_each(files, {**options, "kind": model}))
     with ExitStack() as cleanup:
         sides = [
-            side if isinstance(side, list) else open_files(cleanup, side, next(read))
+            open_files(cleanup, side, next(read))
+            if is_file(side)
+            else as_kind(cast(Iterable[AnyGolden], side), model)
             for side in (old, new)
         ]
-        return compare(sides[0], sides[1], ignore_order=ignore_order)
+        return cast(list[Change[Kind]], compare(sides[0], sides[1], ignore_order=ignore_order))
 
 
 def compare(

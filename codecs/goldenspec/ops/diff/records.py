@@ -6,8 +6,9 @@ from itertools import zip_longest
 from typing import Any, Literal
 
 import msgspec
-from msgspec import UNSET
+from msgspec import UNSET, UnsetType
 
+from goldenspec.model import JsonValue
 from goldenspec.ops.diff.alignment import align
 from goldenspec.problems import Path, format_path
 
@@ -22,8 +23,8 @@ class FieldChange(msgspec.Struct, frozen=True):
     """`old` or `new` is UNSET if that side has nothing at the path."""
 
     path: str
-    old: Any = UNSET
-    new: Any = UNSET
+    old: JsonValue | UnsetType = UNSET
+    new: JsonValue | UnsetType = UNSET
 
     @property
     def words(self) -> Words | None:

@@ -1,0 +1,29 @@
+"""What a type checker sees: the docs' examples and the public names, in one run of strict mypy."""
+
+import subprocess
+import sys
+
+from pages import page
+from support import ROOT
+
+
+def write_examples(folder):
+    """A module for each page, with each line of Python where the page has it."""
+    for path in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
+        text = page(path)
+        if "```python\n" in text:
+            code, end = "", 0
+            for block in text.blocks("python"):
+                start = text.index(block, end)
+                code += "\n" * text.count("\n", end, start) + block
+                end = start + len(block)
+            (folder / f"page_{path.stem.replace('-', '_')}.py").write_text(code, encoding="utf-8")
+
+
+def test_the_examples_and_the_public_names_pass_strict_mypy(tmp_path):
+    write_examples(tmp_path)
+    examples = sorted(tmp_path.glob("page_*.py"))
+    assert {"page_README.py", "page_python.py"} < {path.name for path in examples}
+    command = [sys.executable, "-m", "mypy", "--strict", "tests/public_types.py", *examples]
+    result = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
+    assert result.returncode == 0, result.stdout + result.stderr
