@@ -275,7 +275,7 @@ def test_a_refused_save_leaves_no_file():
     with pytest.raises(ValueError, match="no goldens"):
         dropin.EvaluationDataset().save_as("json", ".")
     with pytest.raises(ValueError, match="not a format"):
-        dropin.EvaluationDataset([gs.Golden("Hi")]).save_as("yaml", ".")
+        dropin.EvaluationDataset([gs.Golden("Hi")]).save_as("toml", ".")
     with pytest.raises(gs.DatasetError):
         dropin.EvaluationDataset([gs.Golden("Hi", additional_metadata={"a": {1}})]).save_as(
             "json", "."
