@@ -56,7 +56,7 @@ def test_no_core_input_needs_the_tolerated_level():
 
 def test_the_cases_use_the_codes_of_the_spec():
     errors = set(re.findall(r"^\| `([a-z-]+)` \|", SPEC.partition("| Error |")[2], re.MULTILINE))
-    beyond_the_protocol = {"unknown-format", "invalid-file", "unwritable"}
+    beyond_the_protocol = {"unknown-format", "invalid-file", "invalid-yaml"}
     expected = {case.expect.error.code for case in CASES if case.expect.error}
     assert expected == errors - beyond_the_protocol
     warnings = set(re.findall(r"\(`([a-z-]+)`\)", SPEC)) - errors - {"question"}
