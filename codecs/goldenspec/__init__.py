@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from goldenspec.ops.diff import diff
     from goldenspec.ops.fmt import fmt
     from goldenspec.ops.stats import stats
+    from goldenspec.schema import schema_for
 
 # Names whose modules load on first use, so that the codecs import none of them.
 _LAZY: dict[str, str] = {
@@ -34,6 +35,7 @@ _LAZY: dict[str, str] = {
     "diff": "goldenspec.ops.diff",
     "fmt": "goldenspec.ops.fmt",
     "lint": "goldenspec.lints",
+    "schema_for": "goldenspec.schema",
     "stats": "goldenspec.ops.stats",
     "EvaluationDataset": "goldenspec.deepeval",
     "from_deepeval": "goldenspec.deepeval",
@@ -70,6 +72,7 @@ __all__ = [
     "load",
     "loads",
     "save",
+    "schema_for",
     "stats",
     "to_arrow",
     "to_deepeval",
