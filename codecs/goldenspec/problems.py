@@ -49,6 +49,7 @@ CODES = {
     "lossy-rewrite": ERROR,
     "missing-field": ERROR,
     "mixed-kinds": ERROR._replace(listed=False),
+    "not-core": ERROR,
     "persona-conflict": ERROR,
     "required": ERROR,
     "reserved-key": ERROR,

@@ -2,7 +2,7 @@
 
 import os
 from fnmatch import fnmatchcase
-from typing import Annotated
+from typing import Annotated, Literal
 
 import click
 import msgspec
@@ -21,6 +21,7 @@ class _Table(msgspec.Struct, forbid_unknown_fields=True, rename="kebab"):
     require: list[str] = []
     ignore: list[str] = []
     schema: str | None = None
+    level: Literal["core", "any"] = "any"
     strict: bool = False
     exclude: list[str] = []
 

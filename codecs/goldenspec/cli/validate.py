@@ -3,6 +3,7 @@
 import os
 import sys
 from collections import Counter
+from typing import get_args
 
 import click
 
@@ -30,7 +31,7 @@ from goldenspec.cli.terminal import (
 )
 from goldenspec.core import ReadKeywords
 from goldenspec.discovery import Found
-from goldenspec.lints import Linter, WrongRule
+from goldenspec.lints import Level, Linter, WrongRule
 from goldenspec.ops.sources import Source, options_for_each
 from goldenspec.problems import DatasetError, MissingExtra, Problem, printable
 
@@ -42,6 +43,11 @@ _PROPERTY = str.maketrans({"%": "%25", ":": "%3A", ",": "%2C"})
 @click.option("--require", multiple=True, metavar="FIELD,...", help="Fail goldens that lack these.")
 @click.option("--schema", metavar="FILE", help="Also apply this JSON Schema.")
 @click.option("--ignore", multiple=True, metavar="CODE,...", help="Leave out these warnings.")
+@click.option(
+    "--level",
+    type=click.Choice(get_args(Level)),
+    help="core: fail unless every conforming reader reads the same records.",
+)
 @click.option("--strict/--no-strict", default=None, help="Fail on warnings too.")
 @output_option("full", "concise", "json", "github")
 @only_datasets_option
@@ -51,6 +57,7 @@ def validate(
     require: tuple[str, ...],
     schema: str | None,
     ignore: tuple[str, ...],
+    level: Level | None,
     strict: bool | None,
     output: str,
     only_datasets: bool,
@@ -71,7 +78,10 @@ def validate(
     strict = project.strict if strict is None else strict
     try:
         linter = Linter(
-            [*project.require, *require], schema or project.schema_path, [*project.ignore, *ignore]
+            [*project.require, *require],
+            schema or project.schema_path,
+            [*project.ignore, *ignore],
+            level=level or project.level,
         )
         found = find_files(paths, read, only_datasets=only_datasets)
         problems = _check_all(linter, found.datasets, read, output)

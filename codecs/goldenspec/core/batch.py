@@ -29,6 +29,7 @@ class Locator:
     """What a format knows about the records of one batch. Rows count from 0 in the batch."""
 
     is_table = False
+    json_keys: Collection[str] = ()  # the columns of a table whose cells are JSON
     decimal_comma = False
     has_plain_text = False  # whether text needs no quotes, so that it may look like a number
 

@@ -200,7 +200,8 @@ def _read_json_texts(shape: Shape, texts: Column, at: Location) -> Column:
 
 
 def _report_text_as_value(shape: Shape, texts: Column, at: Location) -> None:
-    if not (at.batch.locator.is_table and at.depth == 1):
+    locator = at.batch.locator
+    if not (locator.is_table and at.depth == 1) or at.keys[0] in locator.json_keys:
         at.report(
             "text-as-value",
             range(len(texts)),

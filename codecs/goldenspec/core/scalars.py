@@ -172,6 +172,8 @@ def _parse_number(shape: Number, text: str, index: int, at: Location) -> int | f
         pass
     if bare in ("NaN", "nan"):
         at.report("nan", [index], json_text.NAN_MESSAGE)
+    if text and not bare:
+        at.report("dialect", [index], "whitespace in place of a number is read as no value")
     if bare in ("NaN", "nan", ""):
         return None
     match = _LOOSE_NUMBER.fullmatch(bare)

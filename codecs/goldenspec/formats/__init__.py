@@ -29,6 +29,7 @@ __all__ = [
     "arrow",  # not imported here, because it loads pyarrow
     "buffered",
     "compressed",
+    "csv",
     "decompressed",
     "identify",
     "is_replaceable",

@@ -1,6 +1,7 @@
 """Validation, and the checks that make a valid dataset a good one. New checks go in checks.py."""
 
+from goldenspec.lints.core_level import Level
 from goldenspec.lints.linter import Linter, lint
 from goldenspec.lints.requirements import WrongRule
 
-__all__ = ["Linter", "WrongRule", "lint"]
+__all__ = ["Level", "Linter", "WrongRule", "lint"]

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable, Mapping
 from contextlib import closing
 from functools import partial
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import TYPE_CHECKING, Any, Unpack, get_args
 
 from goldenspec.core import (
     LISTED_APART,
@@ -20,13 +20,14 @@ from goldenspec.core.shapes import Object, golden_shape
 from goldenspec.formats import File
 from goldenspec.io import to_dicts
 from goldenspec.lints.checks import BATCH_CHECKS, DATASET_CHECKS, Summary, ValidBatch
+from goldenspec.lints.core_level import Level, hold_to_core
 from goldenspec.lints.late import Case, LateProblem, duplicate_problems, report_late
 from goldenspec.lints.requirements import Requirement, WrongRule
 from goldenspec.model import AnyGolden
 from goldenspec.ops.duplicates import Duplicates, encode_lines
 from goldenspec.ops.fields import location_of
-from goldenspec.ops.sources import Dataset, dataset_of
-from goldenspec.problems import WARNINGS, DatasetError, Problem, show_all
+from goldenspec.ops.sources import Dataset, Source, dataset_of
+from goldenspec.problems import WARNINGS, DatasetError, Problem, show, show_all
 
 if TYPE_CHECKING:
     from goldenspec.lints.team_schema import TeamSchema, Violation
@@ -40,19 +41,21 @@ def lint(
     require: Iterable[str] = (),
     schema: Schema | None = None,
     ignore: Iterable[str] = (),
+    level: Level = "any",
     **options: Unpack[ReadKeywords],
 ) -> list[Problem]:
     """What `validate` finds, and also duplicates, blanks and the like, in the order of their lines.
 
     `source` is a file, or goldens, whose problems have a `record` and no line.
     `require` names fields that every golden must have, `schema` is a JSON Schema or its path, and
-    `ignore` names warnings to leave out.
+    `ignore` names warnings to leave out. With `level="core"`, whatever a reader of only the core
+    level may read differently is an error.
     """
     try:
         dataset = dataset_of(source, options)
     except DatasetError as error:  # a format that is not known, or goldens that `save` would refuse
         return error.problems
-    linter = Linter(require, schema, ignore, kind=dataset.kind)
+    linter = Linter(require, schema, ignore, kind=dataset.kind, level=level)
     with dataset:
         return linter.check(dataset)
 
@@ -67,7 +70,11 @@ class Linter:
         ignore: Iterable[str],
         *,
         kind: type[AnyGolden] | None = None,
+        level: Level = "any",
     ) -> None:
+        if level not in get_args(Level):
+            raise WrongRule(f"{show(level)} is not a level; choose core or any")
+        self._level = level
         own_fields = golden_shape(kind).own_fields if kind else []
         self._required = [Requirement(name, own_fields) for name in _names(require)]
         self._ignored = frozenset(_names(ignore))
@@ -102,7 +109,10 @@ class Linter:
                 check(Summary(kind, valid, self._required, reading.report))
             late += self._apply_dataset_schema(records, reading.report)
         report_late(late, source, reading.report)
-        return [p for p in reading.report.problems() if p.code not in self._ignored]
+        problems = reading.report.problems()
+        if self._level == "core" and isinstance(source, Source):  # a list has no file to judge
+            problems = hold_to_core(source, problems)
+        return [p for p in problems if p.code not in self._ignored]
 
     def _check_batch(self, kind: Object, batch: Batch, duplicates: Duplicates) -> None:
         at, lines = location_of(batch), encode_lines(batch.goldens)

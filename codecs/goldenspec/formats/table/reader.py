@@ -51,6 +51,9 @@ class Table:
         self._empty_fields: int | None = None
         for index, heading in named:
             self._add_column(index, heading)
+        self.json_keys = {
+            key for key, index in self.indices.items() if header.cells[index].endswith(JSON_SUFFIX)
+        }
         reader.headings = list(self.indices)
         self._by_normal_key = {normalize_key(key): key for key in self.indices}
 
@@ -112,12 +115,11 @@ class Table:
         self._check_repeated_header(cells, at)
         self._note_total_row(cells, batch)
         columns = {key: cells[index] for key, index in self.indices.items()}
-        as_json = {k for k, i in self.indices.items() if self.header.cells[i].endswith(JSON_SUFFIX)}
-        for key in as_json:
+        for key in self.json_keys:
             columns[key] = _parse_json_cells(columns[key], at.key(key))
         if self._empty_fields is not None:
-            self._mark_empty(cells[self._empty_fields], columns, as_json, at)
-        frame = ColumnFrame(columns, len(cells[0]), self.header.line, as_json)
+            self._mark_empty(cells[self._empty_fields], columns, at)
+        frame = ColumnFrame(columns, len(cells[0]), self.header.line, self.json_keys)
         return self.reader.from_frame(batch, frame)
 
     def check_cells(self, at: Location) -> None:
@@ -161,19 +163,21 @@ class Table:
         )
         at.batch.abandoned.update(rows)  # their other cells have probably shifted
 
-    def _mark_empty(
-        self, cells: Column, columns: dict[str, Column], as_json: set[str], at: Location
-    ) -> None:
+    def _mark_empty(self, cells: Column, columns: dict[str, Column], at: Location) -> None:
         """Turn the blank cells that `empty_fields` names into "". A list field reads that as []."""
         rows = list(present(cells))
         texts: Any = SINGLE_TURN.fields["context"].shape  # any list of texts would do
         at = at.key(EMPTY_FIELDS).only(rows)
         lists = text_lists.split_texts(texts, [cells[row] for row in rows], at, LIST_DELIMITER)
-        for row, names in zip(rows, lists, strict=True):
+        respelled: dict[int, str] = {}
+        for index, (row, names) in enumerate(zip(rows, lists, strict=True)):
             for name in names:
                 key = name if name in columns else self._by_normal_key.get(normalize_key(name))
-                if key in columns and key not in as_json and columns[key][row] is None:
+                if key in columns and key not in self.json_keys and columns[key][row] is None:
                     columns[key][row] = ""
+                    if name != key:
+                        respelled[index] = f"{show(name)} is read as the column {show(key)}"
+        at.report("spelling", respelled, respelled.__getitem__)
 
 
 class _Cells(Locator):
@@ -181,6 +185,7 @@ class _Cells(Locator):
 
     def __init__(self, table: Table, cells: list[Column], locate: Locate) -> None:
         self.decimal_comma = table.decimal_comma
+        self.json_keys = table.json_keys
         self._indices = table.indices
         self._cells = cells
         self._locate = locate
