@@ -124,7 +124,7 @@ def test_only_a_closing_sum_gets_a_warning(rows, codes):
     assert warned("input,expected_output\n" + rows, "csv")[1] == codes
 
 
-@pytest.mark.parametrize("key", ["expected_actions", "expected_levels", "context_id"])
+@pytest.mark.parametrize("key", ["expected_actions", "expected_levels", "context_id", "x_comments"])
 def test_another_word_is_no_near_miss(key):
     assert warned(json.dumps({"input": "a", key: "b"}), "jsonl")[1] == []
 

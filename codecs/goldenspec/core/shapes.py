@@ -214,6 +214,8 @@ def resembles(key: str, name: str, *, cutoff: float) -> bool:
 @lru_cache(maxsize=1024)
 def nearly_named(shape: Object, key: str) -> tuple[str, ...]:
     """The optional fields that an unknown key may have been meant as."""
+    if key.startswith("x_"):  # the prefix that says that a key is the user's own
+        return ()
     optional = (name for name, field in shape.fields.items() if not field.required)
     return tuple(name for name in optional if _is_near_miss(key, name))
 
