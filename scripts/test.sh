@@ -6,7 +6,7 @@ cd "$(dirname "$0")/.."
 [ -d .venv ] || "${PYTHON:-python3}" -m venv .venv
 .venv/bin/python -m pip install --quiet --editable ".[test]"
 if command -v npm >/dev/null; then
-    for folder in examples/javascript tests/node; do
+    for folder in codecs/typescript tests/node; do
         npm install --silent --no-audit --no-fund --no-package-lock --prefix "$folder"
     done
 fi

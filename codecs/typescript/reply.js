@@ -1,0 +1,36 @@
+// This package's reply to one conformance case, as a line of JSON.
+
+import { Readable } from "node:stream";
+import { text } from "node:stream/consumers";
+import { DatasetError, parseStream, stringify } from "./dist/index.js";
+import { parseExactly } from "./dist/json/exact.js";
+import { formatJson } from "./dist/json/format.js";
+
+const FORMATS = ["json", "jsonl", "csv"];
+
+/** `input` is a Node stream of the case's bytes. */
+export async function reply(operation, format, input) {
+  if (!FORMATS.includes(format)) {
+    input.destroy();
+    return JSON.stringify({ unsupported: `${format} is outside the core level` });
+  }
+  try {
+    return formatJson(operation === "read" ? await read(format, input) : await write(format, input));
+  } catch (error) {
+    if (!(error instanceof DatasetError)) throw error;
+    const [{ code, line, message }] = error.problems;
+    return JSON.stringify({ error: { code, line, message } });
+  }
+}
+
+async function read(format, input) {
+  const records = [];
+  for await (const record of parseStream(Readable.toWeb(input), { format })) records.push(record);
+  return { records };
+}
+
+async function write(format, input) {
+  // The input stands for values in memory, so what no file may hold is the writer's to refuse.
+  const { value } = parseExactly(await text(input), 0, { unchecked: true });
+  return { text: stringify(value, { format }) };
+}

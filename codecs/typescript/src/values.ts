@@ -1,0 +1,61 @@
+// Plain objects and arrays, and the two things that they cannot hold by themselves: that a whole
+// number is a float (1.0), and the order of keys that look like integers. Side tables hold those.
+
+export type PlainObject = Record<string, unknown>;
+export type Key = string | number;
+
+const wholeFloats = new WeakMap<object, Map<Key, unknown>>();
+const keyOrders = new WeakMap<object, string[]>();
+
+export const isObject = (value: unknown): value is PlainObject =>
+  typeof value === "object" && value !== null && !Array.isArray(value);
+
+export const isArray = (value: unknown): value is unknown[] => Array.isArray(value);
+
+export const get = (container: object, key: Key): unknown => (container as PlainObject)[key];
+
+/** Sets a key or an index. `isFloat` says that a number is a float, even if it is whole. */
+export function put(container: object, key: Key, value: unknown, isFloat = false): void {
+  if (key === "__proto__" || key === "toJSON") define(container, key, value, true);
+  else (container as PlainObject)[key] = value;
+
+  if (isFloat && Number.isSafeInteger(value)) {
+    wholeFloats.set(container, (wholeFloats.get(container) ?? new Map<Key, unknown>()).set(key, value));
+  }
+  if (typeof value === "bigint" && !Object.hasOwn(container, "toJSON")) define(container, "toJSON", toJSON, false);
+}
+
+/** Whether the value was put there as a whole float, and has not been changed since. */
+export function isWholeFloat(container: object, key: Key): boolean {
+  const value = get(container, key);
+  return typeof value === "number" && Object.is(wholeFloats.get(container)?.get(key), value);
+}
+
+/** Plain assignment to `__proto__` would change the prototype, and make no key. */
+function define(container: object, key: string, value: unknown, enumerable: boolean): void {
+  Object.defineProperty(container, key, { value, enumerable, writable: true, configurable: true });
+}
+
+/** JSON.stringify throws on a bigint. This hidden method hands it the digits as text instead. */
+function toJSON(this: object): unknown {
+  const plain = (value: unknown) => (typeof value === "bigint" ? String(value) : value);
+  if (isArray(this)) return this.map(plain);
+  return Object.fromEntries(Object.entries(this).map(([key, value]) => [key, plain(value)]));
+}
+
+/** Whether JavaScript may move this key to the front of its object. */
+export function mayBeMoved(key: string): boolean {
+  const first = key.charCodeAt(0);
+  return first >= 0x30 && first <= 0x39;
+}
+
+export function keepKeyOrder(object: PlainObject, keys: string[]): void {
+  if (keys.some(mayBeMoved)) keyOrders.set(object, keys);
+}
+
+/** The keys in the order in which they were read, and then any that were added since. */
+export function keysOf(object: PlainObject): string[] {
+  const keys = Object.keys(object);
+  const order = keys[0] !== undefined && mayBeMoved(keys[0]) && keyOrders.get(object);
+  return order ? [...new Set([...order.filter((key) => Object.hasOwn(object, key)), ...keys])] : keys;
+}

@@ -1,0 +1,37 @@
+// Runs the core cases of an exported suite, with no Python: GOLDENSPEC_SUITE=DIR npm test
+
+import assert from "node:assert/strict";
+import { createReadStream, readFileSync, readdirSync } from "node:fs";
+import { join } from "node:path";
+import process from "node:process";
+import { test } from "node:test";
+import { parseExactly } from "../dist/json/exact.js";
+import { formatJson, formatMember } from "../dist/json/format.js";
+import { reply } from "../reply.js";
+
+const suite = process.env.GOLDENSPEC_SUITE;
+const parse = (text) => parseExactly(text, 0, { unchecked: true }).value;
+
+/** Each scalar becomes its spelling, so that 1 and 1.0 differ and the order of keys does not count. */
+function comparable(container) {
+  const entries = Object.entries(container).map(([key, value]) => {
+    if (typeof value === "object" && value !== null) return [key, comparable(value)];
+    return [key, formatMember(container, Array.isArray(container) ? Number(key) : key)];
+  });
+  return Array.isArray(container) ? entries : new Map(entries);
+}
+
+async function check(stem) {
+  const { operation, format, expect } = parse(readFileSync(`${stem}.case.json`, "utf8"));
+  const input = createReadStream(`${stem}.input.${operation === "write" ? "json" : format}`);
+  const actual = parse(await reply(operation, format, input));
+  if (!expect.error) assert.deepEqual(comparable(actual), comparable(expect));
+  else assert.deepEqual([actual.error?.code, actual.error?.line], [expect.error.code, expect.error.line], formatJson(actual));
+}
+
+test("the core level", { skip: !suite && "GOLDENSPEC_SUITE names no folder" }, async (context) => {
+  const core = join(suite, "conformance", "core");
+  const names = readdirSync(core, { recursive: true }).filter((name) => name.endsWith(".case.json"));
+  assert.ok(names.length > 0, `${core} has no cases`);
+  for (const name of names.sort()) await context.test(name, () => check(join(core, name.replace(/\.case\.json$/, ""))));
+});
