@@ -24,13 +24,18 @@ _DERIVED_FIELDS = {"multimodal", "images_mapping"}
 
 def answer(operation: str, format: str, data: bytes) -> str:
     """The reply to one case, as JSON."""
+    if format == "tsv":
+        return json.dumps({"unsupported": "DeepEval has no TSV loader"})
     # DeepEval prints where it saved, and standard output is for the reply alone.
     with tempfile.TemporaryDirectory() as folder, contextlib.redirect_stdout(io.StringIO()):
         try:
             reply = (read if operation == "read" else write)(format, data, Path(folder))
         except Exception as error:  # DeepEval refuses a file with any exception, and has no codes
             reply = {"error": {"code": type(error).__name__, "message": str(error)}}
-    return json.dumps(reply, default=as_plain)
+    # DeepEval lets through Infinity and lone surrogates, which JSON cannot hold. They become the
+    # texts "Infinity" and "?", so that the runner sees a wrong answer and not a crash.
+    loose = json.dumps(reply, default=as_plain, ensure_ascii=False).encode(errors="replace")
+    return json.dumps(json.loads(loose, parse_constant=str))
 
 
 def read(format: str, data: bytes, folder: Path) -> dict[str, Any]:

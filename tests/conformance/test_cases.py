@@ -1,29 +1,34 @@
 """The cases are well formed, cover the SPEC, and are passed by our codecs."""
 
+import hashlib
 import json
 import re
 
+import msgspec
 import pytest
 from jsonschema import Draft202012Validator
 
 import goldenspec as gs
 from goldenspec.conformance import adapter
-from goldenspec.conformance.cases import SUITE, load_cases, rule_texts
+from goldenspec.conformance.cases import SUITE, VERSION, load_cases, load_suite, rule_texts
 from goldenspec.conformance.protocol import Rejection
+from goldenspec.conformance.recipes import Repeat, join
 from goldenspec.conformance.reports import text_report
-from goldenspec.conformance.runner import ask_function, grade
+from goldenspec.conformance.runner import Run, ask_function, grade
 from support import ROOT, load_schema
 
-CASES = load_cases()
+CASES = load_suite()
 SPEC = (ROOT / "SPEC.md").read_text(encoding="utf-8")
 METADATA = Draft202012Validator(json.loads((SUITE / "case.schema.json").read_bytes()))
+# The cases of each version of the suite. An entry stays as it is once that version is released.
+DIGESTS = {"2": "52e0da9672c66d98"}
 RULE_ID = re.compile(r"^- \*\*(\S+)\*\*", re.MULTILINE)
 
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case.id)
 def test_our_codecs_pass(case):
     results = grade([case], ask_function(adapter.answer, [case]))
-    assert results[0].status == "passed", text_report(results)
+    assert results[0].status == "passed", text_report(Run(results, CASES, [case]))
 
 
 @pytest.mark.filterwarnings("ignore::goldenspec.DatasetWarning")
@@ -70,8 +75,20 @@ def test_the_suite_is_large_and_covers_every_combination():
 
 
 def test_every_file_belongs_to_one_case():
-    metadata = {SUITE / f"{case.id}.case.json" for case in CASES}
-    assert set(SUITE.glob("[!_]*/*/*")) == metadata | {case.input_path for case in CASES}
+    names = {name for case in load_cases() for name in (f"{case.id}.case.json", case.input_name)}
+    files = set(SUITE.glob("[!_]*/*/*")) - set(SUITE.glob("*/*/*.recipe.json"))
+    assert files == {SUITE / name for name in names}
+    assert len({case.id for case in CASES}) == len(CASES)
+
+
+def test_the_version_changes_with_the_cases():
+    digest = hashlib.sha256(msgspec.json.encode(CASES)).hexdigest()[:16]
+    advice = f"Raise conformance/VERSION, and add it to DIGESTS with {digest}"
+    assert DIGESTS.get(VERSION) == digest, advice
+
+
+def test_a_recipe_repeats_its_parts_with_a_counter():
+    assert join(["[", Repeat("<n>:<n>,", 3), Repeat("ab", 2), "<n>"]) == "[1:1,2:2,3:3,abab<n>"
 
 
 def test_no_two_cases_ask_the_same():
@@ -106,5 +123,5 @@ def test_the_schema_rejects_faulty_metadata(change):
 
 def test_expected_records_pass_the_dataset_schema():
     dataset = Draft202012Validator(load_schema("dataset"))
-    read = [case for case in CASES if case.expect.records is not None]
+    read = [case for case in load_cases() if case.expect.records is not None]
     assert [case.id for case in read if not dataset.is_valid(case.expect.records)] == []

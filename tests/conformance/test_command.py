@@ -7,16 +7,19 @@ import subprocess
 import sys
 from xml.etree import ElementTree
 
+import msgspec
 import pytest
 from click.testing import CliRunner
 
 from goldenspec.cli import goldenspec
-from goldenspec.conformance.cases import SUITE, load_cases, select
+from goldenspec.conformance import adapter
+from goldenspec.conformance.cases import SUITE, VERSION, Case, load_suite, select
+from goldenspec.conformance.protocol import Reply
 from support import ROOT
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="the adapters are shell scripts")
 
-CASES = load_cases()
+CASES = load_suite()
 EMPTY = "core/records/empty-dataset"
 INVALID = "core/records/null-in-texts"
 READS_NOTHING = """echo '{"records": []}'"""
@@ -45,13 +48,21 @@ def has_ended(pid):
 
 def test_with_no_command_our_codecs_are_tested():
     result = invoke("run")
-    assert (result.exit_code, result.stdout) == (0, f"{len(CASES)} passed, 0 failed\n")
+    assert result.exit_code == 0
+    assert result.stdout.splitlines() == [
+        f"Suite version {VERSION}: conforms to core and tolerated",
+        f"{len(CASES)} passed, 0 failed",
+    ]
 
 
 def test_our_adapter_is_a_program_too():
     filters = ["--case=*/windows-1252", "--case=*/beyond-ascii", "--case=*/no-bom-in-csv"]
     command = [sys.executable, "-m", "goldenspec.conformance.adapter"]
-    assert invoke("run", "--timeout=60", *filters, "--", *command).stdout == "3 passed, 0 failed\n"
+    assert invoke("run", "--timeout=60", *filters, "--", *command).stdout.splitlines() == [
+        f"Suite version {VERSION}: partial run (3 of {len(CASES)} cases answered), "
+        "which shows no level",
+        "3 passed, 0 failed",
+    ]
 
 
 @pytest.mark.parametrize("command", [["true"], ["false"], ["cat"], ["sh", "-c", "cat"]], ids=str)
@@ -91,9 +102,9 @@ def test_a_time_out_ends_the_children_too(script):
 
 def test_stopping_the_runner_ends_the_adapter(tmp_path):
     os.mkfifo(tmp_path / "pipe")
-    adapter = ["sh", "-c", "cat > /dev/null; echo $$ > pipe; exec sleep 600"]
+    script = ["sh", "-c", "cat > /dev/null; echo $$ > pipe; exec sleep 600"]
     options = ["--jobs=1", "--timeout=600"]
-    command = [sys.executable, "-m", "goldenspec", "conformance", "run", *options, "--", *adapter]
+    command = [sys.executable, "-m", "goldenspec", "conformance", "run", *options, "--", *script]
     with subprocess.Popen(command, cwd=tmp_path) as runner:
         pid = (tmp_path / "pipe").read_text().strip()
         runner.terminate()
@@ -136,6 +147,14 @@ def test_one_process_takes_a_whole_batch():
 def test_fail_fast_stops_at_the_first_failure():
     counts = report(READS_NOTHING, "--fail-fast", cases=[EMPTY, INVALID, "core/writing/*"])
     assert [result["outcome"] for result in counts["results"]] == ["passed", "wrong"]
+
+
+@pytest.mark.parametrize("options", [["--batch", "--topic=files"], ["--fail-fast"]], ids=str)
+def test_the_runner_ends_its_adapters_quietly(options):
+    script = f'[ "$1" = batch ] || exit; while read -r request; do {UNSUPPORTED}; done'
+    command = [sys.executable, "-m", "goldenspec", "conformance", "run", "--jobs=4", *options]
+    result = subprocess.run([*command, "--", "sh", "-c", script, "adapter"], capture_output=True)
+    assert (result.returncode, result.stderr) == (1, b"")
 
 
 def test_cases_run_side_by_side(tmp_path):
@@ -183,7 +202,34 @@ def test_junit_separates_failures_errors_and_skips():
     assert suite.find("testcase[error]").get("name") == "empty-csv-file"
 
 
-def test_unsupported_cases_fail_a_run_only_if_all_are():
+def test_claiming_a_level_means_supporting_all_of_it(monkeypatch):
+    def standing(*options):
+        result = invoke("run", "--level=core", "--output=json", *options)
+        found = json.loads(result.stdout)
+        return result.exit_code, found["failed"], found["level"], found["partial"]
+
+    replies = {(case.operation, case.format, case.input): case.expect for case in CASES}
+    monkeypatch.setattr(adapter, "answer", lambda *request: replies[request])
+    assert standing() == (0, 0, "core", False)
+    replies |= {request: Reply(unsupported="no") for request in replies if request[1] != "jsonl"}
+    assert standing() == (1, 0, None, True)
+    assert standing("--format=jsonl") == (0, 0, None, True)
+
+
+@pytest.mark.parametrize(
+    ("output", "form"),
+    [
+        ("text", "Suite version {}: partial run"),
+        ("known-failures", "# Suite version {}: partial run"),
+        ("json", '"suite_version": "{}"'),
+        ("junit", '<property name="suite_version" value="{}"'),
+    ],
+)
+def test_every_report_has_the_version(output, form):
+    assert form.format(VERSION) in run(READS_NOTHING, f"--output={output}").stdout
+
+
+def test_unsupported_cases_fail_a_narrow_run_only_if_all_are():
     script = f'if [ "$2" = json ]; then {READS_NOTHING}; else {UNSUPPORTED}; fi'
     assert run(script, cases=[EMPTY, INVALID]).exit_code == 0
     assert run(script, cases=[INVALID]).exit_code == 1
@@ -238,11 +284,25 @@ def test_export_copies_the_suite_byte_for_byte(tmp_path):
     assert invoke("export", tmp_path / "new" / "vendor").exit_code == 0
     copy = tmp_path / "new" / "vendor"
     originals = [*SUITE.glob("*/*/*"), *SUITE.glob("*.json"), *ROOT.glob("schemas/v1/*")]
+    originals = [path for path in [*originals, SUITE / "VERSION"] if path.parent.name != "large"]
     expected = {
         path.relative_to(ROOT): path.read_bytes() for path in [*originals, ROOT / "SPEC.md"]
     }
     copied = [path for path in copy.rglob("[!.]*") if path.is_file()]
+    copied = [path for path in copied if path.parent.name != "large"]
     assert {path.relative_to(copy): path.read_bytes() for path in copied} == expected
+
+
+def test_export_writes_large_cases_as_ordinary_files(tmp_path):
+    invoke("export", tmp_path)
+    folder = tmp_path / "conformance"
+    large = select(CASES, topic=["large"])
+    assert len(list(folder.glob("*/large/*"))) == 2 * len(large) > 0
+    for case in large:
+        metadata = (folder / f"{case.id}.case.json").read_bytes()
+        assert json.loads(metadata).keys() == {"rule", "operation", "format", "expect"}
+        assert msgspec.json.decode(metadata, type=Case).expect == case.expect
+        assert (folder / case.input_name).read_bytes() == case.input
 
 
 def test_export_overwrites_nothing(tmp_path):

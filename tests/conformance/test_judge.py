@@ -6,7 +6,7 @@ import pytest
 
 from goldenspec.conformance.cases import Case
 from goldenspec.conformance.judge import judge
-from goldenspec.conformance.protocol import Response, parse_reply
+from goldenspec.conformance.protocol import Reply, Response, parse_reply
 
 
 def outcome(expect, output, operation="read", **metadata):
@@ -89,3 +89,13 @@ def test_warnings_are_checked_if_given(warnings, verdict):
 )
 def test_anything_but_a_reply_is_a_crash(output):
     assert outcome('{"records": []}', output) == "crashed"
+
+
+def test_the_diff_shows_a_difference_far_into_a_large_case():
+    def reply(ending):
+        return Reply(records=[{"input": "a"}] * 5000 + [{"input": "x" * 5000 + ending}])
+
+    diff = judge(Case("record.text", "read", "json", reply("right")), Response(reply("wrong"))).diff
+    assert 'xright"' in diff
+    assert 'xwrong"' in diff
+    assert len(diff) < 500

@@ -37,6 +37,13 @@ def test_the_deepeval_adapter_replies_to_the_cases_in_its_conventions():
         assert isinstance(parse_reply(output.encode()), Reply), case.id
 
 
+def test_the_deepeval_adapter_replies_in_json_whatever_deepeval_lets_through():
+    answer = runpy.run_path(str(DEEPEVAL_ADAPTER))["answer"]
+    output = answer("read", "jsonl", rb'{"input": "a", "token_cost": 1e999, "name": "\ud800"}')
+    (record,) = parse_reply(output.encode()).records
+    assert (record["token_cost"], record["name"]) == ("Infinity", "?")
+
+
 def test_the_deepeval_adapter_is_a_program_too():
     cases = select(CASES, id=["core/forms/marker"])
     (response,) = ask_command([sys.executable, str(DEEPEVAL_ADAPTER)], cases, timeout=120, jobs=1)

@@ -15,12 +15,12 @@ from goldenspec.conformance import (
     Format,
     Operation,
     Response,
+    Run,
     adapter,
     ask_function,
     cases,
     grade,
     read_known_failures,
-    succeeded,
 )
 from goldenspec.conformance.process import ask_command
 
@@ -116,7 +116,8 @@ def run(
     \b
       {"operation": "read", "format": "csv", "path": "/tmp/input.csv"}
 
-    Each filter may be repeated. The exit status is 1 if any case fails, or all are unsupported.
+    Each filter may be repeated. The exit status is 1 if any case fails. A run of a whole level
+    also fails if any case is unsupported, and a narrower run if all are.
 
     \b
     Examples:
@@ -124,7 +125,7 @@ def run(
       goldenspec conformance run --level core --format csv -- node adapter.js
       goldenspec conformance run --output junit -- ./adapter > report.xml
     """
-    suite = cases.load_cases()
+    suite = cases.load_suite()
     selected = cases.select(suite, **filters)
     if not selected:
         raise click.UsageError("No case matches these filters.")
@@ -134,13 +135,14 @@ def run(
         raise click.BadParameter(str(error), param_hint="--known-failures") from error
     with closing(_ask(command, selected, timeout, jobs, batch)) as responses:
         results = grade(selected, responses, listed, fail_fast=fail_fast)
-    report = REPORTS[output](results)
+    finished = Run(results, suite, selected)
+    report = REPORTS[output](finished)
     if output == "json":  # the escapes of `say` would not be valid JSON
         say_json(json.loads(report))
     else:
         for line in report.splitlines():
             say(safe(line))
-    click.get_current_context().exit(0 if succeeded(results) else 1)
+    click.get_current_context().exit(0 if finished.succeeded else 1)
 
 
 def _ask(
@@ -170,4 +172,7 @@ def export(folder: Path) -> None:
         cases.export(folder)
     except OSError as error:
         raise click.BadParameter(str(error), param_hint="DIR") from error
-    say(f"Exported {len(cases.load_cases())} cases, the schemas and SPEC.md.")
+    say(
+        f"Exported {len(cases.load_suite())} cases (suite version {cases.VERSION}), "
+        "the schemas and SPEC.md."
+    )

@@ -1,7 +1,7 @@
 """Runs the conformance cases against an implementation.
 
 Choose some `cases`, get an adapter's responses (`ask_function`, or `process.ask_command` for an
-external program), `grade` them, and print one of the `REPORTS`.
+external program), `grade` them, and print the `Run` as one of the `REPORTS`.
 
 `adapter` and `process` are not imported here: the first also runs as a program, once for each
 case, and the second loads asyncio, which would slow each of those starts.
@@ -10,18 +10,18 @@ case, and the second loads asyncio, which would slow each of those starts.
 from goldenspec.conformance import cases
 from goldenspec.conformance.protocol import Format, Operation, Response
 from goldenspec.conformance.reports import REPORTS
-from goldenspec.conformance.runner import ask_function, grade, read_known_failures, succeeded
+from goldenspec.conformance.runner import Run, ask_function, grade, read_known_failures
 
 __all__ = [
     "REPORTS",
     "Format",
     "Operation",
     "Response",
+    "Run",
     "adapter",
     "ask_function",
     "cases",
     "grade",
     "process",
     "read_known_failures",
-    "succeeded",
 ]

@@ -12,18 +12,24 @@ from typing import Literal
 import msgspec
 
 from goldenspec.conformance.protocol import Format, Operation, Reply
+from goldenspec.conformance.recipes import Recipe, join
 
 Level = Literal["core", "tolerated"]
 
 SUITE = Path(str(files("goldenspec.cases")))
+VERSION = (SUITE / "VERSION").read_text(encoding="utf-8").strip()
 _SPEC = SUITE.parent / "SPEC.md"  # both in the repository and in an installed package
 _SCHEMAS = Path(str(files("goldenspec.schemas")))
 _METADATA_SUFFIX = ".case.json"
+_RECIPE_SUFFIX = ".recipe.json"
 _RULE = re.compile(r"^- \*\*([a-z]+\.[a-z-]+)\*\* (.*(?:\n  .*)*)", re.MULTILINE)
 
 
-class Case(msgspec.Struct, forbid_unknown_fields=True):
-    """One input and the right reply to it. The id, `LEVEL/TOPIC/NAME`, comes from its path."""
+class Case(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True):
+    """One input and the right reply to it.
+
+    The id, `LEVEL/TOPIC/NAME`, comes from the case's path, and the input from the file beside it.
+    """
 
     rule: str
     operation: Operation
@@ -32,6 +38,7 @@ class Case(msgspec.Struct, forbid_unknown_fields=True):
     warning: str | None = None
     deepeval: bool = False
     id: str = ""
+    input: bytes = b""
 
     @property
     def level(self) -> str:
@@ -43,29 +50,49 @@ class Case(msgspec.Struct, forbid_unknown_fields=True):
 
     @property
     def input_name(self) -> str:
-        """The path of the input in an exported suite."""
+        """The path of the input within the suite."""
         extension = self.format if self.operation == "read" else "json"
         return f"{self.id}.input.{extension}"
 
-    @property
-    def input_path(self) -> Path:
-        return SUITE / self.input_name
 
-    @property
-    def input(self) -> bytes:
-        return self.input_path.read_bytes()
+def load_suite() -> list[Case]:
+    """Every case: the stored ones, then the large ones, so that a small failure shows first."""
+    return [*load_cases(), *_large_cases()]
 
 
 def load_cases() -> list[Case]:
-    """Every case, in order of id."""
+    """The cases that are stored as files, in order of id."""
     cases = map(_load_case, SUITE.glob(f"*/*/*{_METADATA_SUFFIX}"))
     return sorted(cases, key=lambda case: case.id)
 
 
 def _load_case(path: Path) -> Case:
     case = msgspec.json.decode(path.read_bytes(), type=Case)
-    case.id = path.relative_to(SUITE).as_posix().removesuffix(_METADATA_SUFFIX)
+    case.id = _id(path, _METADATA_SUFFIX)
+    case.input = (SUITE / case.input_name).read_bytes()
     return case
+
+
+@cache
+def _large_cases() -> list[Case]:
+    cases = map(_build_case, SUITE.glob(f"*/*/*{_RECIPE_SUFFIX}"))
+    return sorted(cases, key=lambda case: case.id)
+
+
+def _build_case(path: Path) -> Case:
+    recipe = msgspec.json.decode(path.read_bytes(), type=Recipe)
+    return Case(
+        recipe.rule,
+        recipe.operation,
+        recipe.format,
+        recipe.expected_reply(),
+        id=_id(path, _RECIPE_SUFFIX),
+        input=join(recipe.input).encode(),
+    )
+
+
+def _id(path: Path, suffix: str) -> str:
+    return path.relative_to(SUITE).as_posix().removesuffix(suffix)
 
 
 def select(cases: Iterable[Case], **patterns: Collection[str]) -> list[Case]:
@@ -93,9 +120,14 @@ def export(target: Path) -> None:
     # Copying over an older export would leave its withdrawn cases among the new ones.
     if target.exists() and any(target.iterdir()):
         raise FileExistsError(f"{target} is not empty; remove it or choose another folder")
-    python_files = shutil.ignore_patterns("*.py", "__pycache__")
-    shutil.copytree(SUITE, target / "conformance", ignore=python_files)
+    left_out = shutil.ignore_patterns("*.py", "__pycache__", f"*{_RECIPE_SUFFIX}")
+    folder = target / "conformance"
+    shutil.copytree(SUITE, folder, ignore=left_out)
+    for case in _large_cases():
+        metadata = msgspec.structs.replace(case, id="", input=b"")  # defaults are not written
+        (folder / f"{case.id}{_METADATA_SUFFIX}").write_bytes(msgspec.json.encode(metadata) + b"\n")
+        (folder / case.input_name).write_bytes(case.input)
     shutil.copyfile(_SPEC, target / "SPEC.md")
-    shutil.copytree(_SCHEMAS, target / "schemas", ignore=python_files)
+    shutil.copytree(_SCHEMAS, target / "schemas", ignore=left_out)
     # Git must not convert line endings, because some cases test them.
     (target / ".gitattributes").write_text("conformance/** -text\n")

@@ -2,6 +2,7 @@
 
 import difflib
 import re
+from collections.abc import Sequence
 from enum import StrEnum
 
 import msgspec
@@ -10,7 +11,9 @@ from goldenspec.conformance.cases import Case
 from goldenspec.conformance.protocol import NoReply, Reply, Response
 
 _LINE_END = re.compile(r"(?<=\n)")
-_MAX_DIFFED_LINES = 1000  # more than any case expects; difflib is quadratic
+_MAX_DIFFED_LINES = 200  # difflib is quadratic
+_CONTEXT_LINES = 3
+_CONTEXT_CHARACTERS = 100
 
 
 class Outcome(StrEnum):
@@ -56,7 +59,7 @@ def _comparable(case: Case, reply: Reply) -> list[str]:
     if reply.text is not None:
         return [f"text {line!r}" for line in _LINE_END.split(reply.text) if line] or ["text ''"]
     records = msgspec.json.encode(reply.records, order="sorted")
-    return msgspec.json.format(records).decode().split("\n", _MAX_DIFFED_LINES)
+    return msgspec.json.format(records).decode().split("\n")
 
 
 def _mismatch(expected: Reply, actual: Reply) -> str:
@@ -71,7 +74,19 @@ def _mismatch(expected: Reply, actual: Reply) -> str:
 
 
 def _diff(expected: list[str], actual: list[str]) -> str:
-    lines = difflib.unified_diff(
-        expected, actual[:_MAX_DIFFED_LINES], "expected", "actual", lineterm=""
-    )
-    return "\n".join(lines)
+    """A diff that starts near the first difference, however far into a large case that is."""
+    first = _first_difference(expected, actual)
+    start = max(first - _CONTEXT_LINES, 0)
+    expected, actual = (lines[start : first + _MAX_DIFFED_LINES] for lines in (expected, actual))
+    index = first - start
+    if index < min(len(expected), len(actual)):
+        cut = _first_difference(expected[index], actual[index]) - _CONTEXT_CHARACTERS
+        if cut > 0:
+            for lines in (expected, actual):
+                lines[index] = f"...{lines[index][cut:]}"
+    return "\n".join(difflib.unified_diff(expected, actual, "expected", "actual", lineterm=""))
+
+
+def _first_difference(left: Sequence[str], right: Sequence[str]) -> int:
+    pairs = enumerate(zip(left, right, strict=False))
+    return next((index for index, (a, b) in pairs if a != b), min(len(left), len(right)))

@@ -31,15 +31,15 @@ def ask_command(
         responses: list[asyncio.Future[Response]] = [loop.create_future() for _ in cases]
         waiting = zip(cases, responses, strict=True)  # each worker takes the next one from here
 
-        async def work() -> None:
-            adapter = _BatchAdapter(command, Path(folder)) if batch else _Adapter(command)
-            try:
-                for case, response in waiting:
-                    response.set_result(await adapter.ask(case, timeout))
-            finally:
-                await adapter.stop()
+        async def work(adapter: _Adapter) -> None:
+            for case, response in waiting:
+                response.set_result(await adapter.ask(case, timeout))
 
-        workers = [loop.create_task(work()) for _ in range(jobs)]
+        adapters = [
+            _BatchAdapter(command, Path(folder)) if batch else _Adapter(command)
+            for _ in range(jobs)
+        ]
+        workers = [loop.create_task(work(adapter)) for adapter in adapters]
         all_done: asyncio.Future[Any] = asyncio.gather(*workers)
         try:
             for response in responses:
@@ -49,8 +49,11 @@ def ask_command(
                     all_done.result()  # raises the error that stopped a worker, if any did
                 yield response.result()
         finally:
-            all_done.cancel()
+            for worker in workers:
+                worker.cancel()
             runner.run(asyncio.wait(workers))
+            for adapter in adapters:
+                runner.run(adapter.stop())
             with suppress(asyncio.CancelledError):
                 all_done.exception()  # or asyncio would log it
 
@@ -118,10 +121,8 @@ class _Process(asyncio.SubprocessProtocol):
                 self.transport.kill()
             else:
                 os.killpg(self.transport.get_pid(), signal.SIGKILL)
-        try:
-            await self.exited.wait()
-        finally:
-            self.transport.close()
+        await self.exited.wait()
+        self.transport.close()
 
     def _log(self, *, with_output: bool = False) -> str:
         parts = (self.output[:MAX_LOG_BYTES] if with_output else b"", self.log)
@@ -145,10 +146,15 @@ class _Adapter:
 
     async def start(self, *arguments: str, replies_by_line: bool) -> _Process:
         process = _Process(replies_by_line=replies_by_line)
-        process.transport, _ = await asyncio.get_running_loop().subprocess_exec(
+        spawn = asyncio.get_running_loop().subprocess_exec(
             lambda: process, *self.command, *arguments, start_new_session=True
         )
-        self.process = process
+        starting = asyncio.create_task(spawn)
+        try:
+            await asyncio.shield(starting)
+        finally:  # even a process that starts as the run is cancelled has to be stopped
+            process.transport, _ = await starting
+            self.process = process
         return process
 
     async def stop(self) -> None:

@@ -6,31 +6,35 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from xml.etree import ElementTree
 
-from goldenspec.conformance.cases import rule_texts
+from goldenspec.conformance.cases import VERSION, rule_texts
 from goldenspec.conformance.judge import Outcome
-from goldenspec.conformance.runner import Result
+from goldenspec.conformance.runner import Result, Run
 from goldenspec.problems import printable
 
 _STATUSES = ("passed", "failed", "unsupported", "known_failures")
 _MAX_LINES = 40
 _MAX_WIDTH = 300
+_MAX_JSON_TEXT = 10_000  # `export` gives the whole of a large input
 
 
-def text_report(results: Sequence[Result]) -> str:
+def text_report(run: Run) -> str:
     """Each failure in full, then the counts."""
+    results = run.results
     failures = []
     for result in results:
         if result.status == "failed":
             label = "FAILED" if result.listed else result.verdict.outcome.upper()
             explanation = textwrap.indent(_explanation(result), "  ")
             failures.append(f"{label} {result.case.id}\n{explanation}\n\n")
-    return "".join(failures) + _summary(results) + "\n"
+    return "".join(failures) + f"{_conclusion(run)}\n{_summary(results)}\n"
 
 
-def json_report(results: Sequence[Result]) -> str:
+def json_report(run: Run) -> str:
     """The counts, and every result."""
+    results = run.results
     outcomes = Counter(result.verdict.outcome for result in results)
     report = {
+        **_standing(run),
         **_counts(results),
         "total": len(results),
         "outcomes": {outcome: outcomes[outcome] for outcome in Outcome},
@@ -39,9 +43,14 @@ def json_report(results: Sequence[Result]) -> str:
     return json.dumps(report, indent=2) + "\n"
 
 
-def junit_report(results: Sequence[Result]) -> str:
+def junit_report(run: Run) -> str:
     """One test suite, in which known failures and unsupported cases are skipped."""
+    results = run.results
     suite = ElementTree.Element("testsuite", name="goldenspec conformance", tests=str(len(results)))
+    properties = ElementTree.SubElement(suite, "properties")
+    for name, value in _standing(run).items():
+        text = value if isinstance(value, str) else json.dumps(value)
+        ElementTree.SubElement(properties, "property", name=name, value=text)
     suite.extend([_as_testcase(result) for result in results])
     for count, tag in (("failures", "failure"), ("errors", "error"), ("skipped", "skipped")):
         suite.set(count, str(len(suite.findall(f"testcase/{tag}"))))
@@ -52,17 +61,30 @@ def junit_report(results: Sequence[Result]) -> str:
     return document.decode() + "\n"
 
 
-def known_failures_report(results: Sequence[Result]) -> str:
+def known_failures_report(run: Run) -> str:
     """The known-failures file under which this run would succeed."""
-    return "".join(f"{result.case.id}\n" for result in results if result.faulty)
+    ids = "".join(f"{result.case.id}\n" for result in run.results if result.faulty)
+    return f"# {_conclusion(run)}\n{ids}"
 
 
-REPORTS: dict[str, Callable[[Sequence[Result]], str]] = {
+REPORTS: dict[str, Callable[[Run], str]] = {
     "text": text_report,
     "json": json_report,
     "junit": junit_report,
     "known-failures": known_failures_report,
 }
+
+
+def _standing(run: Run) -> dict[str, str | bool | None]:
+    return {"suite_version": VERSION, "level": run.level, "partial": run.partial}
+
+
+def _conclusion(run: Run) -> str:
+    claim = f"conforms to {run.level}" if run.level else "no level is met"
+    if run.partial:
+        answered = f"{len(run.answered)} of {len(run.suite)} cases answered"
+        claim = f"partial run ({answered}), {claim if run.level else 'which shows no level'}"
+    return f"Suite version {VERSION}: {claim}"
 
 
 def _counts(results: Sequence[Result]) -> dict[str, int]:
@@ -143,8 +165,9 @@ def _as_json(result: Result) -> dict[str, str | bool]:
         "known_failure": result.listed,
     }
     if result.status != "passed":
-        entry |= {"reason": _reason(result), "diff": verdict.diff, "output": result.log}
-        entry["input"] = case.input.decode(errors="backslashreplace")
+        entry |= {"reason": _reason(result), "output": result.log}
+        entry["diff"] = verdict.diff[:_MAX_JSON_TEXT]
+        entry["input"] = case.input[:_MAX_JSON_TEXT].decode(errors="backslashreplace")
     return entry
 
 

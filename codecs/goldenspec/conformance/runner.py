@@ -61,10 +61,43 @@ def grade(
     return results
 
 
-def succeeded(results: Sequence[Result]) -> bool:
-    """Whether nothing failed, and at least one case was supported."""
-    statuses = {result.status for result in results}
-    return "failed" not in statuses and statuses != {"unsupported"}
+class Run(Struct):
+    """The results of the selected cases, and what they show of the whole suite."""
+
+    results: Sequence[Result]
+    suite: Sequence[Case]
+    selected: Sequence[Case]
+
+    @property
+    def answered(self) -> set[str]:
+        """The ids of the cases that were asked and are supported."""
+        return {result.case.id for result in self.results if result.status != "unsupported"}
+
+    @property
+    def partial(self) -> bool:
+        """Whether the cases answered are anything but exactly those of a level."""
+        return self.answered not in self._claims().values()
+
+    @property
+    def level(self) -> str | None:
+        """The most that the implementation may claim: "core", "core and tolerated" or nothing."""
+        passed = {r.case.id for r in self.results if r.verdict.outcome is Outcome.PASSED}
+        return next((claim for claim, ids in self._claims().items() if ids <= passed), None)
+
+    @property
+    def succeeded(self) -> bool:
+        """Whether nothing failed, and enough was supported: a whole level, or else some case."""
+        statuses = {result.status for result in self.results}
+        levels = {case.level for case in self.selected}
+        whole_levels = len(self.selected) == sum(case.level in levels for case in self.suite)
+        too_few = "unsupported" in statuses if whole_levels else statuses == {"unsupported"}
+        return "failed" not in statuses and not too_few
+
+    def _claims(self) -> dict[str, set[str]]:
+        return {
+            "core and tolerated": {case.id for case in self.suite},
+            "core": {case.id for case in self.suite if case.level == "core"},
+        }
 
 
 def read_known_failures(path: Path, suite: Iterable[Case]) -> set[str]:
