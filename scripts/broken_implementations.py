@@ -89,8 +89,8 @@ def judge(report: dict[str, Any]) -> tuple[bool, str]:
     failure = next((result for result in report["results"] if result["failed"]), None)
     if failure is None:
         return False, "SURVIVED"
-    if not report["passed"]:
-        return False, f"PASSES NOTHING, so it does not count: {failure['reason']}"
+    if failure["outcome"] == "crashed" and not report["passed"]:
+        return False, f"CRASHED AT ONCE, so it does not count: {failure['output']}"
     return True, f"{failure['id']} ({failure['outcome']})"
 
 
