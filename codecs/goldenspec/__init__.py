@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from goldenspec.ops.arrow import from_arrow, to_arrow
     from goldenspec.ops.convert import convert
     from goldenspec.ops.diff import diff
+    from goldenspec.ops.fingerprint import fingerprint
     from goldenspec.ops.fmt import fmt
     from goldenspec.ops.stats import stats
     from goldenspec.schema import schema_for
@@ -33,6 +34,7 @@ if TYPE_CHECKING:
 _LAZY: dict[str, str] = {
     "convert": "goldenspec.ops.convert",
     "diff": "goldenspec.ops.diff",
+    "fingerprint": "goldenspec.ops.fingerprint",
     "fmt": "goldenspec.ops.fmt",
     "lint": "goldenspec.lints",
     "schema_for": "goldenspec.schema",
@@ -63,6 +65,7 @@ __all__ = [
     "convert",
     "diff",
     "dumps",
+    "fingerprint",
     "fmt",
     "from_arrow",
     "from_deepeval",

@@ -2,6 +2,7 @@
 
 import { Readable } from "node:stream";
 import { text } from "node:stream/consumers";
+import { hashRecords } from "./dist/fingerprint.js";
 import { DatasetError, parseStream, stringify } from "./dist/index.js";
 import { parseExactly } from "./dist/json/exact.js";
 import { formatJson } from "./dist/json/format.js";
@@ -26,7 +27,7 @@ export async function reply(operation, format, input) {
 async function read(format, input) {
   const records = [];
   for await (const record of parseStream(Readable.toWeb(input), { format })) records.push(record);
-  return { records };
+  return { records, fingerprint: await hashRecords(records) };
 }
 
 async function write(format, input) {

@@ -61,9 +61,9 @@ def mutate(data, others, rng):
     return data[: rng.randrange(len(data) + 1)] if rng.random() < 0.03 else data
 
 
-def outcome(data, format):
+def outcome(data, format, **options):
     try:
-        return gs.loads(data, format=format), None
+        return gs.loads(data, format=format, **options), None
     except gs.DatasetError as error:
         assert str(error).replace("\n", "").isprintable()
         assert all(1 <= p.line <= max(len(data.splitlines()), 1) for p in error.problems)
@@ -86,8 +86,10 @@ def check(data, format, monkeypatch):
         assert_same(outcome(data, format), (goldens, line))
     if format != "csv" or data.startswith((b"input,", b"scenario,")):  # a title needs a whole block
         with monkeypatch.context() as tiny_blocks:
+            # A layout is recognised from the first block, so its size would count.
+            goldens, line = outcome(data, format, layout="goldenspec")
             tiny_blocks.setattr(window, "BLOCK", 7 + len(data) % 50)
-            again, first_line = outcome(data, format)
+            again, first_line = outcome(data, format, layout="goldenspec")
             assert_same(again, goldens)
             # YAML's parser checks a block's characters before its syntax.
             assert first_line == line or format == "yaml"

@@ -12,6 +12,8 @@ import msgspec
 import goldenspec as gs
 from goldenspec.conformance.protocol import Format, Operation, Rejection, Reply, Request
 from goldenspec.core.shapes import MULTI_TURN, SINGLE_TURN, Chunk, ListOf, Object, Shape
+from goldenspec.io import to_dicts
+from goldenspec.ops.fingerprint import fingerprint
 
 
 def answer(operation: Operation, format: Format, data: bytes) -> Reply:
@@ -24,8 +26,12 @@ def _read(format: Format, data: bytes) -> Reply:
     problems = gs.validate(io.BytesIO(data), format=format, layout="goldenspec")
     if errors := [problem for problem in problems if problem.severity == "error"]:
         return _rejection(errors[0])
-    records = [gs.to_dict(golden) for golden in gs.loads(data, format=format, layout="goldenspec")]
-    return Reply(records=records, warnings=sorted({problem.code for problem in problems}))
+    goldens = gs.loads(data, format=format, layout="goldenspec")
+    return Reply(
+        records=to_dicts(goldens),
+        warnings=sorted({problem.code for problem in problems}),
+        fingerprint=fingerprint(goldens),
+    )
 
 
 def _write(format: Format, data: bytes) -> Reply:

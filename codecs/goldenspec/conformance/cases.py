@@ -36,6 +36,7 @@ class Case(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True):
     format: Format
     expect: Reply
     warning: str | None = None
+    fingerprint: str | None = None
     deepeval: bool = False
     id: str = ""
     input: bytes = b""

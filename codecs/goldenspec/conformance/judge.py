@@ -48,6 +48,9 @@ def judge(case: Case, response: Response) -> Verdict:
     if case.warning and reply.warnings is not None and case.warning not in reply.warnings:
         diff = _diff([f"warning {case.warning}"], [f"warning {code}" for code in reply.warnings])
         return Verdict(Outcome.WRONG, f"did not give the warning {case.warning}", diff)
+    if case.fingerprint and reply.fingerprint not in (None, case.fingerprint):
+        diff = _diff([case.fingerprint], [str(reply.fingerprint)])
+        return Verdict(Outcome.WRONG, "gave another fingerprint", diff)
     return Verdict(Outcome.PASSED)
 
 

@@ -33,6 +33,7 @@ class Reply(Struct, omit_defaults=True, forbid_unknown_fields=True):
     error: Rejection | None = None
     unsupported: str | None = None
     warnings: list[str] | None = None
+    fingerprint: str | None = None
 
     def __post_init__(self) -> None:
         answers = (self.records, self.text, self.error, self.unsupported)

@@ -9,6 +9,7 @@ __all__ = [
     "diff",
     "duplicates",
     "fields",
+    "fingerprint",
     "fmt",
     "sources",
     "stats",

@@ -1,5 +1,6 @@
 // Reads, checks and writes datasets of goldens, at the core level of the SPEC.
 
+import { hashRecords } from "./fingerprint.js";
 import { codecOf, type Format } from "./formats/index.js";
 import type { ConversationalGolden, Golden } from "./generated/types.js";
 import { DatasetError, asFault, type Fault, type Problem } from "./problems.js";
@@ -81,6 +82,12 @@ export function stringify(goldens: Iterable<Golden | ConversationalGolden>, opti
   } catch (error) {
     throw new DatasetError([asFault(error).toProblem()]);
   }
+}
+
+/** 64 hexadecimal digits that are the same for the same records, in any format or language. */
+export async function fingerprint(goldens: Iterable<Golden | ConversationalGolden>): Promise<string> {
+  // Writing and reading checks the records, and gives them their canonical form.
+  return hashRecords(parse(stringify(goldens, { format: "jsonl" }), { format: "jsonl" }));
 }
 
 function throwAny(problems: Problem[]): void {

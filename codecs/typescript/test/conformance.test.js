@@ -22,9 +22,11 @@ function comparable(container) {
 }
 
 async function check(stem) {
-  const { operation, format, expect } = parse(readFileSync(`${stem}.case.json`, "utf8"));
+  const { operation, format, expect, fingerprint } = parse(readFileSync(`${stem}.case.json`, "utf8"));
   const input = createReadStream(`${stem}.input.${operation === "write" ? "json" : format}`);
   const actual = parse(await reply(operation, format, input));
+  if (fingerprint) assert.equal(actual.fingerprint, fingerprint);
+  delete actual.fingerprint;
   if (!expect.error) assert.deepEqual(comparable(actual), comparable(expect));
   else assert.deepEqual([actual.error?.code, actual.error?.line], [expect.error.code, expect.error.line], formatJson(actual));
 }
