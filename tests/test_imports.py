@@ -10,6 +10,7 @@ from support import ROOT
 
 PACKAGE = ROOT / "codecs" / "goldenspec"
 ORDER = [
+    "notebook",
     *("model", "problems", "core", "schema", "formats", "layouts", "discovery", "io", "ops"),
     *("lints", "cloud", "deepeval", "__init__", "conformance", "cli", "__main__", "dropin"),
     "strategies",

@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from goldenspec.ops.diff import diff
     from goldenspec.ops.fingerprint import fingerprint
     from goldenspec.ops.fmt import fmt
+    from goldenspec.ops.show import show
     from goldenspec.ops.stats import stats
     from goldenspec.schema import schema_for
 
@@ -38,6 +39,7 @@ _LAZY: dict[str, str] = {
     "fmt": "goldenspec.ops.fmt",
     "lint": "goldenspec.lints",
     "schema_for": "goldenspec.schema",
+    "show": "goldenspec.ops.show",
     "stats": "goldenspec.ops.stats",
     "EvaluationDataset": "goldenspec.deepeval",
     "from_deepeval": "goldenspec.deepeval",
@@ -76,6 +78,7 @@ __all__ = [
     "loads",
     "save",
     "schema_for",
+    "show",
     "stats",
     "to_arrow",
     "to_deepeval",

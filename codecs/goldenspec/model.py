@@ -121,6 +121,11 @@ class BaseGolden(Model, kw_only=True):
     expectations: Expectations | None = None
     expected_labels: dict[str, str | list[str]] | None = None
 
+    def _repr_html_(self) -> str:
+        from goldenspec.notebook import to_html
+
+        return to_html(self)
+
 
 class Golden(BaseGolden):
     """A single-turn record: one input and what should come of it."""

@@ -26,6 +26,7 @@ COMMANDS = {
     "convert": "convert",
     "fmt": "fmt",
     "diff": "diff",
+    "show": "show",
     "stats": "stats",
     "pull": "cloud",
     "push": "cloud",

@@ -1,6 +1,7 @@
 """`goldenspec convert`."""
 
 import sys
+from typing import Any
 
 import click
 
@@ -11,6 +12,7 @@ from goldenspec.cli.options import (
     guards_formulas,
     read_options,
     require_one_stdin,
+    select_options,
     source,
     target,
 )
@@ -32,6 +34,8 @@ from goldenspec.ops import convert as converting
     metavar="NAME",
     help=f"Write for another tool: {', '.join(WRITABLE_LAYOUTS)}.",
 )
+@select_options
+@click.option("--fields", metavar="PATH,...", help="Write only these, as in id,input,extra.team.")
 @click.option("--drop-duplicates", is_flag=True, help="Keep the first of goldens that are equal.")
 @click.option(
     "--output-list-delimiter", metavar="TEXT", help="What joins a list in a table, if not |."
@@ -43,6 +47,8 @@ def convert(
     files: tuple[str, ...],
     to: str | None,
     to_layout: str | None,
+    select: dict[str, Any],
+    fields: str | None,
     drop_duplicates: bool,
     output_list_delimiter: str | None,
     formula_guard: bool | None,
@@ -59,6 +65,7 @@ def convert(
       goldenspec convert goldens.csv goldens.jsonl
       goldenspec convert a.json b.csv all.parquet --drop-duplicates
       goldenspec convert evals/ ragas.jsonl --to-layout ragas
+      goldenspec convert all.jsonl review.xlsx --sample 50 --fields id,input
       cat goldens.csv | goldenspec convert - - --from csv --to jsonl
     """
     if len(files) < 2:
@@ -67,6 +74,10 @@ def convert(
     require_one_stdin(inputs)
     if output_list_delimiter == "":
         raise click.UsageError("a delimiter cannot be empty")
+    if fields is not None and not all(map(str.strip, fields.split(","))):
+        raise click.UsageError("--fields has a blank name; write it as in id,input")
+    if fields and to_layout:
+        raise click.UsageError("give either --fields or --to-layout, not both")
     sources = list(map(source, inputs))
     if not force and converting.may_be_an_input(target(output), sources):
         raise Failure(
@@ -91,6 +102,8 @@ def convert(
             ),
             replace=force,
             is_excluded=settings().excludes,
+            fields=fields,
+            **select,
             **read,
         )
     sys.stdout.flush()  # so that a closed pipe fails here, where it is handled, and not at exit

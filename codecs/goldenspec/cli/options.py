@@ -107,6 +107,41 @@ def output_option(*choices: str) -> Callable[[Callable[..., Any]], Callable[...,
     )
 
 
+_SELECT_OPTIONS = {
+    "where": click.option(
+        "--where",
+        multiple=True,
+        metavar="TEST",
+        help="Only goldens with PATH=VALUE, PATH!=VALUE, PATH~TEXT (contains), PATH!~TEXT, "
+        "PATH (present) or '!PATH' (absent). Repeatable.",
+    ),
+    "head": click.option("--head", type=int, metavar="N", help="Only the first N."),
+    "sample": click.option("--sample", type=int, metavar="N", help="Only N, picked at random."),
+    "seed": click.option("--seed", type=int, metavar="N", help="Which sample to pick, if not 0."),
+}
+
+
+def select_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Add the options that select goldens. The command gets them as one argument, `select`."""
+    from goldenspec.ops.select import Selection
+
+    @wraps(command)
+    def with_selection(**arguments: Any) -> Any:
+        given = {name: arguments.pop(name) for name in _SELECT_OPTIONS}
+        select = {name: value for name, value in given.items() if value is not None}
+        if "seed" in select and "sample" not in select:
+            raise click.UsageError("--seed needs --sample")
+        try:
+            Selection(**select)
+        except ValueError as error:
+            raise click.UsageError(str(error)) from error
+        return command(select=select, **arguments)
+
+    for option in reversed(_SELECT_OPTIONS.values()):
+        with_selection = option(with_selection)
+    return with_selection
+
+
 def read_options(command: Callable[..., Any]) -> Callable[..., Any]:
     """Add the reading options. The command gets those that were given as one argument, `read`."""
 

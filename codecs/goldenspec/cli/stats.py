@@ -3,13 +3,25 @@
 import sys
 from collections.abc import Iterator, Mapping
 from math import ceil
+from typing import Any
 
 import click
 
 from goldenspec.cli.errors import report_failure
-from goldenspec.cli.options import find_files, output_option, read_options, source
+from goldenspec.cli.options import find_files, output_option, read_options, select_options, source
 from goldenspec.cli.progress import progress_bar
-from goldenspec.cli.terminal import plural, safe, say, say_json, say_wrapped, shorten, style, width
+from goldenspec.cli.terminal import (
+    columns,
+    pad,
+    plural,
+    safe,
+    say,
+    say_json,
+    say_wrapped,
+    shorten,
+    style,
+    wrap,
+)
 from goldenspec.core import ReadKeywords
 from goldenspec.ops import stats as statistics
 from goldenspec.ops.sources import options_for_each
@@ -29,9 +41,13 @@ _REPEATS = {
 
 @click.command()
 @click.argument("paths", nargs=-1, required=True, metavar="PATH...")
+@select_options
+@click.option("--by", metavar="PATH", help="Count goldens and their fields for each value of this.")
 @output_option("full", "json")
 @read_options
-def stats(paths: tuple[str, ...], output: str, read: ReadKeywords) -> None:
+def stats(
+    paths: tuple[str, ...], select: dict[str, Any], by: str | None, output: str, read: ReadKeywords
+) -> None:
     """Describe datasets: fields, lengths, tools and sources.
 
     PATH is a file, a folder, or - with --from. As JSON, one file gives an object, and a folder or
@@ -41,14 +57,17 @@ def stats(paths: tuple[str, ...], output: str, read: ReadKeywords) -> None:
     Examples:
       goldenspec stats goldens.jsonl
       goldenspec stats goldens.csv --output json
+      goldenspec stats goldens.csv --by additional_metadata.topic
     """
+    if by == "":
+        raise click.UsageError("--by needs a path, as in additional_metadata.topic")
     files = find_files(paths, read, only_datasets=False).datasets
     found: list[Stats] = []
     status = 0
     for path, own in zip(files, options_for_each(files, read), strict=True):
         try:
             with progress_bar():
-                found.append(statistics.stats(source(path), **own))
+                found.append(statistics.stats(source(path), by=by, **select, **own))
         except (OSError, DatasetError, MissingExtra) as error:
             status = max(status, report_failure(error))
             continue
@@ -86,6 +105,20 @@ def _sections(stats: Stats) -> Iterator[str]:
     yield from _counts("Sources", "mentions", stats.sources)
     repeats = {label: stats.duplicates[code] for code, label in _REPEATS.items()}
     yield from _counts("Duplicates", "goldens", repeats, stats.count)
+    yield from _groups(stats)
+
+
+def _groups(stats: Stats) -> Iterator[str]:
+    """Each group's size, and below it the coverage of the fields that only some goldens have."""
+    if stats.by is None:
+        return
+    uneven = [name for name, count in stats.coverage.items() if 0 < count < stats.count]
+    yield from _counts_heading(f"By {stats.by}", "goldens")
+    for group in stats.groups:
+        yield _count(group.value or "(no value)", group.count, stats.count)
+        shares = (f"{name} {_percent(group.coverage[name], group.count)}" for name in uneven)
+        for line in wrap(", ".join(shares), columns(sys.stdout) - 4) if uneven else ():
+            yield style(f"    {line}", dim=True)
 
 
 def _counts(
@@ -94,13 +127,20 @@ def _counts(
     if not counts:
         return
     total = total or sum(counts.values())
-    yield ""
-    yield style(f"{title:<{_NAME_WIDTH + 2}}{unit:>11}", bold=True)
+    yield from _counts_heading(title, unit)
     for name, count in list(counts.items())[:most]:
-        bar = _levels()[-1] * ceil(count * _BAR_WIDTH / total)
-        yield f"{_name(name)}{count:>11,} {_percent(count, total):>4}  {style(bar, 'cyan')}"
+        yield _count(name, count, total)
     if len(counts) > most:
         yield f"  and {len(counts) - most:,} more"
+
+
+def _counts_heading(title: str, unit: str) -> list[str]:
+    return ["", style(f"{pad(safe(title), _NAME_WIDTH + 2)}{unit:>11}", bold=True)]
+
+
+def _count(name: str, count: int, total: int) -> str:
+    bar = _levels()[-1] * ceil(count * _BAR_WIDTH / total)
+    return f"{_name(name)}{count:>11,} {_percent(count, total):>4}  {style(bar, 'cyan')}"
 
 
 def _distributions(title: str, distributions: Mapping[str, Distribution]) -> Iterator[str]:
@@ -129,8 +169,7 @@ def _percent(count: int, total: int) -> str:
 
 
 def _name(name: str) -> str:
-    name = shorten(safe(name), _NAME_WIDTH)
-    return f"  {name}{' ' * (_NAME_WIDTH - width(name))}"
+    return f"  {pad(shorten(safe(name), _NAME_WIDTH), _NAME_WIDTH)}"
 
 
 def _levels() -> str:

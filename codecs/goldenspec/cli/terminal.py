@@ -6,6 +6,7 @@ import json
 import os
 import re
 import sys
+from collections.abc import Iterator
 from typing import Any, TextIO
 
 import click
@@ -107,7 +108,7 @@ def width(text: str) -> int:
 
 def head(text: str, cells: int) -> str:
     """As much of the start of printable text as fits."""
-    if text.isascii():
+    if text.isascii() or not cells:
         return text[:cells]
     from rich.cells import chop_cells
 
@@ -116,6 +117,20 @@ def head(text: str, cells: int) -> str:
 
 def shorten(text: str, cells: int) -> str:
     return text if width(text) <= cells else head(text, cells - 3) + "..."
+
+
+def pad(text: str, cells: int) -> str:
+    return text + " " * (cells - width(text))
+
+
+def wrap(text: str, cells: int) -> Iterator[str]:
+    """Printable text in lines that fit, broken at a space where there is one."""
+    start = 0
+    while (line := head(text[start : start + cells], cells)) and start + len(line) < len(text):
+        end = text.rfind(" ", start + 1, start + len(line) + 1)
+        yield line if end < 0 else text[start:end]
+        start = start + len(line) if end < 0 else end + 1
+    yield line
 
 
 def plural(count: int, noun: str) -> str:

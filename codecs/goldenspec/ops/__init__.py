@@ -11,6 +11,9 @@ __all__ = [
     "fields",
     "fingerprint",
     "fmt",
+    "paths",
+    "select",
+    "show",
     "sources",
     "stats",
 ]

@@ -9,11 +9,18 @@ from typing import NamedTuple, Unpack, cast
 
 from goldenspec.core import LIST_DELIMITER, ReadKeywords
 from goldenspec.formats import File, identify, is_replaceable, name_of, split_name
-from goldenspec.io import REPLACE_ADVICE, Reading, Writing, as_one_dataset, files_of, is_folder
+from goldenspec.io import REPLACE_ADVICE, Reading, Writing, files_of, is_folder
 from goldenspec.model import AnyGolden
 from goldenspec.ops.duplicates import comparable_lines, first_occurrences
+from goldenspec.ops.partial import PartialWriter, field_paths
+from goldenspec.ops.select import Batches, Selection, batches_of
 from goldenspec.ops.sources import Source, is_file, opened, options_for_each, readings_of
 from goldenspec.problems import DatasetError, Problem
+
+_NOT_IN_FOLDER = (
+    "the output is not read with its folder, and holds data that the folder's other files lack"
+)
+_NOT_SELECTED = "the file holds data that the selected goldens lack"
 
 
 class Converted(NamedTuple):
@@ -27,6 +34,11 @@ def convert(
     *,
     to: str | None = None,
     to_layout: str | None = None,
+    where: str | Iterable[str] = (),
+    head: int | None = None,
+    sample: int | None = None,
+    seed: int = 0,
+    fields: str | Iterable[str] | None = None,
     drop_duplicates: bool = False,
     guard_formulas: bool = True,
     output_list_delimiter: str = LIST_DELIMITER,
@@ -41,7 +53,13 @@ def convert(
     replaced with none, or if it is a source and rewriting it would drop something.
 
     A source may be a folder. Its files are read, but for the target and those that `is_excluded`.
+
+    A selection, or only some `fields`, replaces a target's data only if `replace` is set.
     """
+    selection = Selection(where, head, sample, seed)
+    paths = None if fields is None else field_paths(fields)
+    if paths and to_layout:
+        raise ValueError("give either fields or to_layout, not both")
     files = [sources] if is_file(sources) else list(cast(Iterable[File], sources))
     if not files:
         raise ValueError("there is nothing to convert; give at least one source")
@@ -61,13 +79,25 @@ def convert(
     ]
     for file, read in inputs:
         _check_source(file, read, target, replace=replace, guard_formulas=guard_formulas)
+    if paths and not replace and may_hold_records(target, to):
+        message = (
+            f"the file is not empty, and would be left with only some fields; {REPLACE_ADVICE}"
+        )
+        raise DatasetError([Problem("lossy-rewrite", "error", message, name_of(target))])
     duplicates = _DuplicateFilter(inputs) if drop_duplicates else None
     readings = (Reading(file, detailed=True, **read) for file, read in inputs)
-    batches = duplicates.filtered() if duplicates else _batches(readings)
-    if met_target and not replace and is_replaceable(target):
-        batches = _unless_dropping(batches, target, {"format": to, "kind": options.get("kind")})
+    batches = selection.apply(
+        duplicates.filtered() if duplicates else batches_of(readings),
+        name_of(files[0]) if len(files) == 1 else None,
+    )
+    as_written: ReadKeywords = {"format": to, "kind": options.get("kind")}
+    if not replace and not selection.takes_all and may_hold_records(target, to):
+        batches = _unless_dropping(batches, target, as_written, _NOT_SELECTED)
+    elif met_target and not replace and is_replaceable(target):
+        batches = _unless_dropping(batches, target, as_written, _NOT_IN_FOLDER)
+    goldens = chain.from_iterable(batches if replace else _unless_emptying(batches, target, to))
     writing = Writing(
-        chain.from_iterable(batches if replace else _unless_emptying(batches, target, to)),
+        goldens,
         target,
         format=to,
         layout=to_layout,
@@ -75,7 +105,11 @@ def convert(
         list_delimiter=output_list_delimiter,
         replace=replace,
     )
+    if paths:
+        writing.writer = partial = PartialWriter(goldens, writing, paths)
     writing.run()
+    if paths:
+        partial.warn_of_gaps()
     return Converted(writing.writer.count, duplicates.dropped if duplicates else 0)
 
 
@@ -129,19 +163,16 @@ def _unless_emptying(
 
 
 def _unless_dropping(
-    batches: Iterable[list[AnyGolden]], target: File, options: ReadKeywords
+    batches: Iterable[list[AnyGolden]], target: File, options: ReadKeywords, reason: str
 ) -> Iterator[list[AnyGolden]]:
-    """A target inside a source folder may be the last run's output, or a part of the dataset."""
+    """The target may be the last run's output, or the only copy of some goldens."""
     reading = Reading(target, **options)
     missing = {hash(line) for batch in reading.scan() for line in comparable_lines(batch.goldens)}
     for goldens in batches:
         missing.difference_update(map(hash, comparable_lines(goldens)))
         yield goldens
     if missing or reading.report.failed:
-        message = (
-            "the output is not read with its folder, and holds data that the folder's other files "
-            f"lack; {REPLACE_ADVICE}"
-        )
+        message = f"{reason}; {REPLACE_ADVICE}"
         raise DatasetError([Problem("lossy-rewrite", "error", message, name_of(target))])
 
 
@@ -168,11 +199,6 @@ def _require_rewritable(target: File, options: ReadKeywords, guard_formulas: boo
         pass
 
 
-def _batches(readings: Iterable[Reading], *, warn: bool = True) -> Iterator[list[AnyGolden]]:
-    for reading in as_one_dataset(readings):
-        yield from (batch.goldens for batch in reading.batches(warn=warn))
-
-
 class _DuplicateFilter:
     """Reads twice: first to mark each golden that repeats an earlier one, then to skip those."""
 
@@ -180,12 +206,12 @@ class _DuplicateFilter:
         self.dropped = 0
         self._sources = [Source(file, read) for file, read in inputs]
 
-    def filtered(self) -> Iterator[list[AnyGolden]]:
+    def filtered(self) -> Batches:
         with opened(self._sources):
-            keep = first_occurrences(_batches(readings_of(self._sources)))
+            keep = first_occurrences(batches_of(readings_of(self._sources)))
             self.dropped = keep.count(0)
             start = 0
-            for goldens in _batches(readings_of(self._sources, detailed=False), warn=False):
+            for goldens in batches_of(readings_of(self._sources, detailed=False), warn=False):
                 yield list(compress(goldens, keep[start : start + len(goldens)]))
                 start += len(goldens)
             for source in self._sources:

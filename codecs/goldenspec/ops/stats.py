@@ -9,7 +9,7 @@ from typing import Unpack
 
 import msgspec
 
-from goldenspec.core import Batch, ReadKeywords
+from goldenspec.core import Batch, Locator, ReadKeywords, ReadOptions
 from goldenspec.core.columns import Column, flatten, getter
 from goldenspec.core.shapes import (
     KIND_NAMES,
@@ -23,11 +23,16 @@ from goldenspec.core.shapes import (
 )
 from goldenspec.formats import File
 from goldenspec.model import AnyGolden, RetrievedContextData
+from goldenspec.notebook import to_html
 from goldenspec.ops.duplicates import Duplicates, encode_lines
 from goldenspec.ops.fields import chunk_texts, columns, is_tool_list, location_of
+from goldenspec.ops.paths import FieldPath, as_text, items
+from goldenspec.ops.select import Selection, batches_of
 from goldenspec.ops.sources import dataset_of
+from goldenspec.problems import DatasetError, Problem, show
 
 BINS = 16
+MOST_GROUPS = 10_000
 
 
 class Distribution(msgspec.Struct, frozen=True):
@@ -41,6 +46,14 @@ class Distribution(msgspec.Struct, frozen=True):
     mean: float
     bin_width: int
     histogram: list[int]
+
+
+class Group(msgspec.Struct, frozen=True):
+    """The goldens that have one value, as text, at the path `by`. None stands for no value."""
+
+    value: str | None
+    count: int
+    coverage: dict[str, int]
 
 
 class Stats(msgspec.Struct, frozen=True):
@@ -57,23 +70,49 @@ class Stats(msgspec.Struct, frozen=True):
     sources: dict[str, int]  # mentions, as a chunk's source or a source_file
     roles: dict[str, int]  # turns
     duplicates: dict[str, int]  # goldens, by lint code
+    by: str | None = None
+    groups: list[Group] = []  # largest first. A golden with a list is in each item's group
+
+    def _repr_html_(self) -> str:
+        return to_html(self)
 
 
-def stats(source: File | Iterable[AnyGolden], **options: Unpack[ReadKeywords]) -> Stats:
+def stats(
+    source: File | Iterable[AnyGolden],
+    *,
+    where: str | Iterable[str] = (),
+    head: int | None = None,
+    sample: int | None = None,
+    seed: int = 0,
+    by: str | None = None,
+    **options: Unpack[ReadKeywords],
+) -> Stats:
     """Describe a file of any size, or some goldens. Raises DatasetError if it has errors."""
-    tally = _Tally()
+    selection = Selection(where, head, sample, seed)
+    groups = None if by is None else _Groups(FieldPath(by))
+    tally, count = _Tally(), 0
     with dataset_of(source, options) as dataset, closing(Duplicates()) as duplicates:
         reading = dataset.reading()
-        for batch in reading.batches():
-            if batch.goldens and (kind := reading.reader.kind):
+        batches = batches_of([reading])
+        for goldens in selection.apply(batches, dataset.name):
+            if goldens and (kind := reading.reader.kind):
+                batch = Batch(reading.report, count, Locator(), ReadOptions())
+                batch.keep_valid(goldens)
+                count += len(goldens)
+                if groups:
+                    groups.add(kind, goldens, dataset.name)
                 tally.add(object_shape(dataset.kind) if dataset.kind else kind, batch)
                 duplicates.add(kind, batch, encode_lines(batch.goldens))
         repeats = {code: sum(1 for _ in pairs) for code, pairs in duplicates.found()}
+    if groups and selection.takes_all:
+        groups.path.require_known(dataset.name)
+    elif groups:  # a golden that was not selected may have it
+        groups.path.warn_if_unknown(dataset.name)
     kind = reading.reader.kind
     return Stats(
         file=dataset.name,
         kind=None if kind is None else KIND_NAMES[kind],
-        count=reading.reader.count,
+        count=count,
         coverage=dict(tally.coverage),
         unknown_keys=dict(tally.unknown_keys.most_common()),
         lengths=_distributions(tally.lengths, tally.coverage),
@@ -82,7 +121,39 @@ def stats(source: File | Iterable[AnyGolden], **options: Unpack[ReadKeywords]) -
         sources=dict(tally.sources.most_common()),
         roles=dict(tally.roles.most_common()),
         duplicates=repeats,
+        by=by,
+        groups=groups.largest_first() if groups else [],
     )
+
+
+class _Groups:
+    def __init__(self, path: FieldPath) -> None:
+        self.path = path
+        self._counts: Counter[str | None] = Counter()
+        self._coverage: dict[str | None, Counter[str]] = defaultdict(Counter)
+
+    def add(self, kind: Object, goldens: list[AnyGolden], file: str | None) -> None:
+        grouped: dict[str | None, list[AnyGolden]] = defaultdict(list)
+        for golden, value in zip(goldens, self.path.values(goldens), strict=True):
+            for text in dict.fromkeys(filter(None, map(as_text, items(value)))) or [None]:
+                grouped[text].append(golden)
+        for text, group in grouped.items():
+            self._counts[text] += len(group)
+            self._coverage[text].update(_coverage(kind, group))
+        if len(self._counts) > MOST_GROUPS:
+            message = (
+                f"{show(self.path.text)} has more than {MOST_GROUPS:,} values; "
+                "group by one that goldens share, such as a topic"
+            )
+            raise DatasetError([Problem("too-large", "error", message, file)])
+
+    def largest_first(self) -> list[Group]:
+        counts = self._counts.most_common()
+        return [Group(value, count, dict(self._coverage[value])) for value, count in counts]
+
+
+def _coverage(kind: Object, goldens: list[AnyGolden]) -> dict[str, int]:
+    return {name: len(goldens) - getter(name)(goldens).count(None) for name in kind.fields}
 
 
 class _Tally:
@@ -97,8 +168,7 @@ class _Tally:
 
     def add(self, kind: Object, batch: Batch) -> None:
         goldens = batch.goldens
-        for name in kind.fields:
-            self.coverage[name] += len(goldens) - getter(name)(goldens).count(None)
+        self.coverage.update(_coverage(kind, goldens))
         self.unknown_keys.update(flatten(getter("extra")(goldens)))
         for shape, values, at in columns(kind, goldens, location_of(batch), _is_measured):
             if isinstance(shape, ListOf):

@@ -1,0 +1,89 @@
+"""Writes only some fields of each golden, as a file that `update` can apply."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from goldenspec.core import EncodedBatch, RecordWriter
+from goldenspec.core.columns import Column
+from goldenspec.core.shapes import ANY_VALUE, Field, Object
+from goldenspec.io import Writing
+from goldenspec.model import AnyGolden, Model
+from goldenspec.ops.paths import FieldPath, plain
+from goldenspec.problems import Problem, warn
+
+
+def field_paths(fields: str | Iterable[str]) -> list[FieldPath]:
+    """The paths of a list of names, or of one text with commas between them."""
+    names = map(str.strip, fields.split(",")) if isinstance(fields, str) else fields
+    if not (paths := list(map(FieldPath, dict.fromkeys(names)))):
+        raise ValueError("name at least one field")
+    return paths
+
+
+class _PartialBatch(EncodedBatch):
+    names: list[str]
+
+    def records(self) -> Column:
+        """Every chosen key is there, in order, and is null if the golden lacks it."""
+        blank = dict.fromkeys(self.names)
+        return [blank | record for record in super().records()]
+
+
+class PartialWriter(RecordWriter):
+    """Stands in for a save's writer. A path that is not a field is written as an unknown key."""
+
+    def __init__(self, goldens: Iterable[AnyGolden], save: Writing, paths: list[FieldPath]) -> None:
+        super().__init__((), save.report, save.writer.options)
+        self._whole = RecordWriter(goldens, save.report, save.writer.options)
+        self._paths = paths
+        self._without_id = 0
+        # A table orders its columns by the kind's fields. Parquet has one column for all the rest.
+        self._lists_unknown_keys = save.format.name != "parquet"
+        self.old_header = [path.text for path in paths]
+        self.kind = self._partial_kind()
+
+    def __iter__(self) -> Iterator[EncodedBatch]:
+        for batch in self._whole:
+            if not self.count:
+                self.kind = self._partial_kind()
+            self.at = self._whole.at
+            self._without_id += sum(not golden.id for golden in batch.objects)
+            yield self._narrowed(batch)
+            self.count += len(batch.objects)
+
+    def adapt(self, size: int) -> None:
+        self._whole.adapt(size)
+
+    def warn_of_gaps(self) -> None:
+        for path in self._paths:
+            path.warn_if_unknown(self.report.file)
+        if self._without_id:
+            cause = f"{self._without_id:,} of the goldens have no id (fmt --add-ids gives them one)"
+        elif "id" not in self.old_header:
+            cause = "id is not among the fields"
+        else:
+            return
+        message = f"update could not match these rows to the dataset: {cause}"
+        warn(Problem("no-id", "warning", message, self.report.file))
+
+    def _partial_kind(self) -> Object:
+        declared = self._whole.kind.fields
+        fields = {
+            name: Field(name, declared[name].shape if name in declared else ANY_VALUE, False, None)
+            for name in self.old_header
+            if name in declared or self._lists_unknown_keys
+        }
+        return Object(Model, "an object", Model, fields, self._whole.kind)
+
+    def _narrowed(self, batch: EncodedBatch) -> EncodedBatch:
+        extras: list[dict[str, Any]] = [{} for _ in batch.objects]
+        for path in self._paths:
+            values = path.values(batch.objects)
+            if path.text not in self._whole.kind.fields:
+                for extra, value in zip(extras, values, strict=True):
+                    if value is not None:
+                        extra[path.text] = plain(value)
+        columns = {
+            name: values for name, values in batch.columns.items() if name in self.old_header
+        }
+        return _PartialBatch(batch.objects, columns, extras, True, list(self.old_header))
