@@ -43,13 +43,17 @@ export class Reader implements Sink {
     return this.records;
   }
 
-  add(parse: () => Parsed, lineOf?: (fault: Fault) => number): void {
+  add(parse: () => Parsed, lineEnds: number, lineOf?: (fault: Fault) => number): void {
+    const { badLine = Infinity } = this.decoder;
+    const isBeforeBadBytes = this.line + lineEnds < badLine;
     let faults: Fault[];
     try {
       const { value, duplicates } = parse();
       const checked = this.checker.check(value);
       faults = duplicates.length ? [...duplicates, ...checked.faults] : checked.faults;
-      if (!faults.length && !this.found.length && this.decoder.badLine === undefined) this.records.push(checked.record);
+      if (!faults.length && !this.found.length && isBeforeBadBytes) this.records.push(checked.record);
+      // A field may only seem to be missing, because the bad bytes are in its key.
+      if (!isBeforeBadBytes) faults = faults.filter(({ code }) => code !== "missing-field");
     } catch (error) {
       faults = [asFault(error)];
     }

@@ -14,6 +14,9 @@ export const isArray = (value: unknown): value is unknown[] => Array.isArray(val
 
 export const get = (container: object, key: Key): unknown => (container as PlainObject)[key];
 
+/** Unlike `Object.hasOwn`, this does not see the hidden `toJSON` that `put` may add. */
+export const has = (object: object, key: string) => Object.prototype.propertyIsEnumerable.call(object, key);
+
 /** Sets a key or an index. `isFloat` says that a number is a float, even if it is whole. */
 export function put(container: object, key: Key, value: unknown, isFloat = false): void {
   if (key === "__proto__" || key === "toJSON") define(container, key, value, true);
@@ -57,5 +60,5 @@ export function keepKeyOrder(object: PlainObject, keys: string[]): void {
 export function keysOf(object: PlainObject): string[] {
   const keys = Object.keys(object);
   const order = keys[0] !== undefined && mayBeMoved(keys[0]) && keyOrders.get(object);
-  return order ? [...new Set([...order.filter((key) => Object.hasOwn(object, key)), ...keys])] : keys;
+  return order ? [...new Set([...order.filter((key) => has(object, key)), ...keys])] : keys;
 }

@@ -24,7 +24,7 @@ export const csv: Codec = {
         if (!row) break;
         const lineEnds = countLineEnds(sized(text.slice(at, row.end)));
         if (row.cells.some((cell) => cell !== "")) {
-          if (header) sink.add(readRow.bind(undefined, row, header));
+          if (header) sink.add(readRow.bind(undefined, row, header), lineEnds);
           else header = readHeader(row.cells);
         }
         sink.line += lineEnds + 1;

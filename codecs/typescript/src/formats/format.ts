@@ -9,8 +9,11 @@ import type { PlainObject } from "../values.js";
 export interface Sink {
   /** The line on which the unread text starts. The format moves it on. */
   line: number;
-  /** Adds the record that starts on `line`. `lineOf` finds a fault's line, if that may be a later one. */
-  add(parse: () => Parsed, lineOf?: (fault: Fault) => number): void;
+  /**
+   * Adds the record that starts on `line` and has `lineEnds` inside it. `lineOf` finds a fault's line,
+   * if that may be a later one.
+   */
+  add(parse: () => Parsed, lineEnds: number, lineOf?: (fault: Fault) => number): void;
 }
 
 /**

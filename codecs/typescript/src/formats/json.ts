@@ -61,12 +61,15 @@ class ArrayReader {
   }
 
   private record(text: string, start: number, isLast: boolean): number | undefined {
-    const end = endOfValue(text, start) ?? (isLast ? text.length : undefined);
-    if (end === undefined) return undefined;
+    const end = endOfValue(text, start);
+    const next = text[skipWhitespace(text, end)];
+    if (next === undefined && !isLast) return undefined;
     const record = text.slice(start, end);
     const parsed = this.parse(record, 1);
-    this.sink.add(() => parsed, lineFinder(record, this.sink.line));
-    this.sink.line += countLineEnds(record);
+    const lineEnds = countLineEnds(record);
+    // Before any other mark, the record may have been closed by mistake, and only that is reported.
+    if (next === "," || next === "]") this.sink.add(() => parsed, lineEnds, lineFinder(record, this.sink.line));
+    this.sink.line += lineEnds;
     this.expected = "comma or end";
     return end;
   }
@@ -87,8 +90,8 @@ class ArrayReader {
   }
 }
 
-/** Where the value at `start` ends if it is valid JSON, unless the text ends first. */
-function endOfValue(text: string, start: number): number | undefined {
+/** Where the value at `start` ends if it is valid JSON, or else where the text ends. */
+function endOfValue(text: string, start: number): number {
   let depth = 0;
   for (let at = start; at < text.length; at++) {
     const mark = text.charAt(at);
@@ -96,10 +99,9 @@ function endOfValue(text: string, start: number): number | undefined {
     else if (mark === "{" || mark === "[") depth++;
     else if (mark === "}" || mark === "]") depth--;
     else if (depth > 0 || /[\w.+-]/.test(text.charAt(at + 1))) continue;
-    else if (at + 1 === text.length) break; // A number or word may go on in the next piece.
     if (depth <= 0 && at < text.length) return at + 1;
   }
-  return undefined;
+  return text.length;
 }
 
 /** The record is parsed again for its offsets, but only if it has a fault. */

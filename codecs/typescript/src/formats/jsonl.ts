@@ -11,7 +11,7 @@ export const jsonl: Codec = {
     const lines = text.includes("\r") ? text.split(LINE_END) : text.split("\n"); // The second is much faster.
     const unfinished = isLast ? "" : (lines.pop() ?? "");
     for (const line of lines) {
-      if (!isWhitespace(line)) sink.add(() => parseJson(sized(line), 1));
+      if (!isWhitespace(line)) sink.add(() => parseJson(sized(line), 1), 0);
       sink.line++;
     }
     return text.length - unfinished.length;

@@ -6,7 +6,7 @@ import { checkColumns } from "../limits.js";
 import { isWhitespace } from "../lines.js";
 import { SHAPES } from "../records.js";
 import { ANY, TEXT, TEXTS, fold, type ObjectShape, type Shape } from "../shape.js";
-import { keysOf, type PlainObject } from "../values.js";
+import { has, keysOf, type PlainObject } from "../values.js";
 import { EMPTY_FIELDS, JSON_SUFFIX, checkedTableKey } from "./table-reader.js";
 
 interface Column {
@@ -47,7 +47,7 @@ function unknownColumn(key: string, holdsText: boolean): Column {
 }
 
 function writeRow(record: PlainObject, columns: Column[]): string[] {
-  const cells = columns.map((column) => (Object.hasOwn(record, column.key) ? writeCell(record, column) : undefined));
+  const cells = columns.map((column) => (has(record, column.key) ? writeCell(record, column) : undefined));
   const empty = columns.filter((_, index) => cells[index] === "").map(({ key }) => key);
   return [...cells.map((cell) => cell ?? ""), empty.length ? writeList(empty, TEXTS) : ""];
 }

@@ -4,7 +4,7 @@ import { MAX_DEPTH, MAX_INTEGER_LENGTH, tooDeep } from "../limits.js";
 import { endOfContent, skipWhitespace } from "../lines.js";
 import { isFloatSpelling, numberAt, parseNumber } from "../numbers.js";
 import { Fault, type Path } from "../problems.js";
-import { keepKeyOrder, put, type Key, type PlainObject } from "../values.js";
+import { has, keepKeyOrder, put, type Key, type PlainObject } from "../values.js";
 
 export interface Parsed {
   /** `isWholeFloat(parsed, "value")` tells 1.0 from 1. */
@@ -66,7 +66,7 @@ class Parser {
       const key = this.string();
       if (!this.take(":")) throw this.broken("expected a colon");
       this.path.push(key);
-      if (Object.hasOwn(object, key)) this.skipDuplicate();
+      if (has(object, key)) this.skipDuplicate();
       else this.valueInto(object, key);
       this.path.pop();
       keys.push(key);

@@ -1,9 +1,8 @@
 // Parses JSON with JSON.parse where that can be shown to lose nothing, and exactly otherwise.
 
 import { MAX_DEPTH } from "../limits.js";
-import { isFloatSpelling, numberAt } from "../numbers.js";
 import type { Path } from "../problems.js";
-import { get, isArray, mayBeMoved, type Key, type PlainObject } from "../values.js";
+import { get, isArray, mayBeMoved, put, type Key, type PlainObject } from "../values.js";
 import { parseExactly, type Parsed } from "./exact.js";
 
 const QUOTE = 0x22;
@@ -14,52 +13,65 @@ const NO_DUPLICATES = Object.freeze([]);
 
 /** `depth` is that of the outermost value, where a record's is 1. Broken syntax throws a Fault. */
 export function parseJson(text: string, depth: number): Parsed {
-  let value: unknown;
+  let parsed: Parsed;
   try {
-    value = JSON.parse(text);
+    parsed = { value: JSON.parse(text), duplicates: NO_DUPLICATES };
   } catch {
     return parseExactly(text, depth);
   }
   // A repeated key leaves the value with fewer keys than the text. NaN equals no count.
-  if (keysInText(text) === keysInValue(value, depth)) return { value, duplicates: NO_DUPLICATES };
-  return parseExactly(text, depth);
+  const notes: Notes = { hasUnicodeEscape: text.includes("\\u"), areFloats: [], next: 0 };
+  const isExact = keysInText(text, notes) === keysInValue(parsed, "value", parsed.value, depth, notes);
+  return isExact ? parsed : parseExactly(text, depth);
 }
 
-/** How many keys valid JSON has, or NaN if JSON.parse may change one of its numbers. */
-function keysInText(text: string): number {
+/** What the text shows, and its value does not. */
+interface Notes {
+  /** Only an escape can make a lone surrogate, since the decoder reports a bare one. */
+  hasUnicodeEscape: boolean;
+  /** One for each number. With no key repeated or moved, the value has them in the same order. */
+  areFloats: boolean[];
+  next: number;
+}
+
+/** How many keys valid JSON has. It also notes which of its numbers are floats. */
+function keysInText(text: string, notes: Notes): number {
   let keys = 0;
   for (let at = 0; at < text.length; at++) {
     const code = text.charCodeAt(at);
     if (code === QUOTE) at = closingQuote(text, at);
     else if (code === COLON) keys++;
-    else if (code === MINUS || (code >= 0x30 && code <= 0x39)) {
-      const spelling = numberAt(text, at) as string;
-      if (!survivesAsNumber(spelling)) return NaN;
-      at += spelling.length - 1;
+    else if (code === MINUS || isDigit(code)) {
+      while (isDigit(text.charCodeAt(at + 1))) at++;
+      notes.areFloats.push(isFloatMark(text[at + 1]));
+      while (isFloatMark(text[at + 1]) || isDigit(text.charCodeAt(at + 1))) at++;
     }
   }
   return keys;
 }
 
-function survivesAsNumber(spelling: string): boolean {
-  if (!isFloatSpelling(spelling)) return spelling.length < 16 && spelling !== "-0";
-  const float = Number(spelling);
-  return Number.isFinite(float) && !Number.isInteger(float);
-}
+const isDigit = (code: number) => code >= 0x30 && code <= 0x39;
+const isFloatMark = (mark?: string) => mark === "." || mark === "e" || mark === "E" || mark === "+" || mark === "-";
 
-/** How many keys a value has, or NaN if it is too deep, has a lone surrogate or may be out of order. */
-function keysInValue(value: unknown, depth: number): number {
-  if (typeof value === "string") return value.isWellFormed() ? 0 : NaN;
+/** How many keys a value has, or NaN if JSON.parse may have changed it or missed a fault in it. */
+function keysInValue(container: object, key: Key, value: unknown, depth: number, notes: Notes): number {
+  if (typeof value === "string") return notes.hasUnicodeEscape && !value.isWellFormed() ? NaN : 0;
+  if (typeof value === "number") {
+    const isFloat = notes.areFloats[notes.next++];
+    if (!isFloat) return Number.isSafeInteger(value) && !Object.is(value, -0) ? 0 : NaN;
+    if (Number.isInteger(value)) put(container, key, value, true);
+    return Number.isFinite(value) ? 0 : NaN;
+  }
   if (typeof value !== "object" || value === null) return 0;
   if (depth > MAX_DEPTH) return NaN;
   let keys = 0;
   if (isArray(value)) {
-    for (const item of value) keys += keysInValue(item, depth + 1);
+    for (let index = 0; index < value.length; index++) keys += keysInValue(value, index, value[index], depth + 1, notes);
     return keys;
   }
-  for (const key in value) {
-    if (mayBeMoved(key) || !key.isWellFormed()) return NaN;
-    keys += 1 + keysInValue((value as PlainObject)[key], depth + 1);
+  for (const name in value) {
+    if (mayBeMoved(name) || (notes.hasUnicodeEscape && !name.isWellFormed())) return NaN;
+    keys += 1 + keysInValue(value, name, (value as PlainObject)[name], depth + 1, notes);
   }
   return keys;
 }
