@@ -29,3 +29,15 @@ def test_wrong_selections_are_usage_errors(run, write):
     write("a.csv", "input\nq\n")
     for options in ("--head -1", "--seed 1", "--where =a", "--head 1 --sample 1"):
         assert run(f"show a.csv {options}").exit_code == 2
+
+
+def test_an_id_is_never_cut(run):
+    ids = ["a"] * 300 + ["b" * 50]
+    gs.save([gs.Golden("q", id=id) for id in ids], "a.jsonl")
+    assert [line.split()[0] for line in run("show a.jsonl").stdout.splitlines()[1:]] == ids
+
+
+def test_stats_by_a_path(run, write):
+    write("a.csv", "input,name,topic\nq,n,fees\nr,,fees\ns,,\n")
+    words = " ".join(run("stats a.csv --by topic").stdout.replace("█", "").split())
+    assert "By topic goldens fees 2 67% name 50% (no value) 1 33% name 0%" in words

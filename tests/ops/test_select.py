@@ -107,3 +107,10 @@ def test_html_is_escaped():
     for value in (GOLDENS[2], gs.show(GOLDENS), gs.stats(GOLDENS, by="input")):
         assert "&lt;b&gt;" in value._repr_html_()
         assert "<b>" not in value._repr_html_()
+
+
+def test_a_chunk_is_found_with_or_without_a_source():
+    chunks = ["text", gs.RetrievedContextData("text", "a.pdf")]
+    goldens = [gs.Golden("q", retrieval_context=[chunk]) for chunk in chunks]
+    for path in ("retrieval_context", "retrieval_context.context"):
+        assert gs.show(goldens, where=f"{path}=text") == goldens

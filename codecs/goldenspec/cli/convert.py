@@ -35,7 +35,7 @@ from goldenspec.ops import convert as converting
     help=f"Write for another tool: {', '.join(WRITABLE_LAYOUTS)}.",
 )
 @select_options
-@click.option("--fields", metavar="PATH,...", help="Write only these, as in id,input,extra.team.")
+@click.option("--fields", metavar="PATH,...", help="Write only these, as in id,input,comments.")
 @click.option("--drop-duplicates", is_flag=True, help="Keep the first of goldens that are equal.")
 @click.option(
     "--output-list-delimiter", metavar="TEXT", help="What joins a list in a table, if not |."

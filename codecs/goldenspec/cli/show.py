@@ -19,6 +19,7 @@ from goldenspec.ops.show import selected
 _MEASURED = 200  # the first goldens, which decide a table's columns
 _NARROWEST_COLUMN = 20
 _WIDEST_ID = 36  # a UUID
+_SLACK = 4
 _GAP = "  "
 _LEADING = ("id", "input", "scenario", "expected_output", "expected_outcome", "turns", "name")
 
@@ -80,6 +81,8 @@ def _widths(names: list[str], records: list[dict[str, Any]], room: int) -> dict[
     for name in names:
         cells = [name, *(record.get(name) for record in records)]
         needs[name] = max(1, *(width(_cell(cell, room)) for cell in cells))
+        if len(records) == _MEASURED:  # later values, such as numbered ids, may be longer
+            needs[name] += _SLACK
         least = min(needs[name], min(_WIDEST_ID, room - 22) if name == "id" else _NARROWEST_COLUMN)
         if least + len(_GAP) > spare:
             break
@@ -93,7 +96,11 @@ def _widths(names: list[str], records: list[dict[str, Any]], room: int) -> dict[
 
 
 def _row(record: dict[str, Any], widths: dict[str, int]) -> str:
-    cells = (pad(_cell(record.get(name), room), room) for name, room in widths.items())
+    cells = (
+        # An id is never cut, because people copy it.
+        pad(safe(record.get(name, "")) if name == "id" else _cell(record.get(name), room), room)
+        for name, room in widths.items()
+    )
     return _GAP.join(cells).rstrip()
 
 

@@ -135,12 +135,15 @@ def _counts(
 
 
 def _counts_heading(title: str, unit: str) -> list[str]:
-    return ["", style(f"{pad(safe(title), _NAME_WIDTH + 2)}{unit:>11}", bold=True)]
+    room = _name_width() + 2
+    return ["", style(f"{pad(shorten(safe(title), room), room)}{unit:>11}", bold=True)]
 
 
 def _count(name: str, count: int, total: int) -> str:
-    bar = _levels()[-1] * ceil(count * _BAR_WIDTH / total)
-    return f"{_name(name)}{count:>11,} {_percent(count, total):>4}  {style(bar, 'cyan')}"
+    figures = f"{count:>11,} {_percent(count, total):>4}  "
+    room = columns(sys.stdout) - len(figures) - 2
+    bar_width = min(_BAR_WIDTH, room - _name_width())
+    return _name(name) + figures + style(_levels()[-1] * ceil(count * bar_width / total), "cyan")
 
 
 def _distributions(title: str, distributions: Mapping[str, Distribution]) -> Iterator[str]:
@@ -148,7 +151,7 @@ def _distributions(title: str, distributions: Mapping[str, Distribution]) -> Ite
         return
     yield ""
     heads = "".join(f"{head:>8}" for head in ("min", "median", "p95", "max"))
-    yield style(f"{title:<{_NAME_WIDTH + 2}}{heads}  min to max", bold=True)
+    yield style(f"{title:<{_name_width() + 2}}{heads}  min to max", bold=True)
     for name, d in distributions.items():
         figures = "".join(f" {_figure(figure):>7}" for figure in (d.min, d.median, d.p95, d.max))
         levels, tallest = _levels(), max(d.histogram)
@@ -169,7 +172,12 @@ def _percent(count: int, total: int) -> str:
 
 
 def _name(name: str) -> str:
-    return f"  {pad(shorten(safe(name), _NAME_WIDTH), _NAME_WIDTH)}"
+    return f"  {pad(shorten(safe(name), _name_width()), _name_width())}"
+
+
+def _name_width() -> int:
+    """In a narrow window, names give way to the figures."""
+    return min(_NAME_WIDTH, columns(sys.stdout) - 20)
 
 
 def _levels() -> str:

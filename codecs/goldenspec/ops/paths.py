@@ -64,7 +64,7 @@ class FieldPath:
 
         known = set(object_shape(type(self._examples[0])).fields)
         known.update(path for golden in self._examples for path in _paths_in(golden))
-        known.discard(self.text)
+        known = {path for path in known if not f"{self.text}.".startswith(f"{path}.")}
         same_end = sorted(path for path in known if path.endswith(f".{self._steps[-1]}"))
         meant = same_end or get_close_matches(self.text, known, 1, 0.75)
         advice = f"did you mean {show(meant[0])}?" if meant else "check its spelling"
@@ -112,6 +112,8 @@ def _follow(value: Any, steps: list[str]) -> Any:
         if steps[0].isdecimal():
             index = int(steps[0])
             return _follow(value[index], steps[1:]) if index < len(value) else None
+        if steps == ["context"]:  # a chunk with no source is held as its text alone
+            value = [RetrievedContextData(each) if type(each) is str else each for each in value]
         return [found for item in value if (found := _follow(item, steps)) is not None] or None
     return None
 
