@@ -223,3 +223,9 @@ def test_a_field_that_only_a_late_record_uses_is_still_finished():
     late = '{"input": "b", "retrieval_context": ["deepeval_source=s,deepeval_context=c"]}'
     goldens = gs.loads('{"input": "a"}\n' * 20 + late, format="jsonl")
     assert goldens[-1].retrieval_context == [gs.RetrievedContextData("c", "s")]
+
+
+@pytest.mark.parametrize("format", ["jsonl", "csv"])
+def test_an_empty_scenario_keeps_its_position_among_the_unknown_keys(format):
+    data = gs.dumps([gs.Golden("a", extra={"scenario": "", "k": "v"})], format=format)
+    assert list(gs.loads(data, format=format)[0].extra) == ["scenario", "k"]

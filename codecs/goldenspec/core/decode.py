@@ -142,7 +142,8 @@ class RecordReader:
             )
             batch.records.report("both-kinds", sorted(with_input), message)
         for key in scenario_keys:  # null is absent, and "" is kept only as an unknown key
-            frame.put(key, [v if v != "" or kind is SINGLE_TURN else None for v in frame.take(key)])
+            absent = (None,) if kind is SINGLE_TURN else (None, "")
+            frame.drop(key, [row for row, value in enumerate(frame.peek(key)) if value in absent])
         return kind
 
 

@@ -8,7 +8,7 @@ from typing import Any
 from msgspec import UNSET
 
 from goldenspec.core.batch import Location
-from goldenspec.core.columns import Column, is_absent, set_all
+from goldenspec.core.columns import Column, is_absent, scatter, set_all
 from goldenspec.problems import show, show_all
 
 _FEW_KEYS = 5
@@ -46,6 +46,10 @@ class Frame(ABC):
     @abstractmethod
     def put(self, key: str, values: Column) -> None:
         """Give a key to the objects whose value is not None."""
+
+    @abstractmethod
+    def drop(self, key: str, indices: list[int]) -> None:
+        """Remove a key from these objects. In the others it keeps its position."""
 
     @abstractmethod
     def report_key(
@@ -92,6 +96,10 @@ class DictFrame(Frame):
         for holder, value in zip(self.holders, values, strict=True):
             if value is not None:
                 holder[key] = value
+
+    def drop(self, key: str, indices: list[int]) -> None:
+        for index in indices:
+            self.holders[index].pop(key, None)
 
     def report_key(
         self, code: str, key: str, indices: Iterable[int], message: str, at: Location
@@ -152,6 +160,9 @@ class ColumnFrame(Frame):
 
     def put(self, key: str, values: Column) -> None:
         self.columns[key] = values
+
+    def drop(self, key: str, indices: list[int]) -> None:
+        self.columns[key] = scatter([None] * len(indices), indices, list(self.columns[key]))
 
     def report_key(
         self, code: str, key: str, indices: Iterable[int], message: str, at: Location
