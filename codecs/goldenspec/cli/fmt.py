@@ -27,12 +27,14 @@ from goldenspec.problems import DatasetError, MissingExtra
 @click.command()
 @click.argument("paths", nargs=-1, required=True, metavar="PATH...")
 @click.option("--check", is_flag=True, help="Write nothing; exit with 1 if a file would change.")
+@click.option("--add-ids", is_flag=True, help="Give an id to each golden that has none.")
 @formula_guard_option
 @only_datasets_option
 @read_options
 def fmt(
     paths: tuple[str, ...],
     check: bool,
+    add_ids: bool,
     formula_guard: bool | None,
     only_datasets: bool,
     read: ReadKeywords,
@@ -47,23 +49,27 @@ def fmt(
     Examples:
       goldenspec fmt goldens.json
       goldenspec fmt --check evals/
+      goldenspec fmt --add-ids goldens.jsonl
     """
     guard = settings().chosen_guard if formula_guard is None else formula_guard
     if paths == ("-",):
         output = None if check else standard_output()
-        differs = formatting.fmt_stream(source("-"), output, guard, read)
+        differs = formatting.fmt_stream(source("-"), output, guard, read, add_ids=add_ids)
         sys.exit(int(check and differs))
     if "-" in paths:
         raise click.UsageError("- writes to standard output, so give it alone")
     found = find_files(paths, read, only_datasets=only_datasets)
-    # A binary file, or another tool's, is passed over unless it was asked for by name.
+    # A binary file, or another tool's, is passed over unless it was asked for by name. Ids are
+    # wanted in every format, though.
     named = () if only_datasets else paths
-    files = [path for path in found.datasets if has_text_format(path) or path in named]
+    files = [path for path in found.datasets if add_ids or has_text_format(path) or path in named]
     changed, left, failures = 0, 0, []
     with progress_bar():
         for path, own in zip(files, options_for_each(files, read), strict=True):
             try:
-                differs = formatting.fmt(path, check=check, guard_formulas=guard, **own)
+                differs = formatting.fmt(
+                    path, check=check, add_ids=add_ids, guard_formulas=guard, **own
+                )
             except (OSError, DatasetError, MissingExtra) as error:
                 clear_progress()
                 if isinstance(error, formatting.OtherLayout) and path not in named:

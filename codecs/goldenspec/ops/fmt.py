@@ -1,18 +1,19 @@
 """Rewrites a file in canonical form, unless that would drop or change something."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from itertools import chain
 from shutil import copyfileobj
 from tempfile import SpooledTemporaryFile
 from typing import IO, NamedTuple, Unpack
 
-from goldenspec.core import LIST_DELIMITER, ReadKeywords, Report
+from goldenspec.core import LIST_DELIMITER, Batch, ReadKeywords, Report
 from goldenspec.formats import File, compressed, replacing
 from goldenspec.io import Reading, Writing
 from goldenspec.layouts import OWN_LAYOUT
 from goldenspec.model import AnyGolden
+from goldenspec.ops.ids import IdMaker
 from goldenspec.ops.losses import headings, losses
 from goldenspec.ops.sources import Source
 from goldenspec.problems import DatasetError, Problem
@@ -29,41 +30,38 @@ def fmt(
     path: str | os.PathLike[str],
     *,
     check: bool = False,
+    add_ids: bool = False,
     guard_formulas: bool | None = None,
     **options: Unpack[ReadKeywords],
 ) -> bool:
     """Put a file in canonical form, atomically, and return whether it was not in it already.
 
-    With `check`, nothing is written. Raises DatasetError if the file has errors, or if a rewrite
-    would drop or change something. A table that would gain a formula guard is refused until
-    `guard_formulas` says whether it should.
+    With `check`, nothing is written. `add_ids` also gives an id to each golden that has none.
+    Raises DatasetError if the file has errors, or if a rewrite would drop or change something. A
+    table that would gain a formula guard is refused until `guard_formulas` says whether it should.
     """
     if not isinstance(path, str | os.PathLike):
         raise TypeError(
             "fmt rewrites a file in place, so it needs a path; use convert for a stream"
         )
-    with (
-        Source(path, options) as source,
-        rewritten(source, guard_formulas, keep_blank_columns=True) as rewrite,
-    ):
+    with Source(path, options) as source, _formatted(source, guard_formulas, add_ids) as rewrite:
         if rewrite.differs and not check:
-            with (
-                replacing(path, unchanged_since=source.stamp) as file,
-                compressed(file, source.compression) as data,
-            ):
-                copyfileobj(rewrite.content, data, _BLOCK)
-                source.close()  # Windows cannot replace an open file
-            rewrite.report.emit_warnings()
+            replace_with(rewrite, source, path)
         return rewrite.differs
 
 
 def fmt_stream(
-    source: File, target: IO[bytes] | None, guard_formulas: bool | None, options: ReadKeywords
+    source: File,
+    target: IO[bytes] | None,
+    guard_formulas: bool | None,
+    options: ReadKeywords,
+    *,
+    add_ids: bool = False,
 ) -> bool:
     """Like `fmt`, from one stream to another. With no target it only checks."""
     with (
         Source(source, options) as dataset,
-        rewritten(dataset, guard_formulas, keep_blank_columns=True) as rewrite,
+        _formatted(dataset, guard_formulas, add_ids) as rewrite,
     ):
         if target is not None:
             with compressed(target, dataset.compression) as data:
@@ -82,17 +80,64 @@ class Rewrite(NamedTuple):
 
 
 @contextmanager
+def _formatted(source: Source, guard_formulas: bool | None, add_ids: bool) -> Iterator[Rewrite]:
+    ids = IdMaker()
+    watch = ids.note if add_ids else None
+    with rewritten(source, guard_formulas, keep_blank_columns=True, watch=watch) as rewrite:
+        if not ids.has_seen_gaps:
+            yield rewrite
+            return
+    with edited(
+        source, guard_formulas, lambda batches: (ids.fill(batch.goldens) for batch in batches)
+    ) as rewrite:
+        yield rewrite
+
+
+@contextmanager
 def rewritten(
-    source: Source, guard_formulas: bool | None, *, keep_blank_columns: bool = False
+    source: Source,
+    guard_formulas: bool | None,
+    *,
+    keep_blank_columns: bool = False,
+    watch: Callable[[list[AnyGolden]], None] | None = None,
 ) -> Iterator[Rewrite]:
-    """The file's canonical form. Raises DatasetError if that would drop or change something."""
+    """The file's canonical form. Raises DatasetError if that would drop or change something.
+
+    `watch` is shown each batch of goldens, which saves a caller a reading of its own.
+    """
+
+    def unchanged(batches: Iterator[Batch]) -> Iterator[list[AnyGolden]]:
+        for batch in batches:
+            if watch:
+                watch(batch.goldens)
+            yield batch.goldens
+
+    with edited(source, guard_formulas, unchanged, keep_blank_columns=keep_blank_columns) as same:
+        may_add_guards = guard_formulas is not None
+        if same.differs and (lost := losses(source, same.content, may_add_guards=may_add_guards)):
+            raise DatasetError(lost)
+        same.content.seek(0)
+        yield same
+
+
+@contextmanager
+def edited(
+    source: Source,
+    guard_formulas: bool | None,
+    edit: Callable[[Iterator[Batch]], Iterator[list[AnyGolden]]],
+    *,
+    keep_blank_columns: bool = True,
+) -> Iterator[Rewrite]:
+    """The canonical form of the goldens that `edit` makes of the file's batches.
+
+    This does not look for what a rewrite would lose. Ask `rewritten` first.
+    """
     header = headings(source) if keep_blank_columns else ()
     reading = source.reading()
     reading.reader.keeps_spaced_text = True
-    goldens = chain.from_iterable(_own_goldens(reading))
     with SpooledTemporaryFile(_HELD_IN_MEMORY) as content:
         writing = Writing(
-            goldens,
+            chain.from_iterable(edit(_own_batches(reading))),
             content,
             format=source.format.name,
             guard_formulas=guard_formulas is not False,
@@ -103,17 +148,26 @@ def rewritten(
         writing.writer.old_header = header
         writing.run(warn=False)
         differs = not _has_content(source, content)
-        if differs and (lost := losses(source, content, may_add_guards=guard_formulas is not None)):
-            raise DatasetError(lost)
         content.seek(0)
         yield Rewrite(content, differs, writing.report)
 
 
-def _own_goldens(reading: Reading) -> Iterator[list[AnyGolden]]:
+def replace_with(rewrite: Rewrite, source: Source, path: str | os.PathLike[str]) -> None:
+    """Put a rewrite in the place of its source, atomically, and close the source."""
+    with (
+        replacing(path, unchanged_since=source.stamp) as file,
+        compressed(file, source.compression) as data,
+    ):
+        copyfileobj(rewrite.content, data, _BLOCK)
+        source.close()  # Windows cannot replace an open file
+    rewrite.report.emit_warnings()
+
+
+def _own_batches(reading: Reading) -> Iterator[Batch]:
     try:
         for batch in reading.batches(warn=False):
             _require_own_layout(reading)
-            yield batch.goldens
+            yield batch
     except DatasetError:
         _require_own_layout(reading)  # correcting the errors would not make the file ours
         raise

@@ -28,7 +28,8 @@ def losses(source: Source, rewrite: IO[bytes], *, may_add_guards: bool) -> list[
             for row, path, number in rounded_numbers(batch):
                 _report_rounding(batch, row, path, number, found)
     if source.format.rewrite_drops:
-        _report_dropped(source.format.rewrite_drops, found)
+        if not _has_our_container(source, rewrite):
+            _report_dropped(source.format.rewrite_drops, found)
     elif codecs.lookup(options.encoding).name not in ("utf-8", "utf-8-sig"):
         _report_dropped(f"the original bytes, which may not be {show(options.encoding)}", found)
     if not reading.reader.count:  # with no records, only the header shows which names are in use
@@ -54,6 +55,32 @@ def headings(source: Source) -> Sequence[str]:
         with suppress(Unreadable), source.content() as content:
             return codec.headings(content, reader)
     return ()
+
+
+def _has_our_container(source: Source, rewrite: IO[bytes]) -> bool:
+    """Whether a binary file differs from its rewrite only in how it is packed.
+
+    That changes with a library's version, and in Parquet with the size of the batches written.
+    """
+    describe = {"parquet": _parquet_schema, "xlsx": _workbook_parts}.get(source.format.name)
+    with source.content() as content:
+        return describe is not None and describe(content) == describe(rewrite)
+
+
+def _parquet_schema(stream: IO[bytes]) -> object:
+    import pyarrow.parquet as pq
+
+    file = pq.ParquetFile(stream)
+    schema = file.schema_arrow
+    notes = [field.metadata for field in schema]
+    return schema, schema.metadata, notes, set(file.metadata.metadata or ())
+
+
+def _workbook_parts(stream: IO[bytes]) -> object:
+    from zipfile import ZipFile
+
+    with ZipFile(stream) as archive:
+        return {part.filename: (part.file_size, part.CRC) for part in archive.infolist()}
 
 
 def _compare_tables(
