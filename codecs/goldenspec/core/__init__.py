@@ -3,7 +3,7 @@
 Other folders use the names below, and the modules of plain helper functions that are among them.
 """
 
-from goldenspec.core import columns, embedded, json_text, limits, shapes, text_lists
+from goldenspec.core import columns, embedded, json_text, limits, repair, shapes, text_lists
 from goldenspec.core.any_values import check_writable, is_encodable
 from goldenspec.core.batch import Batch, Location, Locator, Position
 from goldenspec.core.decode import RecordReader
@@ -58,6 +58,7 @@ __all__ = [
     "json_text",
     "limits",
     "missing_input_message",
+    "repair",
     "shapes",
     "text_lists",
 ]
