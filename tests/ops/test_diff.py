@@ -9,6 +9,7 @@ import goldenspec as gs
 from goldenspec import Golden
 from goldenspec.formats.registry import FORMATS
 from goldenspec.ops.diff import FieldChange
+from goldenspec.ops.diff.long_texts import stretches
 
 
 def outline(old, new, **options):
@@ -127,3 +128,22 @@ def test_a_duplicate_key_is_an_error(tmp_path):
     (tmp_path / "a.jsonl").write_text('{"input": "a", "input": "b"}')
     with pytest.raises(gs.DatasetError, match="duplicate-key"):
         gs.diff(tmp_path / "a.jsonl", [])
+
+
+@given(st.lists(st.tuples(st.integers(0, 3000), st.integers(0, 400), st.text("ab ", max_size=400))))
+def test_the_stretches_of_long_texts_spell_both(edits):
+    old = new = "".join(random.Random(1).choices("abc ", k=3000))
+    for start, length, text in edits:
+        new = new[:start] + text + new[start + length :]
+    found = list(stretches(old, new))
+    assert "".join(same + before for same, before, _ in found) == old
+    assert "".join(same + after for same, _, after in found) == new
+
+
+@pytest.mark.parametrize("every", [10_000, 50])
+def test_a_huge_text_is_compared_more_coarsely(every):
+    old = [f"w{n}" for n in range(200_000)]
+    new = ["EDIT" if index % every == 7 else word for index, word in enumerate(old)]
+    words = FieldChange("input", " ".join(old), " ".join(new)).words
+    assert [text.strip() for kind, text in words if kind == "added"][:20] == ["EDIT"] * 20
+    assert (side(words, "added"), side(words, "removed")) == (" ".join(old), " ".join(new))

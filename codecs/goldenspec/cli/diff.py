@@ -41,6 +41,7 @@ _MARKS = {
     "moved": (">", "cyan"),
 }
 _CONTEXT = 40  # characters of unchanged text on each side of a change
+_LONGEST_RUN = 1_000_000  # characters of changed text that are shown in full
 _LONGEST_LABEL = 40
 _LOOKS_LIKE_A_MARK = re.compile(r"\[(?=-)|(?<=-)\]|\{(?=\+)|(?<=\+)\}")
 
@@ -245,6 +246,8 @@ def _word_runs(words: Words) -> Iterator[str]:
     for index, (kind, text) in enumerate(words):
         if kind == "same":
             text = _elided(text, start=index > 0, end=index < len(words) - 1)
+        elif len(text) > _LONGEST_RUN:
+            text = f"{text[:_CONTEXT]} ... ({len(text):,} characters) ... {text[-_CONTEXT:]}"
         # Doubled, a backslash cannot be taken for an escape, such as that of a line break.
         text = _LOOKS_LIKE_A_MARK.sub(r"\\\g<0>", safe(text.replace("\\", "\\\\")))
         yield text if kind == "same" else _marked(kind, text)

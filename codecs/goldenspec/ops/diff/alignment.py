@@ -1,5 +1,6 @@
 """Lines up two sequences, in close to linear time however long they are."""
 
+from array import array
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
@@ -39,16 +40,20 @@ def common_ends(old: Sequence[object], new: Sequence[object]) -> tuple[int, int]
     return start, end
 
 
-def longest_rising(values: Sequence[int]) -> list[int]:
+def longest_rising(values: Sequence[int]) -> Sequence[int]:
     """The indices of a longest rising subsequence."""
-    tails: list[int] = []  # for each length, the least value that ends a subsequence so long
-    ends: list[int] = []  # the index of that value
-    previous = []  # for each index, the one before it in its subsequence
+    tails = array("q")  # for each length, the least value that ends a subsequence so long
+    ends = array("q")  # the index of that value
+    previous = array("q")  # for each index, the one before it in its subsequence
     for index, value in enumerate(values):
-        length = bisect_left(tails, value)
+        if not tails or value > tails[-1]:
+            length = len(tails)
+            tails.append(value)
+            ends.append(index)
+        else:
+            length = bisect_left(tails, value)
+            tails[length], ends[length] = value, index
         previous.append(ends[length - 1] if length else -1)
-        tails[length : length + 1] = [value]
-        ends[length : length + 1] = [index]
     indices = ends[-1:]
     while indices and previous[indices[-1]] >= 0:
         indices.append(previous[indices[-1]])

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from itertools import zip_longest
+from itertools import groupby, zip_longest
 from typing import Any, Literal
 
 import msgspec
@@ -10,12 +10,15 @@ from msgspec import UNSET, UnsetType
 
 from goldenspec.model import JsonValue
 from goldenspec.ops.diff.alignment import align
+from goldenspec.ops.diff.long_texts import stretches
 from goldenspec.problems import Path, format_path
 
 Words = list[tuple[Literal["same", "removed", "added"], str]]
 
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"  # scripts in which each character counts as a word
 _WORD = re.compile(rf"\s*+(?:[^\W{_UNSPACED}]+|\S)|\s+")
+_LONG_TEXT = 1_000_000  # characters in both versions, past which the changes are found first
+_LONG_CHANGE = 1000  # such a change is compared word by word up to this length
 _encode = msgspec.json.Encoder(order="deterministic").encode
 
 
@@ -31,7 +34,9 @@ class FieldChange(msgspec.Struct, frozen=True):
         """If both sides are text, its runs that are the same, removed and added."""
         if type(self.old) is not str or type(self.new) is not str:
             return None
-        return list(_words(_WORD.findall(self.old), _WORD.findall(self.new)))  # type: ignore[arg-type]
+        compare = _words if len(self.old) + len(self.new) <= _LONG_TEXT else _coarse_words
+        runs = groupby((run for run in compare(self.old, self.new) if run[1]), lambda run: run[0])
+        return [(kind, "".join(text for _, text in group)) for kind, group in runs]
 
 
 def field_changes(old: Any, new: Any, path: Path = ()) -> Iterator[FieldChange]:
@@ -59,7 +64,17 @@ def _is_same_value(old: Any, new: Any) -> bool:
     return bool(old == new)
 
 
-def _words(old: list[str], new: list[str]) -> Iterator[tuple[str, str]]:
+def _coarse_words(old: str, new: str) -> Iterator[tuple[str, str]]:
+    for same, before, after in stretches(old, new):
+        yield "same", same
+        if len(before) + len(after) <= _LONG_CHANGE:
+            yield from _words(before, after)
+        else:
+            yield from (("removed", before), ("added", after))
+
+
+def _words(old_text: str, new_text: str) -> Iterator[tuple[str, str]]:
+    old, new = _WORD.findall(old_text), _WORD.findall(new_text)
     same = ""
     for span in align(old, new):
         before = "".join(old[span.old.start : span.old.stop])
