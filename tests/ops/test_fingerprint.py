@@ -48,3 +48,7 @@ def test_saving_keeps_it(goldens):
 def test_a_dataset_with_an_error_has_none():
     with pytest.raises(gs.DatasetError):
         gs.fingerprint(io.BytesIO(b'{"input": "a"}\n{}\n'), format="jsonl")
+
+
+def test_stats_gives_it_too():
+    assert gs.stats(GOLDENS * 3000).fingerprint == gs.fingerprint(GOLDENS * 3000)

@@ -91,6 +91,9 @@ def _print(stats: Stats, *, first: bool) -> None:
     if absent := [name for name, count in stats.coverage.items() if not count]:
         say()
         say_wrapped(f"{style('In no golden:', bold=True)} {', '.join(absent)}", indent="  ")
+    say()
+    say(style("Fingerprint", bold=True))
+    say(f"  {stats.fingerprint}")
 
 
 def _sections(stats: Stats) -> Iterator[str]:

@@ -26,6 +26,7 @@ from goldenspec.model import AnyGolden, RetrievedContextData
 from goldenspec.notebook import to_html
 from goldenspec.ops.duplicates import Duplicates, encode_lines
 from goldenspec.ops.fields import chunk_texts, columns, is_tool_list, location_of
+from goldenspec.ops.fingerprint import Fingerprint
 from goldenspec.ops.paths import FieldPath, as_text, items
 from goldenspec.ops.select import Selection, batches_of
 from goldenspec.ops.sources import dataset_of
@@ -70,6 +71,7 @@ class Stats(msgspec.Struct, frozen=True):
     sources: dict[str, int]  # mentions, as a chunk's source or a source_file
     roles: dict[str, int]  # turns
     duplicates: dict[str, int]  # goldens, by lint code
+    fingerprint: str  # of the goldens that were counted
     by: str | None = None
     groups: list[Group] = []  # largest first. A golden with a list is in each item's group
 
@@ -90,7 +92,7 @@ def stats(
     """Describe a file of any size, or some goldens. Raises DatasetError if it has errors."""
     selection = Selection(where, head, sample, seed)
     groups = None if by is None else _Groups(FieldPath(by))
-    tally, count = _Tally(), 0
+    tally, fingerprint, count = _Tally(), Fingerprint(), 0
     with dataset_of(source, options) as dataset, closing(Duplicates()) as duplicates:
         reading = dataset.reading()
         batches = batches_of([reading])
@@ -99,6 +101,7 @@ def stats(
                 batch = Batch(reading.report, count, Locator(), ReadOptions())
                 batch.keep_valid(goldens)
                 count += len(goldens)
+                fingerprint.add(goldens)
                 if groups:
                     groups.add(kind, goldens, dataset.name)
                 tally.add(object_shape(dataset.kind) if dataset.kind else kind, batch)
@@ -121,6 +124,7 @@ def stats(
         sources=dict(tally.sources.most_common()),
         roles=dict(tally.roles.most_common()),
         duplicates=repeats,
+        fingerprint=fingerprint.text(),
         by=by,
         groups=groups.largest_first() if groups else [],
     )
