@@ -26,6 +26,7 @@ from goldenspec.core import (
 )
 from goldenspec.formats import (
     File,
+    Rename,
     buffered,
     compressed,
     decompressed,
@@ -334,13 +335,13 @@ class Writing:
         self.writer = writer_for(goldens, self.report, options, self.format.name)
         self._in_memory = isinstance(goldens, Sized)
 
-    def run(self, *, warn: bool = True) -> None:
-        """Replace a path atomically, or write to an open file."""
+    def run(self, *, warn: bool = True, rename: Rename | None = None) -> None:
+        """Replace a path atomically, or write to an open file. `rename` is from `all_or_none`."""
         if isinstance(self.target, str | os.PathLike):
             # An iterator may be reading the target, and would miss what is added to it meanwhile.
             before = None if self._in_memory else stamp(self.target)
             self.require_no_loss()
-            with replacing(self.target, unchanged_since=before) as stream:
+            with replacing(self.target, unchanged_since=before, rename=rename) as stream:
                 self._write_to(stream)
         else:
             with buffered(self.target) as stream:

@@ -46,6 +46,7 @@ CODES = {
     "invalid-json": ERROR,
     "invalid-value": ERROR,
     "invalid-yaml": ERROR,
+    "leak": ERROR,
     "lossy-rewrite": ERROR,
     "missing-field": ERROR,
     "mixed-kinds": ERROR._replace(listed=False),
@@ -97,6 +98,7 @@ CODES = {
     "conflicting-outputs": LISTED_LINT,
     "duplicate-golden": LISTED_LINT,
     "duplicate-id": LISTED_LINT,
+    "near-duplicate": LISTED_LINT,
 }
 WARNINGS = frozenset(code for code, category in CODES.items() if category.severity == "warning")
 

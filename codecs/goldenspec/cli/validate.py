@@ -13,6 +13,7 @@ from goldenspec.cli.options import (
     only_datasets_option,
     output_option,
     read_options,
+    require_one_stdin,
     skipped_note,
     source,
 )
@@ -31,8 +32,8 @@ from goldenspec.cli.terminal import (
 )
 from goldenspec.core import ReadKeywords
 from goldenspec.discovery import Found
-from goldenspec.lints import Level, Linter, WrongRule
-from goldenspec.ops.sources import Source, options_for_each
+from goldenspec.lints import Level, Linter, Overlaps, WrongRule
+from goldenspec.ops.sources import Dataset, Source, options_for_each
 from goldenspec.problems import DatasetError, MissingExtra, Problem, printable
 
 _PROPERTY = str.maketrans({"%": "%25", ":": "%3A", ",": "%2C"})
@@ -42,6 +43,7 @@ _PROPERTY = str.maketrans({"%": "%25", ":": "%3A", ",": "%2C"})
 @click.argument("paths", nargs=-1, required=True, metavar="PATH...")
 @click.option("--require", multiple=True, metavar="FIELD,...", help="Fail goldens that lack these.")
 @click.option("--schema", metavar="FILE", help="Also apply this JSON Schema.")
+@click.option("--against", multiple=True, metavar="PATH", help="Fail inputs that are also here.")
 @click.option("--ignore", multiple=True, metavar="CODE,...", help="Leave out these warnings.")
 @click.option(
     "--level",
@@ -56,6 +58,7 @@ def validate(
     paths: tuple[str, ...],
     require: tuple[str, ...],
     schema: str | None,
+    against: tuple[str, ...],
     ignore: tuple[str, ...],
     level: Level | None,
     strict: bool | None,
@@ -72,8 +75,10 @@ def validate(
     Examples:
       goldenspec validate goldens.csv
       goldenspec validate evals/ --require expected_output --strict
+      goldenspec validate test.jsonl --against train.jsonl
       goldenspec validate faq.csv --map input=question --ignore few-goldens
     """
+    require_one_stdin([*paths, *against])
     project = settings()
     strict = project.strict if strict is None else strict
     try:
@@ -84,7 +89,11 @@ def validate(
             level=level or project.level,
         )
         found = find_files(paths, read, only_datasets=only_datasets)
-        problems = _check_all(linter, found.datasets, read, output)
+        with progress_bar(), Overlaps() as overlaps:
+            overlaps.against_files(list(map(source, against)), read, project.excludes)
+            problems = _check_all(linter, overlaps, found.datasets, set(paths), read, output)
+            if not only_datasets:  # a hook is given whichever files have changed
+                overlaps.require_another()
     except WrongRule as error:
         raise project.failure(error) from error
     if output == "json":
@@ -94,29 +103,46 @@ def validate(
     sys.exit(exit_status(problems, strict=strict))
 
 
-def _check_all(linter: Linter, paths: list[str], read: ReadKeywords, output: str) -> list[Problem]:
+def _check_all(
+    linter: Linter,
+    overlaps: Overlaps,
+    paths: list[str],
+    named: set[str],
+    read: ReadKeywords,
+    output: str,
+) -> list[Problem]:
+    """Print each file's problems, and then those between files. `named` are the arguments."""
     everything: list[Problem] = []
-    with progress_bar():
-        for path, own in zip(paths, options_for_each(paths, read), strict=True):
-            problems, snippets = _check(linter, path, own, with_snippets=output == "full")
-            everything += problems
-            for problem in problems:
-                clear_progress()
-                _print(problem, snippets.get(problem), output)
+    for path, own in zip(paths, options_for_each(paths, read), strict=True):
+        snippets: dict[Problem, Snippet] = {}
+        try:
+            dataset = Source(source(path), own)
+            overlaps.keep(dataset, in_folder=path not in named and len(paths) > 1)
+            problems = linter.check(dataset, overlaps)
+            snippets = _snippets(dataset, problems, output)
+            dataset.release()
+        except DatasetError as error:
+            problems = error.problems
+        except (OSError, MissingExtra) as error:
+            problems = [Problem("unreadable", "error", printable(explain(error)), path)]
+        _print_all(problems, snippets, output)
+        everything += problems
+    for sharing, problems in overlaps.problems(linter.ignored):
+        _print_all(problems, _snippets(sharing, problems, output), output)
+        everything += problems
     return everything
 
 
-def _check(
-    linter: Linter, path: str, read: ReadKeywords, *, with_snippets: bool
-) -> tuple[list[Problem], dict[Problem, Snippet]]:
-    try:
-        with Source(source(path), read) as dataset:
-            problems = linter.check(dataset)
-            return problems, read_snippets(dataset, problems) if with_snippets else {}
-    except DatasetError as error:
-        return error.problems, {}
-    except (OSError, MissingExtra) as error:
-        return [Problem("unreadable", "error", printable(explain(error)), path)], {}
+def _snippets(dataset: Dataset, problems: list[Problem], output: str) -> dict[Problem, Snippet]:
+    if output == "full" and isinstance(dataset, Source):
+        return read_snippets(dataset, problems)
+    return {}
+
+
+def _print_all(problems: list[Problem], snippets: dict[Problem, Snippet], output: str) -> None:
+    for problem in problems:
+        clear_progress()
+        _print(problem, snippets.get(problem), output)
 
 
 def _print(problem: Problem, snippet: Snippet | None, output: str) -> None:

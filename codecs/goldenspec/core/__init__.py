@@ -22,7 +22,7 @@ from goldenspec.core.options import (
     WriteKeywords,
     WriteOptions,
 )
-from goldenspec.core.report import LISTED_APART, Report, Unreadable
+from goldenspec.core.report import LISTED_APART, Report, Unreadable, summarize
 from goldenspec.core.scalars import fits
 
 __all__ = [
@@ -60,5 +60,6 @@ __all__ = [
     "missing_input_message",
     "repair",
     "shapes",
+    "summarize",
     "text_lists",
 ]

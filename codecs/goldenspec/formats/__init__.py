@@ -1,6 +1,13 @@
 """The containers that hold records. Each one's module is imported on first use."""
 
-from goldenspec.formats.atomic import is_replaceable, replacing, require_unchanged, stamp
+from goldenspec.formats.atomic import (
+    Rename,
+    all_or_none,
+    is_replaceable,
+    replacing,
+    require_unchanged,
+    stamp,
+)
 from goldenspec.formats.json.records import read_dicts
 from goldenspec.formats.registry import (
     COMPRESSIONS,
@@ -25,7 +32,9 @@ __all__ = [
     "FORMATS",
     "Comparison",
     "File",
+    "Rename",
     "TableCodec",
+    "all_or_none",
     "arrow",  # not imported here, because it loads pyarrow
     "buffered",
     "compressed",

@@ -4,11 +4,12 @@ import errno
 import os
 import re
 import stat
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from typing import IO, TypeGuard
 
 Stamp = tuple[int, int, int]
+Rename = Callable[[str, str], None]
 
 _DESCRIPTOR = re.compile(r"/dev/std(?:out|err)|/(?:dev|proc/self)/fd/[0-9]+")
 _OPEN_FILES = "/proc/self/fd"
@@ -38,11 +39,15 @@ def require_unchanged(file: object, since: Stamp | None, name: str | None) -> No
 
 @contextmanager
 def replacing(
-    path: str | os.PathLike[str], *, unchanged_since: Stamp | None = None
+    path: str | os.PathLike[str],
+    *,
+    unchanged_since: Stamp | None = None,
+    rename: Rename | None = None,
 ) -> Iterator[IO[bytes]]:
     """A stream whose bytes become the file's when the block ends without an exception.
 
     With `unchanged_since`, raises OSError instead if the file has another stamp by then.
+    With `rename`, from `all_or_none`, the file changes when that block ends.
     """
     try:
         old = os.stat(path)
@@ -56,7 +61,7 @@ def replacing(
         raise PermissionError(errno.EACCES, os.strerror(errno.EACCES), os.fspath(path))
     target = os.path.realpath(path)  # a symbolic link stays, and what it points to changes
     folder = os.path.dirname(target)
-    temporary = os.path.join(folder, f".goldenspec-{os.urandom(6).hex()}.tmp")
+    temporary = _temporary_beside(target)
     mode = 0o600 if old else 0o666
     unnamed = _open_unnamed(folder, mode)
     with nullcontext() if unnamed else cleanup_before_termination():
@@ -71,13 +76,66 @@ def replacing(
                     _give_name(stream.fileno(), temporary)
             if unchanged_since:
                 require_unchanged(path, unchanged_since, os.fspath(path))
-            os.replace(temporary, target)
+            (rename or os.replace)(temporary, target)
         except BaseException as error:
-            with suppress(OSError):
-                os.unlink(temporary)
+            _remove([temporary])
             if isinstance(error, OSError) and temporary in (error.filename, error.filename2):
                 raise type(error)(error.errno, error.strerror, os.fspath(path)) from None
             raise
+
+
+@contextmanager
+def all_or_none() -> Iterator[Rename]:
+    """A `rename` for `replacing` that holds the new files back until all have been written."""
+    waiting: dict[str, str] = {}  # the target of each temporary file
+    with cleanup_before_termination():
+        try:
+            yield waiting.__setitem__
+            _rename_all(waiting)
+        finally:
+            _remove(waiting)
+
+
+def _rename_all(targets: dict[str, str]) -> None:
+    """The old files keep a second name meanwhile, so that they can be put back."""
+    backups = {path: _temporary_beside(path) for path in targets.values() if os.path.exists(path)}
+    try:
+        for path, backup in backups.items():
+            _link_or_copy(path, backup)
+        for temporary, path in targets.items():
+            os.replace(temporary, path)
+    except BaseException as error:
+        for temporary, renamed in targets.items():
+            if os.path.exists(temporary):
+                continue
+            if renamed in backups:
+                os.replace(backups[renamed], renamed)
+            else:
+                os.unlink(renamed)
+        _remove(backups.values())
+        if isinstance(error, OSError):
+            raise type(error)(error.errno, error.strerror, path) from None
+        raise
+    _remove(backups.values())
+
+
+def _link_or_copy(path: str, copy: str) -> None:
+    try:
+        os.link(path, copy)
+    except OSError:  # not every file system has links
+        from shutil import copy2
+
+        copy2(path, copy)
+
+
+def _remove(paths: Iterable[str]) -> None:
+    for path in paths:
+        with suppress(OSError):
+            os.unlink(path)
+
+
+def _temporary_beside(path: str) -> str:
+    return os.path.join(os.path.dirname(path), f".goldenspec-{os.urandom(6).hex()}.tmp")
 
 
 @contextmanager

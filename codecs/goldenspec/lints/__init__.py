@@ -2,6 +2,7 @@
 
 from goldenspec.lints.core_level import Level
 from goldenspec.lints.linter import Linter, lint
+from goldenspec.lints.overlaps import Overlaps
 from goldenspec.lints.requirements import WrongRule
 
-__all__ = ["Level", "Linter", "WrongRule", "lint"]
+__all__ = ["Level", "Linter", "Overlaps", "WrongRule", "lint"]

@@ -6,12 +6,17 @@ from collections.abc import Hashable, Iterator
 from itertools import count
 from typing import NamedTuple
 
-from goldenspec.core import LISTED_APART, Report
+from goldenspec.core import LISTED_APART, Batch, Report
 from goldenspec.core.shapes import Object
 from goldenspec.ops.duplicates import Duplicates
 from goldenspec.ops.fields import ROLES
 from goldenspec.ops.sources import Dataset
 from goldenspec.problems import Path, Problem, show
+
+NEAR_DUPLICATE = (
+    "matches that of {other}, ignoring case, spacing and punctuation; "
+    "delete one, or use convert --drop-near-duplicates"
+)
 
 
 class Case(NamedTuple):
@@ -43,8 +48,9 @@ def duplicate_problems(
             (answer,),
             f"differs from that of {{other}}, which has the same {question}; keep the right one",
         ),
+        "near-duplicate": ((question,), NEAR_DUPLICATE),
     }
-    for code, pairs in duplicates.found():
+    for code, pairs in [*duplicates.found(), ("near-duplicate", duplicates.near_duplicates())]:
         if code in ignored:
             continue
         # There may be millions of pairs, so they are counted as they pass and few are kept.
@@ -63,6 +69,12 @@ def report_late(problems: list[LateProblem], source: Dataset, report: Report) ->
         report.add_each(code, cause, range(total), examples.__getitem__)
 
 
+def golden_name(batch: Batch, row: int) -> str:
+    line, sheet = batch.locator.locate(row, ()).line, batch.report.sheet
+    name = f"goldens[{batch.first + row}]" if line is None else f"the golden on line {line}"
+    return name if sheet is None else f"{name} of the sheet {show(sheet)}"
+
+
 def _locate(problems: list[LateProblem], source: Dataset) -> dict[Case, Problem]:
     """Read the file again, only as far as the last record that a case names."""
     by_number: dict[int, list[tuple[str, Case]]] = defaultdict(list)
@@ -75,10 +87,7 @@ def _locate(problems: list[LateProblem], source: Dataset) -> dict[Case, Problem]
     names: dict[int, str] = {}
     located: dict[Case, Problem] = {}
     for number, batch, row in source.revisit([*by_number, *others]):
-        line = batch.locator.locate(row, ()).line
-        names[number] = f"goldens[{number}]" if line is None else f"the golden on line {line}"
-        if batch.report.sheet is not None:
-            names[number] += f" of the sheet {show(batch.report.sheet)}"
+        names[number] = golden_name(batch, row)
         for code, case in by_number.get(number, ()):
             message = case.message
             if case.other is not None:  # an earlier record, so it already has a name

@@ -1,11 +1,12 @@
 """Reads a file once, and runs every check on it."""
 
+import heapq
 import os
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Mapping
 from contextlib import closing
 from functools import partial
-from typing import TYPE_CHECKING, Any, Unpack, get_args
+from typing import TYPE_CHECKING, Any, Unpack, cast, get_args
 
 from goldenspec.core import (
     LISTED_APART,
@@ -18,15 +19,16 @@ from goldenspec.core import (
 )
 from goldenspec.core.shapes import Object, golden_shape
 from goldenspec.formats import File
-from goldenspec.io import to_dicts
+from goldenspec.io import files_of, is_folder, to_dicts
 from goldenspec.lints.checks import BATCH_CHECKS, DATASET_CHECKS, Summary, ValidBatch
 from goldenspec.lints.core_level import Level, hold_to_core
 from goldenspec.lints.late import Case, LateProblem, duplicate_problems, report_late
+from goldenspec.lints.overlaps import Overlaps
 from goldenspec.lints.requirements import Requirement, WrongRule
 from goldenspec.model import AnyGolden
-from goldenspec.ops.duplicates import Duplicates, encode_lines
+from goldenspec.ops.duplicates import Duplicates, encode_lines, near_hashes, normal_inputs
 from goldenspec.ops.fields import location_of
-from goldenspec.ops.sources import Dataset, Source, dataset_of
+from goldenspec.ops.sources import Dataset, GoldenList, Source, dataset_of, is_file
 from goldenspec.problems import WARNINGS, DatasetError, Problem, show, show_all
 
 if TYPE_CHECKING:
@@ -42,22 +44,42 @@ def lint(
     schema: Schema | None = None,
     ignore: Iterable[str] = (),
     level: Level = "any",
+    against: File | Iterable[File] | Iterable[AnyGolden] = (),
     **options: Unpack[ReadKeywords],
 ) -> list[Problem]:
     """What `validate` finds, and also duplicates, blanks and the like, in the order of their lines.
 
-    `source` is a file, or goldens, whose problems have a `record` and no line.
+    `source` is a file, a folder, or goldens, whose problems have a `record` and no line.
     `require` names fields that every golden must have, `schema` is a JSON Schema or its path, and
     `ignore` names warnings to leave out. With `level="core"`, whatever a reader of only the core
-    level may read differently is an error.
+    level may read differently is an error. So is an input that is also in `against`, which is
+    some files, folders or goldens.
     """
+    folder = is_file(source) and is_folder(source)
     try:
-        dataset = dataset_of(source, options)
+        given = files_of(source, options) if is_file(source) else [source]
+        datasets = [dataset_of(each, options) for each in given]
     except DatasetError as error:  # a format that is not known, or goldens that `save` would refuse
         return error.problems
-    linter = Linter(require, schema, ignore, kind=dataset.kind, level=level)
-    with dataset:
-        return linter.check(dataset)
+    linter = Linter(require, schema, ignore, kind=datasets[0].kind, level=level)
+    with Overlaps() as overlaps:
+        others: list[Any] = [against] if is_file(against) else list(cast(Iterable[Any], against))
+        try:
+            if all(map(is_file, others)):
+                overlaps.against_files(others, options)
+            else:
+                overlaps.against(GoldenList(others, None))
+        except DatasetError as error:
+            return error.problems
+        found: dict[Dataset, list[Problem]] = {}
+        for dataset in datasets:
+            overlaps.keep(dataset, in_folder=folder)
+            found[dataset] = linter.check(dataset, overlaps)
+            dataset.release()
+        overlaps.require_another()
+        for dataset, shared in overlaps.problems(linter.ignored):
+            found[dataset] = list(heapq.merge(found[dataset], shared, key=lambda p: p.line or 0))
+    return [problem for problems in found.values() for problem in problems]
 
 
 class Linter:
@@ -77,8 +99,8 @@ class Linter:
         self._level = level
         own_fields = golden_shape(kind).own_fields if kind else []
         self._required = [Requirement(name, own_fields) for name in _names(require)]
-        self._ignored = frozenset(_names(ignore))
-        if unknown := self._ignored - WARNINGS:
+        self.ignored = frozenset(_names(ignore))
+        if unknown := self.ignored - WARNINGS:
             raise WrongRule(
                 f"cannot ignore {show_all(sorted(unknown))}; only warnings can be ignored: "
                 + ", ".join(sorted(WARNINGS))
@@ -89,7 +111,8 @@ class Linter:
 
             self._schema = team_schema.TeamSchema(schema)
 
-    def check(self, source: Dataset) -> list[Problem]:
+    def check(self, source: Dataset, overlaps: Overlaps) -> list[Problem]:
+        """The dataset's own problems. It is the one that `overlaps` has kept last."""
         reading = source.reading()
         records: list[Any] = []  # kept only for a schema of the whole dataset
         valid = 0
@@ -99,10 +122,10 @@ class Linter:
                     valid += len(batch.goldens)
                     batch.goldens = as_standard(batch.goldens)
                     with gc_paused():
-                        self._check_batch(kind, batch, duplicates)
+                        self._check_batch(kind, batch, duplicates, overlaps)
                     records += self._apply_schema(batch)
             kind = reading.reader.kind
-            late = list(duplicate_problems(duplicates, kind, self._ignored)) if kind else []
+            late = list(duplicate_problems(duplicates, kind, self.ignored)) if kind else []
         errors = {p.code for p in reading.report.problems() if p.severity == "error"}
         if errors <= {"required", "schema"}:  # otherwise the true count is not known
             for check in DATASET_CHECKS:
@@ -112,11 +135,16 @@ class Linter:
         problems = reading.report.problems()
         if self._level == "core" and isinstance(source, Source):  # a list has no file to judge
             problems = hold_to_core(source, problems)
-        return [p for p in problems if p.code not in self._ignored]
+        return [p for p in problems if p.code not in self.ignored]
 
-    def _check_batch(self, kind: Object, batch: Batch, duplicates: Duplicates) -> None:
+    def _check_batch(
+        self, kind: Object, batch: Batch, duplicates: Duplicates, overlaps: Overlaps
+    ) -> None:
         at, lines = location_of(batch), encode_lines(batch.goldens)
-        duplicates.add(kind, batch, lines)
+        inputs = normal_inputs(kind, batch.goldens)
+        near = near_hashes(kind, batch.goldens, inputs)
+        duplicates.add(kind, batch, lines, near)
+        overlaps.add(kind, batch, inputs, near)
         for check in BATCH_CHECKS:
             check(ValidBatch(kind, batch.goldens, at, lines))
         for requirement in self._required:

@@ -3,18 +3,20 @@
 import io
 from array import array
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
 from itertools import chain, compress
+from operator import attrgetter
 from typing import IO
 
 import msgspec
 
 from goldenspec.core import Batch, as_standard
 from goldenspec.core.columns import Column, getter, is_absent
-from goldenspec.core.shapes import Object
+from goldenspec.core.shapes import MULTI_TURN, SINGLE_TURN, Object, object_shape
 from goldenspec.model import AnyGolden
 from goldenspec.ops.fields import ROLES
+from goldenspec.ops.normalize import normalized
 
 _HELD_BYTES = 2**22  # a larger table moves to a temporary file
 _HELD_KEYS = 2**18  # the most keys in a set or dict, where each takes about 100 bytes
@@ -22,6 +24,12 @@ _HELD_KEYS = 2**18  # the most keys in a set or dict, where each takes about 100
 _Row = tuple[int, int, int]  # a key, the number of its record, and a value
 
 _encoder = msgspec.json.Encoder(order="deterministic")
+
+# One input is a different test when these differ, as with "Summarise this."
+_CIRCUMSTANCES = {
+    SINGLE_TURN: attrgetter("context", "retrieval_context"),
+    MULTI_TURN: attrgetter("context", "turns", "persona"),
+}
 
 
 def encode_lines(goldens: Sequence[AnyGolden]) -> bytes:
@@ -37,6 +45,32 @@ def comparable_lines(goldens: Sequence[AnyGolden]) -> list[bytes]:
     return io.BytesIO(encode_lines(goldens)).readlines()
 
 
+def normal_inputs(kind: Object, goldens: Column) -> list[bytes]:
+    """The inputs or scenarios, as `split` hashes them and the lints compare them."""
+    return normalized(getter(ROLES[kind].question)(goldens))
+
+
+def near_hashes(kind: Object, goldens: Column, inputs: list[bytes]) -> "array[int]":
+    """Equal for near-duplicates, and 0 for a blank input. `inputs` is from `normal_inputs`."""
+    found = array("q", list(map(hash, zip(inputs, _circumstances(kind, goldens), strict=True))))
+    if all(inputs):
+        return found
+    return array("q", [key if text else 0 for key, text in zip(found, inputs, strict=True)])
+
+
+def near_lines(goldens: Sequence[AnyGolden]) -> list[bytes]:
+    """Equal for near-duplicates. A golden with a blank input has to be equal as a whole."""
+    if not goldens:
+        return []
+    kind, column = object_shape(type(goldens[0])).kind, list(goldens)
+    parts = zip(column, normal_inputs(kind, column), _circumstances(kind, column), strict=True)
+    return [b"%b\0%b" % (text, rest) if text else encode_lines([g]) for g, text, rest in parts]
+
+
+def _circumstances(kind: Object, goldens: Column) -> Iterator[bytes]:
+    return map(msgspec.json.encode, map(_CIRCUMSTANCES[kind], goldens))
+
+
 class Duplicates:
     """Finds the duplicates that `lint` and `stats` report, from 64-bit hashes of each golden.
 
@@ -44,20 +78,23 @@ class Duplicates:
     """
 
     def __init__(self) -> None:
-        self._table = _HashTable()
+        self._table = HashTable()
 
     def close(self) -> None:
         self._table.close()
 
-    def add(self, kind: Object, batch: Batch, lines: bytes) -> None:
-        """`lines` is the batch's goldens as `encode_lines` gives them."""
+    def add(
+        self, kind: Object, batch: Batch, lines: bytes, near: "array[int] | None" = None
+    ) -> None:
+        """`lines` is from `encode_lines`, and `near` from `near_hashes`."""
         goldens, roles = batch.goldens, ROLES[kind]
         self._table.add(
             number=array("q", [batch.first + row for row in batch.rows]),
-            golden=_hashes(io.BytesIO(lines).readlines()),
-            id=_hashes(getter("id")(goldens)),
-            question=_hashes(getter(roles.question)(goldens), blank=1),
-            answer=_hashes(getter(roles.answer)(goldens)),
+            golden=hashes(io.BytesIO(lines).readlines()),
+            id=hashes(getter("id")(goldens)),
+            question=hashes(getter(roles.question)(goldens), blank=1),
+            answer=hashes(getter(roles.answer)(goldens)),
+            near=near or array("q", [0]) * len(goldens),
         )
 
     def found(self) -> Iterator[tuple[str, Iterator[tuple[int, int]]]]:
@@ -71,18 +108,34 @@ class Duplicates:
         else:
             yield "duplicate-golden", iter(())
 
+    def near_duplicates(self) -> Iterator[tuple[int, int]]:
+        """As `found` gives pairs, but for goldens that it has for their input already."""
+        if not self._table.repeated_keys("near"):
+            return
+        reported = bytearray(self._table.last_number + 1)
+        for code, pairs in self.found():
+            if code != "duplicate-id":
+                for number, _ in pairs:
+                    reported[number] = 1
+        for number, first in self._table.repeats("near", "near", same=True):
+            if not reported[number]:
+                yield number, first
 
-def first_occurrences(batches: Iterable[list[AnyGolden]]) -> bytearray:
-    """A flag for each golden: 0 if it equals an earlier one, and otherwise 1.
+
+def first_occurrences(
+    batches: Iterable[list[AnyGolden]],
+    lines_of: Callable[[list[AnyGolden]], list[bytes]] = comparable_lines,
+) -> bytearray:
+    """A flag for each golden: 0 if its line equals an earlier one, and otherwise 1.
 
     Goldens are deleted on this evidence, so it compares 128 bits of SHA-256 rather than `hash`.
     """
     from hashlib import sha256
 
     total = 0
-    with closing(_HashTable()) as table:
+    with closing(HashTable()) as table:
         for goldens in batches:
-            digests = [sha256(line).digest() for line in comparable_lines(goldens)]
+            digests = [sha256(line).digest() for line in lines_of(goldens)]
             quarters = array("q", b"".join(digests))
             numbers = array("q", range(total, total + len(goldens)))
             table.add(number=numbers, first_quarter=quarters[::4], second_quarter=quarters[1::4])
@@ -93,7 +146,7 @@ def first_occurrences(batches: Iterable[list[AnyGolden]]) -> bytearray:
     return flags
 
 
-def _hashes(texts: Column, blank: int = 0) -> "array[int]":
+def hashes(texts: Column, blank: int = 0) -> "array[int]":
     if is_absent(texts):
         return array("q", [0]) * len(texts)
     if all(texts):
@@ -101,7 +154,7 @@ def _hashes(texts: Column, blank: int = 0) -> "array[int]":
     return array("q", [hash(text) if text else blank for text in texts])
 
 
-class _HashTable:
+class HashTable:
     """Named columns of 64-bit integers, with a row for each record. 0 stands for no value.
 
     The columns wait in a file. A search takes 8 bytes of memory a row, or 24 if more keys repeat
@@ -112,6 +165,7 @@ class _HashTable:
         self._file: IO[bytes] = io.BytesIO()
         self._blocks: dict[str, list[tuple[int, int]]] = defaultdict(list)  # offsets and sizes
         self._rows = 0
+        self.last_number = 0
         self._repeated: dict[str, array[int]] = {}
 
     def close(self) -> None:
@@ -127,6 +181,7 @@ class _HashTable:
             self._file = TemporaryFile()  # noqa: SIM115
             self._file.write(held)
         self._rows += len(number)
+        self.last_number = number[-1] if number else self.last_number
         for name, values in {"number": number, **columns}.items():
             offset = self._file.tell()
             self._blocks[name].append((offset, self._file.write(values)))
@@ -136,7 +191,7 @@ class _HashTable:
 
         Gives the number of each, with that of the first. Rows with no value are left out.
         """
-        for rows in self._candidates(key, value):
+        for rows in self.candidates(key, value):
             firsts: dict[int, tuple[int, int]] = {}
             for row_key, number, row_value in rows:
                 if not row_value:
@@ -159,7 +214,7 @@ class _HashTable:
                     repeated.extend(key for key, times in Counter(group).items() if times > 1)
         return self._repeated[column]
 
-    def _candidates(self, key: str, value: str) -> Iterator[Iterator[_Row]]:
+    def candidates(self, key: str, value: str) -> Iterator[Iterator[_Row]]:
         """The rows whose key may repeat, in groups with few keys. Each group is in file order."""
         repeated = self.repeated_keys(key)
         if not repeated:

@@ -45,6 +45,10 @@ class Dataset(ABC):
         """Only a file can change between two readings."""
         return
 
+    def release(self) -> None:
+        """Only a file has something to close between two readings."""
+        return
+
     def revisit(self, numbers: Iterable[int]) -> Iterator[tuple[int, Batch, int]]:
         """Each of these records with its batch and row, from a reading that stops at the last."""
         wanted = sorted(set(numbers))
