@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from goldenspec.ops.fingerprint import fingerprint
     from goldenspec.ops.fmt import fmt
     from goldenspec.ops.show import show
+    from goldenspec.ops.split import split
     from goldenspec.ops.stats import stats
     from goldenspec.schema import schema_for
 
@@ -40,6 +41,7 @@ _LAZY: dict[str, str] = {
     "lint": "goldenspec.lints",
     "schema_for": "goldenspec.schema",
     "show": "goldenspec.ops.show",
+    "split": "goldenspec.ops.split",
     "stats": "goldenspec.ops.stats",
     "EvaluationDataset": "goldenspec.deepeval",
     "from_deepeval": "goldenspec.deepeval",
@@ -79,6 +81,7 @@ __all__ = [
     "save",
     "schema_for",
     "show",
+    "split",
     "stats",
     "to_arrow",
     "to_deepeval",

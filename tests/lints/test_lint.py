@@ -65,7 +65,8 @@ def test_a_duplicate_names_both_lines(tmp_path, name, first, second):
 def test_types_tell_goldens_apart_and_key_order_does_not(jsonl):
     values = [{"n": 1}, {"n": 1.0}, {"n": True}, {"a": 1, "b": 2}, {"b": 2, "a": 1}]
     path = jsonl(*({"input": "q", "additional_metadata": value} for value in values))
-    assert found(path) == [(5, "duplicate-golden", "")]
+    near = [(line, "near-duplicate", "input") for line in (2, 3, 4)]
+    assert found(path) == [*near, (5, "duplicate-golden", "")]
 
 
 def test_each_kind_of_repeat_is_reported_once(jsonl):
@@ -81,6 +82,7 @@ def test_each_kind_of_repeat_is_reported_once(jsonl):
     assert found(path) == [
         (2, "duplicate-golden", ""),
         (3, "duplicate-id", "id"),
+        (4, "near-duplicate", "input"),
         (5, "conflicting-outputs", "expected_output"),
     ]
 

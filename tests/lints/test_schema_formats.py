@@ -30,5 +30,5 @@ RIGHT_AND_WRONG = {
 def test_every_standard_format_is_checked(jsonl, name, dialect):
     path = jsonl(*({"input": "a", "x": value} for value in (*RIGHT_AND_WRONG[name], 7)))
     schema = {**dialect, "properties": {"x": {"format": name}}}
-    problems = gs.lint(path, schema=schema, ignore=["few-goldens"])
+    problems = gs.lint(path, schema=schema, ignore=["few-goldens", "near-duplicate"])
     assert [(p.line, p.code, p.path) for p in problems] == [(2, "schema", "x")]

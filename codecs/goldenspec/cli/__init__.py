@@ -24,6 +24,7 @@ __all__ = ["main"]
 COMMANDS = {
     "validate": "validate",
     "convert": "convert",
+    "split": "split",
     "fmt": "fmt",
     "diff": "diff",
     "show": "show",

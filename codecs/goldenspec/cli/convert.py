@@ -38,6 +38,11 @@ from goldenspec.ops import convert as converting
 @click.option("--fields", metavar="PATH,...", help="Write only these, as in id,input,comments.")
 @click.option("--drop-duplicates", is_flag=True, help="Keep the first of goldens that are equal.")
 @click.option(
+    "--drop-near-duplicates",
+    is_flag=True,
+    help="Keep the first of goldens with one input and context, ignoring case and punctuation.",
+)
+@click.option(
     "--output-list-delimiter", metavar="TEXT", help="What joins a list in a table, if not |."
 )
 @formula_guard_option
@@ -50,6 +55,7 @@ def convert(
     select: dict[str, Any],
     fields: str | None,
     drop_duplicates: bool,
+    drop_near_duplicates: bool,
     output_list_delimiter: str | None,
     formula_guard: bool | None,
     force: bool,
@@ -96,6 +102,7 @@ def convert(
             to=to,
             to_layout=to_layout,
             drop_duplicates=drop_duplicates,
+            drop_near_duplicates=drop_near_duplicates,
             guard_formulas=guards_formulas(formula_guard),
             output_list_delimiter=(
                 output_list_delimiter or settings().list_delimiter or LIST_DELIMITER
@@ -107,7 +114,7 @@ def convert(
             **read,
         )
     sys.stdout.flush()  # so that a closed pipe fails here, where it is handled, and not at exit
-    if drop_duplicates:
+    if drop_duplicates or drop_near_duplicates:
         say_wrapped(f"Dropped {plural(dropped, 'duplicate')}.", err=True)
     where = "standard output" if output == "-" else safe(output)
     say_wrapped(f"Wrote {plural(written, 'golden')} to {where}.", err=True)

@@ -15,5 +15,6 @@ __all__ = [
     "select",
     "show",
     "sources",
+    "split",
     "stats",
 ]

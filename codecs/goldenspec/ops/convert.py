@@ -11,7 +11,7 @@ from goldenspec.core import LIST_DELIMITER, ReadKeywords
 from goldenspec.formats import File, identify, is_replaceable, name_of, split_name
 from goldenspec.io import REPLACE_ADVICE, Reading, Writing, files_of, is_folder
 from goldenspec.model import AnyGolden
-from goldenspec.ops.duplicates import comparable_lines, first_occurrences
+from goldenspec.ops.duplicates import comparable_lines, first_occurrences, near_lines
 from goldenspec.ops.partial import PartialWriter, field_paths
 from goldenspec.ops.select import Batches, Selection, batches_of
 from goldenspec.ops.sources import Source, is_file, opened, options_for_each, readings_of
@@ -40,6 +40,7 @@ def convert(
     seed: int = 0,
     fields: str | Iterable[str] | None = None,
     drop_duplicates: bool = False,
+    drop_near_duplicates: bool = False,
     guard_formulas: bool = True,
     output_list_delimiter: str = LIST_DELIMITER,
     replace: bool = False,
@@ -84,7 +85,8 @@ def convert(
             f"the file is not empty, and would be left with only some fields; {REPLACE_ADVICE}"
         )
         raise DatasetError([Problem("lossy-rewrite", "error", message, name_of(target))])
-    duplicates = _DuplicateFilter(inputs) if drop_duplicates else None
+    drops = drop_duplicates or drop_near_duplicates
+    duplicates = _DuplicateFilter(inputs, near=drop_near_duplicates) if drops else None
     readings = (Reading(file, detailed=True, **read) for file, read in inputs)
     batches = selection.apply(
         duplicates.filtered() if duplicates else batches_of(readings),
@@ -202,13 +204,14 @@ def _require_rewritable(target: File, options: ReadKeywords, guard_formulas: boo
 class _DuplicateFilter:
     """Reads twice: first to mark each golden that repeats an earlier one, then to skip those."""
 
-    def __init__(self, inputs: list[tuple[File, ReadKeywords]]) -> None:
+    def __init__(self, inputs: list[tuple[File, ReadKeywords]], *, near: bool) -> None:
         self.dropped = 0
+        self._lines_of = near_lines if near else comparable_lines
         self._sources = [Source(file, read) for file, read in inputs]
 
     def filtered(self) -> Batches:
         with opened(self._sources):
-            keep = first_occurrences(batches_of(readings_of(self._sources)))
+            keep = first_occurrences(batches_of(readings_of(self._sources)), self._lines_of)
             self.dropped = keep.count(0)
             start = 0
             for goldens in batches_of(readings_of(self._sources, detailed=False), warn=False):

@@ -124,7 +124,7 @@ class Duplicates:
 
 def first_occurrences(
     batches: Iterable[list[AnyGolden]],
-    lines_of: Callable[[list[AnyGolden]], list[bytes]] = comparable_lines,
+    lines_of: Callable[[list[AnyGolden]], list[bytes]],
 ) -> bytearray:
     """A flag for each golden: 0 if its line equals an earlier one, and otherwise 1.
 
