@@ -36,8 +36,8 @@ def test_each_spelling_of_the_shares_gives_the_documented_split(run, shares):
 
 
 def test_a_seed_and_a_group(run):
-    run(f"{SPLIT} --seed spring --group-by source_file")
-    assert gs.load("test.jsonl") == held_out(lambda golden: golden.source_file, "spring") != []
+    run(f"{SPLIT} --seed autumn --group-by source_file")
+    assert gs.load("test.jsonl") == held_out(lambda golden: golden.source_file, "autumn") != []
 
 
 @pytest.mark.parametrize("format", ["json", "csv", "yaml", "xlsx", "parquet", "jsonl.gz"])

@@ -89,9 +89,12 @@ def validate(
             level=level or project.level,
         )
         found = find_files(paths, read, only_datasets=only_datasets)
+        every = [*found.datasets, *against]
+        reads = dict(zip(every, options_for_each(every, read), strict=True))
         with progress_bar(), Overlaps() as overlaps:
-            overlaps.against_files(list(map(source, against)), read, project.excludes)
-            problems = _check_all(linter, overlaps, found.datasets, set(paths), read, output)
+            for other in against:
+                overlaps.against_files(source(other), reads[other], project.excludes)
+            problems = _check_all(linter, overlaps, found.datasets, set(paths), reads, output)
             if not only_datasets:  # a hook is given whichever files have changed
                 overlaps.require_another()
     except WrongRule as error:
@@ -108,15 +111,15 @@ def _check_all(
     overlaps: Overlaps,
     paths: list[str],
     named: set[str],
-    read: ReadKeywords,
+    reads: dict[str, ReadKeywords],
     output: str,
 ) -> list[Problem]:
     """Print each file's problems, and then those between files. `named` are the arguments."""
     everything: list[Problem] = []
-    for path, own in zip(paths, options_for_each(paths, read), strict=True):
+    for path in paths:
         snippets: dict[Problem, Snippet] = {}
         try:
-            dataset = Source(source(path), own)
+            dataset = Source(source(path), reads[path])
             overlaps.keep(dataset, in_folder=path not in named and len(paths) > 1)
             problems = linter.check(dataset, overlaps)
             snippets = _snippets(dataset, problems, output)

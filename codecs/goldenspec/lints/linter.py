@@ -28,7 +28,14 @@ from goldenspec.lints.requirements import Requirement, WrongRule
 from goldenspec.model import AnyGolden
 from goldenspec.ops.duplicates import Duplicates, encode_lines, near_hashes, normal_inputs
 from goldenspec.ops.fields import location_of
-from goldenspec.ops.sources import Dataset, GoldenList, Source, dataset_of, is_file
+from goldenspec.ops.sources import (
+    Dataset,
+    GoldenList,
+    Source,
+    dataset_of,
+    is_file,
+    options_for_each,
+)
 from goldenspec.problems import WARNINGS, DatasetError, Problem, show, show_all
 
 if TYPE_CHECKING:
@@ -66,7 +73,9 @@ def lint(
         others: list[Any] = [against] if is_file(against) else list(cast(Iterable[Any], against))
         try:
             if all(map(is_file, others)):
-                overlaps.against_files(others, options)
+                reads = options_for_each([*filter(is_file, given), *others], options)
+                for other, read in zip(others, reads[len(reads) - len(others) :], strict=True):
+                    overlaps.against_files(other, read)
             else:
                 overlaps.against(GoldenList(others, None))
         except DatasetError as error:

@@ -4,7 +4,7 @@ import heapq
 import os
 from array import array
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator
 from contextlib import ExitStack, closing
 from typing import NamedTuple, Self
 
@@ -18,7 +18,7 @@ from goldenspec.lints.late import NEAR_DUPLICATE, golden_name
 from goldenspec.lints.requirements import WrongRule
 from goldenspec.ops.duplicates import HashTable, hashes, normal_inputs
 from goldenspec.ops.fields import ROLES
-from goldenspec.ops.sources import Dataset, Source, options_for_each
+from goldenspec.ops.sources import Dataset, Source
 from goldenspec.problems import CODES, Problem, printable
 
 # A golden's place is one integer: the index of its dataset, above the bits of its own number.
@@ -69,16 +69,14 @@ class Overlaps:
 
     def against_files(
         self,
-        files: Sequence[File],
+        source: File,
         options: ReadKeywords,
         is_excluded: Callable[[str], bool] = lambda _: False,
     ) -> None:
-        """Files or folders, whose goldens may be of either kind."""
-        for given, read in zip(
-            files, options_for_each(files, {**options, "kind": None}), strict=True
-        ):
-            for file in files_of(given, read, is_excluded):
-                self.against(Source(file, read))
+        """A file or a folder, whose goldens may be of either kind."""
+        read: ReadKeywords = {**options, "kind": None}
+        for file in files_of(source, read, is_excluded):
+            self.against(Source(file, read))
 
     def keep(self, dataset: Dataset, *, in_folder: bool = False) -> None:
         """Enter the next dataset. Those `in_folder` are also compared with each other."""

@@ -62,7 +62,7 @@ def split(
 
     Raises ValueError for wrong shares or targets, and DatasetError where `convert` would.
     """
-    targets = list(map(os.fspath, shares))
+    targets = [os.fsdecode(target) for target in shares]
     bounds = _bounds(list(shares.values()))
     files = files_of(source, options, is_excluded)
     _check_targets(targets, files, to)
@@ -96,7 +96,7 @@ def _bounds(shares: Sequence[float | str]) -> list[int]:
     if len(shares) < 2:
         raise WrongSplit("name at least two outputs, as in dev.jsonl=0.8 test.jsonl=0.2")
     values = list(map(_share, shares))
-    total = sum(values)
+    total = sum(values, Fraction())
     are_weights = all(str(share).strip().isdecimal() for share in shares)
     if not are_weights and abs(total - 1) > _ROUNDING:
         raise WrongSplit(
@@ -108,8 +108,6 @@ def _bounds(shares: Sequence[float | str]) -> list[int]:
 
 def _share(share: float | str) -> Fraction:
     text = str(share).strip()
-    if isinstance(share, float) and 0 < share < 1:  # a small one is written with an exponent
-        return Fraction(text)
     match = _SHARE.fullmatch(text) if len(text) <= _LONGEST_SHARE else None
     if not match or not Fraction(match[1]):
         raise WrongSplit(f"{show(text)} is not a share above 0; write it as 0.8, 80%, 4/5 or 4")
