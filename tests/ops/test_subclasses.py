@@ -69,7 +69,8 @@ def test_a_schema_sees_the_fields_of_a_subclass():
 def test_duplicates_go_by_every_field_and_a_default_equals_its_value():
     lines = ['{"input":"a"}', '{"input":"a","team":"cards"}', '{"input":"a","priority":1}']
     Path("a.jsonl").write_text("\n".join(lines))
-    assert [(p.code, p.line) for p in lint("a.jsonl", kind=Ticket)] == [("duplicate-golden", 2)]
+    found = [(p.code, p.line) for p in lint("a.jsonl", kind=Ticket)]
+    assert found == [("duplicate-golden", 2), ("near-duplicate", 3)]
     assert gs.convert("a.jsonl", "b.jsonl", kind=Ticket, drop_duplicates=True) == (2, 1)
 
 

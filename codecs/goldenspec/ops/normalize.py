@@ -5,7 +5,7 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache
 
 _PUNCTUATION = b"!\"'(),-.:;?[]_`{}"
@@ -15,18 +15,17 @@ _LOWER_WITH_PLAIN_SPACES = bytes(
     ord(" " if chr(byte).isspace() else chr(byte).lower()) for byte in _ASCII
 ) + bytes(range(128, 256))
 
-# Starting with a set of characters lets the search skip all others quickly.
-_ARITHMETIC = re.compile(
-    rb"""([-0-9.!)*/^](?:
-        (?<=[0-9]) [%b]++ (?=[0-9])           # between digits: 1.5, 2-2, 1 5
-      | (?<=[-.]) (?<![-.a-z].) \.? (?=[0-9]) # before a number, unless it ends a word: -5, .5
-      | (?<=!) =
-      | (?<=\)) [ ]*+ (?=[*/^])               # brackets that change a result: (1+2)*3
-      | (?<=[*/^]) [ ]*+ [-(]
-    ))"""
-    % re.escape(_IGNORED),
-    re.VERBOSE,
-)
+# The punctuation that counts. A pattern that starts with one fixed character is found ten times
+# faster, so these search a copy in which every digit is 0 and every operator is *.
+_MASK = bytes.maketrans(b"123456789/^", b"000000000**")
+_ARITHMETIC = [
+    re.compile(rb"0[%b]++(?=0)" % re.escape(_IGNORED)),  # between digits: 1.5, 2-2, 1 5
+    re.compile(rb"-(?<![-.a-z]-)\.?(?=0)"),  # before a number and not after a word: -5
+    re.compile(rb"\.(?<![-.a-z]\.)\.?(?=0)"),  # likewise: .5
+    re.compile(rb"!="),
+    re.compile(rb"\) *+(?=\*)"),  # (1+2)*3
+    re.compile(rb"\* *+[-(]"),  # 3*(1+2)
+]
 
 # Unicode calls the first few punctuation, but they stand for words.
 _SPECIAL = {char: char for char in "§‰‱′″"} | {
@@ -43,15 +42,23 @@ def normalized(texts: Sequence[str]) -> list[bytes]:
     if not texts:
         return []
     simple = _simplified(texts)
-    pieces = _ARITHMETIC.split(simple)
-    pieces[::2] = [piece.translate(None, _IGNORED) for piece in pieces[::2]]
-    pieces[1::2] = map(_without_spaces, pieces[1::2])
-    forms = b"".join(pieces).split(b"\0")
+    forms = b"".join(_kept_pieces(simple)).split(b"\0")
     if all(forms):
         return forms
     # Punctuation counts in a text that has nothing else, such as ":)".
     whole = simple.replace(b" ", b"").split(b"\0")
     return [form or text for form, text in zip(forms, whole, strict=True)]
+
+
+def _kept_pieces(simple: bytes) -> Iterator[bytes]:
+    masked, done = simple.translate(_MASK), 0
+    spans = (match.span() for pattern in _ARITHMETIC for match in pattern.finditer(masked))
+    for start, end in sorted(spans):
+        if start >= done:
+            yield simple[done:start].translate(None, _IGNORED)
+            yield _without_spaces(simple[start:end])
+            done = end
+    yield simple[done:].translate(None, _IGNORED)
 
 
 def _simplified(texts: Sequence[str]) -> bytes:
