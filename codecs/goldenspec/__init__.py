@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from goldenspec.ops.show import show
     from goldenspec.ops.split import split
     from goldenspec.ops.stats import stats
+    from goldenspec.ops.update import update
     from goldenspec.schema import schema_for
 
 # Names whose modules load on first use, so that the codecs import none of them.
@@ -43,6 +44,7 @@ _LAZY: dict[str, str] = {
     "show": "goldenspec.ops.show",
     "split": "goldenspec.ops.split",
     "stats": "goldenspec.ops.stats",
+    "update": "goldenspec.ops.update",
     "EvaluationDataset": "goldenspec.deepeval",
     "from_deepeval": "goldenspec.deepeval",
     "to_deepeval": "goldenspec.deepeval",
@@ -86,6 +88,7 @@ __all__ = [
     "to_arrow",
     "to_deepeval",
     "to_dict",
+    "update",
     "validate",
 ]
 

@@ -26,6 +26,7 @@ COMMANDS = {
     "convert": "convert",
     "split": "split",
     "fmt": "fmt",
+    "update": "update",
     "diff": "diff",
     "show": "show",
     "stats": "stats",

@@ -17,4 +17,5 @@ __all__ = [
     "sources",
     "split",
     "stats",
+    "update",
 ]

@@ -1,0 +1,73 @@
+"""`goldenspec update`."""
+
+import click
+
+from goldenspec.cli.diff import _print
+from goldenspec.cli.options import (
+    formula_guard_option,
+    output_option,
+    read_options,
+    require_one_stdin,
+    source,
+)
+from goldenspec.cli.progress import progress_bar
+from goldenspec.cli.settings import settings
+from goldenspec.cli.terminal import safe, say
+from goldenspec.core import FileKeywords
+from goldenspec.ops import update as updating
+
+
+@click.command()
+@click.argument("dataset")
+@click.argument("changes")
+@click.option("--fields", metavar="NAME,...", help="Take only these columns.")
+@click.option(
+    "--base", metavar="FILE", help="CHANGES as it was sent out; take only what was edited since."
+)
+@click.option("--add", is_flag=True, help="Append the rows that have a new id, or none.")
+@click.option("--clear-blanks", is_flag=True, help="Let a blank cell or a null remove a value.")
+@click.option("--dry-run", is_flag=True, help="Print the changes, and write nothing.")
+@output_option("full", "concise", "json")
+@formula_guard_option
+@read_options
+def update(
+    dataset: str,
+    changes: str,
+    fields: str | None,
+    base: str | None,
+    add: bool,
+    clear_blanks: bool,
+    dry_run: bool,
+    output: str,
+    formula_guard: bool | None,
+    read: FileKeywords,
+) -> None:
+    """Apply a partial file to a dataset, by id.
+
+    CHANGES, in any format, has an id column and the columns to change, such as expected_output or
+    additional_metadata.topic. A blank cell changes nothing. DATASET is rewritten as by fmt. Options
+    such as --map and --sheet are for CHANGES.
+
+    \b
+    Examples:
+      goldenspec update goldens.jsonl review.xlsx --dry-run
+      goldenspec update goldens.jsonl review.xlsx --fields expected_output
+    """
+    if dataset == "-":
+        raise click.UsageError("update rewrites DATASET in place, so it needs a file")
+    require_one_stdin([changes, base or ""])
+    with progress_bar():
+        made = updating.update(
+            dataset,
+            source(changes),
+            fields=None if fields is None else [name.strip() for name in fields.split(",")],
+            base=None if base is None else source(base),
+            add=add,
+            clear_blanks=clear_blanks,
+            dry_run=dry_run,
+            guard_formulas=settings().chosen_guard if formula_guard is None else formula_guard,
+            **read,
+        )
+    _print(made, (dataset, dataset), output)
+    if output == "full" and made:
+        say(f"{'Would update' if dry_run else 'Updated'} {safe(dataset)}")

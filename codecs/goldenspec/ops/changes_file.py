@@ -1,0 +1,295 @@
+"""Reads a partial file: rows that have an id, and any of a golden's other fields."""
+
+from collections.abc import Collection, Iterable, Mapping
+from contextlib import suppress
+from typing import Any, NamedTuple, cast
+
+from msgspec import UNSET
+from msgspec.structs import replace
+
+from goldenspec.core import (
+    EXTRA_PREFIX,
+    Batch,
+    ColumnFrame,
+    Frame,
+    Layout,
+    ReadKeywords,
+    RecordReader,
+    Report,
+    embedded,
+    repair,
+)
+from goldenspec.core.columns import Column
+from goldenspec.core.shapes import (
+    ANY_VALUE,
+    KINDS,
+    AnyValue,
+    MapOf,
+    Object,
+    OneOrMany,
+    Shape,
+    field_named,
+    nearly_named,
+    normalize_key,
+    shell_word,
+)
+from goldenspec.formats import File, identify, read_dicts
+from goldenspec.io import InMemory, Reading
+from goldenspec.layouts import OWN_LAYOUT, is_sure_answer, is_sure_question
+from goldenspec.ops.fields import ROLES
+from goldenspec.ops.sources import is_file
+from goldenspec.problems import CODES, printable, show_all, warn
+
+Rows = File | Iterable[Mapping[str, Any]]
+Keys = tuple[str, ...]
+
+
+class Target(NamedTuple):
+    """Where in a golden a column's values go. `example` is a value that the dataset has there."""
+
+    path: Keys
+    shape: Shape
+    example: Any
+
+
+class Value(NamedTuple):
+    """`value` is UNSET if it is blank. `is_cell` says that it was text in a table."""
+
+    target: Target
+    value: Any
+    is_cell: bool
+
+
+class Row(NamedTuple):
+    """`id_may_differ` if the id is from a table or is a number, either of which may respell it."""
+
+    id: str | None
+    id_may_differ: bool
+    values: list[Value]
+    record: int
+    line: int | None
+    sheet: str | None
+
+
+class Partial(NamedTuple):
+    rows: list[Row]
+    report: Report
+
+    def add_problem(self, code: str, row: Row, path: str, message: str) -> None:
+        self.report.sheet = row.sheet
+        problem = self.report.problem(code, message, row.line, record=row.record)
+        self.report.add_each(code, path, [0], lambda _: replace(problem, path=path))
+
+    def emit_warnings(self) -> None:
+        """Those of `load`. A title or a comment is no loss in a file that is only read."""
+        for problem in self.report.problems():
+            if (code := CODES[problem.code]).emitted and not code.detailed_only:
+                warn(problem)
+
+
+def read_partial(
+    rows: Rows,
+    kind: Object,
+    examples: dict[str, Any],
+    fields: Collection[str] | None,
+    options: ReadKeywords,
+) -> Partial:
+    """`examples` has the dataset's own keys. Only `fields`, if they are given, are read."""
+    options = {**options, "layout": OWN_LAYOUT, "kind": None}
+    source = rows if is_file(rows) else _in_memory(cast(Iterable[Any], rows))
+    reading = Reading(source, detailed=True, **options)
+    reader = reading.reader = _PartialReader(reading.reader, kind, examples, fields)
+    for _ in reading.batches(warn=False):
+        pass
+    report = reading.report
+    if reader.count and (missing := reader.missing_fields()):
+        report.add("missing-field", f"no row has {show_all(missing)}; check the spelling")
+        report.raise_errors()
+    if is_file(rows) and identify(report.file, options.get("format"))[0].name == "parquet":
+        return Partial(reader.rows if fields else _without_blank_columns(reader.rows), report)
+    return Partial(reader.rows, report)
+
+
+def _in_memory(rows: Iterable[Any]) -> InMemory:
+    return InMemory(lambda reader: read_dicts(list(rows), reader))
+
+
+def _without_blank_columns(rows: list[Row]) -> list[Row]:
+    """Our Parquet files have a column for every field, so a blank one does not ask for anything."""
+    filled = {v.target.path for row in rows for v in row.values if v.value is not UNSET}
+    return [row._replace(values=[v for v in row.values if v.target.path in filled]) for row in rows]
+
+
+class _ById(Layout):
+    """A header, or a record, is known by its id."""
+
+    is_named = True
+
+    def __init__(self, column_map: Layout) -> None:
+        self.sources = column_map.sources
+        self.record_names = {self.sources.get("id", "id")}
+        self._column_map = column_map
+
+    def starts_record(self, key: str) -> bool:
+        return normalize_key(key) in map(normalize_key, self.record_names)
+
+    def read(self, frame: Frame, batch: Batch) -> Frame:
+        return self._column_map.read(frame, batch)
+
+    def end(self, report: Report) -> None:
+        self._column_map.end(report)
+
+
+class _PartialReader(RecordReader):
+    """Decodes each column by the usual rules, but gathers `rows` and makes no goldens."""
+
+    def __init__(
+        self,
+        usual: RecordReader,
+        kind: Object,
+        examples: dict[str, Any],
+        fields: Collection[str] | None,
+    ) -> None:
+        super().__init__(usual.report, usual.options, _ById(usual.layout))
+        self.joins_lists = usual.joins_lists
+        self.rows: list[Row] = []
+        self._shape = kind
+        self._examples = examples
+        self._fields = {name: self._path(name) for name in fields or ()}
+        self._paths_seen: set[Keys] = set()
+
+    def missing_fields(self) -> list[str]:
+        seen = {path[:end] for path in self._paths_seen for end in range(1, len(path) + 1)}
+        return [name for name, path in self._fields.items() if path not in seen]
+
+    def from_frame(self, batch: Batch, frame: Frame) -> Batch:
+        frame = self.layout.read(frame, batch)
+        targets = self._targets(frame, batch)
+        ids: Column = [None] * frame.size
+        may_differ = [batch.locator.is_table] * frame.size
+        values: list[list[Value]] = [[] for _ in ids]
+        for key, target in targets.items():
+            is_cell = batch.locator.is_table and key not in batch.locator.json_keys
+            given = frame.peek(key)
+            if is_cell:  # a cell of spaces looks blank to the person who left it
+                given = [None if type(v) is str and v.isspace() else v for v in given]
+            column = repair.read(target.shape, list(given), batch.records.key(key))
+            for row in frame.having(key):
+                if target.path == ("id",):
+                    ids[row] = column[row] or None
+                    may_differ[row] |= type(given[row]) is not str
+                elif column[row] is not None:
+                    values[row].append(Value(target, column[row], is_cell))
+                else:  # only a column of JSON can tell null from a blank
+                    is_null = frame.value(key, row) is UNSET and target.shape is ANY_VALUE
+                    values[row].append(Value(target, None if is_null else UNSET, is_cell))
+        for row in range(frame.size):
+            where = batch.first + row, batch.locator.locate(row, ()).line, self.report.sheet
+            self.rows.append(Row(ids[row], may_differ[row], values[row], *where))
+        self.count += frame.size
+        return batch
+
+    def _targets(self, frame: Frame, batch: Batch) -> dict[str, Target]:
+        """The wanted keys, with whole objects before their members."""
+        keys = frame.keys()
+        targets: dict[str, Target] = {}
+        for key in keys:
+            target = self._target(key, respell=batch.locator.is_table)
+            if self._is_wanted(target.path if target else self._path(key)):
+                if target is None:
+                    message = "names a part of a text, number or list; give the whole field"
+                    frame.report_key(
+                        "invalid-value", key, frame.having(key), message, batch.records
+                    )
+                else:
+                    self._check_new_key(key, target, frame, batch)
+                    targets[key] = target
+        by_path: dict[Keys, list[str]] = {}
+        for key, target in targets.items():
+            by_path.setdefault(target.path, []).append(key)
+        for spellings in by_path.values():
+            if len(spellings) > 1:
+                frame.report_two_spellings(spellings, batch.records)
+        if isinstance(frame, ColumnFrame) and ("id",) not in by_path:
+            message = (
+                f"no column is named id, among {show_all(keys)}; rename the one that holds the "
+                "ids, or use --map id=NAME"
+            )
+            self.report.abort("missing-field", message, frame.header_line)
+        self._paths_seen.update(by_path)
+        return dict(sorted(targets.items(), key=lambda item: len(item[1].path)))
+
+    def _is_wanted(self, path: Keys) -> bool:
+        wanted = [("id",), *self._fields.values()]
+        return not self._fields or any(path[: len(start)] == start for start in wanted)
+
+    def _path(self, key: str) -> Keys:
+        target = self._target(key, respell=True)
+        return target.path if target else (key,)
+
+    def _target(self, key: str, *, respell: bool) -> Target | None:
+        """A dotted key reaches into an object, unless the dataset has a key of that very name."""
+        path: Keys = ()
+        shape: Shape = self._shape
+        example: Any = self._examples
+        if key not in example:
+            key = key.removeprefix(EXTRA_PREFIX)
+        while True:
+            known = example if type(example) is dict else {}
+            name, inner = _member(shape, known, key, respell)
+            head, _, rest = key.partition(".")
+            if name in known or not rest:
+                return Target((*path, name), inner, known.get(name))
+            outer, outer_shape = _member(shape, known, head, respell)
+            if outer_shape is ANY_VALUE and type(known.get(outer)) is not dict:
+                return Target((*path, name), inner, None)
+            if not isinstance(outer_shape, Object | MapOf | AnyValue):
+                return None if rest[0].isalnum() else Target((*path, name), inner, None)
+            path, shape, example, key = (*path, outer), outer_shape, known.get(outer), rest
+
+    def _check_new_key(self, key: str, target: Target, frame: Frame, batch: Batch) -> None:
+        """Corrections under a wrong heading would be stored beside the values that they correct."""
+        name = target.path[0]
+        if name in self._shape.fields or name in self._examples or name in self.layout.sources:
+            return
+        roles = ROLES[self._shape.kind]
+        meant = [
+            *nearly_named(self._shape, name),
+            *[roles.answer] * is_sure_answer(name),
+            *[roles.question]
+            * (is_sure_question(name) or any(field_named(k, name) for k in KINDS)),
+        ]
+        if meant:
+            as_field, as_key = (
+                printable(shell_word(f"{to}={key}")) for to in (meant[0], EXTRA_PREFIX + key)
+            )
+            message = (
+                f"is no field of these goldens; use --map {as_field} if you meant that, "
+                f"or --map {as_key} to add it as a key of its own"
+            )
+            frame.report_key("ambiguous", key, frame.having(key), message, batch.records)
+
+
+def _member(shape: Shape, known: dict[str, Any], key: str, respell: bool) -> tuple[str, Shape]:
+    """The name and shape of an object's member. A table may spell a known key in another way."""
+    if isinstance(shape, Object) and (field := field_named(shape, key)):
+        return field.name, field.shape
+    if respell and key not in known:
+        normal = normalize_key(key.casefold())
+        alike = [name for name in known if normalize_key(name.casefold()) == normal]
+        key = alike[0] if len(alike) == 1 else key
+    return key, shape.value if isinstance(shape, MapOf) else ANY_VALUE
+
+
+def typed_like(given: Value, old: Any) -> Any:
+    """A cell is text. Where any type may stand, it gets that of the value that it replaces."""
+    text, model = given.value, given.target.example if old is UNSET or old is None else old
+    is_open = isinstance(given.target.shape, AnyValue | OneOrMany)
+    if not (given.is_cell and is_open and type(text) is str) or type(model) is str or model is None:
+        return text
+    with suppress(RecursionError):
+        if parsed := embedded.parse(text.lower() if type(model) is bool else text):
+            types = {type(model), type(parsed.value)}
+            if len(types) == 1 or types == {int, float}:
+                return parsed.value
+    return text

@@ -1,0 +1,29 @@
+import json
+
+DATASET = '{"input":"q","expected_output":"old","id":"a"}\n'
+
+
+def test_it_prints_the_diff_and_a_dry_run_writes_nothing(write, run):
+    dataset = write("d.jsonl", DATASET)
+    write("c.csv", "id,expected_output\na,new\n")
+    assert "[-old-]{+new+}" in run("update d.jsonl c.csv --dry-run").output
+    assert dataset.read_text() == DATASET
+    result = run("update d.jsonl - --from csv --output json", "id,expected_output\na,new\n")
+    assert (result.exit_code, json.loads(result.stdout)["changed"]) == (0, 1)
+    assert dataset.read_text() == DATASET.replace("old", "new")
+
+
+def test_an_unknown_id_fails_with_its_line(write, run):
+    write("d.jsonl", DATASET)
+    write("c.csv", "id,name\nb,x\n")
+    result = run("update d.jsonl c.csv")
+    assert result.exit_code == 1
+    assert result.stderr.startswith("c.csv:2: error[unknown-id]")
+
+
+def test_fmt_adds_ids_in_a_folder_and_on_a_stream(write, run):
+    write("evals/a.jsonl", '{"input":"q"}\n')
+    assert run("convert evals/a.jsonl evals/b.parquet").exit_code == 0
+    assert "2 files rewritten" in run("fmt --add-ids evals").output
+    piped = run("fmt --add-ids - --from jsonl", '{"input":"q"}\n').stdout
+    assert piped == run("convert evals/b.parquet - --to jsonl").stdout

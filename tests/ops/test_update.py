@@ -1,0 +1,211 @@
+"""update applies only the rows and columns of a partial file, or else changes nothing."""
+
+import json
+
+import openpyxl
+import pytest
+
+import goldenspec as gs
+from goldenspec.formats import FORMATS
+
+
+def goldens():
+    metadata = {"topic": "post", "level": 1, "hard": False}
+    return [
+        gs.Golden("one", id="a", expected_output="1", additional_metadata=metadata),
+        gs.Golden("two\r\nlines", id="007", comments="c", token_cost=1.0, extra={"owner": "qa"}),
+        gs.Golden("three", id="1.10", context=["x", "y"]),
+    ]
+
+
+@pytest.fixture
+def dataset(tmp_path):
+    gs.save(goldens(), tmp_path / "d.jsonl")
+    return tmp_path / "d.jsonl"
+
+
+@pytest.fixture
+def apply(dataset):
+    """Gives the new value at each changed path, and checks that the file agrees."""
+
+    def apply(text, name="c.csv", **options):
+        dataset.with_name(name).write_bytes(text.encode())
+        old = gs.load(dataset)
+        changes = gs.update(dataset, dataset.with_name(name), **options)
+        assert [c.fields for c in changes] == [c.fields for c in gs.diff(old, dataset)]
+        return {(c.new.golden.id, f.path): f.new for c in changes for f in c.fields}
+
+    return apply
+
+
+@pytest.fixture
+def refused(dataset, apply):
+    def refused(*arguments, **options):
+        before = dataset.read_bytes()
+        with pytest.raises(gs.DatasetError) as caught:
+            apply(*arguments, **options)
+        assert dataset.read_bytes() == before
+        return [(problem.code, problem.line) for problem in caught.value.problems]
+
+    return refused
+
+
+@pytest.mark.filterwarnings("ignore::goldenspec.DatasetWarning")
+@pytest.mark.parametrize("other", FORMATS)
+@pytest.mark.parametrize("format", FORMATS)
+def test_any_format_updates_any_other(tmp_path, format, other):
+    dataset, changes = tmp_path / f"d.{format}", tmp_path / f"c.{other}"
+    gs.save(goldens(), dataset)
+    gs.save([gs.Golden("three", id="1.10", expected_tools=[gs.ToolCall("t")])], changes)
+    expected = goldens()
+    expected[2].expected_tools = [gs.ToolCall("t")]
+    assert len(gs.update(dataset, changes)) == 1
+    assert gs.load(dataset) == expected
+    gs.save(expected, changes)
+    assert gs.update(dataset, changes, clear_blanks=True) == []
+
+
+def test_an_expert_s_sheet(dataset):
+    book = openpyxl.Workbook()
+    for row in (
+        ["Review of the answers"],
+        [],
+        ["ID", "Expected Output", "Additional_Metadata.Topic", "additional_metadata.level", "Seen"],
+        ["A", " ", "parcels", 2],
+        [7, 42, None, 3, "yes"],
+        [1.1],
+    ):
+        book.active.append(row)
+    book.save(dataset.with_name("c.xlsx"))
+    gs.update(dataset, dataset.with_name("c.xlsx"))
+    expected = goldens()
+    expected[0].additional_metadata |= {"topic": "parcels", "level": 2}
+    expected[1].expected_output, expected[1].additional_metadata = "42", {"level": 3}
+    expected[1].extra["Seen"] = "yes"
+    assert gs.dumps(expected, format="jsonl") == dataset.read_bytes()
+
+
+def test_cells_that_a_spreadsheet_respelled_are_no_changes(apply):
+    assert apply('id,input,token_cost,Owner\n007,"two\nlines",1,qa\n') == {}
+    assert apply("id,additional_metadata.hard,additional_metadata.level\na,FALSE,1\n") == {}
+
+
+def test_dotted_columns_are_read_as_their_fields(apply, refused):
+    assert apply("id,expectations.must\na,x|y\n") == {("a", "expectations"): {"must": ["x", "y"]}}
+    assert refused("id,context.0\n1.10,z\n") == [("invalid-value", 1)]
+
+
+def test_a_dotted_key_of_the_dataset_s_own_stays_one(dataset, apply):
+    gs.save([gs.Golden("q", id="a", extra={"additional_metadata.topic": "x"})], dataset)
+    apply("id,additional_metadata.topic\na,y\n")
+    assert gs.load(dataset)[0].extra == {"additional_metadata.topic": "y"}
+
+
+def test_blanks_and_nulls_remove_only_when_asked(dataset, apply, refused):
+    null = '{"id": "007", "comments": null}\n{"id": "a"}\n'
+    assert apply("id,comments\n007,\n") == {}
+    with pytest.warns(gs.DatasetWarning, match="--clear-blanks"):
+        assert apply(null, "c.jsonl") == {}
+    assert list(apply(null, "c.jsonl", clear_blanks=True)) == [("007", "comments")]
+    assert list(apply("id,owner\n007,\n", clear_blanks=True)) == [("007", "owner")]
+    assert refused("id,input\na,\n", clear_blanks=True) == [("missing-field", 2)]
+
+
+def test_the_unused_columns_of_parquet_clear_nothing(dataset):
+    changes = dataset.with_name("c.parquet")
+    gs.save([gs.Golden("one", id="a")], changes)
+    assert gs.update(dataset, changes, clear_blanks=True) == []
+    assert gs.update(dataset, changes, clear_blanks=True, fields=["expected_output"])
+
+
+def test_a_stale_column_is_left_out_by_fields_or_base(dataset, apply, refused):
+    base = dataset.with_name("sent.csv")
+    base.write_text("id,input,expected_output\na,stale,1\n")
+    sheet = "id,input,expected_output\na,stale,{}\n"
+    assert apply(sheet.format(2), base=base) == {("a", "expected_output"): "2"}
+    assert refused(sheet.format(3), base=base) == [("ambiguous", 2)]
+    assert apply(sheet.format(3), fields=["Expected Output"]) == {("a", "expected_output"): "3"}
+    assert refused(sheet.format(4), fields=["coments"]) == [("missing-field", None)]
+
+
+@pytest.mark.parametrize(
+    ("text", "problem"),
+    [
+        ("id,name\na,x\nb,y\n", ("unknown-id", 3)),
+        ("id,name\na,x\na,y\n", ("repeated-id", 3)),
+        ("id,name\n7,x\n07,y\n", ("repeated-id", 3)),
+        ("id,name\na,x\n,y\n", ("missing-field", 3)),
+        ("key,name\na,x\n", ("missing-field", 1)),
+        ("id,token_cost\na,much\n", ("wrong-type", 2)),
+        ("id,name,Name\na,x,y\n", ("duplicate-column", 1)),
+        ("id,expected_ouput\na,x\n", ("ambiguous", 1)),
+        ("id,Correct answer\na,x\n", ("ambiguous", 1)),
+        ("id,scenario\na,x\n", ("ambiguous", 1)),
+    ],
+)
+def test_a_bad_row_or_column_is_located(refused, text, problem):
+    assert refused(text) == [problem]
+
+
+def test_a_map_names_the_columns_of_the_changes(apply):
+    columns = {"id": "Key", "expected_output": "Answer", "extra.truth": "truth"}
+    changed = apply("Key,Answer,truth\na,x,y\n", columns=columns)
+    assert changed == {("a", "expected_output"): "x", ("a", "truth"): "y"}
+
+
+def test_ids_that_could_be_two_goldens_are_refused(dataset, apply, refused):
+    gs.save([gs.Golden("q", id=id) for id in ("1.1", "1.10", "b", "b")], dataset)
+    assert refused("id,name\n1.1,x\n") == [("ambiguous", 2)]
+    assert refused("id,name\nb,x\n") == [("repeated-id", 2)]
+    assert apply("id,name\n1.1,x\n1.10,\n") == {("1.1", "name"): "x"}
+    assert apply('{"id": "1.1", "name": "y"}', "c.json") == {("1.1", "name"): "y"}
+
+
+def test_add_appends_whole_goldens(dataset, apply, refused):
+    assert refused("id,name\nnew,x\n", add=True) == [("missing-field", 2)]
+    assert refused("id,input\nn,x\nn,y\n", add=True) == [("repeated-id", 3)]
+    apply("id,input\nnew,four\n,five\n", add=True)
+    *old, four, five = gs.load(dataset)
+    assert (old, four) == (goldens(), gs.Golden("four", id="new"))
+    assert five.id.startswith("g-")
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        {"user_description": "new"},
+        {"persona.characteristics": "new"},
+        {"user_description": "new", "persona": {"characteristics": "old", "name": "N"}},
+        {"user_description": "old", "persona": {"characteristics": "new", "name": "N"}},
+    ],
+)
+def test_the_description_and_the_persona_stay_in_step(dataset, row):
+    gs.save([gs.ConversationalGolden("s", id="a", persona=gs.Persona("old", "N"))], dataset)
+    gs.update(dataset, [{"id": "a", **row}])
+    record = json.loads(dataset.read_text())
+    assert record["persona"] == {"characteristics": "new", "name": "N"}
+    assert record["user_description"] == "new"
+
+
+def test_a_description_can_be_given_and_removed(dataset, apply, refused):
+    bare = gs.ConversationalGolden("s", id="a")
+    gs.save([bare], dataset)
+    assert refused("id,persona.name\na,N\n") == [("missing-field", 2)]
+    assert refused("id,user_description,persona.characteristics\na,x,y\n") == [("ambiguous", 2)]
+    apply("id,user_description\na,calm\n")
+    assert gs.load(dataset)[0].persona == gs.Persona("calm")
+    apply("id,user_description\na,\n", clear_blanks=True)
+    assert gs.load(dataset) == [bare]
+
+
+def test_a_dataset_that_would_lose_something_is_left_alone(dataset, refused):
+    dataset.write_text('{"input": "q", "id": "a", "n": 0.12345678901234567890123}\n')
+    assert refused("id,name\na,x\n") == [("lossy-rewrite", 1)]
+
+
+def test_a_dry_run_and_an_update_with_no_changes_write_nothing(dataset):
+    text = '{"id": "a",   "input": "q"}\n'
+    dataset.write_text(text)
+    assert len(gs.update(dataset, [{"id": "a", "name": "n"}], dry_run=True)) == 1
+    assert gs.update(dataset, [{"id": "a", "input": "q"}]) == []
+    assert dataset.read_text() == text
