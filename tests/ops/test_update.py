@@ -4,8 +4,12 @@ import json
 
 import openpyxl
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from msgspec.structs import replace
 
 import goldenspec as gs
+from goldenspec import strategies
 from goldenspec.formats import FORMATS
 
 
@@ -92,7 +96,40 @@ def test_cells_that_a_spreadsheet_respelled_are_no_changes(apply):
 
 def test_dotted_columns_are_read_as_their_fields(apply, refused):
     assert apply("id,expectations.must\na,x|y\n") == {("a", "expectations"): {"must": ["x", "y"]}}
-    assert refused("id,context.0\n1.10,z\n") == [("invalid-value", 1)]
+    assert apply("id,context.0\n1.10,z\n") == {("1.10", "context[0]"): "z"}
+    assert refused("id,context.2\n1.10,z\na,z\n") == [("wrong-type", 2), ("wrong-type", 3)]
+    assert refused("id,tools_called.name\n1.10,z\n") == [("invalid-value", 1)]
+
+
+@pytest.mark.parametrize("format", FORMATS)
+def test_what_convert_sends_out_comes_back(dataset, format):
+    def conversation(text, level):
+        return gs.ConversationalGolden(
+            "s",
+            id="a",
+            turns=[gs.Turn("user", text)],
+            persona=gs.Persona(text, muted=True),
+            additional_metadata={"level": level},
+        )
+
+    sheet, bare = dataset.with_name(f"c.{format}"), gs.ConversationalGolden("t", id="b")
+    fields = "id,turns.0.content,user_description,persona.muted,additional_metadata.level,name"
+    gs.save([conversation("new", 2), bare], dataset)
+    gs.convert(dataset, sheet, fields=fields.split(","))
+    assert gs.update(dataset, sheet, clear_blanks=True) == []
+    gs.save([conversation("old", 1), bare], dataset)
+    gs.update(dataset, sheet)
+    assert gs.load(dataset) == [conversation("new", 2), bare]
+
+
+@settings(max_examples=40)
+@given(st.sampled_from([strategies.goldens, strategies.conversational_goldens]), st.data())
+def test_a_whole_record_with_its_blanks_replaces_the_fields(tmp_path_factory, kind, data):
+    old, new = (replace(data.draw(kind()), id="a", extra={}) for _ in range(2))
+    path = tmp_path_factory.mktemp("whole") / "d.jsonl"
+    gs.save([old], path)
+    gs.update(path, [dict.fromkeys(gs.to_dict(old)) | gs.to_dict(new)], clear_blanks=True)
+    assert gs.diff(path, [new]) == []
 
 
 def test_a_dotted_key_of_the_dataset_s_own_stays_one(dataset, apply):

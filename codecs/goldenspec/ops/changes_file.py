@@ -24,6 +24,7 @@ from goldenspec.core.shapes import (
     ANY_VALUE,
     KINDS,
     AnyValue,
+    ListOf,
     MapOf,
     Object,
     OneOrMany,
@@ -197,7 +198,9 @@ class _PartialReader(RecordReader):
             target = self._target(key, respell=batch.locator.is_table)
             if self._is_wanted(target.path if target else self._path(key)):
                 if target is None:
-                    message = "names a part of a text, number or list; give the whole field"
+                    message = (
+                        "names no single value; give the whole field, or leave it out with --fields"
+                    )
                     frame.report_key(
                         "invalid-value", key, frame.having(key), message, batch.records
                     )
@@ -241,9 +244,10 @@ class _PartialReader(RecordReader):
             if name in known or not rest:
                 return Target((*path, name), inner, known.get(name))
             outer, outer_shape = _member(shape, known, head, respell)
-            if outer_shape is ANY_VALUE and type(known.get(outer)) is not dict:
+            if outer_shape is ANY_VALUE and type(known.get(outer)) not in (dict, list):
                 return Target((*path, name), inner, None)
-            if not isinstance(outer_shape, Object | MapOf | AnyValue):
+            is_item = isinstance(outer_shape, ListOf) and rest.partition(".")[0].isdecimal()
+            if not (is_item or isinstance(outer_shape, Object | MapOf | AnyValue)):
                 return None if rest[0].isalnum() else Target((*path, name), inner, None)
             path, shape, example, key = (*path, outer), outer_shape, known.get(outer), rest
 
@@ -274,6 +278,8 @@ def _member(shape: Shape, known: dict[str, Any], key: str, respell: bool) -> tup
     """The name and shape of an object's member. A table may spell a known key in another way."""
     if isinstance(shape, Object) and (field := field_named(shape, key)):
         return field.name, field.shape
+    if isinstance(shape, ListOf):
+        return key, shape.item
     if respell and key not in known:
         normal = normalize_key(key.casefold())
         alike = [name for name in known if normalize_key(name.casefold()) == normal]

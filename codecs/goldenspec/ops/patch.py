@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import msgspec
 from msgspec import UNSET
 
-from goldenspec.core.shapes import MULTI_TURN, Object, object_shape
-from goldenspec.model import AnyGolden, Model
+from goldenspec.core.shapes import MULTI_TURN, ListOf, Object, object_shape
+from goldenspec.model import AnyGolden, Model, Persona
 from goldenspec.ops.changes_file import Keys, Partial, Row, Value, typed_like
 from goldenspec.problems import format_path, show
 
@@ -28,8 +28,8 @@ class Patcher(NamedTuple):
         for path, value in self._edits(golden, row, sent):
             try:
                 new = _with(new, path, value)
-            except _NoObject:
-                message = "this golden has no object here to put the value in"
+            except _NoMember:
+                message = "this golden has no such member to change; give the whole field"
                 self.changes.add_problem("wrong-type", row, format_path(path), message)
         if new is not golden and object_shape(type(golden)).kind is MULTI_TURN:
             return self._with_one_description(golden, new, row)
@@ -75,17 +75,18 @@ class Patcher(NamedTuple):
             self.changes.add_problem("ambiguous", row, _DESCRIPTION[0], message)
             return old
         text = next(iter(texts or edited), before)
-        new = _with(_with(new, _DESCRIPTION, text), _CHARACTERISTICS, text)
-        persona = value_at(new, ("persona",))
-        if persona is not UNSET and persona == type(persona)(None):  # it held nothing else
-            new = _with(new, ("persona",), UNSET)
-        return new
+        result: AnyGolden = _with(_with(new, _DESCRIPTION, text), _CHARACTERISTICS, text)
+        if value_at(result, ("persona",)) == blank(object_shape(Persona)):  # it held nothing else
+            result = _with(result, ("persona",), UNSET)
+        return result
 
 
 def value_at(holder: Any, path: Keys) -> Any:
     """UNSET if there is none."""
     for key in path:
-        if not isinstance(holder, Model):
+        if type(holder) is list:
+            holder = holder[int(key)] if _is_index(key, holder) else UNSET
+        elif not isinstance(holder, Model):
             holder = holder.get(key, UNSET) if type(holder) is dict else UNSET
         elif key not in object_shape(type(holder)).fields:
             holder = holder.extra.get(key, UNSET)
@@ -100,8 +101,8 @@ def blank(shape: Object) -> Any:
     return model(**{name: None for name, field in shape.fields.items() if field.required})
 
 
-class _NoObject(Exception):
-    """A path leads through a value that has no members."""
+class _NoMember(Exception):
+    """A path leads into a text or number, or would change the length of a list."""
 
 
 def _with(holder: Any, path: Keys, value: Any) -> Any:
@@ -113,10 +114,14 @@ def _with(holder: Any, path: Keys, value: Any) -> Any:
         if inner is UNSET or inner is None:
             if value is UNSET:
                 return holder
+            if field and isinstance(field.shape, ListOf):
+                raise _NoMember
             inner = blank(field.shape) if field and isinstance(field.shape, Object) else {}
         value = _with(inner, path[1:], value)
+    if type(holder) is list and _is_index(key, holder) and value is not UNSET:
+        return [value if index == int(key) else item for index, item in enumerate(holder)]
     if not is_model and type(holder) is not dict:
-        raise _NoObject
+        raise _NoMember
     holder = copy(holder)
     if field:
         setattr(holder, key, None if value is UNSET else value)
@@ -127,6 +132,10 @@ def _with(holder: Any, path: Keys, value: Any) -> Any:
     else:
         holder[key] = value
     return holder
+
+
+def _is_index(key: str, items: list[Any]) -> bool:
+    return key in map(str, range(len(items)))
 
 
 def _sent_value(sent: Row, given: Value, old: Any) -> Any:
