@@ -246,3 +246,9 @@ def test_a_dry_run_and_an_update_with_no_changes_write_nothing(dataset):
     assert len(gs.update(dataset, [{"id": "a", "name": "n"}], dry_run=True)) == 1
     assert gs.update(dataset, [{"id": "a", "input": "q"}]) == []
     assert dataset.read_text() == text
+
+
+def test_an_empty_dataset_takes_the_kind_of_the_rows(dataset):
+    dataset.write_text("")
+    gs.update(dataset, [{"id": "a", "scenario": "s", "user_description": "calm"}], add=True)
+    assert gs.load(dataset) == [gs.ConversationalGolden("s", id="a", user_description="calm")]

@@ -23,6 +23,8 @@ from goldenspec.core.columns import Column
 from goldenspec.core.shapes import (
     ANY_VALUE,
     KINDS,
+    MULTI_TURN,
+    SINGLE_TURN,
     AnyValue,
     ListOf,
     MapOf,
@@ -74,6 +76,7 @@ class Row(NamedTuple):
 
 class Partial(NamedTuple):
     rows: list[Row]
+    kind: Object
     report: Report
 
     def add_problem(self, code: str, row: Row, path: str, message: str) -> None:
@@ -90,12 +93,15 @@ class Partial(NamedTuple):
 
 def read_partial(
     rows: Rows,
-    kind: Object,
+    kind: Object | None,
     examples: dict[str, Any],
     fields: Collection[str] | None,
     options: ReadKeywords,
 ) -> Partial:
-    """`examples` has the dataset's own keys. Only `fields`, if they are given, are read."""
+    """`examples` has the dataset's own keys. Only `fields`, if they are given, are read.
+
+    An empty dataset has no `kind`, so the rows tell it.
+    """
     options = {**options, "layout": OWN_LAYOUT, "kind": None}
     source = rows if is_file(rows) else _in_memory(cast(Iterable[Any], rows))
     reading = Reading(source, detailed=True, **options)
@@ -106,9 +112,9 @@ def read_partial(
     if reader.count and (missing := reader.missing_fields()):
         report.add("missing-field", f"no row has {show_all(missing)}; check the spelling")
         report.raise_errors()
-    if is_file(rows) and identify(report.file, options.get("format"))[0].name == "parquet":
-        return Partial(reader.rows if fields else _without_blank_columns(reader.rows), report)
-    return Partial(reader.rows, report)
+    is_parquet = is_file(rows) and identify(report.file, options.get("format"))[0].name == "parquet"
+    found = _without_blank_columns(reader.rows) if is_parquet and not fields else reader.rows
+    return Partial(found, reader.shape, report)
 
 
 def _in_memory(rows: Iterable[Any]) -> InMemory:
@@ -147,24 +153,28 @@ class _PartialReader(RecordReader):
     def __init__(
         self,
         usual: RecordReader,
-        kind: Object,
+        kind: Object | None,
         examples: dict[str, Any],
         fields: Collection[str] | None,
     ) -> None:
         super().__init__(usual.report, usual.options, _ById(usual.layout))
         self.joins_lists = usual.joins_lists
         self.rows: list[Row] = []
-        self._shape = kind
+        self.shape = kind or SINGLE_TURN
+        self._knows_kind = kind is not None
         self._examples = examples
-        self._fields = {name: self._path(name) for name in fields or ()}
+        self._fields = list(fields or ())
         self._paths_seen: set[Keys] = set()
 
     def missing_fields(self) -> list[str]:
         seen = {path[:end] for path in self._paths_seen for end in range(1, len(path) + 1)}
-        return [name for name, path in self._fields.items() if path not in seen]
+        return [name for name in self._fields if self._path(name) not in seen]
 
     def from_frame(self, batch: Batch, frame: Frame) -> Batch:
         frame = self.layout.read(frame, batch)
+        if not self._knows_kind and "scenario" in map(normalize_key, frame.keys()):
+            self.shape = MULTI_TURN
+        self._knows_kind = True
         targets = self._targets(frame, batch)
         ids: Column = [None] * frame.size
         may_differ = [batch.locator.is_table] * frame.size
@@ -223,7 +233,7 @@ class _PartialReader(RecordReader):
         return dict(sorted(targets.items(), key=lambda item: len(item[1].path)))
 
     def _is_wanted(self, path: Keys) -> bool:
-        wanted = [("id",), *self._fields.values()]
+        wanted = [("id",), *map(self._path, self._fields)]
         return not self._fields or any(path[: len(start)] == start for start in wanted)
 
     def _path(self, key: str) -> Keys:
@@ -233,10 +243,8 @@ class _PartialReader(RecordReader):
     def _target(self, key: str, *, respell: bool) -> Target | None:
         """A dotted key reaches into an object, unless the dataset has a key of that very name."""
         path: Keys = ()
-        shape: Shape = self._shape
+        shape: Shape = self.shape
         example: Any = self._examples
-        if key not in example:
-            key = key.removeprefix(EXTRA_PREFIX)
         while True:
             known = example if type(example) is dict else {}
             name, inner = _member(shape, known, key, respell)
@@ -254,11 +262,11 @@ class _PartialReader(RecordReader):
     def _check_new_key(self, key: str, target: Target, frame: Frame, batch: Batch) -> None:
         """Corrections under a wrong heading would be stored beside the values that they correct."""
         name = target.path[0]
-        if name in self._shape.fields or name in self._examples or name in self.layout.sources:
+        if name in self.shape.fields or name in self._examples or name in self.layout.sources:
             return
-        roles = ROLES[self._shape.kind]
+        roles = ROLES[self.shape.kind]
         meant = [
-            *nearly_named(self._shape, name),
+            *nearly_named(self.shape, name),
             *[roles.answer] * is_sure_answer(name),
             *[roles.question]
             * (is_sure_question(name) or any(field_named(k, name) for k in KINDS)),

@@ -8,14 +8,13 @@ from decimal import Decimal
 from typing import Any, Unpack, cast
 
 from goldenspec.core import Batch, FileKeywords, ReadKeywords
-from goldenspec.core.shapes import MULTI_TURN, SINGLE_TURN, Object, golden_shape
+from goldenspec.core.shapes import Object, golden_shape
 from goldenspec.io import to_dicts
 from goldenspec.model import AnyGolden, Kind
 from goldenspec.ops.changes_file import Partial, Row, Rows, read_partial
 from goldenspec.ops.diff import Change, Version, field_changes
 from goldenspec.ops.fmt import edited, replace_with, rewritten
 from goldenspec.ops.ids import IdMaker
-from goldenspec.ops.losses import headings
 from goldenspec.ops.patch import Patcher, blank
 from goldenspec.ops.sources import Source, is_file, options_for_each
 from goldenspec.problems import DatasetError, show, show_all
@@ -61,17 +60,17 @@ def update(
         with rewritten(source, guard_formulas, keep_blank_columns=True, watch=survey.note):
             pass
 
-        def read(rows: Rows, shape: Object, read_options: ReadKeywords) -> Partial:
+        def read(rows: Rows, shape: Object | None, read_options: ReadKeywords) -> Partial:
             return read_partial(rows, shape, survey.examples, fields, read_options)
 
-        shape = golden_shape(model) if model else survey.kind or _kind_of_empty(source)
+        shape = golden_shape(model) if model else survey.kind
         partial = read(changes, shape, each[1] if is_file(changes) else own)
         rows, new_rows = _match(partial, survey.ids, add)
         sent = {}
         if base is not None:
-            sent = _base_rows(read(base, shape, each[-1]), partial, rows)
+            sent = _base_rows(read(base, partial.kind, each[-1]), partial, rows)
         job = _Update(Patcher(partial, clear_blanks), rows, sent)
-        job.prepare_additions(new_rows, shape, survey.ids)
+        job.prepare_additions(new_rows, survey.ids)
         with edited(source, guard_formulas, job.edit) as rewrite:
             if job.changes and not dry_run:
                 replace_with(rewrite, source, dataset)
@@ -95,10 +94,6 @@ class _Survey:
             for golden in goldens:
                 if (members := getattr(golden, name)) and len(examples) < _MOST_EXAMPLES:
                     examples.update(members)
-
-
-def _kind_of_empty(source: Source) -> Object:
-    return MULTI_TURN if "scenario" in headings(source) else SINGLE_TURN
 
 
 def _match(partial: Partial, ids: Counter[str], add: bool) -> tuple[dict[str, Row], list[Row]]:
@@ -185,9 +180,9 @@ class _Update:
         self._sent = sent
         self._additions: list[AnyGolden] = []
 
-    def prepare_additions(self, rows: list[Row], shape: Object, ids: Collection[str]) -> None:
+    def prepare_additions(self, rows: list[Row], ids: Collection[str]) -> None:
         for row in rows:
-            golden = self._patcher.apply(blank(shape), row)
+            golden = self._patcher.apply(blank(self._partial.kind), row)
             golden.id = row.id
             self._additions.append(golden)
         self._records(self._additions, rows)
