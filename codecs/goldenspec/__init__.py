@@ -27,6 +27,8 @@ if TYPE_CHECKING:
     from goldenspec.ops.diff import diff
     from goldenspec.ops.fingerprint import fingerprint
     from goldenspec.ops.fmt import fmt
+    from goldenspec.ops.init import init
+    from goldenspec.ops.merge import merge
     from goldenspec.ops.show import show
     from goldenspec.ops.split import split
     from goldenspec.ops.stats import stats
@@ -39,7 +41,9 @@ _LAZY: dict[str, str] = {
     "diff": "goldenspec.ops.diff",
     "fingerprint": "goldenspec.ops.fingerprint",
     "fmt": "goldenspec.ops.fmt",
+    "init": "goldenspec.ops.init",
     "lint": "goldenspec.lints",
+    "merge": "goldenspec.ops.merge",
     "schema_for": "goldenspec.schema",
     "show": "goldenspec.ops.show",
     "split": "goldenspec.ops.split",
@@ -76,10 +80,12 @@ __all__ = [
     "from_arrow",
     "from_deepeval",
     "from_dict",
+    "init",
     "iter_load",
     "lint",
     "load",
     "loads",
+    "merge",
     "save",
     "schema_for",
     "show",

@@ -48,6 +48,7 @@ CODES = {
     "invalid-yaml": ERROR,
     "leak": ERROR,
     "lossy-rewrite": ERROR,
+    "merge-conflict": ERROR,
     "missing-field": ERROR,
     "mixed-kinds": ERROR._replace(listed=False),
     "not-core": ERROR,

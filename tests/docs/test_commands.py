@@ -47,7 +47,7 @@ def test_the_git_recipe_keeps_line_endings_under_autocrlf(run, write, monkeypatc
     code = write("evals/code.py", "a = 1\n")
     shell("git init").check_returncode()
     PAGE.run_commands()
-    shell("git add evals .gitattributes; rm -r evals; git restore evals").check_returncode()
+    shell("git add evals; rm -r evals; git restore evals").check_returncode()
     assert code.read_bytes() == b"a = 1\r\n"  # so git did convert what it was allowed to
     assert {name: gs.load(name) for name in names} == saved
     assert run("fmt --check evals").exit_code == 0

@@ -28,6 +28,8 @@ COMMANDS = {
     "fmt": "fmt",
     "update": "update",
     "diff": "diff",
+    "merge": "merge",
+    "init": "init",
     "show": "show",
     "stats": "stats",
     "pull": "cloud",

@@ -61,13 +61,11 @@ def diff(
     """Compare two datasets by meaning, in any formats.
 
     Each is a file or a folder. Goldens are matched by id, then name, then input or scenario. Exits
-    with 1 if the two differ.
+    with 1 if the two differ. After goldenspec init, git diff runs this for you.
 
     \b
     Examples:
       goldenspec diff old.csv new.jsonl
-      git config diff.goldenspec.command 'goldenspec diff --git --'
-      echo 'evals/*.jsonl diff=goldenspec' >> .gitattributes
     """
     if git or (len(files) in (7, 9) and _is_mode(files[3]) and _is_mode(files[6])):
         _run_for_git(files, read, ignore_order, output)
@@ -94,7 +92,7 @@ def _run_for_git(
         say(f"* Unmerged path {safe(arguments[0])}")
         return
     if len(arguments) not in (7, 8, 9):
-        raise click.UsageError("--git is for git to run; see the example in --help")
+        raise click.UsageError("--git is for git to run; set it up with goldenspec init")
     old_name, old_file, new_file = arguments[0], arguments[1], arguments[4]
     new_name = arguments[7] if len(arguments) > 7 else old_name
     names = (

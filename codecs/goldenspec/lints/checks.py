@@ -13,12 +13,13 @@ from goldenspec.core.columns import Column, flatten, getter
 from goldenspec.core.shapes import Object, is_joinable, normalize_key
 from goldenspec.lints.requirements import Requirement
 from goldenspec.model import AnyGolden, Model
-from goldenspec.ops.fields import ROLES, chunk_texts, columns
+from goldenspec.ops.fields import CONFLICT_KEY, ROLES, chunk_texts, columns
 from goldenspec.problems import Path, show, show_all
 
 # DeepEval looks the name up in its own process, and then tries it as a URL or a path.
 _PLACEHOLDER = re.compile(r"\[DEEPEVAL:(?:IMAGE|PDF):([^\]\[\n./\\]*+)\]")
 _PLACEHOLDER_START = b"[DEEPEVAL:"
+_GIT_MARKER = "<<<<<<< ours"
 
 
 FEWEST_GOLDENS = 10
@@ -78,6 +79,17 @@ def placeholder(batch: ValidBatch) -> None:
     batch.at.below(index_and_path, ()).report("placeholder", range(len(found)), message)
 
 
+def merge_conflict(batch: ValidBatch) -> None:
+    if CONFLICT_KEY.encode() in batch.jsonl:
+        marked = (i for i, golden in enumerate(batch.goldens) if golden.extra.get(CONFLICT_KEY))
+        message = "a merge left this version to be chosen; delete the golden, or this mark"
+        batch.at.key(CONFLICT_KEY).report("merge-conflict", marked, message)
+    if _GIT_MARKER.encode() in batch.jsonl:  # in a table, git's marker can read as a row
+        questions = getter(ROLES[batch.kind].question)(batch.goldens)
+        marked = (i for i, text in enumerate(questions) if text == _GIT_MARKER)
+        batch.at.report("merge-conflict", marked, "this is git's conflict marker; finish the merge")
+
+
 def few_goldens(dataset: Summary) -> None:
     if dataset.size < FEWEST_GOLDENS:
         subject = "1 golden is" if dataset.size == 1 else f"{dataset.size} goldens are"
@@ -122,5 +134,5 @@ def _texts(value: Any, path: Path) -> Iterator[tuple[Path, str]]:
             yield from _texts(item, (*path, step))
 
 
-BATCH_CHECKS = (blank_input, blank_chunk, placeholder)
+BATCH_CHECKS = (merge_conflict, blank_input, blank_chunk, placeholder)
 DATASET_CHECKS = (few_goldens, unused_require)

@@ -11,6 +11,8 @@ __all__ = [
     "fields",
     "fingerprint",
     "fmt",
+    "init",
+    "merge",
     "paths",
     "select",
     "show",

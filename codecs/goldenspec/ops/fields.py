@@ -9,6 +9,8 @@ from goldenspec.core.columns import Column, flatten, getter, is_absent
 from goldenspec.core.shapes import MULTI_TURN, SINGLE_TURN, ListOf, Object, Shape, object_shape
 from goldenspec.model import AnyGolden, ToolCall
 
+CONFLICT_KEY = "merge_conflict"  # the unknown key with which `merge` marks a golden's versions
+
 
 class Roles(NamedTuple):
     """The names of the fields that say what a golden asks, and what should come of it."""

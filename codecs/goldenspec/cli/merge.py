@@ -1,0 +1,69 @@
+"""`goldenspec merge`, and its conflicts as text."""
+
+import sys
+
+import click
+import msgspec
+from msgspec import UNSET
+
+from goldenspec.cli.options import formula_guard_option, read_options
+from goldenspec.cli.settings import settings
+from goldenspec.cli.terminal import plural, safe, say_wrapped, shorten, style
+from goldenspec.core import ReadKeywords
+from goldenspec.ops import merge as merging
+from goldenspec.ops.fields import CONFLICT_KEY
+
+_MOST_SHOWN = 20
+_LONGEST_VALUE = 200
+
+
+@click.command()
+@click.argument("base")
+@click.argument("ours")
+@click.argument("theirs")
+@click.option("--name", metavar="PATH", help="The dataset's own name, which tells the format.")
+@formula_guard_option
+@read_options
+def merge(
+    base: str,
+    ours: str,
+    theirs: str,
+    name: str | None,
+    formula_guard: bool | None,
+    read: ReadKeywords,
+) -> None:
+    """Merge two versions of a dataset, by golden and by field.
+
+    Brings the changes from BASE to THEIRS into OURS, which is replaced. Exits with 1 if there are
+    conflicts. After goldenspec init, git runs this for you.
+
+    \b
+    Examples:
+      goldenspec merge sent.csv goldens.csv returned.csv
+    """
+    guard = settings().chosen_guard if formula_guard is None else formula_guard
+    merged = merging.merge(base, ours, theirs, name=name, guard_formulas=guard, **read)
+    file = safe(name or ours)
+    if merged.fallback:
+        outcome = "merged its lines" if merged.clean else "could not merge it either"
+        say_wrapped(f"{file}: not merged by golden, and git {outcome}. The reason:", err=True)
+        say_wrapped(f"    {safe(merged.fallback)}", err=True)
+    for conflict in merged.conflicts[:_MOST_SHOWN]:
+        _print_conflict(file, conflict)
+    if merged.conflicts:
+        say_wrapped(
+            f"{plural(len(merged.conflicts), 'conflict')}. In {file}, each version is marked with "
+            f"{CONFLICT_KEY}. Delete those that you do not want, and the mark from the others.",
+            err=True,
+        )
+    sys.exit(int(not merged.clean))
+
+
+def _print_conflict(file: str, conflict: merging.Conflict) -> None:
+    what = ": ".join(filter(None, (conflict.golden, conflict.path, conflict.reason)))
+    say_wrapped(f"{file}: {style('conflict', 'red', bold=True)} in {safe(what)}", err=True)
+    for side in ("base", "ours", "theirs") if conflict.path else ():
+        value = getattr(conflict, side)
+        text = "(none)" if value is UNSET else msgspec.json.encode(value).decode()
+        shown = shorten(safe(text[: 2 * _LONGEST_VALUE]), _LONGEST_VALUE)
+        say_wrapped(f"    {side + ':':7} {shown}", err=True, indent=" " * 12)
