@@ -5,6 +5,7 @@ from collections import Counter
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
 import goldenspec as gs
 from goldenspec import ConversationalGolden, Golden, Persona, Turn, strategies
@@ -233,3 +234,13 @@ def test_a_missing_file_changes_nothing(tmp_path, jsonl):
     with pytest.raises(FileNotFoundError):
         gs.merge(ours, ours, tmp_path / "missing.jsonl")
     assert gs.load(ours) == [Golden("a")]
+
+
+@settings(max_examples=25)
+@given(st.sampled_from([strategies.goldens, strategies.conversational_goldens]), st.data())
+def test_any_edit_merges_with_an_edit_of_another_field(kind, data):
+    base, edited, other = (replace(data.draw(kind()), id="1", comments=None) for _ in range(3))
+    noted = replace(base, comments="ok")
+    assert_same(merged([base], [edited], [noted])[0], [replace(edited, comments="ok")])
+    goldens, conflicts = merged([base], [edited], [other])
+    assert len(goldens) == (2 if conflicts else 1)

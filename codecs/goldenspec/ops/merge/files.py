@@ -21,6 +21,7 @@ from goldenspec.ops.sources import Source
 from goldenspec.problems import DatasetError, MissingExtra, Problem
 
 _Path = str | os.PathLike[str]
+_LARGEST_FOR_LINES = 2**25  # bytes; git holds all three files in memory
 _MOST_CONFLICTS = 127  # git merge-file counts its conflicts up to this, and fails with more
 
 
@@ -85,7 +86,8 @@ def _merge_goldens(
         scratch = cleanup.enter_context(TemporaryFile())
         dataset = DatasetMerge(_index(base), _index(ours), _index(theirs), scratch)
         format, compression = sources[1].format, sources[1].compression
-        if not all(canonical) and format.is_text and not compression:
+        is_small = os.path.getsize(paths[1]) <= _LARGEST_FOR_LINES
+        if not all(canonical) and format.is_text and not compression and is_small:
             # People's own quoting and spacing stay, if a merge of the lines means the same.
             with _lines_if_equal(paths, name, options, dataset.goldens()) as lines:
                 if lines:
