@@ -5,7 +5,9 @@ from typing import Any, NamedTuple
 import msgspec
 from msgspec import UNSET, UnsetType
 
-from goldenspec.io import from_dicts, to_dict
+from goldenspec.formats import read_dicts
+from goldenspec.io import InMemory, Reading, to_dict
+from goldenspec.layouts import OWN_LAYOUT
 from goldenspec.model import AnyGolden, JsonValue
 from goldenspec.ops.fields import CONFLICT_KEY, question_field, question_of
 from goldenspec.ops.merge.values import Clash, ValueMerge
@@ -13,11 +15,7 @@ from goldenspec.problems import DatasetError, format_path, show
 
 _SIDES = ("ours", "theirs")
 # Fields that are only a collection of entries, so that an absent one is as good as an empty one.
-_COLLECTIONS: dict[str, type] = {
-    "additional_metadata": dict,
-    "custom_column_key_values": dict,
-    "expected_labels": dict,
-}
+_COLLECTIONS = ("additional_metadata", "custom_column_key_values", "expected_labels")
 
 
 class Conflict(msgspec.Struct, frozen=True):
@@ -46,15 +44,12 @@ def merge_golden(
         deleter, editor = _SIDES if ours is None else _SIDES[::-1]
         return whole_conflict(f"deleted in {deleter} and edited in {editor}", base, ours, theirs)
     records = [_record(golden) for golden in (base, ours, theirs)]
-    for field, empty in _COLLECTIONS.items():
-        if base and sum(field in record for record in records) == 2:
-            records = [{field: empty()} | record for record in records]
     try:
         first = ValueMerge()
-        goldens = [_golden(first, records, ours, theirs)]
+        goldens = [_golden(first, records, type(ours))]
         if not first.clashes:
             return Outcome(goldens, [])
-        goldens.append(_golden(ValueMerge(preferred=1), records, ours, theirs))
+        goldens.append(_golden(ValueMerge(preferred=1), records, type(ours)))
     except DatasetError:
         return whole_conflict("the two edits together are not valid", base, ours, theirs)
     reason = "changed in two ways" if base else "added in two ways"
@@ -82,12 +77,18 @@ def _record(golden: AnyGolden | None) -> dict[str, Any]:
     return record
 
 
-def _golden(values: ValueMerge, records: list[Any], *sides: AnyGolden) -> AnyGolden:
-    record = values.merge(records[0], records[1], records[2])
-    for field in _COLLECTIONS:
-        if record.get(field) == {} and any(getattr(side, field) is None for side in sides):
-            record = {key: value for key, value in record.items() if key != field}
-    return from_dicts([record], kind=type(sides[0]))[0]
+def _golden(values: ValueMerge, records: list[Any], kind: type[AnyGolden]) -> AnyGolden:
+    base, ours, theirs = records
+    emptied: dict[str, Any] = {
+        field: {}
+        for field in _COLLECTIONS
+        if field in base and (field in ours) != (field in theirs)
+    }
+    merged = values.merge(base, emptied | ours, emptied | theirs)
+    record = {key: value for key, value in merged.items() if value or key not in emptied}
+    source = InMemory(lambda reader: read_dicts([record], reader))
+    [batch] = Reading(source, kind=kind, layout=OWN_LAYOUT).batches(warn=False)
+    return batch.goldens[0]
 
 
 def _conflict(golden: AnyGolden, reason: str, clash: Clash) -> Conflict:
