@@ -204,6 +204,7 @@ def test_fmt_leaves_text_with_a_spaced_pipe_as_it_is(name, before, after, tmp_pa
         '{"input": "a", "name"\t \t: "x", "name": "y"}',
         '{"input": "a\\\\", "additional_metadata": {"k\\\\": 1, "k\\\\": 2}}',
         '{"input": "a", "name": null, "name": null}',
+        '{"input": "a\\u003a", "name": "x", "name": "y"}',
         '{"input": "a", "tools_called": [{"name": "t", "output": [{"k": 1, "k": 1}]}]}',
         '{"input": "a", "retrieval_context": [{"context": "c", "source": "s", "source": "t"}]}',
         '{"scenario": "a", "persona": {"characteristics": "long enough"}, "id": "1", "id": "2"}',

@@ -9,7 +9,7 @@ from typing import Any
 import msgspec
 
 from goldenspec.core.batch import Location
-from goldenspec.core.columns import Column, flatten, of_type
+from goldenspec.core.columns import Column, flatten
 from goldenspec.core.limits import MAX_DEPTH, TOO_DEEP
 from goldenspec.problems import Path, show
 
@@ -31,16 +31,19 @@ class _Level:
     def of(self, kind: type) -> Column:
         if kind not in self.types:
             return []
-        return self.values if len(self.types) == 1 else of_type(kind, self.values)
+        if len(self.types) == 1:
+            return self.values
+        return [value for value in self.values if type(value) is kind]
 
 
-def measure(values: Column) -> tuple[int, int]:
-    """How many keys there are in these parsed values, and how deep their containers go."""
-    keys = depth = 0
+def measure(values: Column) -> tuple[int, int, list[Column]]:
+    """How many keys these parsed values have, how deep their containers go, and their texts."""
+    keys, depth, texts = 0, 0, []
     for level in _levels(values):
         keys += sum(map(len, level.dicts))
         depth += not level.types.isdisjoint((list, dict))
-    return keys, depth
+        texts.append(level.of(str))
+    return keys, depth, texts
 
 
 def check_depth(shape: Any, values: Column, at: Location) -> Column:
@@ -52,25 +55,34 @@ def check_depth(shape: Any, values: Column, at: Location) -> Column:
 
 def check_writable(shape: Any, values: Column, at: Location) -> Column:
     """For values that came from Python, which msgspec would silently null or convert."""
-    for depth, level in enumerate(_levels(values, may_share=True), at.depth + 1):
-        if depth > MAX_DEPTH or not _is_plain(level):
-            _report_faults(values, at)
-            break
+    levels = enumerate(_levels(values, may_share=True), at.depth + 1)
+    if not (
+        all(d <= MAX_DEPTH and _has_json_types(level) for d, level in levels) and _packs(values)
+    ):
+        _report_faults(values, at)
     return values
 
 
 def is_encodable(texts: Column) -> bool:
     """Whether none of these texts has a lone surrogate."""
+    return all(map(str.isascii, texts)) or _packs(texts)
+
+
+def _packs(values: Column) -> bool:
+    """A quick test for lone surrogates, which also fails for an integer beyond 64 bits.
+
+    It leaves the UTF-8 cached on each str, where the JSON encoder finds it.
+    """
     try:
-        # This leaves the UTF-8 cached on each str, where the JSON encoder finds it.
-        return all(map(str.isascii, texts)) or bool(msgspec.msgpack.encode(texts))
-    except UnicodeEncodeError:
+        msgspec.msgpack.encode(values)
+    except (UnicodeEncodeError, OverflowError):
         return False
+    return True
 
 
 def first_fault(value: Any, depth: int = 1) -> Fault | None:
     if not isinstance(value, list | dict):
-        return None if _is_plain(_Level([value])) else ("unwritable", (), _why_not_json(value))
+        return None if _is_json_scalar(value) else ("unwritable", (), _why_not_json(value))
     if depth > MAX_DEPTH:
         return "too-deep", (), TOO_DEEP
     for step, item in value.items() if isinstance(value, dict) else enumerate(value):
@@ -98,17 +110,20 @@ def _each_once(containers: Column) -> Column:
     return list({id(container): container for container in containers}.values())
 
 
-def _is_plain(level: _Level) -> bool:
-    keys, integers = list(set[Any]().union(*level.dicts)), level.of(int)
+def _has_json_types(level: _Level) -> bool:
     return (
         level.types <= _JSON_TYPES
-        and set(map(type, keys)) <= {str}
-        and is_encodable(keys)
-        and is_encodable(level.of(str))
+        and set(map(type, set[Any]().union(*level.dicts))) <= {str}
         and all(map(isfinite, level.of(float)))
-        and (not integers or _READABLE_INTEGERS.start <= min(integers))
-        and (not integers or max(integers) < _READABLE_INTEGERS.stop)
     )
+
+
+def _is_json_scalar(value: Any) -> bool:
+    if type(value) is int:
+        return value in _READABLE_INTEGERS
+    if type(value) is str:
+        return is_encodable([value])
+    return _has_json_types(_Level([value]))
 
 
 def _why_not_json(value: Any) -> str:

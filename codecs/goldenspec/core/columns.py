@@ -3,8 +3,8 @@
 from collections import deque
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import reduce
-from itertools import accumulate, pairwise, repeat
-from operator import attrgetter, iadd
+from itertools import accumulate, compress, count, pairwise, repeat
+from operator import attrgetter, iadd, is_
 from types import NoneType
 from typing import Any
 
@@ -45,8 +45,8 @@ def apply_by_type(
             continue
         if len(kinds) == 1:
             return rule(shape, values, at)
-        indices = [index for index, value in enumerate(values) if type(value) is kind]
-        part = [values[index] for index in indices]
+        chosen = list(map(is_, map(type, values), repeat(kind)))
+        indices, part = list(compress(count(), chosen)), list(compress(values, chosen))
         if (changed := rule(shape, part, at.only(indices))) is not part:
             result = scatter(changed, indices, list(values) if result is values else result)
     return result

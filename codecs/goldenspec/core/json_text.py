@@ -27,8 +27,6 @@ REPEATED_KEY_MESSAGE = "this key stands twice in one object; remove or rename on
 
 _STRING_OR_NAN = re.compile(rb'("[^"\\]*+(?:\\.[^"\\]*+)*(?:"|\\?\Z))|NaN', re.DOTALL)
 _STRING_OR_WORD = re.compile(r'"[^"\\]*+(?:\\.[^"\\]*+)*"|(-?Infinity)', re.DOTALL)
-# A key's colon follows a closing quote, perhaps after whitespace. These colons surely do not.
-_COLON_IN_TEXT = re.compile(rb':(?:(?<!":)(?<!["\s]\s:)|(?<=[^\\]\\":))')
 _ESCAPED_COLON = re.compile(rb"\\u003[aA]")
 
 # The standard parser is slower, but it gives offsets and sees both values of a repeated key.
@@ -47,17 +45,18 @@ def replace_nan(text: bytes, replacement: bytes = b"null") -> bytes:
     return _STRING_OR_NAN.sub(lambda match: match[1] or replacement, text)
 
 
-def most_keys(text: bytes, expected: int) -> int:
-    """No fewer than the keys in this valid JSON. A count of `expected` ends the search early."""
-    colons = len(text) - len(text.replace(b":", b""))  # by memchr: faster than count()
-    return colons if colons == expected else colons - len(_COLON_IN_TEXT.findall(text))
+def count_colons(text: bytes) -> int:
+    return len(text) - len(text.replace(b":", b""))  # by memchr: faster than count()
+
+
+def has_escaped_colon(text: bytes) -> bool:
+    """A colon that is written as an escape would make up for the one of a repeated key."""
+    return b"\\" in text and _ESCAPED_COLON.search(text) is not None
 
 
 def may_repeat_keys(text: bytes, parsed: Any) -> bool:
     """A repeated key leaves the parsed value with fewer colons than its text."""
-    if text.count(b":") != encode(parsed).count(b":"):
-        return True
-    return b"\\" in text and _ESCAPED_COLON.search(text) is not None
+    return count_colons(text) != count_colons(encode(parsed)) or has_escaped_colon(text)
 
 
 def repeated_keys(text: bytes) -> list[Path]:

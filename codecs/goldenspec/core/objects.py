@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Callable, Iterator
-from itertools import islice
+from functools import cache
+from itertools import islice, repeat, takewhile
 from types import NoneType
 from typing import Any
 
@@ -59,27 +60,50 @@ def build_objects(
     shape: Object, columns: dict[str, Column], size: int, description_at: Location
 ) -> Column:
     """Model objects from columns that have been read. A persona conflict is reported."""
-    required = [name for name, field in shape.fields.items() if field.required]
     model: Any = shape.model
-    if not required:
-        objects = [model() for _ in range(size)]
-    elif tuple(required) == model.__match_args__[: len(required)]:
-        objects = list(map(model, *(columns[name] for name in required)))
-    else:  # a subclass may have a required field that is passed by keyword
-        rows = zip(*(columns[name] for name in required), strict=True)
-        objects = [model(**dict(zip(required, row, strict=True))) for row in rows]
-    for name, values in columns.items():
-        if name in required or is_absent(values):
-            continue
-        if shape.has_defaults:
-            values = list(map(_either, values, getter(name)(objects)))
-        set_all(objects, name, values)
+    columns = {
+        name: c for name, c in columns.items() if shape.fields[name].required or not is_absent(c)
+    }
+    if shape.has_defaults or not _leading_fields(shape):
+        objects = _build_by_keyword(shape, columns, size)
+    else:
+        leading = _leading_fields(shape)
+        used = 1 + max(index for index, name in enumerate(leading) if name in columns)
+        objects = list(map(model, *(columns.pop(name, repeat(None)) for name in leading[:used])))
+        for name, values in columns.items():
+            set_all(objects, name, values)
     if shape.kind is MULTI_TURN:
         reconcile_personas(objects, description_at)
     return objects
 
 
+@cache
+def _leading_fields(shape: Object) -> tuple[str, ...]:
+    """The fields to pass by position, which is fastest, if they include the required ones."""
+    # The constructor would raise on a persona that differs from the description.
+    names = tuple(takewhile(lambda name: name != "persona", shape.model.__match_args__))
+    required = {name for name, field in shape.fields.items() if field.required}
+    return names if required and required <= set(names) else ()
+
+
+def _build_by_keyword(shape: Object, columns: dict[str, Column], size: int) -> Column:
+    model: Any = shape.model
+    required = [name for name, field in shape.fields.items() if field.required]
+    objects = [model(**{name: columns[name][row] for name in required}) for row in range(size)]
+    for name, values in columns.items():
+        if name not in required:  # where a value is absent, the class's default stays
+            set_all(objects, name, map(_either, values, getter(name)(objects)))
+    return objects
+
+
 def reconcile_personas(goldens: list[ConversationalGolden], at: Location) -> None:
+    descriptions = getter("user_description")(goldens)
+    personas = getter("persona")(goldens)
+    if is_absent(personas) and set(map(type, descriptions)) <= {str}:
+        set_all(goldens, "persona", map(Persona, descriptions))
+        return
+    if descriptions == [getattr(persona, "characteristics", None) for persona in personas]:
+        return
     for index, golden in enumerate(goldens):
         persona, description = golden.persona, golden.user_description
         if isinstance(description, str | NoneType) and (

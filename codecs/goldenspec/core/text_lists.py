@@ -1,12 +1,12 @@
 """Lists and sourced chunks that are held in text, as DeepEval holds them (SPEC.md section 3)."""
 
 import re
-from itertools import pairwise
+from itertools import pairwise, repeat
 from typing import Any
 
 from goldenspec.core import embedded
 from goldenspec.core.batch import Location
-from goldenspec.core.columns import Column, getter
+from goldenspec.core.columns import Column, flatten, getter, of_type
 from goldenspec.core.limits import TOO_DEEP
 from goldenspec.core.options import LIST_DELIMITER
 from goldenspec.core.shapes import Chunk, ListOf, normalize_key
@@ -77,6 +77,9 @@ def _split_before_markers(shape: ListOf, text: str) -> list[str]:
 def _report_doubtful_pipes(lists: Column, explained: set[int], at: Location) -> None:
     """A | may separate items, or belong to a shell command or a sentence."""
     if at.batch.joins_lists:
+        pieces = of_type(str, flatten(lists))
+        if not any(map(str.startswith, pieces, repeat(" "))):
+            return
         code, message, is_doubtful = "spaced-pipe", _SPACED_PIPE, _has_spaced_pipe
     else:
         code, message, is_doubtful = "unsplit-pipe", _UNSPLIT_PIPE, _has_pipe
@@ -154,10 +157,14 @@ def read_marker(text: str) -> RetrievedContextData | str:
 
 
 def read_markers(shape: Chunk, texts: Column, at: Location) -> Column:
-    if not may_hold_markers(texts):
+    # Searching for one character is many times faster than searching for a word.
+    suspects = [index for index, text in enumerate(texts) if "=" in text]
+    if not suspects:
         return texts
-    chunks = list(map(read_marker, texts))
-    broken = (i for i, chunk in enumerate(chunks) if type(chunk) is str and has_marker_key(chunk))
+    chunks = list(texts)
+    for index in suspects:
+        chunks[index] = read_marker(texts[index])
+    broken = (i for i in suspects if chunks[i] is texts[i] and has_marker_key(texts[i]))
     message = (
         "this is read as plain text, not as a chunk with a source; a marker is "
         "deepeval_source=S,deepeval_context=C, with no spaces"

@@ -6,7 +6,7 @@ DeepEval's files, which have explicit nulls, lists joined into text, and `inputP
 
 from collections.abc import Callable, Iterator
 from functools import cache
-from typing import Any, Literal
+from typing import Any
 
 import msgspec
 from msgspec import UNSET
@@ -25,7 +25,7 @@ from goldenspec.core.columns import (
     regroup,
     set_all,
 )
-from goldenspec.core.json_text import PARSE_ERRORS, encode_lines, most_keys
+from goldenspec.core.json_text import PARSE_ERRORS, count_colons, has_escaped_colon
 from goldenspec.core.limits import MAX_DEPTH
 from goldenspec.core.objects import build_objects
 from goldenspec.core.shapes import (
@@ -45,10 +45,6 @@ from goldenspec.model import RetrievedContextData, ToolCall
 
 Decode = Callable[[Any], Column]  # decodes all the values as a type, or raises PARSE_ERRORS
 
-# The fields of a model object to take: those that the first objects use, all of them, or, where
-# keys need no counting, just those that may need finishing.
-Scope = Literal["sampled", "all", "nested"]
-
 _SCALARS = (Text, Number, Flag)
 _SAMPLE = 4  # the objects that suggest which fields a batch uses
 _START = 2**13  # the bytes in which an explicit null suggests a file of DeepEval's
@@ -61,30 +57,24 @@ def decode_typed(shapes: list[Shape], decode: Decode, text: bytes | None) -> "Ty
             values = decode(annotation)
         except PARSE_ERRORS:
             continue
-        if text is None or _is_as_we_write(values, text):
-            typed = Typed(shape, values, "nested")
-            typed.keys_are_distinct = True
-            return typed
-        return _counted(shape, values, text)
+        return (
+            Typed(shape, values, sampled=False) if text is None else _counted(shape, values, text)
+        )
     return None
 
 
-def _is_as_we_write(values: Column, text: bytes) -> bool:
-    """The cheapest proof that no key is repeated. A few values are tried first."""
-    first = encode_lines(values[:_SAMPLE])
-    return text.startswith(first) and text == encode_lines(values)
-
-
 def _counted(shape: Shape, values: Column, text: bytes) -> "Typed":
-    """Count the keys of the values and of their text. Equal counts rule out a repeated key."""
-    if isinstance(shape, Object) and shape.has_defaults:  # a default would be counted as a key
-        return Typed(shape, values, "all")
-    # If the fields of the first objects account for every key, the others need no check.
-    typed = Typed(shape, values, "sampled")
-    most = most_keys(text, typed.key_count)
-    if typed.key_count != most:
-        typed = Typed(shape, values, "all")
-    typed.keys_are_distinct = typed.key_count == most
+    """Every key has a colon. If the values account for all the colons, no key was repeated."""
+    colons = count_colons(text)
+    # If the fields of the first objects already account for them, no other field is in use.
+    for sampled in (True, False):
+        typed = Typed(shape, values, sampled=sampled)
+        if typed.key_count == colons or (
+            typed.key_count + typed.colons_in_texts() == colons and not has_escaped_colon(text)
+        ):
+            typed.keys_are_distinct = typed.is_countable
+            if typed.is_countable:
+                break
     return typed
 
 
@@ -117,83 +107,89 @@ def _deepeval_annotation(shape: Shape) -> Any:
     )
 
 
-@cache
-def _nested_fields(shape: Object) -> tuple[str, ...]:
-    """The fields that may hold a chunk, an object or a value of any depth."""
-
-    def is_flat(shape: Shape) -> bool:
-        return isinstance(shape.item if isinstance(shape, ListOf) else shape, _SCALARS)
-
-    return tuple(name for name, field in shape.fields.items() if not is_flat(field.shape))
-
-
 class Typed:
     """A column of decoded values, with those inside them as columns of their own.
 
-    msgspec keeps the last of two equal keys without a word. So the keys are counted here: if the
-    text has no more than `key_count`, none is repeated.
+    msgspec keeps the last of two equal keys without a word, so the keys are counted here. If it
+    is `sampled`, it has only the fields that the first few objects use.
     """
 
-    def __init__(self, shape: Shape, values: Column, scope: Scope) -> None:
+    def __init__(self, shape: Shape, values: Column, *, sampled: bool) -> None:
         self.shape = shape
         self.values = values
         self.key_count = 0
+        self.is_countable = True  # false if a class has filled in values that the text lacks
         self.keys_are_distinct = False  # whether the count has proved it
         self._depth = 0  # of a value that may be anything
+        self._texts: list[Column] = []  # columns of text and None
         self._items: Typed | None = None
         self._objects: Column = []
         self._columns: dict[str, Column] = {}
         self._fields: dict[str, Typed] = {}  # those of the columns that hold more than scalars
         match shape:
-            case AnyValue() | MapOf():
-                self.key_count, self._depth = measure(values)
-            case ListOf(item=item) if not isinstance(item, _SCALARS):
-                self._items = Typed(item, flatten(of_type(list, values)), scope)
-                self.key_count = self._items.key_count
-            case Chunk(sourced=sourced):
-                self._take_apart(sourced, of_type(RetrievedContextData, values), scope)
             case Object():
-                self._take_apart(shape, list(filter(None, values)), scope)
+                self._take_apart(shape, list(filter(None, values)), sampled)
+            case ListOf(item=item):
+                self._texts = [of_type(str, values)]
+                self._items = self._inside(item, flatten(of_type(list, values)), sampled)
+            case Chunk(sourced=sourced):
+                self._texts = [texts := of_type(str, values)]
+                if len(texts) < len(values):
+                    self._take_apart(sourced, of_type(RetrievedContextData, values), sampled)
+            case _:
+                self.key_count, self._depth, self._texts = measure(values)
 
-    def _take_apart(self, shape: Object, objects: Column, scope: Scope) -> None:
+    def colons_in_texts(self) -> int:
+        inner = [*self._fields.values(), *filter(None, [self._items])]
+        return sum(map(Typed.colons_in_texts, inner)) + sum(
+            sum([text.count(":") for text in column if text and ":" in text])
+            for column in self._texts
+        )
+
+    def _inside(self, shape: Shape, values: Column, sampled: bool) -> "Typed | None":
+        """Count in the values of a field or of the items. Scalars need nothing more."""
+        if isinstance(shape, Text) and not shape.choices:
+            self._texts.append(values)
+        if isinstance(shape, _SCALARS):
+            return None
+        inner = Typed(shape, values, sampled=sampled)
+        self.key_count += inner.key_count
+        self.is_countable &= inner.is_countable
+        return inner
+
+    def _take_apart(self, shape: Object, objects: Column, sampled: bool) -> None:
         self._objects = objects
         if not objects:
             return
         if type(objects[0]) is shape.model:
-            self._columns = self._model_columns(shape, scope)
+            self._columns = self._model_columns(shape, sampled)
         else:
-            self._columns = self._deepeval_columns()
+            self._columns = self._deepeval_columns(shape)
         for name, values in self._columns.items():
-            if not isinstance(inner := shape.fields[name].shape, _SCALARS):
-                self._fields[name] = Typed(inner, values, scope)
-                self.key_count += self._fields[name].key_count
+            if inner := self._inside(shape.fields[name].shape, values, sampled):
+                self._fields[name] = inner
 
-    def _model_columns(self, shape: Object, scope: Scope) -> dict[str, Column]:
+    def _model_columns(self, shape: Object, sampled: bool) -> dict[str, Column]:
         objects = self._objects
-        if scope == "nested":
-            return columns_of(objects, _nested_fields(shape))
-        sampled = scope == "sampled"
         columns = columns_of(objects[:_SAMPLE] if sampled else objects)
         del columns["extra"]
         if sampled and len(objects) > _SAMPLE:
             columns = {name: getter(name)(objects) for name in columns}
         for name, values in columns.items():
-            self.key_count += len(values) - (
-                0 if shape.fields[name].required else values.count(None)
+            absent = 0 if shape.fields[name].required else values.count(None)
+            self.key_count += len(values) - absent
+        self.is_countable = not shape.has_defaults
+        if shape.kind is MULTI_TURN and "persona" in columns:  # the model makes either of the two
+            self.is_countable &= not any(
+                g.persona and g.persona.characteristics is g.user_description for g in objects
             )
-        if shape.kind is MULTI_TURN and "persona" in columns:
-            # The model makes either of these from the other, which adds up to two keys.
-            made = [
-                g for g in objects if g.persona and g.persona.characteristics is g.user_description
-            ]
-            self.key_count -= 2 * len(made)
         return columns
 
-    def _deepeval_columns(self) -> dict[str, Column]:
+    def _deepeval_columns(self, shape: Object) -> dict[str, Column]:
         columns = {}
-        self.key_count += len(self._objects) * len(self._objects[0].__struct_fields__)
+        self.key_count += len(self._objects) * len(shape.fields)  # a null is a key too
         for name, values in columns_of(self._objects).items():
-            missing = values.count(UNSET)
+            missing = 0 if shape.fields[name].required else values.count(UNSET)
             self.key_count -= missing
             if missing == len(values):
                 continue
