@@ -44,6 +44,8 @@ class RecordReader:
         self.joins_lists = False  # a fact of the format: whether | separates items in text
         self.keeps_spaced_text = False  # for fmt, which leaves text with " | " as it is
         self.checks_keys = report.detailed or not options.last_key_wins
+        # Whether a record may be located after its batch is handed on, which means counting lines.
+        self.locates_later = report.detailed
         self.total_row: Problem | None = None  # a warning that holds if no record follows
 
     def start(self, locator: Locator) -> Batch:

@@ -73,7 +73,7 @@ class Window:
         # Counting lines takes up to a fifth of a load, and only a problem needs it. So where the
         # bytes can be read again, the sizes that were skipped are all that is kept.
         rereadable = isinstance(stream, io.BytesIO | io.BufferedReader) and stream.seekable()
-        self._counts_late = rereadable and is_utf8 and not self.report.detailed
+        self._counts_late = rereadable and is_utf8 and not reader.locates_later
         self._uncounted: list[int] = []
         self._offset = stream.tell() if rereadable else 0
         self.fill()
@@ -96,7 +96,7 @@ class Window:
         return self._cursor
 
     def later_cursor(self) -> Callable[[], Cursor]:
-        """A function for the present cursor. Unless the pass is detailed, call before `consume`."""
+        """A function for the present cursor. Unless the reader `locates_later`, call before `consume`."""
         if self._counts_late:
             return lambda: self.cursor
         cursor = self._cursor
