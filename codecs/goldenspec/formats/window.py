@@ -96,7 +96,7 @@ class Window:
         return self._cursor
 
     def later_cursor(self) -> Callable[[], Cursor]:
-        """A function for the present cursor. Unless the reader `locates_later`, call before `consume`."""
+        """Gives the present cursor. Unless the reader `locates_later`, call it before `consume`."""
         if self._counts_late:
             return lambda: self.cursor
         cursor = self._cursor
