@@ -108,7 +108,7 @@ def validate(source: File, **options: Unpack[ReadKeywords]) -> list[Problem]:
         reading = Reading(source, detailed=True, **options)
     except DatasetError as unknown_format:
         return unknown_format.problems
-    reading.reader.locates_later = False
+    reading.reader.validates, reading.reader.locates_later = True, False
     with gc_paused(unless=reading.may_wait):
         for _ in reading.scan():
             pass

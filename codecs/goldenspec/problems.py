@@ -67,6 +67,7 @@ CODES = {
     "both-kinds": DOUBT,
     "broken-marker": DOUBT,
     "deepeval-differs": DOUBT,
+    "merge-mark": DOUBT,
     "near-miss": DOUBT,
     "service-edit": DOUBT,
     "skipped": DOUBT,

@@ -175,10 +175,12 @@ def test_a_conflict_keeps_both_versions_and_the_other_edits(tmp_path, format):
     )
     [conflict] = result.conflicts
     assert (conflict.golden, conflict.path) == ('input "q"', "expected_output")
-    goldens = gs.loads(data, format=format)
+    with pytest.warns(gs.DatasetWarning, match="merge-mark"):
+        goldens = gs.loads(data, format=format)
     assert [(g.expected_output, g.comments) for g in goldens] == [("2", "ok"), ("3", "ok")]
     problems = gs.lint(tmp_path / "ours", format=format)
     assert [p.code for p in problems if p.severity == "error"] == ["merge-conflict"] * 2
+    assert [p.code for p in gs.validate(tmp_path / "ours", format=format)] == ["merge-conflict"] * 2
 
 
 def test_blank_columns_stay(tmp_path):

@@ -11,7 +11,7 @@ from goldenspec.cli.settings import settings
 from goldenspec.cli.terminal import plural, safe, say_wrapped, shorten, style
 from goldenspec.core import ReadKeywords
 from goldenspec.ops import merge as merging
-from goldenspec.ops.fields import CONFLICT_KEY
+from goldenspec.core import CONFLICT_KEY
 
 _MOST_SHOWN = 20
 _LONGEST_VALUE = 200

@@ -6,7 +6,7 @@ Other folders use the names below, and the modules of plain helper functions tha
 from goldenspec.core import columns, embedded, json_text, limits, repair, shapes, text_lists
 from goldenspec.core.any_values import check_writable, is_encodable
 from goldenspec.core.batch import Batch, Location, Locator, Position
-from goldenspec.core.decode import RecordReader
+from goldenspec.core.decode import CONFLICT_KEY, RecordReader
 from goldenspec.core.encode import EncodedBatch, RecordWriter, as_standard
 from goldenspec.core.frames import ColumnFrame, DictFrame, Frame
 from goldenspec.core.gc_pause import gc_paused
@@ -26,6 +26,7 @@ from goldenspec.core.report import LISTED_APART, Report, Unreadable, summarize
 from goldenspec.core.scalars import fits
 
 __all__ = [
+    "CONFLICT_KEY",
     "EXTRA_PREFIX",
     "LISTED_APART",
     "LIST_DELIMITER",

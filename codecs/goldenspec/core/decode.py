@@ -20,6 +20,7 @@ from goldenspec.core.shapes import (
 from goldenspec.core.typed import Decode, Typed, decode_typed
 from goldenspec.problems import Problem, show
 
+CONFLICT_KEY = "merge_conflict"  # the unknown key with which `merge` marks a golden's versions
 _LABEL_ADVICE = "if the scenario is only a label, use --map extra.label=scenario"
 
 
@@ -46,6 +47,7 @@ class RecordReader:
         self.checks_keys = report.detailed or not options.last_key_wins
         # Whether a record may be located after its batch is handed on, which means counting lines.
         self.locates_later = report.detailed
+        self.validates = False  # if so, a merge's mark is an error; others may read on to resolve it
         self.total_row: Problem | None = None  # a warning that holds if no record follows
 
     def start(self, locator: Locator) -> Batch:
@@ -101,6 +103,11 @@ class RecordReader:
         frame = self.layout.read(frame, batch)
         keys = frame.keys()
         kind = self._check_kinds(batch, frame, keys)
+        if CONFLICT_KEY in keys:
+            marked = (row for row, mark in enumerate(frame.peek(CONFLICT_KEY)) if mark)
+            message = "a merge left this version to be chosen; delete the golden, or this mark"
+            code = "merge-conflict" if self.validates else "merge-mark"
+            batch.records.key(CONFLICT_KEY).report(code, marked, message)
         return self._finish(
             batch, read_frame(self._asked_for or kind, frame, keys, batch.records, repair.read)
         )

@@ -13,7 +13,7 @@ from goldenspec.core.columns import Column, flatten, getter
 from goldenspec.core.shapes import Object, is_joinable, normalize_key
 from goldenspec.lints.requirements import Requirement
 from goldenspec.model import AnyGolden, Model
-from goldenspec.ops.fields import CONFLICT_KEY, ROLES, chunk_texts, columns
+from goldenspec.ops.fields import ROLES, chunk_texts, columns
 from goldenspec.problems import Path, show, show_all
 
 # DeepEval looks the name up in its own process, and then tries it as a URL or a path.
@@ -80,10 +80,6 @@ def placeholder(batch: ValidBatch) -> None:
 
 
 def merge_conflict(batch: ValidBatch) -> None:
-    if CONFLICT_KEY.encode() in batch.jsonl:
-        marked = (i for i, golden in enumerate(batch.goldens) if golden.extra.get(CONFLICT_KEY))
-        message = "a merge left this version to be chosen; delete the golden, or this mark"
-        batch.at.key(CONFLICT_KEY).report("merge-conflict", marked, message)
     if _GIT_MARKER.encode() in batch.jsonl:  # in a table, git's marker can read as a row
         questions = getter(ROLES[batch.kind].question)(batch.goldens)
         marked = (i for i, text in enumerate(questions) if text == _GIT_MARKER)

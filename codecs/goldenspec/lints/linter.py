@@ -123,6 +123,7 @@ class Linter:
     def check(self, source: Dataset, overlaps: Overlaps) -> list[Problem]:
         """The dataset's own problems. It is the one that `overlaps` has kept last."""
         reading = source.reading()
+        reading.reader.validates = True
         records: list[Any] = []  # kept only for a schema of the whole dataset
         valid = 0
         with closing(Duplicates()) as duplicates:

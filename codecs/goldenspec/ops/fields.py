@@ -9,7 +9,7 @@ from goldenspec.core.columns import Column, flatten, getter, is_absent
 from goldenspec.core.shapes import MULTI_TURN, SINGLE_TURN, ListOf, Object, Shape, object_shape
 from goldenspec.model import AnyGolden, ToolCall
 
-CONFLICT_KEY = "merge_conflict"  # the unknown key with which `merge` marks a golden's versions
+
 
 
 class Roles(NamedTuple):
