@@ -76,7 +76,7 @@ def diff(
     changes = _compare((files[0], None), (files[1], None), read, ignore_order)
     if output == "full" and changes:
         _print_names(*files)
-    _print(changes, files, output)
+    print_changes(changes, files, output)
     sys.exit(int(bool(changes)))
 
 
@@ -110,7 +110,7 @@ def _run_for_git(
         report_failure(error)
         say_wrapped("Cannot compare the goldens; for the text, use git diff --no-ext-diff.")
     else:
-        _print(changes, names, output)
+        print_changes(changes, names, output)
 
 
 def _compare(old: _Side, new: _Side, read: ReadKeywords, ignore_order: bool) -> list[Change]:
@@ -126,7 +126,7 @@ def _compare(old: _Side, new: _Side, read: ReadKeywords, ignore_order: bool) -> 
         return compare(sides[0], sides[1], ignore_order=ignore_order)
 
 
-def _print(changes: list[Change], names: tuple[str, ...], output: str) -> None:
+def print_changes(changes: list[Change], names: tuple[str, ...], output: str) -> None:
     if output == "json":
         plain = _json_changes(changes)
         say_json({"old": names[0], "new": names[1], **_tally(changes), "changes": plain})

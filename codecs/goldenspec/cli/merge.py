@@ -9,9 +9,8 @@ from msgspec import UNSET
 from goldenspec.cli.options import formula_guard_option, read_options
 from goldenspec.cli.settings import settings
 from goldenspec.cli.terminal import plural, safe, say_wrapped, shorten, style
-from goldenspec.core import ReadKeywords
+from goldenspec.core import CONFLICT_KEY, ReadKeywords
 from goldenspec.ops import merge as merging
-from goldenspec.core import CONFLICT_KEY
 
 _MOST_SHOWN = 20
 _LONGEST_VALUE = 200

@@ -2,7 +2,7 @@
 
 import click
 
-from goldenspec.cli.diff import _print
+from goldenspec.cli.diff import print_changes
 from goldenspec.cli.options import (
     formula_guard_option,
     output_option,
@@ -68,6 +68,6 @@ def update(
             guard_formulas=settings().chosen_guard if formula_guard is None else formula_guard,
             **read,
         )
-    _print(made, (dataset, dataset), output)
+    print_changes(made, (dataset, dataset), output)
     if output == "full" and made:
         say(f"{'Would update' if dry_run else 'Updated'} {safe(dataset)}")

@@ -47,7 +47,9 @@ class RecordReader:
         self.checks_keys = report.detailed or not options.last_key_wins
         # Whether a record may be located after its batch is handed on, which means counting lines.
         self.locates_later = report.detailed
-        self.validates = False  # if so, a merge's mark is an error; others may read on to resolve it
+        self.validates = (
+            False  # if so, a merge's mark is an error; others may read on to resolve it
+        )
         self.total_row: Problem | None = None  # a warning that holds if no record follows
 
     def start(self, locator: Locator) -> Batch:

@@ -12,6 +12,7 @@ from goldenspec.formats.json.records import read_dicts
 from goldenspec.formats.registry import (
     COMPRESSIONS,
     FORMATS,
+    BinaryCodec,
     Comparison,
     TableCodec,
     identify,
@@ -30,6 +31,7 @@ from goldenspec.formats.streams import (
 __all__ = [
     "COMPRESSIONS",
     "FORMATS",
+    "BinaryCodec",
     "Comparison",
     "File",
     "Rename",

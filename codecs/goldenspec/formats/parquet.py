@@ -299,3 +299,10 @@ def _set_batch_size(file: pq.ParquetFile, rows: int) -> None:
 def _column_batches(file: pq.ParquetFile, group: int, column: int) -> Iterator[pa.RecordBatch]:
     """Read one column by its number. The public way takes a dotted name, which may match two."""
     yield from file.reader.iter_batches(_ROWS_OF_UNKNOWN_SIZE, [group], [column], use_threads=False)
+
+
+def container(stream: IO[bytes]) -> object:
+    file = pq.ParquetFile(stream)
+    schema = file.schema_arrow
+    notes = [field.metadata for field in schema]
+    return schema, schema.metadata, notes, set(file.metadata.metadata or ())

@@ -49,6 +49,14 @@ class TableCodec(Protocol):
         """A few words for each part of the file that is dropped. Changed rows are reported."""
 
 
+@runtime_checkable
+class BinaryCodec(Protocol):
+    """A format that has `rewrite_drops` may have this too, so that our own files are rewritten."""
+
+    def container(self, stream: IO[bytes]) -> object:
+        """What the file holds apart from how it is packed, for comparing it with its rewrite."""
+
+
 class Format(NamedTuple):
     """`name` is also its extension, and the name of its module in this folder."""
 

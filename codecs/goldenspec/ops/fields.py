@@ -10,8 +10,6 @@ from goldenspec.core.shapes import MULTI_TURN, SINGLE_TURN, ListOf, Object, Shap
 from goldenspec.model import AnyGolden, ToolCall
 
 
-
-
 class Roles(NamedTuple):
     """The names of the fields that say what a golden asks, and what should come of it."""
 

@@ -8,7 +8,7 @@ from typing import IO
 from msgspec.structs import replace
 
 from goldenspec.core import Batch, Report, Unreadable
-from goldenspec.formats import Comparison, TableCodec
+from goldenspec.formats import BinaryCodec, Comparison, TableCodec
 from goldenspec.ops.rounding import rounded_numbers
 from goldenspec.ops.sources import Source
 from goldenspec.problems import CODES, Path, Problem, show, show_all
@@ -62,25 +62,11 @@ def _has_our_container(source: Source, rewrite: IO[bytes]) -> bool:
 
     That changes with a library's version, and in Parquet with the size of the batches written.
     """
-    describe = {"parquet": _parquet_schema, "xlsx": _workbook_parts}.get(source.format.name)
+    codec = source.format.codec
     with source.content() as content:
-        return describe is not None and describe(content) == describe(rewrite)
-
-
-def _parquet_schema(stream: IO[bytes]) -> object:
-    import pyarrow.parquet as pq
-
-    file = pq.ParquetFile(stream)
-    schema = file.schema_arrow
-    notes = [field.metadata for field in schema]
-    return schema, schema.metadata, notes, set(file.metadata.metadata or ())
-
-
-def _workbook_parts(stream: IO[bytes]) -> object:
-    from zipfile import ZipFile
-
-    with ZipFile(stream) as archive:
-        return {part.filename: (part.file_size, part.CRC) for part in archive.infolist()}
+        return isinstance(codec, BinaryCodec) and codec.container(content) == codec.container(
+            rewrite
+        )
 
 
 def _compare_tables(

@@ -29,3 +29,10 @@ def outside_data(stream: IO[bytes]) -> str | None:
     from goldenspec.formats.xlsx.sheets import find_outside_data
 
     return find_outside_data(stream)
+
+
+def container(stream: IO[bytes]) -> object:
+    from zipfile import ZipFile
+
+    with ZipFile(stream) as archive:
+        return {part.filename: (part.file_size, part.CRC) for part in archive.infolist()}

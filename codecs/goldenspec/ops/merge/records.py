@@ -5,11 +5,11 @@ from typing import Any, NamedTuple
 import msgspec
 from msgspec import UNSET, UnsetType
 
+from goldenspec.core import CONFLICT_KEY
 from goldenspec.formats import read_dicts
 from goldenspec.io import InMemory, Reading, to_dict
 from goldenspec.layouts import OWN_LAYOUT
 from goldenspec.model import AnyGolden, JsonValue
-from goldenspec.core import CONFLICT_KEY
 from goldenspec.ops.fields import question_field, question_of
 from goldenspec.ops.merge.values import Clash, ValueMerge
 from goldenspec.problems import DatasetError, format_path, show
