@@ -1,202 +1,132 @@
-"""What is measured, and against what."""
+"""The rows of the table: what is measured, against what, and on which cases."""
 
-from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
-from pathlib import Path
-from typing import Any, NamedTuple
+from itertools import product
+from typing import NamedTuple
 
+import commands
+import library
 import peers
-from files import FORMATS, Subject, load_with_deepeval
+from deepeval.dataset import EvaluationDataset
+from engines import with_duckdb, with_polars
+from files import Case
 from measure import Process, Work
 from samples import SHAPES
 
-import goldenspec as gs
 from goldenspec import dropin
 
-Side = Callable[[Subject], Work | Process]
+Side = Callable[[Case], Work | Process]
 
-FOUR = SHAPES[:4]
-JSONS = ("json", "jsonl")
+SMALL, BULK, HUGE = 50, 100_000, 500_000
+EVERYDAY = (SMALL, 500, 5_000, 20_000)
 
 
-class Comparison(NamedTuple):
-    """`sizes` is small (50), peers (up to 20,000) or all."""
+class Row(NamedTuple):
+    """Without `theirs`, the row gives the time and peak memory of our process."""
 
     work: str
     against: str
     ours: Side
-    theirs: Side
-    formats: tuple[str, ...] = FORMATS
-    shapes: tuple[str, ...] = FOUR
-    sizes: str = "peers"
+    theirs: Side | None = None
+    formats: tuple[str, ...] = ("jsonl",)
+    shapes: tuple[str, ...] = SHAPES
+    sizes: tuple[int, ...] = EVERYDAY
+    layouts: tuple[str | None, ...] = (None,)
+
+    def cases(self, shape: str, size: int) -> list[Case]:
+        pairs = product(self.formats, self.layouts) if shape in self.shapes else ()
+        return [Case(shape, size, format, layout) for format, layout in pairs]
 
 
-def load(subject: Subject) -> Work:
-    return Work(lambda: gs.load(subject.everyday))
+def _in_our_layout(side: Side, case: Case) -> Work | Process:
+    return side(case._replace(layout=None))
 
 
-def load_from(author: str, subject: Subject) -> Work:
-    return Work(lambda: gs.load(subject.path(author)))
-
-
-def deepeval_load(author: str, subject: Subject) -> Work:
-    return Work(lambda: load_with_deepeval(subject.path(author)).goldens)
-
-
-def dataset_load(subject: Subject) -> Work:
-    return Work(lambda: load_with_deepeval(subject.path("theirs"), gs.EvaluationDataset).goldens)
-
-
-def dropin_load(subject: Subject) -> Work:
-    return Work(
-        lambda: load_with_deepeval(subject.path("theirs"), dropin.EvaluationDataset).goldens
+def _against_deepeval() -> Iterator[Row]:
+    row = partial(Row, formats=("json", "jsonl", "csv"))
+    load, dropin_load, save, dropin_save = (
+        partial(work, dataset_class)
+        for work in (library.dataset_load, library.dataset_save)
+        for dataset_class in (EvaluationDataset, dropin.EvaluationDataset)
     )
+    yield row("Load DeepEval's files", "DeepEval", library.load_deepevals, load)
+    yield row("Save", "DeepEval", library.save, save)
+    yield row("Load with the drop-in class", "DeepEval", dropin_load, load, sizes=EVERYDAY[:3])
+    yield row("Save with the drop-in class", "DeepEval", dropin_save, save, sizes=EVERYDAY[:3])
+    fresh = commands.fresh_load, commands.fresh_deepeval_load
+    yield row("Start a process and load", "DeepEval", *fresh, shapes=("rag",), sizes=(SMALL,))
 
 
-def _saving(subject: Subject, run: Callable[[], Any]) -> Work:
-    return Work(run, lambda _: gs.load(subject.path("out")))
+def _against_parsers() -> Iterator[Row]:
+    yield Row("Load JSONL", "bare msgspec", library.load, peers.msgspec_load)
+    paused = peers.msgspec_load_without_collector
+    yield Row("Load JSONL", "bare msgspec, collector off", library.load, paused)
+    yield Row("Save JSONL", "bare msgspec and `fsync`", library.save, peers.msgspec_save)
+    yield Row("`dumps` JSONL", "bare msgspec", library.dumps, peers.msgspec_dumps)
+    validators = library.validate, peers.jsonschema_rs_validate
+    yield Row("Validate", "orjson and jsonschema-rs", *validators, ("json", "jsonl"))
+    loaders = library.load, peers.pyyaml_load
+    yield Row("Load YAML", "`CSafeLoader`", *loaders, ("yaml",), sizes=EVERYDAY[:3])
 
 
-def save(subject: Subject) -> Work:
-    return _saving(subject, partial(gs.save, load(subject).run(), subject.path("out")))
-
-
-def save_as(subject: Subject, *dataset_class: Any) -> Work:
-    dataset = load_with_deepeval(subject.path("ours"), *dataset_class)
-    name = Path(subject.path("out")).stem
-    return _saving(subject, partial(dataset.save_as, subject.format, str(subject.folder), name))
-
-
-def dataset_save(subject: Subject) -> Work:
-    return save_as(subject, gs.EvaluationDataset)
-
-
-def pydantic_save(subject: Subject) -> Work:
-    return _saving(subject, peers.pydantic_save(subject, Path(subject.path("out"))))
-
-
-def validate(subject: Subject) -> Work:
-    return Work(lambda: all(p.severity != "error" for p in gs.validate(subject.everyday)))
-
-
-def load_broken(subject: Subject) -> Work:
-    def run() -> Any:
-        try:
-            return gs.load(subject.path("broken"))
-        except gs.DatasetError as error:
-            return error.problems[0].record
-
-    return Work(run, lambda record: record == subject.count - 1 and load(subject).run())
-
-
-def iter_load(subject: Subject) -> Work:
-    return Work(
-        lambda: deque(gs.iter_load(subject.everyday), maxlen=0),
-        lambda _: list(gs.iter_load(subject.everyday)),
-    )
-
-
-def validate_beside_load(subject: Subject) -> Work:
-    return Work(validate(subject).run, lambda valid: valid and load(subject).run())
-
-
-def in_parquet(side: Side, subject: Subject) -> Work | Process:
-    return side(subject._replace(format="parquet"))
-
-
-def to_arrow(subject: Subject) -> Work:
-    return Work(partial(gs.to_arrow, load(subject).run()), gs.from_arrow)
-
-
-def from_arrow(subject: Subject) -> Work:
-    return Work(partial(gs.from_arrow, gs.to_arrow(load(subject).run())))
-
-
-def to_deepeval(subject: Subject) -> Work:
-    return Work(partial(gs.to_deepeval, load(subject).run()))
-
-
-def from_deepeval(subject: Subject) -> Work:
-    return Work(partial(gs.from_deepeval, load_with_deepeval(subject.path("ours")).goldens))
-
-
-def fresh_load(subject: Subject) -> Process:
-    code = (
-        f"import goldenspec; assert len(goldenspec.load({subject.everyday!r})) == {subject.count}"
-    )
-    return Process(["-c", code])
-
-
-def fresh_deepeval_load(subject: Subject) -> Process:
-    code = (
-        "from deepeval.dataset import EvaluationDataset; d = EvaluationDataset(); "
-        f"d.add_goldens_from_{subject.format}_file({subject.everyday!r}); "
-        f"assert len(d.goldens) == {subject.count}"
-    )
-    return Process(["-c", code])
-
-
-def command(words: str, subject: Subject) -> Process:
-    as_csv = subject._replace(format="csv")
-    paths = {"FILE": subject.path("ours"), "CSV": as_csv.path("ours"), "OUT": as_csv.path("out")}
-    return Process(["-m", "goldenspec", *(paths.get(word, word) for word in words.split())])
-
-
-_ours, _theirs = partial(load_from, "ours"), partial(load_from, "theirs")
-_deepeval_on_theirs, _deepeval_on_ours = (partial(deepeval_load, a) for a in ("theirs", "ours"))
-_LINES = ("jsonl",)
-_COMMANDS = ("validate FILE", "convert FILE OUT", "fmt --check FILE", "diff FILE CSV", "stats FILE")
-
-COMPARISONS = [
-    Comparison("load DeepEval's files", "DeepEval", _theirs, _deepeval_on_theirs),
-    Comparison("load our files", "DeepEval", _ours, _deepeval_on_ours),
-    Comparison("save", "DeepEval", save, save_as),
-    Comparison("EvaluationDataset load", "DeepEval", dataset_load, _deepeval_on_theirs),
-    Comparison(
-        "drop-in EvaluationDataset load", "DeepEval", dropin_load, _deepeval_on_theirs, _LINES
-    ),
-    Comparison("EvaluationDataset save_as", "DeepEval", dataset_save, save_as),
-    Comparison(
-        "fresh process, JSON", "DeepEval", fresh_load, fresh_deepeval_load, JSONS, sizes="small"
-    ),
-    Comparison(
-        "fresh process, CSV", "DeepEval", fresh_load, fresh_deepeval_load, ("csv",), sizes="small"
-    ),
-    Comparison("load", "pydantic", _ours, peers.pydantic_load, JSONS),
-    Comparison("save", "pydantic", save, pydantic_save, JSONS),
-    Comparison("load", "bare msgspec", _ours, peers.bare_msgspec, _LINES),
-    Comparison(
-        "load", "bare msgspec, collector off", _ours, peers.bare_msgspec_without_collector, _LINES
-    ),
-    Comparison("validate", "Python jsonschema", validate, peers.python_jsonschema, JSONS),
-    Comparison(
-        "validate", "orjson and jsonschema-rs", validate, peers.orjson_and_jsonschema_rs, JSONS
-    ),
-    Comparison("load, untidy", "our clean file", _theirs, _ours, shapes=("untidy",), sizes="all"),
-    Comparison("load, last record broken", "our clean file", load_broken, load),
-    Comparison("iter_load", "our load", iter_load, load, shapes=SHAPES, sizes="all"),
-    Comparison("validate", "our load", validate_beside_load, load, shapes=SHAPES, sizes="all"),
-    Comparison("save", "our load", save, load, shapes=SHAPES, sizes="all"),
-    Comparison(
-        "load Parquet", "our JSONL load", partial(in_parquet, load), load, _LINES, sizes="all"
-    ),
-    Comparison(
-        "save Parquet", "our JSONL save", partial(in_parquet, save), save, _LINES, sizes="all"
-    ),
-    Comparison("from_arrow", "our JSONL load", from_arrow, load, _LINES),
-    Comparison("to_arrow", "our JSONL save", to_arrow, save, _LINES),
-    Comparison("to_deepeval", "DeepEval's load", to_deepeval, _deepeval_on_ours, _LINES),
-    Comparison("from_deepeval", "DeepEval's load", from_deepeval, _deepeval_on_ours, _LINES),
-    *(
-        Comparison(
-            f"`{words}`",
-            "a process that loads",
-            partial(command, words),
-            fresh_load,
-            _LINES,
-            sizes="all",
+def _against_ourselves() -> Iterator[Row]:
+    yield Row("`load_arrow`", "`to_arrow(load())`", library.load_arrow, library.load_to_arrow)
+    single_turn = partial(Row, shapes=SHAPES[:3])
+    yield single_turn("Load a subclass", "`Golden`", library.subclass_load, library.load)
+    yield single_turn("Save a subclass", "`Golden`", library.subclass_save, library.save)
+    for work, side in (("Load", library.load), ("Save", library.save)):
+        yield single_turn(
+            f"{work} another tool's layout",
+            "our layout",
+            side,
+            partial(_in_our_layout, side),
+            sizes=EVERYDAY[:3],
+            layouts=("ragas", "langsmith"),
         )
-        for words in _COMMANDS
-    ),
+
+
+def _conversions() -> Iterator[Row]:
+    for source, target in (("JSONL", "Parquet"), ("Parquet", "JSONL"), ("JSONL", "CSV")):
+        row = partial(Row, formats=(target.lower(),), sizes=(BULK,))
+        work, format = f"{source} to {target}", source.lower()
+        ours = partial(library.convert, format)
+        duckdb, polars = (partial(peers.convert, e, format) for e in (with_duckdb, with_polars))
+        yield row(f"`gs.convert`, {work}", "DuckDB", ours, duckdb)
+        # Polars cannot keep a list that mixes text and objects, as RAG chunks do.
+        yield row(f"`gs.convert`, {work}", "Polars, without RAG", ours, polars, shapes=_NO_RAG)
+        if target != "CSV":
+            theirs = partial(peers.convert_process, with_duckdb, format)
+            yield row(f"`convert`, {work}", "a DuckDB process", partial(commands.convert, format), theirs)
+
+
+def _commands() -> Iterator[Row]:
+    on_rag = partial(Row, shapes=("rag",))
+    for work, side in _COMMANDS.items():
+        yield on_rag(work, "`validate`", side, commands.validate, sizes=(SMALL,))
+    sides = commands.to_layout, partial(_in_our_layout, commands.validate)
+    yield on_rag("`convert --to-layout`", "`validate`", *sides, sizes=(SMALL,), layouts=("ragas",))
+    yield on_rag("`diff` with one 50 MB cell", "", commands.diff_long_cell, sizes=(SMALL,))
+    for work, side in {"`validate`": commands.validate, **_COMMANDS}.items():
+        yield on_rag(work, "", side, sizes=(BULK, HUGE) if side is commands.diff else (HUGE,))
+
+
+_NO_RAG = ("qa", "agent", "chat")
+_COMMANDS: dict[str, Side] = {
+    "`diff`": commands.diff,
+    "`merge`": commands.merge,
+    "`update`": commands.update,
+    "`fmt --add-ids`": commands.add_ids,
+    "`show --head 50`": commands.show,
+    "`convert --where --sample`": commands.select,
+    "`split`": commands.split,
+    "`validate --against`": commands.against,
+    "`stats`": commands.stats,
+}
+ROWS = [
+    *_against_deepeval(),
+    *_against_parsers(),
+    *_against_ourselves(),
+    *_conversions(),
+    *_commands(),
 ]

@@ -1,67 +1,122 @@
-"""The files that one shape and size is measured on."""
+"""The files that a case is measured on, and the check that goldens are the ones generated."""
 
+import hashlib
+from collections.abc import Callable, Iterable
 from contextlib import redirect_stdout
+from functools import cache
+from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from deepeval.dataset import EvaluationDataset
-from samples import generate, write_untidy
+from measure import in_child
+from samples import generate
 
 import goldenspec as gs
 
-FORMATS = ("json", "jsonl", "csv")
-PEERS_STOP_AT = 20_000
+_MOST_COMPARED = 500
+_FIELDS = (  # noqa: SIM905
+    "input actual_output expected_output context retrieval_context source source_file tools_called "
+    "expected_tools additional_metadata name input_parameters output scenario expected_outcome "
+    "user_description turns role content"
+).split()
 
 
-class Subject(NamedTuple):
-    folder: Path
+class Case(NamedTuple):
+    """Its files are in the working directory, and each is made when it is first asked for."""
+
     shape: str
-    count: int
+    size: int
     format: str = "jsonl"
+    layout: str | None = None
 
-    def path(self, author: str) -> str:
-        """`ours` is canonical; `theirs` is DeepEval's or, for the untidy shape, a person's."""
-        return str(self.folder / f"{self.shape}-{self.count}-{author}.{self.format}")
+    def __str__(self) -> str:
+        return f"{self.shape} {self.layout or self.format} {self.size:,}"
+
+    def path(self, name: str) -> str:
+        return f"{self.shape}-{self.size}-{self.layout or 'own'}-{name}.{self.format}"
+
+    def file(self, write: Callable[["Case", str], object]) -> str:
+        path = self.path(write.__name__)
+        if not Path(path).exists():
+            in_child(write, self, path)
+        return path
 
     @property
-    def everyday(self) -> str:
-        return self.path("theirs" if self.shape == "untidy" else "ours")
+    def ours(self) -> str:
+        return self.file(by_goldenspec)
+
+    @property
+    def source(self) -> str:
+        """The canonical JSONL file, from which the others are made."""
+        return Case(self.shape, self.size).ours
+
+    @property
+    def out(self) -> str:
+        return self.path("out")
+
+    def is_data(self, goldens: Iterable[Any]) -> bool:
+        """Whether these goldens, of any library, are the generated ones."""
+        return self._digest(goldens) == Path(self.source + ".digest").read_text()
+
+    def is_saved(self, _: object = None) -> bool:
+        """Checks the output, then removes it, so that no other side can pass on it."""
+        try:
+            return self.is_data(gs.iter_load(self.out, layout=self.layout))
+        finally:
+            Path(self.out).unlink()
+
+    def _digest(self, goldens: Iterable[Any]) -> str:
+        """Of the number of goldens, and the fields of an even sample of them."""
+        step = max(1, self.size // _MOST_COMPARED)
+        digest, count = hashlib.sha256(), 0
+        for count, golden in enumerate(goldens, 1):
+            if count % step == 0:
+                digest.update(repr(_plain(golden)).encode())
+        return f"{count} {digest.hexdigest()}"
 
 
-def write_files(subject: Subject, seed: int) -> None:
-    goldens = list(generate(subject.shape, subject.count, seed))
-    formats = [subject._replace(format=format) for format in FORMATS]
-    if subject.shape == "untidy":
-        for each in formats:
-            write_untidy(goldens, Path(each.path("theirs")))
-        goldens = list(map(_tidied, goldens))
-    for each in formats:
-        gs.save(goldens, each.path("ours"))
-    gs.save(goldens, subject._replace(format="parquet").path("ours"))
-    if subject.shape != "untidy" and subject.count <= PEERS_STOP_AT:
-        dataset = load_with_deepeval(subject.path("ours"))
-        for each in formats:
-            with redirect_stdout(None):
-                dataset.save_as(each.format, str(subject.folder), Path(each.path("theirs")).stem)
-            _write_with_last_record_broken(goldens, each)
+def by_goldenspec(case: Case, path: str) -> None:
+    if case != Case(case.shape, case.size):
+        gs.save(gs.iter_load(case.source), path, layout=case.layout)
+        return
+    goldens = list(generate(case.shape, case.size))
+    Path(path + ".digest").write_text(case._digest(goldens))
+    gs.save(goldens, path)
 
 
-def load_with_deepeval(path: str, dataset_class: Any = EvaluationDataset) -> Any:
+def by_deepeval(case: Case, path: str) -> None:
+    with redirect_stdout(None):
+        load_dataset(case.source).save_as(case.format, ".", Path(path).stem)
+
+
+def broken(case: Case, path: str) -> None:
+    """The last of a few goldens has a tool of an unknown type."""
+    goldens = list(islice(gs.iter_load(case.source), 50))
+    goldens[-1].expected_tools = [gs.ToolCall("last", type="MCP")]
+    Path(path).write_bytes(gs.dumps(goldens, format=case.format).replace(b'"MCP"', b'"RPC"'))
+
+
+def load_dataset(path: str, dataset_class: Any = EvaluationDataset) -> Any:
     dataset = dataset_class()
     getattr(dataset, f"add_goldens_from_{Path(path).suffix[1:]}_file")(path)
     return dataset
 
 
-def _tidied(golden: Any) -> Any:
-    """The same amount of text, all of it in fields."""
-    tidy = golden.__copy__()
-    tidy.name, tidy.source_file = golden.extra.values()
-    tidy.extra = {}
-    return tidy
+def _plain(value: Any) -> Any:
+    if isinstance(value, list):
+        return list(map(_plain, value))
+    if isinstance(value, str):
+        return value
+    if isinstance(value, dict):
+        return sorted(value.items())
+    fields = ((name, getattr(value, name)) for name in _compared_fields(type(value)))
+    plain = {name: _plain(field) for name, field in fields if field}
+    # Parquet gives every chunk the form of a sourced one, and the peers hand that on.
+    return plain["context"] if plain.keys() == {"context"} else plain
 
 
-def _write_with_last_record_broken(goldens: list[Any], subject: Subject) -> None:
-    last = goldens[-1].__copy__()
-    last.expected_tools = [gs.ToolCall("last", type="MCP")]
-    data = gs.dumps([*goldens[:-1], last], format=subject.format)
-    Path(subject.path("broken")).write_bytes(data.replace(b'"MCP"', b'"RPC"'))
+@cache
+def _compared_fields(model: Any) -> list[str]:
+    own = getattr(model, "__struct_fields__", None) or model.model_fields
+    return [name for name in _FIELDS if name in own]

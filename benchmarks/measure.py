@@ -1,52 +1,56 @@
 """Times one piece of work in a process of its own, so that no side inherits another's heap."""
 
 import gc
-import hashlib
 import multiprocessing
 import os
-import resource
 import subprocess
 import sys
 import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import redirect_stdout
-from functools import cache
 from typing import Any, NamedTuple
 
 _RSS_UNIT = 1 if sys.platform == "darwin" else 1024
-_SECONDS_EACH = 0.6
-_MOST_RUNS = 200
-_FIELDS = (  # noqa: SIM905
-    "input actual_output expected_output context retrieval_context tools_called expected_tools "
-    "additional_metadata name input_parameters output scenario expected_outcome user_description "
-    "turns role content"
-).split()
+_SECONDS_EACH = 0.12
+_SECONDS_EACH_PROCESS = 0.8
+_LONG_RUN = 0.4  # seconds, past which a run is not repeated
 _LAUNCHER = """
 import os, subprocess, sys, time
 start = time.perf_counter()
-_, status, usage = os.wait4(subprocess.Popen(sys.argv[1:], stdout=subprocess.DEVNULL).pid, 0)
-print(status, time.perf_counter() - start, usage.ru_maxrss)
+_, status, usage = os.wait4(subprocess.Popen(sys.argv[1:]).pid, 0)
+print(f"\\n{os.waitstatus_to_exitcode(status)}", time.perf_counter() - start, usage.ru_maxrss)
 """
 
 
 class Work(NamedTuple):
-    """`run` is timed. `data` gives what it produced, for comparing with the other side."""
+    """`run` is timed, and `is_right` judges what it returned."""
 
     run: Callable[[], Any]
-    data: Callable[[Any], Any] = lambda result: result
+    is_right: Callable[[Any], bool]
 
 
 class Process(NamedTuple):
-    """A whole process, which checks its own result and exits with 0."""
+    """A whole run of Python. `is_right` is given its output, and `reset` runs before it."""
 
     arguments: list[str]
+    is_right: Callable[[str], bool]
+    status: int = 0
+    reset: Callable[[], object] = lambda: None
+
+
+class Finished(NamedTuple):
+    seconds: float
+    peak: int
+    output: str
 
 
 class Measured(NamedTuple):
+    """`peak`, in bytes, is known for whole processes only."""
+
     seconds: float
-    peak_bytes: int
-    digest: str
+    is_right: bool
+    peak: int = 0
 
 
 def in_child(function: Callable[..., Any], *arguments: Any) -> Any:
@@ -55,23 +59,19 @@ def in_child(function: Callable[..., Any], *arguments: Any) -> Any:
 
 
 def measure(prepare: Callable[[Any], Work | Process], warm_up: Any, subject: Any) -> Measured:
-    """The best of as many runs as fit in the time, and the memory that the first one added."""
+    """The best wall time of as many runs as fit in the time."""
     with open(os.devnull, "w") as quiet, redirect_stdout(quiet):
-        small = prepare(warm_up)
-        if isinstance(small, Process):
-            return _measure_process(prepare(subject))
-        small.run()
         work = prepare(subject)
-        before = _peak()
+        if isinstance(work, Process):
+            return _measure_process(work)
+        small = prepare(warm_up)
+        assert isinstance(small, Work)
+        small.run()
         seconds, result = _timed(work.run)
-        peak, digest = _peak() - before, _digest(work.data(result))
+        is_right = work.is_right(result)
         del result
-        again = [_timed(work.run)[0] for _ in range(_repeats(seconds))]
-    return Measured(min([seconds, *again]), peak, digest)
-
-
-def _repeats(seconds: float) -> int:
-    return min(_MOST_RUNS, max(seconds < 1.5, int(_SECONDS_EACH / seconds)))
+        repeats = max(seconds < _LONG_RUN, int(_SECONDS_EACH / seconds))
+        return Measured(min([seconds, *(_timed(work.run)[0] for _ in range(repeats))]), is_right)
 
 
 def _timed(run: Callable[[], Any]) -> tuple[float, Any]:
@@ -82,45 +82,24 @@ def _timed(run: Callable[[], Any]) -> tuple[float, Any]:
     return time.perf_counter() - start, result
 
 
-def run_process(arguments: list[str]) -> tuple[float, int]:
-    """The seconds and the peak bytes of one run of Python."""
+def run_process(arguments: list[str], status: int = 0) -> Finished:
+    """One run of Python, which must exit with `status`."""
     # A small launcher, since a child's peak memory starts at its parent's.
     command = [sys.executable, "-c", _LAUNCHER, sys.executable, *arguments]
     finished = subprocess.run(command, capture_output=True, text=True, check=True)
-    status, seconds, peak = finished.stdout.split()
-    if status != "0":
-        raise RuntimeError(f"{arguments} failed: {finished.stderr}")
-    return float(seconds), int(peak) * _RSS_UNIT
+    output, _, last_line = finished.stdout.rstrip().rpartition("\n")
+    found, seconds, peak = last_line.split()
+    if int(found) != status:
+        raise RuntimeError(f"{arguments} exited with {found}: {output[:2000]}{finished.stderr}")
+    return Finished(float(seconds), int(peak) * _RSS_UNIT, output)
 
 
-def _measure_process(process: Any) -> Measured:
-    first = run_process(process.arguments)
-    again = [run_process(process.arguments) for _ in range(_repeats(first[0]))]
-    return Measured(*min([first, *again]), "")
+def _measure_process(process: Process) -> Measured:
+    def run() -> Finished:
+        process.reset()
+        return run_process(process.arguments, process.status)
 
-
-def _peak() -> int:
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * _RSS_UNIT
-
-
-def _digest(data: Any) -> str:
-    """Of goldens from any library, by attribute. Beyond 20,000 it takes an even sample."""
-    if isinstance(data, list):
-        data = [len(data), *map(_plain, data[:: max(1, len(data) // 20_000)])]
-    return hashlib.sha256(repr(data).encode()).hexdigest()
-
-
-def _plain(value: Any) -> Any:
-    if isinstance(value, list):
-        return list(map(_plain, value))
-    if isinstance(value, str | dict):
-        return value
-    fields = ((name, getattr(value, name)) for name in _compared_fields(type(value)))
-    return {name: _plain(field) for name, field in fields if field}
-
-
-@cache
-def _compared_fields(model: Any) -> list[str]:
-    """A golden's own name is left out: the clean twin of the untidy shape keeps text there."""
-    own = getattr(model, "__struct_fields__", None) or model.model_fields
-    return [name for name in _FIELDS if name in own and (name != "name" or "output" in own)]
+    first = run()
+    is_right = process.is_right(first.output)
+    best = min([first, *(run() for _ in range(int(_SECONDS_EACH_PROCESS / first.seconds)))])
+    return Measured(best.seconds, is_right, best.peak)

@@ -61,7 +61,7 @@ def main():
             in_child(build, source)
             for format in formats:
                 target = Path(folder, f"output.{format}")
-                _, peak = run_process(["-m", "goldenspec", "convert", str(source), str(target)])
+                peak = run_process(["-m", "goldenspec", "convert", str(source), str(target)]).peak
                 size = source.stat().st_size
                 print(f"| {build.__name__} | {size:,} | {format} | {peak / 1e6:.0f} |", flush=True)
                 passed &= peak < LIMIT_MB * 1e6 and in_child(count, target) == SHORT + LONG

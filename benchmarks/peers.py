@@ -2,92 +2,88 @@
 
 import gc
 import json
-from functools import cache
+import os
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
-from typing import Any
 
-import jsonschema
 import jsonschema_rs
 import msgspec
 import orjson
-import pydantic
-from files import Subject
-from measure import Work
+import yaml
+from files import Case, broken
+from measure import Process, Work, in_child
 
-from goldenspec.core.shapes import MULTI_TURN, SINGLE_TURN, Chunk, ListOf, Object, Shape
+import goldenspec as gs
 from goldenspec.schema import schema_text
 
-
-def _kind(subject: Subject) -> Object:
-    return MULTI_TURN if subject.shape == "chat" else SINGLE_TURN
+Converter = Callable[[str, str], None]
 
 
-@cache
-def _pydantic_type(shape: Shape) -> Any:
-    """A type equal to ours, which like ours keeps unknown keys."""
-    match shape:
-        case Object():
-            fields: Any = {
-                name: (inner, ...) if field.required else (inner | None, None)
-                for name, field in shape.fields.items()
-                for inner in [_pydantic_type(field.shape)]
-            }
-            config = pydantic.ConfigDict(extra="allow")
-            return pydantic.create_model(shape.model.__name__, __config__=config, **fields)
-        case Chunk():
-            return str | _pydantic_type(shape.sourced)
-        case ListOf():
-            return list[_pydantic_type(shape.item)]  # type: ignore[misc]
-    return shape.annotation
+def msgspec_load(case: Case) -> Work:
+    model = gs.ConversationalGolden if case.shape == "chat" else gs.Golden
+    decode, path = msgspec.json.Decoder(model).decode_lines, Path(case.source)
+    return Work(lambda: decode(path.read_bytes()), case.is_data)
 
 
-def pydantic_load(subject: Subject) -> Work:
-    model, path = _pydantic_type(_kind(subject)), Path(subject.path("ours"))
-    if subject.format == "json":
-        array = pydantic.TypeAdapter(list[model])  # type: ignore[valid-type]
-        return Work(lambda: array.validate_json(path.read_bytes()))
-    validate = pydantic.TypeAdapter(model).validator.validate_json
-    return Work(lambda: list(map(validate, path.read_bytes().splitlines())))
-
-
-def pydantic_save(subject: Subject, target: Path) -> Any:
-    model, goldens = _pydantic_type(_kind(subject)), pydantic_load(subject).run()
-    if subject.format == "json":
-        array = pydantic.TypeAdapter(list[model])  # type: ignore[valid-type]
-        return lambda: target.write_bytes(array.dump_json(goldens, indent=2, exclude_none=True))
-    dump = pydantic.TypeAdapter(model).serializer.to_json
-    return lambda: target.write_bytes(b"\n".join([dump(g, exclude_none=True) for g in goldens]))
-
-
-def bare_msgspec(subject: Subject) -> Work:
-    decode = msgspec.json.Decoder(_kind(subject).model).decode_lines
-    return Work(lambda: decode(Path(subject.path("ours")).read_bytes()))
-
-
-def bare_msgspec_without_collector(subject: Subject) -> Work:
+def msgspec_load_without_collector(case: Case) -> Work:
     gc.disable()
-    return bare_msgspec(subject)
+    return msgspec_load(case)
 
 
-def python_jsonschema(subject: Subject) -> Work:
-    validator = jsonschema.Draft202012Validator(_schema(subject))
-    return _validating(subject, json.loads, validator.is_valid)
+def msgspec_dumps(case: Case) -> Work:
+    run = partial(msgspec.json.Encoder().encode_lines, gs.load(case.source))
+    return Work(run, lambda data: case.is_data(gs.loads(data, format="jsonl")))
 
 
-def orjson_and_jsonschema_rs(subject: Subject) -> Work:
-    return _validating(
-        subject, orjson.loads, jsonschema_rs.validator_for(_schema(subject)).is_valid
+def msgspec_save(case: Case) -> Work:
+    encode = msgspec_dumps(case).run
+
+    def run() -> None:
+        with open(case.out, "wb") as file:
+            file.write(encode())
+            file.flush()
+            os.fsync(file.fileno())
+
+    return Work(run, case.is_saved)
+
+
+def jsonschema_rs_validate(case: Case) -> Work:
+    schema = json.loads(schema_text("dataset" if case.format == "json" else "record"))
+    fits = jsonschema_rs.validator_for(schema).is_valid
+
+    def is_valid(path: str) -> bool:
+        with open(path, "rb") as file:
+            documents = [file.read()] if case.format == "json" else file
+            return all(map(fits, map(orjson.loads, documents)))
+
+    bad = case.file(broken)
+    return Work(partial(is_valid, case.ours), lambda valid: valid and not is_valid(bad))
+
+
+def pyyaml_load(case: Case) -> Work:
+    path = Path(case.ours)
+    return Work(
+        lambda: yaml.load(path.read_bytes(), yaml.CSafeLoader),
+        lambda records: case.is_data(gs.loads(orjson.dumps(records), format="json")),
     )
 
 
-def _schema(subject: Subject) -> Any:
-    return json.loads(schema_text("dataset" if subject.format == "json" else "record"))
+def convert(converter: Converter, source_format: str, case: Case) -> Work:
+    return Work(partial(converter, _own_file(converter, source_format, case), case.out), case.is_saved)
 
 
-def _validating(subject: Subject, parse: Any, is_valid: Any) -> Work:
-    def run() -> bool:
-        with open(subject.everyday, "rb") as file:
-            documents = [file.read()] if subject.format == "json" else file
-            return all(is_valid(parse(document)) for document in documents)
+def convert_process(converter: Converter, source_format: str, case: Case) -> Process:
+    script = str(Path(__file__).with_name("engines.py"))
+    source = _own_file(converter, source_format, case)
+    return Process([script, converter.__name__, source, case.out], case.is_saved)
 
-    return Work(run)
+
+def _own_file(converter: Converter, format: str, case: Case) -> str:
+    """Each side converts back the Parquet file that it wrote itself."""
+    if format == "jsonl":
+        return case.source
+    path = case._replace(format=format).path(converter.__name__)
+    if not Path(path).exists():
+        in_child(converter, case.source, path)
+    return path

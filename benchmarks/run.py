@@ -1,125 +1,118 @@
-"""Measures goldenspec beside its peers and prints the ratios as Markdown. Needs the test extra."""
+"""Measures goldenspec beside its peers and prints one Markdown table. Needs the test extra."""
 
 import argparse
 import os
 import re
 import sys
 import tempfile
+import time
 import warnings
-from collections import defaultdict
-from collections.abc import Iterable
+from contextlib import chdir
 from functools import cache
+from itertools import product
 from pathlib import Path
 from statistics import geometric_mean
 from typing import NamedTuple
 
 os.environ["DEEPEVAL_TELEMETRY_OPT_OUT"] = "1"
 
-from comparisons import COMPARISONS, Comparison, Side
-from files import PEERS_STOP_AT, Subject, write_files
+from comparisons import BULK, EVERYDAY, HUGE, ROWS, SMALL, Row, Side
+from files import Case
 from measure import Measured, in_child, measure
 from samples import SHAPES
 
-SMALL = 50
-LARGEST = {"small": SMALL, "peers": PEERS_STOP_AT, "all": sys.maxsize}
-
 
 class Cell(NamedTuple):
-    subject: Subject
+    case: Case
     ours: Measured
-    theirs: Measured
+    theirs: Measured | None
 
     @property
     def speed(self) -> float:
-        return self.theirs.seconds / self.ours.seconds
+        return self.theirs.seconds / self.ours.seconds if self.theirs else 1
+
+    @property
+    def is_right(self) -> bool:
+        return self.ours.is_right and (self.theirs is None or self.theirs.is_right)
 
 
 @cache
-def measured(side: Side, subject: Subject) -> Measured:
-    result: Measured = in_child(measure, side, subject._replace(count=SMALL), subject)
+def measured(side: Side, case: Case) -> Measured:
+    result: Measured = in_child(measure, side, case._replace(size=SMALL), case)
+    Path(case.out).unlink(missing_ok=True)
     return result
 
 
-def compare(comparison: Comparison, subject: Subject) -> Cell:
-    cell = Cell(subject, measured(comparison.ours, subject), measured(comparison.theirs, subject))
-    if cell.ours.digest != cell.theirs.digest:
-        sys.exit(f"{comparison.work} and {comparison.against} gave different data on {subject}")
-    print(
-        f"{comparison.work} / {comparison.against}: {subject.shape} {subject.format} "
-        f"{subject.count}: {cell.speed:.2f}x ({cell.ours.seconds * 1000:.2f} ms)",
-        file=sys.stderr,
+def compare(row: Row, case: Case) -> Cell:
+    cell = Cell(case, measured(row.ours, case), measured(row.theirs, case) if row.theirs else None)
+    times = (
+        f"{side.seconds * 1000:,.2f} ms{'' if side.is_right else ' with wrong data'}"
+        for side in (cell.ours, cell.theirs)
+        if side
     )
+    print(f"{name(row)}: {case}: {figure([cell])} ({' against '.join(times)})", file=sys.stderr)
     return cell
 
 
-def print_table(header: list[str], rows: Iterable[list[str]]) -> None:
-    for row in (header, ["---"] * len(header), *rows):
-        print("|", " | ".join(row), "|")
-    print()
+def name(row: Row) -> str:
+    return f"{row.work} / {row.against or 'memory'}".replace("`", "")
 
 
-def times(ratio: float) -> str:
-    return f"{ratio:.{2 if ratio < 3 else 1}f}x"
+def figure(cells: list[Cell]) -> str:
+    if not cells:
+        return ""
+    if not all(cell.is_right for cell in cells):
+        return "wrong data"
+    if cells[0].theirs is None:
+        seconds, peak = max(c.ours.seconds for c in cells), max(c.ours.peak for c in cells)
+        return f"{seconds:.1f} s, {peak / 1e6:,.0f} MB"
+    speed = geometric_mean(cell.speed for cell in cells)
+    return f"{speed:.{2 if speed < 2 else 1}f}x"
 
 
-def summary(comparison: Comparison, cells: list[Cell]) -> list[str]:
-    worst = min(cells, key=lambda cell: cell.speed)
-    memory = [(c.ours.peak_bytes + 2**16) / (c.theirs.peak_bytes + 2**16) for c in cells]
-    return [
-        comparison.work,
-        comparison.against,
-        times(geometric_mean(cell.speed for cell in cells)),
-        f"{times(worst.speed)} {worst.subject.shape} {worst.subject.format}",
-        f"{max(cell.ours.seconds for cell in cells) * 1000:,.1f}",
-        f"{max(cell.ours.peak_bytes for cell in cells) / 1e6:,.0f}",
-        f"{geometric_mean(memory):.2f}" if min(c.theirs.peak_bytes for c in cells) > 2**21 else "",
-    ]
+def print_table(results: dict[Row, list[Cell]]) -> None:
+    sizes = sorted({cell.case.size for cells in results.values() for cell in cells})
+    print("| Work | Against |", *(f"{size:,} |" for size in sizes), "Worst case |")
+    print(f"|---|---|{'--:|' * len(sizes)}---|")
+    for row, cells in results.items():
+        by_size = (figure([cell for cell in cells if cell.case.size == size]) for size in sizes)
+        worst = min(cells, key=lambda cell: cell.speed)
+        last = f"{figure([worst])}, {worst.case}" if row.theirs and len(cells) > 1 else ""
+        print("|", " | ".join([row.work, row.against, *by_size, last]), "|")
 
 
-def report(count: int, results: dict[Comparison, list[Cell]]) -> None:
-    print(f"### {count:,} records\n")
-    header = ["Work", "Against", "Speed", "Worst cell", "Longest, ms", "Peak, MB", "Memory"]
-    print_table(header, (summary(comparison, cells) for comparison, cells in results.items()))
-    if count == PEERS_STOP_AT and (shown := [c for c in COMPARISONS[:3] if c in results]):
-        rows = defaultdict(list)
-        for comparison in shown:
-            for cell in results[comparison]:
-                rows[f"{cell.subject.shape} {cell.subject.format}"].append(times(cell.speed))
-        header = ["Beside DeepEval", *(comparison.work for comparison in shown)]
-        print_table(header, ([name, *ratios] for name, ratios in rows.items()))
-
-
-def run(folder: Path, count: int, options: argparse.Namespace) -> dict[Comparison, list[Cell]]:
-    results: dict[Comparison, list[Cell]] = {
-        comparison: []
-        for comparison in COMPARISONS
-        if count <= LARGEST[comparison.sizes]
-        and re.search(options.only, f"{comparison.work} / {comparison.against}")
-    }
-    for shape in options.shapes:
-        for size in {SMALL, count}:
-            in_child(write_files, Subject(folder, shape, size), options.seed)
-        for comparison, cells in results.items():
-            if shape in comparison.shapes:
-                subjects = (Subject(folder, shape, count, format) for format in comparison.formats)
-                cells += (compare(comparison, subject) for subject in subjects)
-        for path in folder.glob(f"{shape}-*"):
-            path.unlink()
-    return {comparison: cells for comparison, cells in results.items() if cells}
+def run(rows: list[Row], sizes: list[int], shapes: list[str]) -> dict[Row, list[Cell]]:
+    results: dict[Row, list[Cell]] = {row: [] for row in rows}
+    for size, shape in product(sizes, shapes):
+        # DeepEval, too, leaves files where it runs.
+        with tempfile.TemporaryDirectory() as folder, chdir(folder):
+            for row in rows:
+                if size in row.sizes:
+                    results[row] += (compare(row, case) for case in row.cases(shape, size))
+    return {row: cells for row, cells in results.items() if cells}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--sizes", type=int, nargs="+", default=[SMALL, PEERS_STOP_AT, 500_000])
-    parser.add_argument("--shapes", nargs="+", choices=SHAPES, default=SHAPES)
-    parser.add_argument("--only", default="", help='a pattern for "work / against"')
-    parser.add_argument("--seed", type=int, default=2027)
+    add = parser.add_argument
+    add("--only", default="", help='a pattern for the rows\' names, "work / against"')
+    add("--sizes", type=int, nargs="+", choices=[*EVERYDAY, BULK, HUGE], default=[*EVERYDAY, BULK])
+    add("--shapes", nargs="+", choices=SHAPES, default=SHAPES)
+    add("--memory", action="store_true", help=f"also run the commands on {HUGE:,} goldens")
+    add("--trial", action="store_true", help=f"run every row on {SMALL} goldens, to see it work")
     options = parser.parse_args()
     warnings.simplefilter("ignore", DeprecationWarning)
-    with tempfile.TemporaryDirectory() as folder:
-        os.chdir(folder)  # DeepEval leaves files where it runs
-        for count in options.sizes:
-            report(count, run(Path(folder), count, options))
+    rows = [row for row in ROWS if re.search(options.only, name(row), re.IGNORECASE)]
+    sizes = sorted({*options.sizes, *[HUGE] * options.memory})
+    if options.trial:
+        rows, sizes = [row._replace(sizes=(SMALL,)) for row in rows], [SMALL]
+    start = time.perf_counter()
+    if not (results := run(rows, sizes, options.shapes)):
+        parser.error("no row has that name at those sizes and shapes")
+    print_table(results)
+    print(f"Took {time.perf_counter() - start:.0f} s.", file=sys.stderr)
+    if not all(cell.is_right for cells in results.values() for cell in cells):
+        sys.exit("A side gave wrong data.")
 
 
 if __name__ == "__main__":

@@ -1,15 +1,12 @@
-"""Seeded datasets in five shapes. About one text in four has characters beyond ASCII."""
+"""Seeded datasets in four shapes. About one text in four has characters beyond ASCII."""
 
-import csv
-import json
 import random
-from collections.abc import Callable, Iterable, Iterator
-from pathlib import Path
-from typing import Any
+from collections.abc import Callable, Iterator
 
 import goldenspec as gs
 from goldenspec.model import AnyGolden
 
+SEED = 2027
 WORDS = (  # noqa: SIM905
     "the a of to and in is for your our order account refund parcel invoice policy within days "
     "please contact support team delivery address payment card bank transfer, customer's plan "
@@ -35,8 +32,9 @@ class Author:
         golden = self.qa()
         golden.actual_output = self.text(20)
         golden.context = [self.text(45)]
-        golden.retrieval_context = [self.text(45) for _ in range(5)]
         golden.source_file = f"docs/{self.rng.randrange(500)}.md"
+        sourced = gs.RetrievedContextData(self.text(45), golden.source_file)
+        golden.retrieval_context = [*(self.text(45) for _ in range(4)), sourced]
         return golden
 
     def tool(self) -> gs.ToolCall:
@@ -60,20 +58,13 @@ class Author:
             self.text(14), self.text(10), turns, gs.Persona(self.text(10))
         )
 
-    def untidy(self) -> gs.Golden:
-        golden = self.qa()
-        golden.context = [self.text(20), self.text(20)]
-        golden.comments = self.text(5)
-        golden.extra = {"category": self.rng.choice(WORDS), "owner": self.text(2)}
-        return golden
+
+SHAPES = ("qa", "rag", "agent", "chat")
 
 
-SHAPES = ("qa", "rag", "agent", "chat", "untidy")
-
-
-def generate(shape: str, count: int, seed: int) -> Iterator[AnyGolden]:
+def generate(shape: str, count: int) -> Iterator[AnyGolden]:
     """Beyond 20,000, the records repeat with a number in front: inventing them is slow."""
-    make: Callable[[], AnyGolden] = getattr(Author(seed), shape)
+    make: Callable[[], AnyGolden] = getattr(Author(SEED), shape)
     stock = [make() for _ in range(min(count, 20_000))]
     yield from stock
     key = "scenario" if shape == "chat" else "input"
@@ -83,26 +74,7 @@ def generate(shape: str, count: int, seed: int) -> Iterator[AnyGolden]:
         yield golden
 
 
-def write_untidy(goldens: Iterable[Any], path: Path) -> None:
-    """As a person might keep them: other spellings of the fields, and keys of their own."""
-    records = (
-        {
-            "input": golden.input,
-            "expectedOutput": golden.expected_output,
-            "context": "|".join(golden.context) if path.suffix == ".csv" else golden.context,
-            "Comments": golden.comments,
-            **golden.extra,
-        }
-        for golden in goldens
-    )
-    with path.open("w", encoding="utf-8", newline="") as file:
-        if path.suffix == ".json":
-            json.dump(list(records), file, indent=2, ensure_ascii=False)
-        elif path.suffix == ".jsonl":
-            file.writelines(json.dumps(record, ensure_ascii=False) + "\n" for record in records)
-        else:
-            first = next(records)
-            writer = csv.DictWriter(file, list(first))
-            writer.writeheader()
-            writer.writerow(first)
-            writer.writerows(records)
+class Ticket(gs.Golden):
+    """A subclass with one field of its own."""
+
+    priority: int | None = None
