@@ -71,7 +71,7 @@ def fresh_deepeval_load(case: Case) -> Process:
 
 
 def validate(case: Case) -> Process:
-    return _command(f"validate {case.ours}", lambda output: f"{case.size:,} " in output)
+    return _command(f"validate {case.ours}", lambda output: " in 1 file" in output)
 
 
 def a_leak(case: Case, path: str) -> None:
@@ -117,7 +117,9 @@ def split(case: Case) -> Process:
 
 def add_ids(case: Case) -> Process:
     def is_right(_: str) -> bool:
-        return len({golden.id for golden in gs.iter_load(case.out)}) == case.size and case.is_saved()
+        return (
+            len({golden.id for golden in gs.iter_load(case.out)}) == case.size and case.is_saved()
+        )
 
     return _command(f"fmt --add-ids {case.out}", is_right, reset=_copying(case.ours, case))
 

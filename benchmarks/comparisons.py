@@ -97,7 +97,9 @@ def _conversions() -> Iterator[Row]:
         yield row(f"`gs.convert`, {work}", "Polars, without RAG", ours, polars, shapes=_NO_RAG)
         if target != "CSV":
             theirs = partial(peers.convert_process, with_duckdb, format)
-            yield row(f"`convert`, {work}", "a DuckDB process", partial(commands.convert, format), theirs)
+            yield row(
+                f"`convert`, {work}", "a DuckDB process", partial(commands.convert, format), theirs
+            )
 
 
 def _commands() -> Iterator[Row]:

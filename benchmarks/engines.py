@@ -1,6 +1,6 @@
 """Conversions by DuckDB and Polars. Each is imported late, since its threads do not survive a fork.
 
-    python benchmarks/engines.py with_duckdb SOURCE TARGET
+python benchmarks/engines.py with_duckdb SOURCE TARGET
 """
 
 import sys

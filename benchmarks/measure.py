@@ -12,7 +12,7 @@ from contextlib import redirect_stdout
 from typing import Any, NamedTuple
 
 _RSS_UNIT = 1 if sys.platform == "darwin" else 1024
-_SECONDS_EACH = 0.12
+_SECONDS_EACH = 0.08
 _SECONDS_EACH_PROCESS = 0.8
 _LONG_RUN = 0.4  # seconds, past which a run is not repeated
 _LAUNCHER = """

@@ -70,7 +70,9 @@ def pyyaml_load(case: Case) -> Work:
 
 
 def convert(converter: Converter, source_format: str, case: Case) -> Work:
-    return Work(partial(converter, _own_file(converter, source_format, case), case.out), case.is_saved)
+    return Work(
+        partial(converter, _own_file(converter, source_format, case), case.out), case.is_saved
+    )
 
 
 def convert_process(converter: Converter, source_format: str, case: Case) -> Process:

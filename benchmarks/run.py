@@ -6,6 +6,7 @@ import re
 import sys
 import tempfile
 import time
+import traceback
 import warnings
 from contextlib import chdir
 from functools import cache
@@ -38,7 +39,11 @@ class Cell(NamedTuple):
 
 @cache
 def measured(side: Side, case: Case) -> Measured:
-    result: Measured = in_child(measure, side, case._replace(size=SMALL), case)
+    try:
+        result: Measured = in_child(measure, side, case._replace(size=SMALL), case)
+    except Exception:  # one failure should not cost the other rows
+        traceback.print_exc()
+        result = Measured(float("inf"), is_right=False)
     Path(case.out).unlink(missing_ok=True)
     return result
 
@@ -46,7 +51,7 @@ def measured(side: Side, case: Case) -> Measured:
 def compare(row: Row, case: Case) -> Cell:
     cell = Cell(case, measured(row.ours, case), measured(row.theirs, case) if row.theirs else None)
     times = (
-        f"{side.seconds * 1000:,.2f} ms{'' if side.is_right else ' with wrong data'}"
+        f"{side.seconds * 1000:,.2f} ms{'' if side.is_right else ', failed'}"
         for side in (cell.ours, cell.theirs)
         if side
     )
@@ -62,7 +67,7 @@ def figure(cells: list[Cell]) -> str:
     if not cells:
         return ""
     if not all(cell.is_right for cell in cells):
-        return "wrong data"
+        return "failed"
     if cells[0].theirs is None:
         seconds, peak = max(c.ours.seconds for c in cells), max(c.ours.peak for c in cells)
         return f"{seconds:.1f} s, {peak / 1e6:,.0f} MB"
@@ -76,7 +81,7 @@ def print_table(results: dict[Row, list[Cell]]) -> None:
     print(f"|---|---|{'--:|' * len(sizes)}---|")
     for row, cells in results.items():
         by_size = (figure([cell for cell in cells if cell.case.size == size]) for size in sizes)
-        worst = min(cells, key=lambda cell: cell.speed)
+        worst = min(cells, key=lambda cell: cell.speed if cell.is_right else 0)
         last = f"{figure([worst])}, {worst.case}" if row.theirs and len(cells) > 1 else ""
         print("|", " | ".join([row.work, row.against, *by_size, last]), "|")
 
@@ -112,7 +117,7 @@ def main() -> None:
     print_table(results)
     print(f"Took {time.perf_counter() - start:.0f} s.", file=sys.stderr)
     if not all(cell.is_right for cells in results.values() for cell in cells):
-        sys.exit("A side gave wrong data.")
+        sys.exit("A side failed, or gave wrong data.")
 
 
 if __name__ == "__main__":

@@ -28,4 +28,4 @@ def test_it_fails_if_a_call_or_a_process_loses_data():
         "count = commands._count; commands._count = lambda path: count(path) - 1"
     )
     assert result.returncode == 1
-    assert result.stdout.count("| wrong data |") == 2
+    assert result.stdout.count("| failed |") == 2
