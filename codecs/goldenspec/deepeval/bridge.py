@@ -4,7 +4,7 @@ In this folder `ours` is an object of goldenspec's and `theirs` is an object of 
 """
 
 import warnings
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from copy import deepcopy
 from enum import Enum
 from types import NoneType
@@ -52,7 +52,11 @@ ORIGINALS = "_goldenspec"
 FILLED_LISTS = "_goldenspec_filled"
 
 SCALAR_TYPES = frozenset({NoneType, bool, int, float, str})
-_CONSTRUCTOR_ERRORS = (ValueError, TypeError, AttributeError, OverflowError)
+CONSTRUCTOR_ERRORS = (ValueError, TypeError, AttributeError, OverflowError)
+_BATCH_SIZE = 500
+
+# Converts a whole batch of goldens, or gives None to have them converted one by one.
+Shortcut = Callable[[list[Any]], list[Any] | None]
 
 
 @overload
@@ -145,16 +149,21 @@ class ConversionError(Exception):
 class Converter:
     """Converts goldens in one direction and collects their problems."""
 
-    def __init__(self) -> None:
-        self.report = Report(None)
+    def __init__(self, report: Report | None = None) -> None:
+        self.report = Report(None) if report is None else report
         self.index = 0  # of the golden that is being converted
 
-    def run(self, given: Any) -> Any:
+    def run(self, given: Any, shortcut: Shortcut = lambda _: None) -> Any:
         """Convert one golden or each of many, and raise every error together."""
         is_many = _is_many(given)
         items = list(given) if is_many else [given]
+        results: list[Any] = []
         with gc_paused():
-            results = [self._convert_or_report(item, index) for index, item in enumerate(items)]
+            for start in range(0, len(items), _BATCH_SIZE):
+                batch = items[start : start + _BATCH_SIZE]
+                results += shortcut(batch) or [
+                    self._convert_or_report(item, index) for index, item in enumerate(batch, start)
+                ]
         self.report.raise_errors()
         self.report.emit_warnings()
         return results if is_many else results[0]
@@ -204,8 +213,8 @@ class FromDeepEval(Converter):
         if shape is None:
             return _copy(value)
         if isinstance(value, Model):
-            return self._build(shape, self._record_of_ours(shape, value, path), path)
-        return self._build(shape, self._record_of_theirs(value, path), path)
+            return self.build(shape, self._record_of_ours(shape, value, path), path)
+        return self.build(shape, self._record_of_theirs(value, path), path)
 
     def read_field(self, theirs: Any, field: FieldInfo, path: Path) -> Any:
         """Our form of one field. It is UNSET if it is None, or a default that nobody chose."""
@@ -244,11 +253,11 @@ class FromDeepEval(Converter):
                 record[key] = value
             else:
                 record[key] = self.read_field(theirs, field, path)
-        for key, filled in attributes.get(FILLED_LISTS, {}).items():
-            if attributes[key] is filled and not filled:  # nobody has replaced it or added to it
+        if FILLED_LISTS in attributes:
+            for key in still_filled(attributes):
                 del record[key]
         for key, (original, converted) in attributes.get(ORIGINALS, {}).items():
-            if _is_same(record.get(key, UNSET), converted):  # otherwise the user has edited it
+            if is_same(record.get(key, UNSET), converted):  # otherwise the user has edited it
                 record[key] = _copy(original)
         # A test case has no persona, only its text, which the user may have edited.
         persona = record.get("persona")
@@ -266,7 +275,7 @@ class FromDeepEval(Converter):
                 record[key] = _copy(value)
         return record
 
-    def _build(self, shape: Object, record: dict[str, Any], path: Path) -> Model:
+    def build(self, shape: Object, record: dict[str, Any], path: Path) -> Model:
         fields: dict[str, Any] = {}
         extra: dict[str, Any] = {}
         for key, value in record.items():
@@ -304,11 +313,10 @@ class ToDeepEval(Converter):
     object. So nothing here needs to know what a given version strips, rounds or fills in.
     """
 
-    def __init__(self, *, test_case: bool) -> None:
-        super().__init__()
+    def __init__(self, report: Report | None = None, *, test_case: bool) -> None:
+        super().__init__(report)
         self._test_case = test_case
-        self._reader = FromDeepEval()
-        self._reader.report = self.report
+        self._reader = FromDeepEval(self.report)
 
     def convert(self, value: Any, path: Path) -> Any:
         self._reader.index = self.index
@@ -316,10 +324,10 @@ class ToDeepEval(Converter):
         register_images(golden.extra)
         return self._convert_object(golden, deepeval_class(shape_of(golden), self._test_case), path)
 
-    def _convert_nested(self, value: Any, path: Path) -> Any:
+    def convert_nested(self, value: Any, path: Path) -> Any:
         if type(value) is list:
             return [
-                item if type(item) is str else self._convert_nested(item, (*path, index))
+                item if type(item) is str else self.convert_nested(item, (*path, index))
                 for index, item in enumerate(value)
             ]
         if isinstance(value, Model):
@@ -335,7 +343,7 @@ class ToDeepEval(Converter):
             if field is None or not _may_fill(field, value):
                 continue
             if field.holds_objects:
-                arguments[key] = self._convert_nested(value, (*path, key))
+                arguments[key] = self.convert_nested(value, (*path, key))
             else:
                 arguments[key] = _copy(value)
         if type(ours) is RetrievedContextData:
@@ -343,21 +351,25 @@ class ToDeepEval(Converter):
             record.setdefault("source", UNSET)
         try:
             theirs = _construct(info, arguments)
-        except _CONSTRUCTOR_ERRORS:
+        except CONSTRUCTOR_ERRORS:
             theirs = self._construct_from_accepted(info, arguments, path)
-        if originals := self._changed_values(info, record, arguments, theirs, path):
-            vars(theirs)[ORIGINALS] = originals
+        self._keep_changed(info, record, arguments, theirs, path)
         return theirs
 
-    def _changed_values(
+    def keep_originals(self, ours: Model, theirs: Any) -> None:
+        """Finish an object that was made elsewhere, from every field that DeepEval's class has."""
+        record = _flat_record(ours, ())
+        self._keep_changed(class_info(theirs.__class__), record, dict(record), theirs, ())
+
+    def _keep_changed(
         self,
         info: ClassInfo,
         record: dict[str, Any],
         arguments: dict[str, Any],
         theirs: Any,
         path: Path,
-    ) -> dict[str, tuple[Any, Any]]:
-        """Our value and DeepEval's, for each key that would not convert back to what it was."""
+    ) -> None:
+        """Keep our value and DeepEval's, for each key that would not convert back as it was."""
         changed = {}
         attributes = vars(theirs)
         for key in info.filled_by_deepeval:
@@ -369,13 +381,14 @@ class ToDeepEval(Converter):
                 continue
             if field.holds_objects and key in arguments:  # each object keeps its own originals
                 continue
-            if field.is_ours and _is_same(attributes[field.attribute], value):
+            if field.is_ours and is_same(attributes[field.attribute], value):
                 continue
             converted = self._reader.read_field(theirs, field, path)
             # MCP and media values are always kept: `==` would miss a 1 that became 1.0 inside one.
-            if not _is_same(value, converted) or (key in arguments and key in BUILDERS):
+            if not is_same(value, converted) or (key in arguments and key in BUILDERS):
                 changed[key] = _copy(value), converted
-        return changed
+        if changed:
+            attributes[ORIGINALS] = changed
 
     def _construct_from_accepted(
         self, info: ClassInfo, arguments: dict[str, Any], path: Path
@@ -421,6 +434,12 @@ class ToDeepEval(Converter):
         return part if part and not refusal(part) else None
 
 
+def still_filled(attributes: dict[str, Any]) -> list[str]:
+    """The fields whose filled-in list nobody has replaced or added to."""
+    lists = attributes[FILLED_LISTS].items()
+    return [key for key, filled in lists if attributes[key] is filled and not filled]
+
+
 def _construct(info: ClassInfo, arguments: dict[str, Any]) -> Any:
     """Call DeepEval's constructor. `arguments` are named by our keys."""
     fields = info.fields
@@ -446,7 +465,7 @@ def _refusal(info: ClassInfo, arguments: dict[str, Any]) -> str | None:
     try:
         with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
             _construct(info, arguments)
-    except _CONSTRUCTOR_ERRORS as error:
+    except CONSTRUCTOR_ERRORS as error:
         details = getattr(error, "errors", None)  # pydantic's own text is several lines long
         return printable(details()[0]["msg"] if details else str(error))
     return None
@@ -461,7 +480,7 @@ def _may_fill(field: FieldInfo, value: Any) -> bool:
 
 
 def _is_unchosen_default(theirs: Any, field: FieldInfo, value: Any) -> bool:
-    if not _is_same(value, field.default):
+    if not is_same(value, field.default):
         return False
     if not field.is_ours:
         return True
@@ -503,6 +522,6 @@ def _copy(value: Any) -> Any:
         return value
 
 
-def _is_same(one: Any, other: Any) -> bool:
+def is_same(one: Any, other: Any) -> bool:
     """Like `==`, but 1, 1.0 and True differ."""
     return one is other or (type(one) is type(other) and one == other)

@@ -8,8 +8,9 @@ from functools import partial
 from itertools import chain
 from typing import TYPE_CHECKING, Any, Generic, Unpack, cast
 
-from goldenspec.core import ReadKeywords
+from goldenspec.core import ReadKeywords, gc_paused
 from goldenspec.core.shapes import KIND_NAMES, MULTI_TURN, SINGLE_TURN, Object
+from goldenspec.deepeval.batches import loaded_to_deepeval
 from goldenspec.deepeval.bridge import from_deepeval, to_deepeval
 from goldenspec.deepeval.classes import deepeval_module, is_test_case, kind_of
 from goldenspec.deepeval.files import (
@@ -402,15 +403,16 @@ class EvaluationDataset(DatasetState, Generic[Held]):
             path, format, encoding, names, delimiters, {"kind": self._model, **options}
         )
 
+    @gc_paused()
     def _add_loaded_goldens(self, loaded: LoadedFile) -> None:
-        added = self._add_goldens(loaded.goldens)
+        added = self._add_goldens(self._take_loaded(loaded.goldens))
         fields = loaded.list_columns
         if self._kind is MULTI_TURN:  # DeepEval fills only these two lists of a conversation
             fields = (fields & {"context"}) | {"turns"}
         self._fill_lists(added, fields)
 
     def _add_loaded_test_cases(self, loaded: LoadedFile, always_lists: Iterable[str] = ()) -> None:
-        added = self._add_test_cases(to_deepeval(loaded.goldens, test_case=True))
+        added = self._add_test_cases(loaded_to_deepeval(loaded.goldens, test_case=True))
         self._fill_lists(added, loaded.list_columns.union(always_lists))
 
     # Generation. New goldens are of the dataset's kind; `multi_turn` picks one if it is empty.
@@ -586,7 +588,11 @@ class EvaluationDataset(DatasetState, Generic[Held]):
         """Schedule a task inside `evals_iterator`."""
         deepeval_module("dataset").EvaluationDataset().evaluate(task)
 
-    # The drop-in class, which holds DeepEval's goldens, overrides the four methods below.
+    # The drop-in class, which holds DeepEval's goldens, overrides the five methods below.
+
+    def _take_loaded(self, goldens: list[AnyGolden]) -> list[Any]:
+        """Called with goldens that were just read, and so need not be copied."""
+        return goldens
 
     def _to_held_goldens(self, goldens: list[Any]) -> list[Any]:
         """Goldens of the library that this class holds stay as they are. Others are converted."""

@@ -9,6 +9,7 @@ from numbers import Integral, Rational, Real
 from typing import TYPE_CHECKING, Any
 
 from goldenspec.deepeval import dataset
+from goldenspec.deepeval.batches import from_deepeval_to_save, loaded_to_deepeval
 from goldenspec.deepeval.bridge import FILLED_LISTS, SCALAR_TYPES, FromDeepEval, to_deepeval
 from goldenspec.deepeval.classes import FieldInfo, deepeval_module, kind_of, shape_of
 from goldenspec.deepeval.mcp_and_media import BUILDERS
@@ -43,19 +44,22 @@ class EvaluationDataset(dataset.EvaluationDataset["TheirGolden"], _DeepEvalDatas
         names = [field.name for field in dataclasses.fields(_DeepEvalDataset)]
         return all(getattr(self, name) == getattr(other, name) for name in names)
 
+    def _take_loaded(self, goldens: list[AnyGolden]) -> list[Any]:
+        return loaded_to_deepeval(goldens)
+
     def _to_held_goldens(self, goldens: list[Any]) -> list[Any]:
+        if not any(issubclass(cls, Model) for cls in set(map(type, goldens))):
+            return goldens
         ours: list[Any] = [golden for golden in goldens if isinstance(golden, Model)]
         converted = iter(to_deepeval(ours))
         return [next(converted) if isinstance(golden, Model) else golden for golden in goldens]
 
     def _to_our_goldens(self, objects: Iterable[Any]) -> list[AnyGolden]:
-        goldens: list[AnyGolden] = _CoercingConverter().run(list(objects))
-        return goldens
+        return from_deepeval_to_save(list(objects), _CoercingConverter)
 
     def _fill_lists(self, objects: list[Any], fields: Collection[str]) -> None:
         """Put `[]` in those of these fields that are None, marked so that it is saved as absent."""
-        for theirs in objects:
-            attributes = vars(theirs)
+        for attributes in map(vars, objects if fields else ()):
             filled: dict[str, list[Any]] = {}
             for field in fields:
                 if field in attributes and attributes[field] is None:

@@ -11,6 +11,7 @@ from typing import Any
 from goldenspec.deepeval.classes import deepeval_module
 from goldenspec.deepeval.private_api import image_id_keyword, mark_remote
 
+IMAGE_KEYS = frozenset({"imagesMapping", "images_mapping"})
 _SERVER_LISTS = {
     "available_tools": "Tool",
     "available_resources": "Resource",
@@ -87,7 +88,7 @@ def _images(images: dict[str, dict[str, Any]]) -> dict[str, Any]:
 
 def register_images(extra: dict[str, Any]) -> None:
     """DeepEval resolves a placeholder only if an image with its id has been made."""
-    for key in extra.keys() & {"imagesMapping", "images_mapping"}:
+    for key in extra.keys() & IMAGE_KEYS:
         with suppress(AttributeError, TypeError, ValueError):  # the key may hold anything
             _images(extra[key])
 
