@@ -99,11 +99,12 @@ class _BatchFromDeepEval:
         """Our form of one field of these objects, with None where it is absent."""
         if field.default is None and not field.holds_objects and _is_plain(values):
             return values
-        examples = _examples(values)
         if field.holds_objects and field.default is None:
             if _holds_usual_objects(objects[0], field, values):
                 return _by_class(self._objects, values)
-        elif all(type(value) in SCALAR_TYPES or isinstance(value, Enum) for value in examples):
+        elif all(
+            type(value) in SCALAR_TYPES or isinstance(value, Enum) for value in _examples(values)
+        ):
             return self._read_constants(objects, field, values)
         return [self._read(theirs, field) for theirs in objects]
 
@@ -128,7 +129,7 @@ class _BatchFromDeepEval:
         assert shape is not None
         if not _is_pydantic(info):
             return self._one_by_one(objects)
-        attributes = list(map(vars, objects))
+        attributes: Column = list(map(vars, objects))
         if marked := [index for index, each in enumerate(attributes) if ORIGINALS in each]:
             converted = self._one_by_one([objects[index] for index in marked])
             result = scatter(converted, marked, list(objects))
@@ -239,10 +240,12 @@ class _BatchToDeepEval:
 
 def _by_class(convert: Callable[[Column], Column], values: Column) -> Column:
     """Convert the objects among these values, and in these lists, one class at a time."""
-    classes = set(map(type, values))
+    classes: set[type] = set(map(type, values))
     result = values
     for cls in classes - SCALAR_TYPES:
-        part = values if len(classes) == 1 else [value for value in values if type(value) is cls]
+        part: Column = (
+            values if len(classes) == 1 else [value for value in values if type(value) is cls]
+        )
         converted = (
             regroup(_by_class(convert, flatten(part)), part) if cls is list else convert(part)
         )

@@ -33,7 +33,7 @@ class FieldInfo(msgspec.Struct, frozen=True):
     key: str  # the name of our field, or of the unknown key that stands for it
     attribute: str
     keyword: str  # its name in DeepEval's constructor
-    default: Any
+    default: Any  # None if the field is required
     required: bool
     is_ours: bool  # whether our class has this field too
     holds_objects: bool  # such as tool calls or turns
@@ -146,8 +146,9 @@ def _declared_fields(cls: Any) -> list[tuple[str, str, Any, bool]]:
         return [(field.name, field.name, field.default, False) for field in dataclasses.fields(cls)]
     declared = []
     for name, field in cls.model_fields.items():
-        default = field.get_default(call_default_factory=True)
-        declared.append((name, field.alias or name, default, field.is_required()))
+        required = field.is_required()
+        default = None if required else field.get_default(call_default_factory=True)
+        declared.append((name, field.alias or name, default, required))
     return declared
 
 

@@ -59,7 +59,8 @@ class EvaluationDataset(dataset.EvaluationDataset["TheirGolden"], _DeepEvalDatas
 
     def _fill_lists(self, objects: list[Any], fields: Collection[str]) -> None:
         """Put `[]` in those of these fields that are None, marked so that it is saved as absent."""
-        for attributes in map(vars, objects if fields else ()):
+        for theirs in objects if fields else ():
+            attributes = vars(theirs)
             filled: dict[str, list[Any]] = {}
             for field in fields:
                 if field in attributes and attributes[field] is None:
