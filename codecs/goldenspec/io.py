@@ -50,6 +50,9 @@ _OWN_START = re.compile(
     rb'[\[{\s]*"(?:input|scenario)": ?"|- (?:input|scenario): [^\[{]'
     rb"|(?:\xef\xbb\xbf)?(?:input|scenario)[,\t\r\n]"
 )
+# What shows that a file which starts like ours is another tool's.
+_TOOL_SIGNS = (b"expectedOutput", b'"goldenspec"', b"goldenspec:")
+_START_BYTES = 2**13
 
 # A listener that is told a file's name, the bytes read so far and their total, after each batch.
 on_progress: ContextVar[Callable[[str | None, int, int | None], None]] = ContextVar("on_progress")
@@ -315,7 +318,8 @@ def _read_start(path: str | os.PathLike[str], format: str) -> Reading | None:
         open(path, "rb") as file,
         decompressed(file, compression, Report(None)) as data,
     ):
-        if _OWN_START.match(data.read(64)):
+        start = data.read(_START_BYTES)
+        if _OWN_START.match(start) and not any(sign in start for sign in _TOOL_SIGNS):
             return None
     reading = Reading(path, format=format, detailed=True)
     with closing(reading.scan()) as batches:
@@ -361,7 +365,8 @@ class Writing:
         # The file may be in the format of its name, though another is to be written.
         named, _ = split_name(os.fspath(target))
         if reading := _read_start(target, (named or self.format).name):
-            self._require_same_layout(reading.reader.layout.name)
+            layout = reading.reader.layout
+            self._require_same_layout(layout.written_for or layout.name)
             codes = {problem.code for problem in reading.report.problems()}
             if self.format.name == "jsonl" and "other-layout" in codes and "wrapper" not in codes:
                 return  # a single record with a list of messages only looks like a wrapper

@@ -285,3 +285,71 @@ def test_a_structured_answer_beside_a_text_input_names_the_option_that_reads_it(
 
 def test_a_flag_in_yaml_is_text_under_another_name_too():
     assert read("- question: Hi\n  answer: True\n", "yaml") == [HI | {"expected_output": "True"}]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '{"question": {"0": "a", "1": "b"}, "answer": {"0": "c", "1": "d"}}',
+        '{"name": "set", "question": ["a", "b"], "answer": ["c", "d"]}',
+    ],
+)
+def test_columns_are_never_read_as_one_record(text):
+    assert "column by column" in refusal(text, "json").message
+
+
+def test_a_choice_is_not_the_answer():
+    assert "expected_output" not in read("Question,A,B,label\nHi,1,2,B\n", "csv")[0]
+    [golden] = read("Q,A,B,Answer\nHi,1,2,B\n", "csv")
+    assert golden == {"input": "Hi", "expected_output": "B", "A": "1", "B": "2"}
+
+
+def test_a_cell_of_several_answers_gives_the_first_and_keeps_all():
+    [golden] = read("question,ground_truths\nHi,\"['Hello', 'Hey']\"\n", "csv")
+    assert golden == HI | {"ground_truths": ["Hello", "Hey"]}
+    assert read('question,answer\nHi,"[""a""]"\n', "csv")[0]["expected_output"] == '["a"]'
+
+
+def test_langfuses_csv_is_named_and_then_read():
+    text = 'input,expectedOutput\n"{""question"": ""Hi""}","""Hello"""\n'
+    problems = gs.validate(io.BytesIO(text.encode()), format="csv")
+    assert any("--layout langfuse" in problem.message for problem in problems)
+    [golden] = read(text, "csv", layout="langfuse")
+    assert (golden["input"], golden["expected_output"]) == ("Hi", "Hello")
+
+
+def test_a_ground_truth_that_comes_late_puts_the_answers_in_doubt():
+    text = '{"question": "Hi", "answer": "Yo"}\n' * 20_000
+    problem = refusal(text + '{"question": "z", "answer": "a", "ground_truth": "b"}\n', "jsonl")
+    assert (problem.code, problem.line) == ("ambiguous", 20_001)
+    assert "--map expected_output=ground_truth" in problem.message
+
+
+@pytest.mark.parametrize("layout", ["langfuse", "inspect", None])
+def test_a_tools_file_whose_records_are_goldens_is_not_rewritten_unasked(layout, tmp_path):
+    path = tmp_path / "a.jsonl"
+    if layout:
+        gs.save([gs.Golden("Hi", expected_output="Hello", context=["c"])], path, layout=layout)
+    else:
+        path.write_text('{"input": "Hi", "expectedOutput": "Hello", "datasetId": "d"}\n')
+    before = path.read_bytes()
+    for rewrite in (lambda: gs.fmt(path), lambda: gs.save(gs.load(path), path)):
+        with pytest.raises(gs.DatasetError, match="lossy-rewrite"):
+            rewrite()
+    assert path.read_bytes() == before
+    assert any(f"--layout {layout or 'langfuse'}" in p.message for p in gs.validate(path))
+
+
+def test_numbers_go_back_to_the_tool_as_numbers():
+    goldens = gs.loads('{"cases": [{"inputs": 4, "expected_output": 0}]}', format="json")
+    assert (goldens[0].input, goldens[0].expected_output) == ("4", "0")
+    [case] = json.loads(gs.dumps(goldens, format="json", layout="pydantic-evals"))["cases"]
+    assert (case["inputs"], case["expected_output"]) == (4, 0)
+
+
+@pytest.mark.parametrize("layout", ["ragas", "goldenspec"])
+def test_naming_a_layout_converts_in_place(layout, tmp_path):
+    (path := tmp_path / "a.jsonl").write_text('{"user_input": "Hi", "reference": "Hello"}\n')
+    gs.convert(path, path, to_layout=layout)
+    assert ("user_input" in path.read_text()) == (layout == "ragas")
+    assert gs.load(path) == [gs.from_dict(HI)]

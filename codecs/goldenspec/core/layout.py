@@ -13,6 +13,7 @@ class Layout:
     """
 
     name = "goldenspec"  # another, once the first batch has been read as another tool's
+    written_for: str | None = None  # the tool that reads the file, if its records are goldens too
     is_named = False  # whether the user chose another layout, so that no record is taken as ours
     note: str | None = None  # what a command tells the user about how the file was read
 

@@ -107,11 +107,15 @@ def take_patches(frame: Frame) -> list[Patch | None]:
     if "metadata" in keys and any(map(_holds_patch, frame.peek("metadata"))):
         column, patches = list(frame.take("metadata")), patches or [None] * frame.size
         for row, metadata in enumerate(column):
-            if _holds_patch(metadata) and (patch := _parse(metadata[PATCH_KEY])):
+            if patch := patch_in(metadata):
                 patches[row] = patch
                 column[row] = {k: v for k, v in metadata.items() if k != PATCH_KEY} or None
         frame.put("metadata", column)
     return patches if any(patches) else []
+
+
+def patch_in(metadata: Any) -> Patch | None:
+    return _parse(metadata[PATCH_KEY]) if _holds_patch(metadata) else None
 
 
 def _holds_patch(metadata: Any) -> bool:

@@ -6,7 +6,7 @@ from itertools import islice
 from typing import Any
 
 from goldenspec.core import Batch, Frame, Layout, Report, embedded
-from goldenspec.core.columns import Column, is_absent
+from goldenspec.core.columns import Column, is_absent, present
 from goldenspec.core.shapes import (
     MULTI_TURN,
     SINGLE_TURN,
@@ -20,7 +20,7 @@ from goldenspec.layouts import names, recognize, values
 from goldenspec.layouts.column_map import DISPLACED_PREFIX
 from goldenspec.layouts.messages import OTHER_MESSAGES, read_chat
 from goldenspec.layouts.names import normalize
-from goldenspec.layouts.patches import Patch, apply_patches, take_patches
+from goldenspec.layouts.patches import Patch, apply_patches, patch_in, take_patches
 from goldenspec.layouts.recognize import Plan, Sample
 from goldenspec.layouts.tables import CHAT, PLAIN, TABLES, Table
 from goldenspec.problems import printable, show
@@ -41,7 +41,14 @@ _JSON_COLUMNS = frozenset(
         ),
     )
 )
-_TOOL_JSON_COLUMNS = _JSON_COLUMNS | {"input", "output", "expected", "expectedoutput"}
+_TOOL_JSON_COLUMNS = _JSON_COLUMNS | {
+    "input",
+    "output",
+    "expected",
+    "expectedoutput",
+    "target",
+    "ideal",
+}
 _NESTED_HEADS = ("inputs", "outputs", "expectations", "vars")
 
 
@@ -56,7 +63,7 @@ class ToolLayout(Layout):
         self.restart(0)
 
     def restart(self, first: int) -> None:
-        self.name, self.note = Layout.name, None
+        self.name, self.note, self.written_for = Layout.name, None, None
         self.sources = dict(self._column_map.sources)
         self._first = first
         self._table = self._named_table
@@ -85,7 +92,7 @@ class ToolLayout(Layout):
         elif self._table and self._table.prepare:
             self._table.prepare(frame)
         if self._plan and self._table:
-            self._add_late_sources(frame, self._table, self._plan)
+            self._add_late_sources(frame, batch, self._table, self._plan)
             _Translation(frame, batch, self._table, self._plan).run()
         return apply_patches(patches, frame) if patches else frame
 
@@ -106,7 +113,14 @@ class ToolLayout(Layout):
                 "to take the text or the JSON of each, use --layout plain"
             )
             batch.report.add("wrong-type", message, _first_line(frame, batch))
-        if unused and all(is_absent(frame.peek(key)) for key in answers):
+        self.written_for = _tool_of_goldens(frame, keys)
+        if self.written_for:
+            self.note = (
+                f"this is a file for {self.written_for}, read as the goldens that its records also "
+                f"are; to read all their fields, use --layout {self.written_for}"
+            )
+            batch.report.add("unused-answer", self.note, _first_line(frame, batch))
+        elif unused and all(is_absent(frame.peek(key)) for key in answers):
             option = printable(shell_word(f"expected_output={unused[0]}"))
             self.note = (
                 f"{show(unused[0])} is kept as an unknown key, and the goldens have no "
@@ -115,15 +129,19 @@ class ToolLayout(Layout):
             batch.report.add("unused-answer", self.note, _first_line(frame, batch))
         return True
 
-    def _add_late_sources(self, frame: Frame, table: Table, plan: Plan) -> None:
+    def _add_late_sources(self, frame: Frame, batch: Batch, table: Table, plan: Plan) -> None:
         """A field may first appear after the records that the plan was made from."""
         keys, sources = frame.keys(), plan.sources
         if self._keys_seen and not self._keys_seen.issuperset(keys):
-            with suppress(recognize.Ambiguous):
+            try:
                 late = recognize.plan(table, _sample(frame, keys), self._column_map.sources)
-                for field, path in late.sources.items() if late else ():
-                    if path.partition(".")[0] not in self._keys_seen:
-                        sources.setdefault(field, path)
+            except recognize.Ambiguous:  # the names that the first records use come first
+                late = None
+            for field, path in late.sources.items() if late else ():
+                if path.partition(".")[0] in self._keys_seen:
+                    continue
+                if sources.setdefault(field, path) != path and field == "expected_output":
+                    _report_late_answer(sources[field], path, frame, batch)
         self._keys_seen.update(keys)
         for field, paths in table.fields.items():
             for path in paths:
@@ -177,6 +195,7 @@ class _Translation:
     def __init__(self, frame: Frame, batch: Batch, table: Table, plan: Plan) -> None:
         self._frame = frame
         self._escapes = table.escapes
+        self._structures = table.written.structures if table.written else {}
         self._batch = batch
         self._kind: Object = MULTI_TURN if plan.is_chat else SINGLE_TURN
         self._sources = _for_kind(plan)
@@ -220,6 +239,10 @@ class _Translation:
         if inner:
             alone = [type(value) is dict and value.keys() == {inner} for value in given]
             whole = alone if whole is None else list(map(min, alone, whole))
+        if key in self._structures and not {int, float}.isdisjoint(map(type, column)):
+            # The tool has numbers there, so each is kept beside its text, to be written back.
+            is_text = [type(value) not in (int, float) for value in column]
+            whole = list(map(min, is_text, whole or is_text))
         if self._escapes and field.name == "input":
             # Text that the tool would act on stays in its place too, to be written back as it is.
             escape, unescape = self._escapes
@@ -269,6 +292,28 @@ class _Translation:
         self._frame.put(name, column)
 
 
+def _report_late_answer(first: str, late: str, frame: Frame, batch: Batch) -> None:
+    """The records before were read as if `first` were the right answer, which is now in doubt."""
+    options = (f"--map {printable(shell_word(f'expected_output={key}'))}" for key in (first, late))
+    message = (
+        f"earlier records have their expected_output in {show(first)}, but this one has "
+        f"{show(late)}; choose {' or '.join(options)}"
+    )
+    row = min(present(frame.peek(late.partition(".")[0])), default=0)
+    batch.report.abort("ambiguous", message, batch.locator.locate(row, ()).line)
+
+
+def _tool_of_goldens(frame: Frame, keys: list[str]) -> str | None:
+    """The tool whose file this surely is, although its records have a text `input`."""
+    if "metadata" in keys and (patch := patch_in(frame.value("metadata", 0))):
+        return patch.layout if patch.layout in TABLES else None
+    if "expectedOutput" not in keys:
+        return None
+    first = frame.value("input", 0) if "input" in keys else None
+    has_json_input = type(first) is str and first.startswith('{"') and bool(frame.header_line)
+    return "langfuse" if has_json_input or "datasetId" in keys or "datasetName" in keys else None
+
+
 def _for_kind(plan: Plan) -> dict[str, str]:
     """The plan's sources under the names of the kind that the file holds."""
     if not plan.is_chat:
@@ -314,14 +359,16 @@ def _first_line(frame: Frame, batch: Batch) -> int | None:
 
 
 def _parse_cells(frame: Frame, batch: Batch, headings: frozenset[str]) -> None:
-    """Replace the cells that hold an object, or an array of them, with that value."""
+    """Replace the cells that hold a structure, as JSON or as Python prints it, with that value."""
     keys = frame.keys()
     for key in keys:
-        if normalize(key) not in headings:
+        if normalize(key) not in headings and not _is_of_answers(key):
             continue
         column, at = list(frame.take(key)), batch.records.key(key)
+        # A tool that writes JSON in these cells puts its texts in quotes too.
+        starts = ("{", "[", '"') if normalize(key) in headings - _JSON_COLUMNS else ("{", "[")
         for row, cell in enumerate(column):
-            if type(cell) is str and cell.lstrip().startswith(("{", "[")):
+            if type(cell) is str and cell.lstrip().startswith(starts):
                 with suppress(RecursionError):  # it then stays text
                     parsed = embedded.parse(cell)
                     if parsed and _holds_objects(parsed.value, key):
@@ -330,8 +377,17 @@ def _parse_cells(frame: Frame, batch: Batch, headings: frozenset[str]) -> None:
 
 
 def _holds_objects(value: Any, key: str) -> bool:
-    is_of_texts = "tool" in key.lower() or normalize(key) == "turns"
+    if type(value) is str:
+        return True
+    if _is_of_answers(key):
+        return type(value) is list and set(map(type, value)) == {str}
+    is_of_texts = "tool" in key.lower() or normalize(key) in ("turns", "target", "ideal")
     return type(value) is dict or is_of_texts or dict in map(type, value)
+
+
+def _is_of_answers(key: str) -> bool:
+    """Whether the heading says that a cell has several right answers."""
+    return normalize(key).endswith(("answers", "truths", "targets"))
 
 
 def _nest_dotted_keys(frame: Frame) -> None:

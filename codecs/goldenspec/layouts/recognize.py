@@ -170,6 +170,9 @@ def _add_everyday_names(
     truths = _named(free, ("expected_output",)) or [
         key for key in _named(free, names.TRUTHS) if not _cites_sources(key, free[key])
     ]
+    if normalize(sources.get("input", "")) != "q" or _named(free, ("b",)):
+        # "A" is the answer only beside "Q". Otherwise it is the first of several choices.
+        free = {key: values for key, values in free.items() if normalize(key) != "a"}
     answers = _named(free, names.ANSWERS)
     if "expected_output" not in sources:
         sources |= _choose("expected_output", truths or answers, table)

@@ -36,6 +36,7 @@ from goldenspec.model import AnyGolden
 from goldenspec.problems import DatasetError
 
 _NO_PATCH = Patch()
+_NOTHING: tuple[object, ...] = (None, "", [], {})
 
 
 class ToolWriter(RecordWriter):
@@ -152,7 +153,11 @@ class ToolWriter(RecordWriter):
         original = next((value for value in originals if value is not None), None)
         # With no answer beside them, messages would read back as a conversation.
         is_usable = not (is_chat(original) and "expected_output" not in golden)
-        if is_usable and fits(original, self._written.structures.get(key)) and original:
+        if (
+            is_usable
+            and fits(original, self._written.structures.get(key))
+            and original not in _NOTHING
+        ):
             found = values.fit_text(
                 field, values.inside(original, inner, field) if inner else original
             )

@@ -79,7 +79,10 @@ def convert(
         for file in files_of(source, read, is_left_out)
     ]
     for file, read in inputs:
-        _check_source(file, read, target, replace=replace, guard_formulas=guard_formulas)
+        # Naming a layout asks for the names to change. Writing still looks for other losses.
+        _check_source(
+            file, read, target, replace=replace or bool(to_layout), guard_formulas=guard_formulas
+        )
     if paths and not replace and may_hold_records(target, to):
         message = (
             f"the file is not empty, and would be left with only some fields; {REPLACE_ADVICE}"

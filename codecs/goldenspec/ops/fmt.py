@@ -174,7 +174,8 @@ def _own_batches(reading: Reading) -> Iterator[Batch]:
 
 
 def _require_own_layout(reading: Reading) -> None:
-    if (name := reading.reader.layout.name) != OWN_LAYOUT:
+    layout = reading.reader.layout
+    if (name := layout.written_for or layout.name) != OWN_LAYOUT:
         message = (
             f"the file is in the {name} layout, and after a rewrite in goldenspec's the tools "
             "that read it would not find their fields; leave it, or convert it to a new file"

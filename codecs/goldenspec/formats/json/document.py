@@ -122,7 +122,8 @@ def _wrapped_key(
 ) -> str | None:
     """The key that holds the records, or None if the object is itself a record."""
     is_record = any(map(reader.layout.starts_record, members))
-    if is_record and all(_BY_ROW_NUMBER.match(memoryview(raw)) for raw in members.values()):
+    has_input = is_record or any(map(reader.layout.may_start_record, members))
+    if has_input and all(_BY_ROW_NUMBER.match(memoryview(raw)) for raw in members.values()):
         message = 'the data is stored column by column; from pandas, write it with orient="records"'
         window.abort("wrong-type", message)
     if is_record and format == "jsonl":
@@ -148,7 +149,8 @@ def _wrapped_key(
     if not (is_record or candidates) and all(memoryview(v)[0] in b"[{" for v in members.values()):
         message = (
             f"no input, and no array of records, is directly in {show_all(members)}; make that "
-            'array the file (from pandas, orient="records"), or use --map input=KEY.INNER_KEY'
+            'array the file (from pandas, orient="records"). Only if this object is one record, '
+            "use --map input=KEY.INNER_KEY"
         )
         window.abort("missing-field", message)
     return candidates[0] if candidates else None
@@ -166,7 +168,8 @@ def _is_other_tools_record(members: _Members, reader: RecordReader) -> bool:
 def _is_by_column(members: _Members, reader: RecordReader) -> bool:
     """Whether each member is a column, as Hugging Face and ragas store a dataset."""
     layout = reader.layout
-    if not all(memoryview(value)[0] == ord("[") for value in members.values()):
+    arrays = [value for value in members.values() if memoryview(value)[0] == ord("[")]
+    if len(arrays) < min(2, len(members)) or _has_one_input(members, reader):
         return False
     has_inputs = any(
         layout.may_start_record(key) and _ARRAY_OF_INPUTS.match(memoryview(value))
@@ -179,7 +182,23 @@ def _is_by_column(members: _Members, reader: RecordReader) -> bool:
     )
 
 
+def _has_one_input(members: _Members, reader: RecordReader) -> bool:
+    """Whether the object is a record: an input, or a scenario, that is not an array."""
+    layout = reader.layout
+    return any(
+        (layout.starts_record(key) or layout.may_start_record(key))
+        and memoryview(value)[0] != ord("[")
+        for key, value in members.items()
+    )
+
+
 def _read_columns(members: _Members, window: Window, reader: RecordReader) -> Iterator[Batch]:
+    if others := [key for key, value in members.items() if memoryview(value)[0] != ord("[")]:
+        message = (
+            f"the data seems to be stored column by column, but {show_all(others)} beside the "
+            "columns is no array; remove it, or give it a value for each record"
+        )
+        window.abort("ambiguous", message)
     cells = {key: decoder(list[msgspec.Raw])(value) for key, value in members.items()}
     if len(set(map(len, cells.values()))) > 1:
         sizes = ", ".join(f"{show(key)} has {len(column):,}" for key, column in cells.items())
