@@ -22,7 +22,7 @@ from goldenspec.problems import DatasetError, DatasetWarning, Problem
 if TYPE_CHECKING:
     from goldenspec.deepeval import EvaluationDataset, from_deepeval, to_deepeval
     from goldenspec.lints import lint
-    from goldenspec.ops.arrow import from_arrow, to_arrow
+    from goldenspec.ops.arrow import from_arrow, load_arrow, to_arrow
     from goldenspec.ops.convert import convert
     from goldenspec.ops.diff import diff
     from goldenspec.ops.fingerprint import fingerprint
@@ -53,6 +53,7 @@ _LAZY: dict[str, str] = {
     "from_deepeval": "goldenspec.deepeval",
     "to_deepeval": "goldenspec.deepeval",
     "from_arrow": "goldenspec.ops.arrow",
+    "load_arrow": "goldenspec.ops.arrow",
     "to_arrow": "goldenspec.ops.arrow",
 }
 
@@ -84,6 +85,7 @@ __all__ = [
     "iter_load",
     "lint",
     "load",
+    "load_arrow",
     "loads",
     "merge",
     "save",

@@ -300,7 +300,10 @@ class Reading:
             return self._source.read(self.reader), None
         stream = cleanup.enter_context(open_source(self._source))
         data = cleanup.enter_context(decompressed(stream, self._compression, self.report))
-        return self._format.codec.read(data, self.reader), stream
+        return self._read_format(data), stream
+
+    def _read_format(self, data: IO[bytes]) -> Iterator[Batch]:
+        return self._format.codec.read(data, self.reader)
 
 
 def _position(stream: IO[bytes]) -> tuple[int, int | None]:
@@ -403,5 +406,8 @@ class Writing:
             gc_paused(unless=not self._in_memory or may_wait(stream)),
             compressed(stream, self._compression) as data,
         ):
-            self.format.codec.write(data, self.writer)
+            self._write_format(data)
         self.report.raise_errors()
+
+    def _write_format(self, data: IO[bytes]) -> None:
+        self.format.codec.write(data, self.writer)

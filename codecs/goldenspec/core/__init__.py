@@ -4,7 +4,7 @@ Other folders use the names below, and the modules of plain helper functions tha
 """
 
 from goldenspec.core import columns, embedded, json_text, limits, repair, shapes, text_lists
-from goldenspec.core.any_values import check_writable, is_encodable
+from goldenspec.core.any_values import check_writable, is_encodable, measure
 from goldenspec.core.batch import Batch, Location, Locator, Position
 from goldenspec.core.decode import CONFLICT_KEY, RecordReader
 from goldenspec.core.encode import EncodedBatch, RecordWriter, as_standard
@@ -58,6 +58,7 @@ __all__ = [
     "is_encodable",
     "json_text",
     "limits",
+    "measure",
     "missing_input_message",
     "repair",
     "shapes",

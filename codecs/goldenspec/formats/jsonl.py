@@ -1,7 +1,7 @@
 """JSONL: one record on each line."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import IO
 
 from goldenspec.core import Batch, RecordReader, RecordWriter, json_text
@@ -13,7 +13,11 @@ from goldenspec.formats.window import Window
 _SECOND_LINE = re.compile(rb"[^\r\n]*+[ \t\r\n]++.", re.DOTALL)
 
 
-def read(stream: IO[bytes], reader: RecordReader) -> Iterator[Batch]:
+def read(
+    stream: IO[bytes],
+    reader: RecordReader,
+    read_lines: Callable[[Window, RecordReader], Iterator[Batch]] = read_lines,
+) -> Iterator[Batch]:
     window = Window(stream, reader)
     window.require_utf8(2)  # the first two bytes give away UTF-16
     skip_blank(window)

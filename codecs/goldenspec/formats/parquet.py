@@ -4,7 +4,9 @@ import os
 import shutil
 import tempfile
 from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from itertools import chain
 from math import ceil
 from operator import sub
 from pathlib import Path
@@ -15,7 +17,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from goldenspec.core import Batch, RecordReader, RecordWriter
-from goldenspec.core.shapes import KINDS, normalize_key
+from goldenspec.core.shapes import KINDS, SINGLE_TURN, Object, normalize_key
 from goldenspec.formats.arrow import (
     ROWS_IN_BATCH,
     VERSION_KEY,
@@ -25,11 +27,13 @@ from goldenspec.formats.arrow import (
     schema_of,
     text_array,
 )
+from goldenspec.formats.shortcut import Block, Finish, is_worthwhile, read_blocks
 from goldenspec.formats.table.outside_data import ROW_NUMBERS
 from goldenspec.problems import printable
 
 _READ_ERRORS = (pa.ArrowException, OSError, UnicodeDecodeError)
-_ROW_GROUP_BYTES = 2**25
+_ROW_GROUP_BYTES = 2**23
+_WRITE_BYTES = 2**20
 
 _NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 
@@ -42,7 +46,8 @@ _FIRST_BATCH_ROWS = 16
 _ROWS_OF_UNKNOWN_SIZE = 128
 
 
-def read(stream: IO[bytes], reader: RecordReader) -> Iterator[Batch]:
+def read(stream: IO[bytes], reader: RecordReader, finish: Finish | None = None) -> Iterator[Batch]:
+    """With `finish`, the rows of a large file may take the shortcut."""
     with _seekable(stream) as source:
         with _damage_reported(reader):
             file = _open_file(source)
@@ -53,8 +58,29 @@ def read(stream: IO[bytes], reader: RecordReader) -> Iterator[Batch]:
         for name in values:
             schema = schema.append(pa.field(name, pa.string()))
         table = TableReader(schema, reader)
-        for rows in _batches(source, file, reader):
-            yield from table.read(_with_columns(rows, values))
+        blocks = (
+            _block(_with_columns(rows, values), table) for rows in _small_batches(source, file)
+        )
+        with _damage_reported(reader):
+            if finish and _is_large(file.metadata):
+                yield from read_blocks(blocks, reader, finish)
+            else:
+                yield from chain.from_iterable(block.read() for block in blocks)
+    if reader.count != file.metadata.num_rows:
+        message = f"this Parquet file is damaged: it should have {file.metadata.num_rows:,} rows"
+        reader.report.abort("invalid-file", message, reader.count + 1)
+
+
+def _block(rows: pa.RecordBatch, table: TableReader) -> Block:
+    def to_arrow(kind: Object) -> pa.RecordBatch | None:
+        return rows if rows.schema.equals(schema_of(kind)) else None
+
+    return Block(rows.get_total_buffer_size(), lambda: table.read(rows), to_arrow)
+
+
+def _is_large(footer: pq.FileMetaData) -> bool:
+    groups = map(footer.row_group, range(footer.num_row_groups))
+    return is_worthwhile(sum(group.total_byte_size for group in groups))
 
 
 def _is_ours(file: pq.ParquetFile) -> bool:
@@ -68,16 +94,6 @@ def _is_ours(file: pq.ParquetFile) -> bool:
     return VERSION_KEY in (schema.metadata or {}) and (
         not footer.num_row_groups or footer.row_group(0).column(0).compression == "ZSTD"
     )
-
-
-def _batches(
-    source: IO[bytes], file: pq.ParquetFile, reader: RecordReader
-) -> Iterator[pa.RecordBatch]:
-    with _damage_reported(reader):
-        yield from _small_batches(source, file)
-    if reader.count != file.metadata.num_rows:
-        message = f"this Parquet file is damaged: it should have {file.metadata.num_rows:,} rows"
-        reader.report.abort("invalid-file", message, reader.count + 1)
 
 
 @contextmanager
@@ -108,24 +124,44 @@ def _is_disk_error(error: Exception) -> bool:
 
 
 def write(stream: IO[bytes], writer: RecordWriter) -> None:
-    groups = _row_groups(record_batches(writer))
-    group = next(groups, None)  # the writer knows the kind once it has seen a record
+    write_batches(stream, record_batches(writer))
+
+
+def write_batches(stream: IO[bytes], batches: Iterable[pa.RecordBatch]) -> None:
+    """The batches have the schema of one kind."""
+    groups = _row_groups(batches)
+    first = next(groups, None)
     sink = _Sink(stream)
-    with pq.ParquetWriter(
-        sink,
-        schema_of(writer.kind),
-        compression="zstd",
-        dictionary_pagesize_limit=_BUFFER_BYTES,  # give up early on texts that do not repeat
-        write_page_checksum=True,
-    ) as file:
+    # Each write to a Python file waits for the GIL, so the writes are gathered into a few.
+    with (
+        pa.BufferedOutputStream(pa.PythonFile(sink, "w"), _WRITE_BYTES) as output,
+        pq.ParquetWriter(
+            output,
+            schema_of(SINGLE_TURN) if first is None else first.schema,
+            compression="zstd",
+            dictionary_pagesize_limit=_BUFFER_BYTES,  # give up early on texts that do not repeat
+            write_page_checksum=True,
+        ) as file,
+    ):
         try:
-            while group is not None:
-                file.write_table(group)
-                del group  # release its memory before the next one is built
-                group = next(groups, None)
+            if first is not None:
+                _write_groups(file, first, groups)
         except BaseException:
             sink.failed = True
             raise
+
+
+def _write_groups(file: pq.ParquetWriter, group: pa.Table, rest: Iterator[pa.Table]) -> None:
+    """A thread compresses each row group while the next is built. A small file needs none."""
+    if group.get_total_buffer_size() < _ROW_GROUP_BYTES // 2:
+        for each in chain([group], rest):
+            file.write_table(each)
+        return
+    with ThreadPoolExecutor(1) as thread:
+        while group is not None:
+            written = thread.submit(file.write_table, group)
+            group = next(rest, None)
+            written.result()
 
 
 def _row_groups(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.Table]:
@@ -155,6 +191,9 @@ class _Sink:
     def write(self, data: bytes) -> None:
         if not self.failed:
             self._stream.write(data)
+
+    def close(self) -> None:
+        """The stream is the caller's, and stays open."""
 
 
 def outside_data(stream: IO[bytes]) -> str | None:

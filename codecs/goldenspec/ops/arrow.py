@@ -8,6 +8,7 @@ import pyarrow as pa
 from goldenspec.core import (
     Batch,
     FileKeywords,
+    ReadKeywords,
     RecordReader,
     RecordWriter,
     Report,
@@ -15,9 +16,11 @@ from goldenspec.core import (
     gc_paused,
 )
 from goldenspec.core.shapes import golden_shape
+from goldenspec.formats import File
 from goldenspec.formats.arrow import TableReader, record_batches, schema_of
-from goldenspec.io import InMemory, Reading
+from goldenspec.io import InMemory, Reading, files_of
 from goldenspec.model import AnyGolden, Kind
+from goldenspec.ops.bulk import BulkReading, as_rows, parts_of, to_record_batches
 from goldenspec.problems import printable, show
 
 
@@ -35,6 +38,15 @@ def to_arrow(goldens: Iterable[AnyGolden], *, kind: type[AnyGolden] | None = Non
         writer.report.add("mixed-kinds", f"these goldens are not of kind {shape.model.__name__}")
         writer.report.raise_errors()
     return pa.Table.from_batches(batches, schema_of(shape))
+
+
+def load_arrow(source: File, **options: Unpack[ReadKeywords]) -> pa.Table:
+    """The table that `to_arrow(load(source))` gives, in less time and memory."""
+    readings = (BulkReading(file, as_rows, **options) for file in files_of(source, options))
+    batches = list(to_record_batches(parts_of(readings), Report(None), WriteOptions()))
+    if not batches:
+        return to_arrow([], kind=options.get("kind"))
+    return pa.Table.from_batches(batches)
 
 
 @overload

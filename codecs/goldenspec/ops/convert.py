@@ -3,9 +3,9 @@
 import errno
 import os
 import stat
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
 from itertools import chain, compress, islice
-from typing import NamedTuple, Unpack, cast
+from typing import NamedTuple, TypeVar, Unpack, cast
 
 from goldenspec.core import LIST_DELIMITER, ReadKeywords
 from goldenspec.formats import File, identify, is_replaceable, name_of, split_name
@@ -21,6 +21,8 @@ _NOT_IN_FOLDER = (
     "the output is not read with its folder, and holds data that the folder's other files lack"
 )
 _NOT_SELECTED = "the file holds data that the selected goldens lack"
+
+_Sized = TypeVar("_Sized", bound=Sized)
 
 
 class Converted(NamedTuple):
@@ -90,6 +92,16 @@ def convert(
         raise DatasetError([Problem("lossy-rewrite", "error", message, name_of(target))])
     drops = drop_duplicates or drop_near_duplicates
     duplicates = _DuplicateFilter(inputs, near=drop_near_duplicates) if drops else None
+    checks_target = met_target and not replace and is_replaceable(target)
+    copies_all = selection.takes_all and not (drops or paths or to_layout or checks_target)
+    if copies_all and _is_bulk_work(inputs, target, to):
+        from goldenspec.ops.bulk import BulkWriting
+
+        bulk = BulkWriting(target, format=to, list_delimiter=output_list_delimiter, replace=replace)
+        parts = bulk.read(inputs)
+        bulk.parts = parts if replace else _unless_emptying(parts, target, to)
+        bulk.run()
+        return Converted(bulk.writer.count, 0)
     readings = (Reading(file, detailed=True, **read) for file, read in inputs)
     batches = selection.apply(
         duplicates.filtered() if duplicates else batches_of(readings),
@@ -98,7 +110,7 @@ def convert(
     as_written: ReadKeywords = {"format": to, "kind": options.get("kind")}
     if not replace and not selection.takes_all and may_hold_records(target, to):
         batches = _unless_dropping(batches, target, as_written, _NOT_SELECTED)
-    elif met_target and not replace and is_replaceable(target):
+    elif checks_target:
         batches = _unless_dropping(batches, target, as_written, _NOT_IN_FOLDER)
     goldens = chain.from_iterable(batches if replace else _unless_emptying(batches, target, to))
     writing = Writing(
@@ -155,16 +167,23 @@ def _folder_and_format(path: str | os.PathLike[str]) -> tuple[str, object]:
     return os.path.realpath(folder), split_name(name)
 
 
+def _is_bulk_work(inputs: list[tuple[File, ReadKeywords]], target: File, to: str | None) -> bool:
+    """Whether this goes to Parquet, or from Parquet to JSONL. Either imports pyarrow anyway."""
+    written = identify(name_of(target), to)[0].name
+    read = {identify(name_of(file), options.get("format"))[0].name for file, options in inputs}
+    return written == "parquet" or (written == "jsonl" and read == {"parquet"})
+
+
 def _unless_emptying(
-    batches: Iterable[Iterable[AnyGolden]], target: File, format: str | None
-) -> Iterator[Iterable[AnyGolden]]:
+    batches: Iterable[_Sized], target: File, format: str | None
+) -> Iterator[_Sized]:
     """Refuse to empty the target: no goldens usually means that a program in a pipe has failed."""
-    goldens = chain.from_iterable(batches)
-    first = list(islice(goldens, 1))
+    filled = filter(len, batches)
+    first = list(islice(filled, 1))
     if not first and may_hold_records(target, format):
         message = f"there are no goldens to write, and the file is not empty; {REPLACE_ADVICE}"
         raise DatasetError([Problem("lossy-rewrite", "error", message, name_of(target))])
-    yield chain(first, goldens)
+    yield from chain(first, filled)
 
 
 def _unless_dropping(

@@ -3,7 +3,7 @@
 Importing this folder imports pyarrow, so `formats` names it without importing it.
 """
 
-from goldenspec.formats.arrow.encode import record_batches, text_array
+from goldenspec.formats.arrow.encode import record_batches, text_array, unchecked_batch
 from goldenspec.formats.arrow.reader import ROWS_IN_BATCH, TableReader, holds_row_numbers
 from goldenspec.formats.arrow.schema import VERSION_KEY, schema_of
 
@@ -15,4 +15,5 @@ __all__ = [
     "record_batches",
     "schema_of",
     "text_array",
+    "unchecked_batch",
 ]

@@ -51,6 +51,12 @@ def record_batches(writer: RecordWriter) -> Iterator[pa.RecordBatch]:
         writer.adapt(sum(map(_size, batches)))
 
 
+def unchecked_batch(kind: Object, goldens: Column) -> pa.RecordBatch | None:
+    """For goldens that a reader has just checked. None if one of them may be too large."""
+    batch = _record_batch(kind, goldens)
+    return batch if _size(batch) <= MAX_RECORD_BYTES else None
+
+
 def text_array(texts: list[str]) -> pa.Array:
     return pa.Array.from_buffers(pa.string(), len(texts), [None, *_utf8(texts)])
 

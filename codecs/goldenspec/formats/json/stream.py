@@ -34,6 +34,11 @@ def skip_blank(window: Window) -> None:
 
 def read_lines(window: Window, reader: RecordReader) -> Iterator[Batch]:
     """One record on each line. A broken line does not stop the others from being read."""
+    return (read_run(run, reader) for run in line_runs(window))
+
+
+def line_runs(window: Window) -> Iterator[SeparateTexts]:
+    """The lines that are not blank, a block at a time."""
     while window.data:
         lines = _whole_lines(window)
         if not lines:
@@ -41,7 +46,7 @@ def read_lines(window: Window, reader: RecordReader) -> Iterator[Batch]:
             continue
         run = _line_run(lines, window.cursor)
         _consume_lines(window, lines)
-        yield read_run(run, reader)
+        yield run
         window.fill()
 
 
