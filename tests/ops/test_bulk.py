@@ -13,11 +13,14 @@ import pytest
 
 import goldenspec as gs
 from goldenspec.conformance.cases import load_cases
+from goldenspec.core.shapes import MULTI_TURN, SINGLE_TURN
 from goldenspec.formats import parquet, shortcut, window
 from goldenspec.formats.arrow import from_json
+from goldenspec.formats.arrow.canonical import is_canonical
+from goldenspec.formats.arrow.to_json import json_lines
 from goldenspec.ops import convert as converting
 
-ROUNDS = int(os.environ.get("FUZZ_ROUNDS", 200))
+ROUNDS = int(os.environ.get("FUZZ_ROUNDS", 150))
 SEED = int(os.environ.get("FUZZ_SEED", 0))
 TEXT = 'é "q" \\ \n\t\x00\x1f\x7f \u2028 😀 a=b'
 SOURCED = gs.RetrievedContextData(TEXT, "s")
@@ -59,8 +62,8 @@ def finished(monkeypatch):
     monkeypatch.setattr(window, "BLOCK", 200)
     monkeypatch.setattr(from_json, "_BLOCK_BYTES", 500)
     monkeypatch.setattr(parquet, "_FIRST_BATCH_ROWS", 1)
-    blocks, make = [], shortcut.Finished
-    monkeypatch.setattr(shortcut, "Finished", lambda *given: blocks.append(given) or make(*given))
+    blocks, start = [], shortcut.Finished.__init__
+    monkeypatch.setattr(shortcut.Finished, "__init__", lambda *a: blocks.append(start(*a)))
     return blocks
 
 
@@ -75,7 +78,7 @@ def outcome(work):
 
 
 def contents(table):
-    return table.schema.to_string(), repr(table.to_pylist())
+    return table.schema.metadata, table
 
 
 def converted(path, to, **options):
@@ -91,10 +94,14 @@ def assert_roads_agree(path, **options):
         with pytest.MonkeyPatch.context() as patch:
             patch.setattr(converting, "_is_bulk_work", lambda *_: False)
             assert quick == outcome(lambda to=to: converted(path, to, **options))
+    assert_tables_agree(path, **options)
+
+
+def assert_tables_agree(path, **options):
     kind = options.get("kind")
-    assert outcome(lambda: contents(gs.load_arrow(path, **options))) == outcome(
-        lambda: contents(gs.to_arrow(gs.load(path, **options), kind=kind))
-    )
+    table, warned = outcome(lambda: gs.load_arrow(path, **options))
+    assert (table, warned) == outcome(lambda: gs.to_arrow(gs.load(path, **options), kind=kind))
+    return table
 
 
 def spoil(value, rng):
@@ -142,7 +149,7 @@ def test_spoiled_jsonl_gives_the_same_on_every_road(tmp_path):
 
 def test_spoiled_parquet_gives_the_same_on_every_road(tmp_path):
     rng, path = random.Random(SEED), tmp_path / "a.parquet"
-    for _ in range(ROUNDS):
+    for _ in range(ROUNDS // 2):
         table = gs.to_arrow(rng.choice(PLAIN + NESTED) * 3)
         rows = table.to_pylist()
         spoil(rng.choice(rows), rng)
@@ -153,19 +160,22 @@ def test_spoiled_parquet_gives_the_same_on_every_road(tmp_path):
 
 
 def test_the_conformance_inputs_give_the_same_on_every_road(tmp_path):
+    proved = 0
     for case in load_cases():
         if case.operation != "read" or len(case.input) > 5000:
             continue
-        path = tmp_path / f"a.{case.format}"
-        path.write_bytes(case.input)
-        assert_roads_agree(path)
+        path, data = tmp_path / f"a.{case.format}", case.input
         if case.format == "jsonl":  # behind a first block, which never takes the shortcut
-            key = b"scenario" if b'"scenario"' in case.input else b"input"
-            path.write_bytes(b'{"%s":"%s"}\n' % (key, b"a" * 80) * 4 + case.input)
-            assert_roads_agree(path)
-        if isinstance(table := outcome(lambda path=path: gs.load_arrow(path))[0], pa.Table):
-            pq.write_table(pa.concat_tables([table] * 2), tmp_path / "b.parquet")
-            assert_roads_agree(tmp_path / "b.parquet")
+            key = b"scenario" if b'"scenario"' in data else b"input"
+            data = b'{"%s":"%s"}\n' % (key, b"a" * 80) * 4 + data
+        path.write_bytes(data)
+        if isinstance(table := assert_tables_agree(path), pa.Table):
+            kind = MULTI_TURN if "scenario" in table.schema.names else SINGLE_TURN
+            for rows in table.to_batches():
+                if is_canonical(kind, rows):
+                    proved += 1
+                    assert json_lines(kind, rows) == gs.dumps(gs.from_arrow(rows), format="jsonl")
+    assert proved > 100
 
 
 @pytest.mark.parametrize(

@@ -33,6 +33,7 @@ from goldenspec.problems import printable
 
 _READ_ERRORS = (pa.ArrowException, OSError, UnicodeDecodeError)
 _ROW_GROUP_BYTES = 2**23
+_THREAD_BYTES = _ROW_GROUP_BYTES // 2  # a smaller group is the last, with nothing to wait for
 _WRITE_BYTES = 2**20
 
 _NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"
@@ -130,38 +131,36 @@ def write(stream: IO[bytes], writer: RecordWriter) -> None:
 def write_batches(stream: IO[bytes], batches: Iterable[pa.RecordBatch]) -> None:
     """The batches have the schema of one kind."""
     groups = _row_groups(batches)
-    first = next(groups, None)
+    group = next(groups, None)
     sink = _Sink(stream)
     # Each write to a Python file waits for the GIL, so the writes are gathered into a few.
     with (
         pa.BufferedOutputStream(pa.PythonFile(sink, "w"), _WRITE_BYTES) as output,
         pq.ParquetWriter(
             output,
-            schema_of(SINGLE_TURN) if first is None else first.schema,
+            schema_of(SINGLE_TURN) if group is None else group.schema,
             compression="zstd",
             dictionary_pagesize_limit=_BUFFER_BYTES,  # give up early on texts that do not repeat
             write_page_checksum=True,
         ) as file,
     ):
+
+        def write_group(group: pa.Table) -> None:
+            file.write_table(group)
+            output.flush()
+
         try:
-            if first is not None:
-                _write_groups(file, first, groups)
+            with ThreadPoolExecutor(1) as thread:  # which starts only when it is given work
+                while group is not None and group.get_total_buffer_size() >= _THREAD_BYTES:
+                    written = thread.submit(write_group, group)
+                    group = next(groups, None)  # built while the one before is compressed
+                    written.result()
+            while group is not None:
+                write_group(group)
+                group = next(groups, None)
         except BaseException:
             sink.failed = True
             raise
-
-
-def _write_groups(file: pq.ParquetWriter, group: pa.Table, rest: Iterator[pa.Table]) -> None:
-    """A thread compresses each row group while the next is built. A small file needs none."""
-    if group.get_total_buffer_size() < _ROW_GROUP_BYTES // 2:
-        for each in chain([group], rest):
-            file.write_table(each)
-        return
-    with ThreadPoolExecutor(1) as thread:
-        while group is not None:
-            written = thread.submit(file.write_table, group)
-            group = next(rest, None)
-            written.result()
 
 
 def _row_groups(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.Table]:
@@ -193,7 +192,9 @@ class _Sink:
             self._stream.write(data)
 
     def close(self) -> None:
-        """The stream is the caller's, and stays open."""
+        """The stream is the caller's to flush and to close."""
+
+    flush = close
 
 
 def outside_data(stream: IO[bytes]) -> str | None:
@@ -285,7 +286,7 @@ def _safe_rows(source: IO[bytes], footer: pq.FileMetaData, index: int) -> int:
     group = footer.row_group(index)
     rows = max(1, min(group.num_rows, ROWS_IN_BATCH))
     most = ROWS_IN_BATCH if group.total_byte_size < _SMALL_GROUP_BYTES else _ROWS_OF_UNKNOWN_SIZE
-    row_bytes = 1
+    in_dictionaries = {}  # how many values a row has, by column
     for column in range(group.num_columns):
         chunk = group.column(column)
         values_in_row = ceil(chunk.num_values / max(group.num_rows, 1))
@@ -295,19 +296,23 @@ def _safe_rows(source: IO[bytes], footer: pq.FileMetaData, index: int) -> int:
         if "DELTA_BYTE_ARRAY" in chunk.encodings:  # a value is stored as its change from the last
             most = _ROWS_OF_UNKNOWN_SIZE
         elif chunk.has_dictionary_page and "DELTA_LENGTH_BYTE_ARRAY" not in chunk.encodings:
-            row_bytes += _longest_in_dictionary(source, footer, index, column) * values_in_row
+            in_dictionaries[column] = values_in_row
+    row_bytes = 1
+    if in_dictionaries:
+        # pyarrow gives no dictionary for a column that it reads as an extension type.
+        file = _open_file(
+            source, metadata=footer, read_dictionary=in_dictionaries, arrow_extensions_enabled=False
+        )
+        for column, values_in_row in in_dictionaries.items():
+            row_bytes += _longest_in_dictionary(file, index, column) * values_in_row
     return max(1, min(most, _MOST_BYTES // row_bytes))
 
 
-def _longest_in_dictionary(
-    source: IO[bytes], footer: pq.FileMetaData, group: int, column: int
-) -> int:
+def _longest_in_dictionary(file: pq.ParquetFile, group: int, column: int) -> int:
     """The whole dictionary comes with the first batch in which the column has a value."""
-    # pyarrow gives no dictionary for a column that it reads as an extension type.
-    file = _open_file(
-        source, metadata=footer, read_dictionary=[column], arrow_extensions_enabled=False
-    )
-    for rows in _column_batches(file, group, column):
+    is_small = file.metadata.row_group(group).column(column).total_uncompressed_size < _BUFFER_BYTES
+    size = ROWS_IN_BATCH if is_small else _ROWS_OF_UNKNOWN_SIZE
+    for rows in _column_batches(file, size, group, column):
         leaf = _leaf(rows.column(0))
         if isinstance(leaf, pa.DictionaryArray) and len(texts := leaf.dictionary):
             is_large = texts.type in (pa.large_string(), pa.large_binary())
@@ -335,9 +340,11 @@ def _set_batch_size(file: pq.ParquetFile, rows: int) -> None:
     file.reader.set_batch_size(rows)
 
 
-def _column_batches(file: pq.ParquetFile, group: int, column: int) -> Iterator[pa.RecordBatch]:
+def _column_batches(
+    file: pq.ParquetFile, rows: int, group: int, column: int
+) -> Iterator[pa.RecordBatch]:
     """Read one column by its number. The public way takes a dotted name, which may match two."""
-    yield from file.reader.iter_batches(_ROWS_OF_UNKNOWN_SIZE, [group], [column], use_threads=False)
+    yield from file.reader.iter_batches(rows, [group], [column], use_threads=False)
 
 
 def container(stream: IO[bytes]) -> object:

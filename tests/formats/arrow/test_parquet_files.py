@@ -2,6 +2,7 @@
 
 import io
 import random
+import struct
 import subprocess
 import sys
 
@@ -72,7 +73,7 @@ def test_only_a_record_that_is_too_large_is_refused(monkeypatch):
 
 
 def test_offsets_never_wrap_around():
-    with pytest.raises(OverflowError):
+    with pytest.raises(struct.error):
         encode._offsets([range(2**30)] * 2)
 
 

@@ -24,5 +24,5 @@ def test_the_batch_size_can_change_in_the_middle_of_a_row_group():
 
 def test_a_column_is_read_by_its_number_where_two_have_the_same_dotted_name():
     file = file_of({"a.b": ["flat"], "a": [{"b": "nested", "c": "other"}]})
-    read = [next(parquet._column_batches(file, 0, column)).to_pylist() for column in (0, 1)]
+    read = [next(parquet._column_batches(file, 128, 0, column)).to_pylist() for column in (0, 1)]
     assert read == [[{"a.b": "flat"}], [{"a": {"b": "nested"}}]]

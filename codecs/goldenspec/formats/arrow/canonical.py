@@ -58,7 +58,9 @@ def _holds(shape: Shape, array: pa.Array, depth: int) -> bool:
             return set(array.unique().to_pylist()) <= {None, *shape.choices}
         case Number():
             extremes = pc.min_max(array).as_py().values()
-            return pc.all(pc.is_finite(array)).as_py() and all(fits(n, shape.annotation) for n in extremes)
+            return pc.all(pc.is_finite(array)).as_py() and all(
+                fits(n, shape.annotation) for n in extremes
+            )
         case ListOf(item=item, length=None):
             return not array.values.null_count and _holds(item, array.values, depth + 1)
         case Chunk(sourced=sourced):

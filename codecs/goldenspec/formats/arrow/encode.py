@@ -4,17 +4,19 @@ Arrays are built from their buffers, because `pyarrow.array` is slower for text,
 values of the wrong type, and imports pandas if that is installed.
 """
 
+import struct
 from array import array
-from collections.abc import Iterable, Iterator, Sequence, Sized
+from collections.abc import Iterator, Sequence, Sized
 from functools import cache
 from itertools import accumulate
 from types import NoneType
 from typing import Any
 
+import msgspec
 import pyarrow as pa
 
 from goldenspec.core import DictFrame, EncodedBatch, RecordWriter, json_text
-from goldenspec.core.columns import Column, flatten, getter, is_absent, set_all
+from goldenspec.core.columns import Column, columns_of, flatten, is_absent, set_all
 from goldenspec.core.limits import MAX_RECORD_BYTES
 from goldenspec.core.shapes import (
     ANY_VALUE,
@@ -38,6 +40,7 @@ from goldenspec.formats.arrow.schema import (
 )
 
 _DIGITS = bytes.maketrans(b"\0\1", b"01")
+_NO_JSON = msgspec.Raw(b"")
 
 
 def record_batches(writer: RecordWriter) -> Iterator[pa.RecordBatch]:
@@ -74,7 +77,7 @@ def _record_batch(kind: Object, records: Column) -> pa.RecordBatch | None:
     """None if a column is too large for Arrow's 32-bit offsets."""
     try:
         return pa.RecordBatch.from_arrays(_members(kind, records), schema=schema_of(kind))
-    except OverflowError:
+    except struct.error:
         return None
 
 
@@ -86,40 +89,53 @@ def _size(batch: pa.RecordBatch | None) -> int:
 def _array(shape: Shape, values: Column) -> pa.Array:
     """An array of the shape's Arrow type, with null for each None."""
     if is_absent(values):
-        return pa.nulls(len(values), arrow_type(shape))
+        return _nulls(shape, len(values))
     validity = None
-    if NoneType in set(map(type, values)):
+    if _has_none(values):
         validity = _bitmap([value is not None for value in values])
-    data, children = _contents(shape, values)
+    data, children = _contents(shape, values, has_none=validity is not None)
     return pa.Array.from_buffers(
         arrow_type(shape), len(values), [validity, *data], children=children
     )
 
 
-def _contents(shape: Shape, values: Column) -> tuple[list[pa.Buffer], list[pa.Array] | None]:
+def _nulls(shape: Shape, size: int) -> pa.Array:
+    return pa.nulls(size, arrow_type(shape))
+
+
+def _has_none(values: Column) -> bool:
+    return not all(values) and NoneType in set(map(type, values))  # the first test is faster
+
+
+def _contents(
+    shape: Shape, values: Column, *, has_none: bool
+) -> tuple[list[pa.Buffer], list[pa.Array] | None]:
     """The buffers that follow an array's validity bitmap, and its child arrays."""
+
+    def filled(blank: Any) -> Column:
+        return [blank if value is None else value for value in values] if has_none else values
+
     if is_json(shape):
-        encode = json_text.encode
-        return _binary([b"" if value is None else encode(value) for value in values]), None
+        return _binary(list(map(json_text.encode, filled(_NO_JSON)))), None
     match shape:
         case Flag():
-            return [_bitmap([value is True for value in values])], None
+            return [_bitmap(filled(False))], None
         case Number():
-            return [_numbers(shape, [0 if value is None else value for value in values])], None
+            return [_numbers(shape, filled(0))], None
         case Object():
-            return [], _members(shape, values)
+            return [], _members(shape, filled(_blank(shape)))
         case Chunk():
             return [], _chunk_members(shape.sourced, values)
         case OneOrMany(many=many):
             widened = [None if value is None else as_list(shape, value) for value in values]
-            return _contents(many, widened)
+            return _contents(many, widened, has_none=has_none)
         case ListOf(item=item):
-            lists = [value or () for value in values]
+            lists = filled(())
             return [_offsets(lists)], [_array(item, flatten(lists))]
         case MapOf():
-            dicts = [value or {} for value in values]
+            dicts = filled({})
             return [_offsets(dicts)], [_entries(shape, dicts)]
-    return _utf8([value or "" for value in values]), None
+    return _utf8(filled("")), None
 
 
 def _numbers(shape: Number, numbers: Column) -> pa.Buffer:
@@ -143,13 +159,14 @@ def _chunk_members(sourced: Object, chunks: Column) -> list[pa.Array]:
 
 
 def _members(shape: Object, objects: Column) -> list[pa.Array]:
-    if NoneType in set(map(type, objects)):
-        objects = [_blank(shape) if owner is None else owner for owner in objects]
-    columns = {name: getter(name)(objects) for name in shape.fields}
-    members = [_array(shape.fields[name].shape, values) for name, values in columns.items()]
-    members.append(_json_objects(getter("extra")(objects)))
+    size, columns = len(objects), columns_of(objects)
+    members = [
+        _array(field.shape, columns[name]) if name in columns else _nulls(field.shape, size)
+        for name, field in shape.fields.items()
+    ]
+    members.append(_json_objects(columns["extra"]))
     if inexact_fields(shape):
-        members.append(_json_objects(_notes(shape, columns, len(objects))))
+        members.append(_json_objects(_notes(shape, columns, size)))
     return members
 
 
@@ -161,7 +178,7 @@ def _blank(shape: Object) -> Any:
 
 
 def _notes(shape: Object, columns: dict[str, Column], size: int) -> Column:
-    names = [name for name in inexact_fields(shape) if not is_absent(columns[name])]
+    names = [name for name in inexact_fields(shape) if name in columns]
     if not names:
         return [None] * size
     notes = DictFrame([{} for _ in range(size)])
@@ -183,9 +200,10 @@ def _bitmap(flags: Sequence[bool]) -> pa.Buffer:
     return pa.py_buffer(int(digits, 2).to_bytes((len(flags) + 7) // 8, "little"))
 
 
-def _offsets(items: Iterable[Sized]) -> pa.Buffer:
-    """Where each item starts, and where the last ends. Raises OverflowError past 2**31."""
-    return pa.py_buffer(array("i", list(accumulate(map(len, items), initial=0))))
+def _offsets(items: Sequence[Sized]) -> pa.Buffer:
+    """Where each item starts, and where the last ends. Raises struct.error past 2**31."""
+    ends = accumulate(map(len, items), initial=0)
+    return pa.py_buffer(struct.pack(f"{len(items) + 1}i", *ends))  # twice as fast as `array`
 
 
 def _binary(items: list[bytes]) -> list[pa.Buffer]:

@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from functools import cache
+from typing import TypeAlias
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from goldenspec.formats.arrow.encode import text_array
 
-Piece = str | pa.Array  # a text for every row, or one for each
+Piece: TypeAlias = str | pa.Array  # a text for every row, or one for each
 
 
 def joined(pieces: Sequence[Piece]) -> pa.Array:
