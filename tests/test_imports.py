@@ -72,3 +72,15 @@ def test_small_text_files_need_only_msgspec():
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout
     heavy = {"pyarrow", "jsonschema", "rich", "click", "httpx", "deepeval", "pandas", "openpyxl"}
     assert {"msgspec"} == set(loaded.split()) & {"msgspec", *heavy}
+
+
+def test_a_file_of_goldens_needs_no_other_tool_s_layout():
+    code = (
+        "import sys, goldenspec as gs\n"
+        "gs.loads('input,topic\\na,b\\n', format='csv')\n"
+        'gs.loads(\'[{"input": "a", "topic": "b"}]\', format=\'json\')\n'
+        "print(*sys.modules)"
+    )
+    loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout
+    assert "goldenspec.layouts.reading" in loaded
+    assert "goldenspec.layouts.tables" not in loaded

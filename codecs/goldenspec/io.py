@@ -40,7 +40,7 @@ from goldenspec.formats import (
     split_name,
     stamp,
 )
-from goldenspec.layouts import OWN_LAYOUT, PLAIN_LAYOUT, WRITABLE_LAYOUTS, layout_for, writer_for
+from goldenspec.layouts import OWN_LAYOUT, PLAIN_LAYOUT, layout_for, writable_layouts, writer_for
 from goldenspec.model import AnyGolden, JsonValue, Kind
 from goldenspec.problems import DatasetError, Problem
 
@@ -390,7 +390,7 @@ class Writing:
             keep = f"keep it with --to-layout {found} (layout= in Python), "
             message = (
                 f"replacing the file would change its layout ({found}); "
-                f"{keep * (found in WRITABLE_LAYOUTS)}{REPLACE_ADVICE}"
+                f"{keep * (found in writable_layouts())}{REPLACE_ADVICE}"
             )
             raise DatasetError([self.report.problem("lossy-rewrite", message)])
 

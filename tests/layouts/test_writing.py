@@ -10,10 +10,10 @@ from hypothesis import strategies as st
 import goldenspec as gs
 from goldenspec import strategies
 from goldenspec.formats import FORMATS
-from goldenspec.layouts import WRITABLE_LAYOUTS, promptfoo
+from goldenspec.layouts import promptfoo, writable_layouts
 from goldenspec.layouts.tables import TABLES
 
-LAYOUTS = WRITABLE_LAYOUTS[1:]
+LAYOUTS = writable_layouts()[1:]
 CHAT_LAYOUTS = [name for name in LAYOUTS if TABLES[name].written.messages]
 EVERY_FORMAT = [(n, f) for n in LAYOUTS for f in TABLES[n].written.formats if f in FORMATS]
 FULL = gs.Golden(

@@ -21,7 +21,7 @@ from goldenspec.cli.settings import settings
 from goldenspec.cli.terminal import plural, safe, say_wrapped
 from goldenspec.core import LIST_DELIMITER, ReadKeywords
 from goldenspec.formats import identify
-from goldenspec.layouts import WRITABLE_LAYOUTS
+from goldenspec.layouts import writable_layouts
 from goldenspec.ops import convert as converting
 
 
@@ -30,9 +30,9 @@ from goldenspec.ops import convert as converting
 @click.option("--to", type=FORMAT, metavar="FORMAT", help="Write as this, whatever OUTPUT's name.")
 @click.option(
     "--to-layout",
-    type=click.Choice(WRITABLE_LAYOUTS),
+    type=click.Choice(writable_layouts()),
     metavar="NAME",
-    help=f"Write for another tool: {', '.join(WRITABLE_LAYOUTS)}.",
+    help=f"Write for another tool: {', '.join(writable_layouts())}.",
 )
 @select_options
 @click.option("--fields", metavar="PATH,...", help="Write only these, as in id,input,comments.")

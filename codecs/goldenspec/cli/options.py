@@ -14,7 +14,7 @@ from goldenspec.core import ReadKeywords, ReadOptions
 from goldenspec.discovery import Found, NoDatasets, find_datasets
 from goldenspec.formats import COMPRESSIONS, FORMATS, File
 from goldenspec.io import probe
-from goldenspec.layouts import LAYOUT_NAMES, layout_for
+from goldenspec.layouts import layout_for, layout_names
 
 _COMPRESSED = [
     f"{f.name}.{ending}" for f in FORMATS.values() if f.is_text for ending in COMPRESSIONS
@@ -42,9 +42,9 @@ _READ_OPTIONS = {
     ),
     "layout": click.option(
         "--layout",
-        type=click.Choice(LAYOUT_NAMES),
+        type=click.Choice(layout_names()),
         metavar="NAME",
-        help=f"Whose names the file uses, if not recognised: {', '.join(LAYOUT_NAMES)}.",
+        help=f"Whose names the file uses, if not recognised: {', '.join(layout_names())}.",
     ),
     "columns": click.option(
         "--map",

@@ -1,5 +1,7 @@
 """The keys that tell a dataset from a tool's settings, in a file whose job is not known."""
 
+from functools import cache
+
 from goldenspec.layouts import names
 from goldenspec.layouts.names import normalize
 
@@ -15,12 +17,10 @@ _OTHER_SIGNS_OF_ANSWERS = (
 )
 
 
-def _sure(*words: str) -> frozenset[str]:
+@cache
+def _sure(*groups: tuple[str, ...]) -> frozenset[str]:
+    words = (word for group in groups for word in group)
     return frozenset(map(normalize, words)) - frozenset(map(normalize, _COMMON_WORDS))
-
-
-_QUESTIONS = _sure(*names.QUESTIONS, "eval_cases", "eval_id")
-_ANSWERS = _sure(*names.TRUTHS, *names.ANSWERS, *_OTHER_SIGNS_OF_ANSWERS)
 
 
 def has_tests_or_messages(keys: set[str]) -> bool:
@@ -31,8 +31,8 @@ def has_tests_or_messages(keys: set[str]) -> bool:
 
 
 def is_sure_question(key: str) -> bool:
-    return normalize(key) in _QUESTIONS
+    return normalize(key) in _sure(names.QUESTIONS, ("eval_cases", "eval_id"))
 
 
 def is_sure_answer(key: str) -> bool:
-    return normalize(key) in _ANSWERS
+    return normalize(key) in _sure(names.TRUTHS, names.ANSWERS, _OTHER_SIGNS_OF_ANSWERS)

@@ -16,6 +16,7 @@ def _names(*lines: str) -> tuple[str, ...]:
     return tuple(name for line in lines for name in line.split())
 
 
+PLAIN_LAYOUT = "plain"
 CHATS = _names("messages conversations conversation dialogue dialog chat contents turns")
 QUESTIONS = _names(
     "question questions q query queries prompt prompts inputs instruction problem request",

@@ -1,61 +1,30 @@
-"""Reads records in the layout that the user named, or that the first of them show."""
+"""Reads records in the layout that the user named, or that the first of them show.
 
-from collections.abc import Mapping
-from contextlib import suppress
-from itertools import islice
-from typing import Any
+The tables and the translation are imported late, because a file of goldens needs neither.
+"""
 
-from goldenspec.core import Batch, Frame, Layout, Report, embedded
-from goldenspec.core.columns import Column, is_absent, present
-from goldenspec.core.shapes import (
-    MULTI_TURN,
-    SINGLE_TURN,
-    Field,
-    Object,
-    field_named,
-    is_joinable,
-    shell_word,
-)
-from goldenspec.layouts import names, recognize, values
-from goldenspec.layouts.column_map import DISPLACED_PREFIX
-from goldenspec.layouts.messages import OTHER_MESSAGES, read_chat
+from typing import TYPE_CHECKING
+
+from goldenspec.core import Batch, Frame, Layout, Report
+from goldenspec.core.columns import is_absent
+from goldenspec.core.shapes import shell_word
+from goldenspec.layouts.messages import is_chat
 from goldenspec.layouts.names import normalize
-from goldenspec.layouts.patches import Patch, apply_patches, patch_in, take_patches
-from goldenspec.layouts.recognize import Plan, Sample
-from goldenspec.layouts.tables import CHAT, PLAIN, TABLES, Table
+from goldenspec.layouts.patches import patch_in
+from goldenspec.layouts.samples import Sample, first_line, sample_of
 from goldenspec.problems import printable, show
 
-_SAMPLE = 50
+if TYPE_CHECKING:
+    from goldenspec.layouts.tables import Table
+    from goldenspec.layouts.translation import Translator
+
 _UNUSED_ANSWERS = ("target", "ideal", "expected", "groundtruth")
-# A table's cells under these headings may hold JSON. The second group needs the layout named,
-# because in a file of unknown origin their cells are more likely text.
-_JSON_COLUMNS = frozenset(
-    map(
-        normalize,
-        (
-            *("inputs", "outputs", "expectations", "vars", "assert", "metadata", "user_input"),
-            *names.CHATS,
-            *names.OTHER_FIELDS["expected_tools"],
-            *("expected_tools", "tools_called", "additional_metadata", "expected_labels"),
-            "custom_column_key_values",
-        ),
-    )
-)
-_TOOL_JSON_COLUMNS = _JSON_COLUMNS | {
-    "input",
-    "output",
-    "expected",
-    "expectedoutput",
-    "target",
-    "ideal",
-}
-_NESTED_HEADS = ("inputs", "outputs", "expectations", "vars")
 
 
 class ToolLayout(Layout):
     """`table` is None if the layout is to be recognised. `column_map` is applied first."""
 
-    def __init__(self, table: Table | None, column_map: Layout) -> None:
+    def __init__(self, table: "Table | None", column_map: Layout) -> None:
         self.record_names = column_map.record_names
         self.is_named = table is not None
         self._named_table = table
@@ -66,35 +35,24 @@ class ToolLayout(Layout):
         self.name, self.note, self.written_for = Layout.name, None, None
         self.sources = dict(self._column_map.sources)
         self._first = first
-        self._table = self._named_table
-        self._plan: Plan | None = None
-        self._keys_seen: set[str] = set()
+        self._translator: Translator | None = None
 
     def starts_record(self, key: str) -> bool:
         return self._column_map.starts_record(key)
 
     def may_start_record(self, key: str) -> bool:
-        return recognize.may_start_record(key)
+        from goldenspec.layouts.recognize import may_start_record
+
+        return may_start_record(key)
 
     def read(self, frame: Frame, batch: Batch) -> Frame:
         frame = self._column_map.read(frame, batch)
         is_first = batch.first == self._first and frame.size > 0
-        if is_first and not self.is_named and self._holds_goldens(frame, batch):
-            return frame
-        if not (is_first or self._plan):
-            return frame
-        if batch.locator.is_table:
-            _parse_cells(frame, batch, _TOOL_JSON_COLUMNS if self.is_named else _JSON_COLUMNS)
-        _nest_dotted_keys(frame)
-        patches = take_patches(frame)
-        if is_first:
-            self._recognize(frame, batch, next(filter(None, patches), Patch()))
-        elif self._table and self._table.prepare:
-            self._table.prepare(frame)
-        if self._plan and self._table:
-            self._add_late_sources(frame, batch, self._table, self._plan)
-            _Translation(frame, batch, self._table, self._plan).run()
-        return apply_patches(patches, frame) if patches else frame
+        if is_first and (self.is_named or not self._holds_goldens(frame, batch)):
+            from goldenspec.layouts.translation import Translator
+
+            self._translator = Translator(self, self._named_table, self._column_map.sources)
+        return self._translator.read(frame, batch, is_first=is_first) if self._translator else frame
 
     def end(self, report: Report) -> None:
         self._column_map.end(report)
@@ -102,7 +60,7 @@ class ToolLayout(Layout):
     def _holds_goldens(self, frame: Frame, batch: Batch) -> bool:
         keys = frame.keys()
         own = [key for key in keys if normalize(key) in ("input", "scenario")]
-        if not recognize.is_ours(_sample(frame, own), is_table=batch.locator.is_table):
+        if not _is_ours(sample_of(frame, own), is_table=batch.locator.is_table):
             return False
         answers = [key for key in keys if normalize(key) in ("expectedoutput", "scenario")]
         unused = [key for key in keys if normalize(key) in _UNUSED_ANSWERS]
@@ -112,200 +70,29 @@ class ToolLayout(Layout):
                 "a golden's answer is text, but these are objects, as in Langfuse's files; "
                 "to take the text or the JSON of each, use --layout plain"
             )
-            batch.report.add("wrong-type", message, _first_line(frame, batch))
+            batch.report.add("wrong-type", message, first_line(frame, batch))
         self.written_for = _tool_of_goldens(frame, keys)
         if self.written_for:
             self.note = (
                 f"this is a file for {self.written_for}, read as the goldens that its records also "
                 f"are; to read all their fields, use --layout {self.written_for}"
             )
-            batch.report.add("unused-answer", self.note, _first_line(frame, batch))
+            batch.report.add("unused-answer", self.note, first_line(frame, batch))
         elif unused and all(is_absent(frame.peek(key)) for key in answers):
             option = printable(shell_word(f"expected_output={unused[0]}"))
             self.note = (
                 f"{show(unused[0])} is kept as an unknown key, and the goldens have no "
                 f"expected_output; to read it as that, use --map {option}"
             )
-            batch.report.add("unused-answer", self.note, _first_line(frame, batch))
+            batch.report.add("unused-answer", self.note, first_line(frame, batch))
         return True
-
-    def _add_late_sources(self, frame: Frame, batch: Batch, table: Table, plan: Plan) -> None:
-        """A field may first appear after the records that the plan was made from."""
-        keys, sources = frame.keys(), plan.sources
-        if self._keys_seen and not self._keys_seen.issuperset(keys):
-            try:
-                late = recognize.plan(table, _sample(frame, keys), self._column_map.sources)
-            except recognize.Ambiguous:  # the names that the first records use come first
-                late = None
-            for field, path in late.sources.items() if late else ():
-                if path.partition(".")[0] in self._keys_seen:
-                    continue
-                if sources.setdefault(field, path) != path and field == "expected_output":
-                    _report_late_answer(sources[field], path, frame, batch)
-        self._keys_seen.update(keys)
-        for field, paths in table.fields.items():
-            for path in paths:
-                key, _, inner = path.partition(".")
-                is_open = inner and key in keys and sources.get(field, key) == key
-                if is_open and any(type(v) is dict and inner in v for v in frame.peek(key)):
-                    sources[field] = path
-
-    def _recognize(self, frame: Frame, batch: Batch, patch: Patch) -> None:
-        """A file that goldenspec wrote may say in its first patch how it is to be read."""
-        self._table = self._table or TABLES.get(patch.layout or CHAT.name * patch.single_turn)
-        mapped, line = self._column_map.sources, _first_line(frame, batch)
-        try:
-            self.name = "ambiguous"  # which stands if the marks of several tools fit
-            table = self._table or recognize.choose_table(_sample(frame, frame.keys()), mapped)
-            self.name = Layout.name
-            if table.prepare:
-                table.prepare(frame)
-            sample = _sample(frame, frame.keys())
-            plan = recognize.plan(table, sample, mapped)
-        except recognize.Ambiguous as doubt:
-            batch.report.abort("ambiguous", str(doubt), line)
-        if plan is None and self.is_named and table is not PLAIN:
-            message = (
-                f"the layout {table.name} takes the input from {show(table.fields['input'][-1])}, "
-                "which these records lack; leave out --layout, or add --map input=NAME"
-            )
-            batch.report.abort("missing-field", message, line)
-        if plan is None:
-            return
-        if patch.single_turn and (source := plan.sources.get("input")):
-            plan = Plan(plan.sources | {"expected_output": source}, is_chat=False)
-        self._table, self._plan = table, plan
-        self.sources |= {
-            field: plan.sources[field] for field in plan.sources.keys() - mapped.keys()
-        }
-        shown = {
-            field: mapped.get(path, _path_to_text(path, field, sample))
-            for field, path in _for_kind(plan).items()
-        }
-        self.name = CHAT.name if table is PLAIN and plan.is_chat else table.name
-        moves = recognize.describe(shown)
-        self.note = f"read as {self.name}" + f": {moves}" * bool(moves)
-        message = f"{self.note}. DeepEval cannot read the file as it is; convert it for DeepEval"
-        batch.report.add("other-layout", message, line)
-
-
-class _Translation:
-    """Gives one batch's values our names. What a field cannot hold whole stays as it was."""
-
-    def __init__(self, frame: Frame, batch: Batch, table: Table, plan: Plan) -> None:
-        self._frame = frame
-        self._escapes = table.escapes
-        self._structures = table.written.structures if table.written else {}
-        self._batch = batch
-        self._kind: Object = MULTI_TURN if plan.is_chat else SINGLE_TURN
-        self._sources = _for_kind(plan)
-        self._keys = frame.keys()
-        self._fields: dict[str, Column] = {}
-        self._used_up: dict[str, Column | None] = {}  # by key, the rows where a field has all of it
-
-    def run(self) -> None:
-        frame, batch = self._frame, self._batch
-        batch.joins_lists = False
-        for name, path in self._with_own_names().items():
-            key, _, inner = (path, "", "") if path in self._keys else path.partition(".")
-            batch.renamed.setdefault(name, path)
-            if key not in self._keys:
-                continue
-            if name == "turns":
-                self._read_chats(key)
-            else:
-                self._read_field(self._kind.fields[name], key, inner)
-        for key in self._keys:
-            if key in self._used_up or self._names_a_field(key):
-                self._keep_the_rest(key)
-        for name, column in self._fields.items():
-            frame.put(name, column)
-
-    def _with_own_names(self) -> dict[str, str]:
-        """A key that has a field's own name gives that field, unless another key does."""
-        used = {path.partition(".")[0] for path in self._sources.values()}
-        fields = ((field_named(self._kind, key), key) for key in self._keys if key not in used)
-        return {field.name: key for field, key in fields if field} | self._sources
-
-    def _names_a_field(self, key: str) -> bool:
-        return bool(field_named(self._kind, key)) or normalize(key) in ("input", "scenario")
-
-    def _read_field(self, field: Field, key: str, inner: str) -> None:
-        given = self._frame.peek(key)
-        column = [values.inside(value, inner, field.name) for value in given] if inner else given
-        column, whole = values.fit_column(
-            field, column, flags_are_text=self._batch.locator.has_plain_text
-        )
-        if inner:
-            alone = [type(value) is dict and value.keys() == {inner} for value in given]
-            whole = alone if whole is None else list(map(min, alone, whole))
-        if key in self._structures and not {int, float}.isdisjoint(map(type, column)):
-            # The tool has numbers there, so each is kept beside its text, to be written back.
-            is_text = [type(value) not in (int, float) for value in column]
-            whole = list(map(min, is_text, whole or is_text))
-        if self._escapes and field.name == "input":
-            # Text that the tool would act on stays in its place too, to be written back as it is.
-            escape, unescape = self._escapes
-            texts = [unescape(value) if type(value) is str else value for value in column]
-            is_plain = [
-                type(t) is not str or escape(t) == v for t, v in zip(texts, column, strict=True)
-            ]
-            column, whole = texts, list(map(min, is_plain, whole or is_plain))
-        if is_joinable(field.shape) and not self._has_delimiter(field):
-            joined = (row for row, value in enumerate(column) if values.looks_joined(value))
-            message = (
-                "the text looks like items joined by |, but is read as one item; to split it, "
-                "name what joins them with --list-delimiter"
-            )
-            self._batch.records.key(field.name).report("unsplit-pipe", joined, message)
-            column = values.as_one_item(column)
-        self._fields[field.name] = column
-        if (before := self._used_up.get(key)) and whole:  # two fields are inside one key
-            whole = list(map(max, before, whole))
-        self._used_up[key] = whole
-
-    def _has_delimiter(self, field: Field) -> bool:
-        options = self._batch.options
-        return bool(options.list_delimiter or field.name in (options.delimiters or ()))
-
-    def _read_chats(self, key: str) -> None:
-        given = self._frame.peek(key)
-        chats = [read_chat([] if c is None else c if type(c) is list else [c]) for c in given]
-        self._used_up[key] = None
-        self._fields["turns"] = [turns for turns, _ in chats]
-        self._fields[_free_name(OTHER_MESSAGES, self._keys)] = [other or None for _, other in chats]
-        if "scenario" not in self._fields:
-            self._fields["scenario"] = scenarios = [_scenario(turns) for turns, _ in chats]
-            silent = [row for row, scenario in enumerate(scenarios) if scenario is None]
-            message = "the conversation has no message with text; add one, or delete the record"
-            self._batch.records.key("turns").report("missing-field", silent, message)
-            self._batch.abandoned.update(silent)
-
-    def _keep_the_rest(self, key: str) -> None:
-        """Remove what the fields have used up. The rest must not be taken for a field."""
-        column = self._frame.take(key)
-        if key in self._used_up:
-            if (whole := self._used_up[key]) is None:
-                return
-            column = [None if used else value for value, used in zip(column, whole, strict=True)]
-        name = _free_name(key, self._keys) if self._names_a_field(key) else key
-        self._frame.put(name, column)
-
-
-def _report_late_answer(first: str, late: str, frame: Frame, batch: Batch) -> None:
-    """The records before were read as if `first` were the right answer, which is now in doubt."""
-    options = (f"--map {printable(shell_word(f'expected_output={key}'))}" for key in (first, late))
-    message = (
-        f"earlier records have their expected_output in {show(first)}, but this one has "
-        f"{show(late)}; choose {' or '.join(options)}"
-    )
-    row = min(present(frame.peek(late.partition(".")[0])), default=0)
-    batch.report.abort("ambiguous", message, batch.locator.locate(row, ()).line)
 
 
 def _tool_of_goldens(frame: Frame, keys: list[str]) -> str | None:
     """The tool whose file this surely is, although its records have a text `input`."""
     if "metadata" in keys and (patch := patch_in(frame.value("metadata", 0))):
+        from goldenspec.layouts.tables import TABLES
+
         return patch.layout if patch.layout in TABLES else None
     if "expectedOutput" not in keys:
         return None
@@ -314,89 +101,11 @@ def _tool_of_goldens(frame: Frame, keys: list[str]) -> str | None:
     return "langfuse" if has_json_input or "datasetId" in keys or "datasetName" in keys else None
 
 
-def _for_kind(plan: Plan) -> dict[str, str]:
-    """The plan's sources under the names of the kind that the file holds."""
-    if not plan.is_chat:
-        return {field: path for field, path in plan.sources.items() if field in SINGLE_TURN.fields}
-    renamed = {"input": "turns", "expected_output": "expected_outcome"}
-    sources = {renamed.get(field, field): path for field, path in plan.sources.items()}
-    return {field: path for field, path in sources.items() if field in MULTI_TURN.fields}
-
-
-def _scenario(turns: list[dict[str, Any]]) -> str | None:
-    """The first thing that the user says, or else that anyone does."""
-    for turn in turns:
-        if turn["content"] and turn["role"] == "user":
-            text: str = turn["content"]
-            return text
-    return next(filter(None, (turn["content"] for turn in turns)), None)
-
-
-def _free_name(key: str, taken: list[str]) -> str:
-    while key in taken:
-        key = DISPLACED_PREFIX + key
-    return key
-
-
-def _sample(frame: Frame, keys: list[str]) -> Sample:
-    """In the file's order, which the messages follow."""
-    ordered = [key for key in dict.fromkeys([*frame.keys_of(0), *keys]) if key in keys]
-    return {
-        key: list(islice((value for value in frame.peek(key) if value is not None), _SAMPLE))
-        for key in ordered
-    }
-
-
-def _path_to_text(path: str, field: str, sample: Mapping[str, Column]) -> str:
-    match sample.get(path):
-        case [dict(first), *_] if field.endswith("put") and (key := values.inner_key(first, field)):
-            return f"{path}.{key}"
-    return path
-
-
-def _first_line(frame: Frame, batch: Batch) -> int | None:
-    return frame.header_line or batch.locator.locate(0, ()).line
-
-
-def _parse_cells(frame: Frame, batch: Batch, headings: frozenset[str]) -> None:
-    """Replace the cells that hold a structure, as JSON or as Python prints it, with that value."""
-    keys = frame.keys()
-    for key in keys:
-        if normalize(key) not in headings and not _is_of_answers(key):
-            continue
-        column, at = list(frame.take(key)), batch.records.key(key)
-        # A tool that writes JSON in these cells puts its texts in quotes too.
-        starts = ("{", "[", '"') if normalize(key) in headings - _JSON_COLUMNS else ("{", "[")
-        for row, cell in enumerate(column):
-            if type(cell) is str and cell.lstrip().startswith(starts):
-                with suppress(RecursionError):  # it then stays text
-                    parsed = embedded.parse(cell)
-                    if parsed and _holds_objects(parsed.value, key):
-                        column[row] = embedded.accept(parsed, row, at)
-        frame.put(key, column)
-
-
-def _holds_objects(value: Any, key: str) -> bool:
-    if type(value) is str:
-        return True
-    if _is_of_answers(key):
-        return type(value) is list and set(map(type, value)) == {str}
-    is_of_texts = "tool" in key.lower() or normalize(key) in ("turns", "target", "ideal")
-    return type(value) is dict or is_of_texts or dict in map(type, value)
-
-
-def _is_of_answers(key: str) -> bool:
-    """Whether the heading says that a cell has several right answers."""
-    return normalize(key).endswith(("answers", "truths", "targets"))
-
-
-def _nest_dotted_keys(frame: Frame) -> None:
-    """Columns such as `inputs.question` are how a table holds a nested record."""
-    keys = frame.keys()
-    for head in _NESTED_HEADS:
-        dotted = [key for key in keys if key.startswith(f"{head}.")]
-        if not dotted or head in keys:
-            continue
-        inner = [key.removeprefix(f"{head}.") for key in dotted]
-        rows = (zip(inner, row, strict=True) for row in zip(*map(frame.take, dotted), strict=True))
-        frame.put(head, [{k: v for k, v in row if v is not None} or None for row in rows])
+def _is_ours(sample: Sample, *, is_table: bool) -> bool:
+    """Whether the records have a text `input` or a `scenario`, and so are goldens as they stand."""
+    for key, values in sample.items():
+        if normalize(key) == "scenario" and (any(values) or (is_table and not values)):
+            return True
+        if normalize(key) == "input" and (values or is_table):
+            return not values or not all(type(value) is dict or is_chat(value) for value in values)
+    return False

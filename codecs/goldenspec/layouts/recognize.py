@@ -11,10 +11,9 @@ from goldenspec.core.shapes import shell_word
 from goldenspec.layouts import names
 from goldenspec.layouts.messages import is_chat
 from goldenspec.layouts.names import normalize
+from goldenspec.layouts.samples import Sample
 from goldenspec.layouts.tables import PLAIN, TABLES, Table
 from goldenspec.problems import printable, show_all
-
-Sample = Mapping[str, Column]  # each key's values in the first records, without the nulls
 
 _QUESTIONS = frozenset(map(normalize, (*names.QUESTIONS, *names.CHATS)))
 _TRUTHS = frozenset(map(normalize, names.TRUTHS))
@@ -44,16 +43,6 @@ def may_start_record(key: str) -> bool:
     if head in _QUESTIONS or head in _TOOL_KEYS:
         return True
     return key.startswith("__expected") or _SOME_QUESTION.fullmatch(key) is not None
-
-
-def is_ours(sample: Sample, *, is_table: bool) -> bool:
-    """Whether the records have a text `input` or a `scenario`, and so are goldens as they stand."""
-    for key, values in sample.items():
-        if normalize(key) == "scenario" and (any(values) or (is_table and not values)):
-            return True
-        if normalize(key) == "input" and (values or is_table):
-            return not values or not all(type(value) is dict or is_chat(value) for value in values)
-    return False
 
 
 def choose_table(sample: Sample, mapped: Mapping[str, str]) -> Table:

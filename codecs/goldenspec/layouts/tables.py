@@ -8,7 +8,7 @@ from msgspec import Meta
 from goldenspec.core import Frame
 from goldenspec.layouts import promptfoo
 from goldenspec.layouts.messages import Record, prepare_adk
-from goldenspec.layouts.names import CHATS
+from goldenspec.layouts.names import CHATS, PLAIN_LAYOUT
 
 _JSON = ("jsonl", "json")
 _OBJECT = dict[str, Any]
@@ -59,7 +59,7 @@ class Table(NamedTuple):
     written: Written | None = None
 
 
-PLAIN = Table("plain", {})
+PLAIN = Table(PLAIN_LAYOUT, {})
 CHAT = Table(
     "openai-chat",
     {"input": CHATS},

@@ -6,7 +6,6 @@ from typing import Literal
 from msgspec.structs import replace
 
 from goldenspec.core import ReadOptions
-from goldenspec.formats.csv.core_rows import first_irregular_row
 from goldenspec.layouts import OWN_LAYOUT
 from goldenspec.ops.sources import Source
 from goldenspec.problems import CODES, TOLERATED, Problem
@@ -33,6 +32,8 @@ def hold_to_core(source: Source, problems: list[Problem]) -> list[Problem]:
         found.append(problem)
     # The rows are checked last, because any other error would show in them again.
     if source.format.name == "csv" and all(p.severity != "error" for p in found):
+        from goldenspec.formats.csv.core_rows import first_irregular_row  # slow to import
+
         with source.content() as data:
             if irregular := first_irregular_row(data):
                 found.append(_error(source, *irregular))
