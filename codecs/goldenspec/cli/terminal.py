@@ -35,9 +35,10 @@ def safe(text: str) -> str:
 def say(line: str = "", *, err: bool = False) -> None:
     """Print one line, in which whatever came from outside has been through `safe`."""
     stream = sys.stderr if err else sys.stdout
-    plain = click.unstyle(line)
-    harmless = _LINE_COMMAND.sub(r"\1\\", _INLINE_COMMAND.sub(r"\\[", plain))
-    in_colour = harmless == plain and _wants_colour(stream)
+    harmless = plain = click.unstyle(line)
+    if "::" in plain or "##" in plain:
+        harmless = _LINE_COMMAND.sub(r"\1\\", _INLINE_COMMAND.sub(r"\\[", plain))
+    in_colour = line != plain and harmless == plain and _wants_colour(stream)
     # click can colour a Windows console, which print cannot.
     click.echo(line if in_colour else harmless, stream, color=True)
 

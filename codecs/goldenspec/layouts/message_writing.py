@@ -72,6 +72,9 @@ def write_chat(record: Record, style: Style) -> list[Record]:
                 others.setdefault(other[BEFORE_TURN], []).append(other)
     messages = _other_messages(others.get(0, []), style, after_calls=False)
     for index, turn in enumerate(record["turns"]):
+        if len(turn) == 2 and index + 1 not in others:  # as most turns are: a role and its text
+            messages.append({style.role_key: style.roles[turn["role"]], "content": turn["content"]})
+            continue
         calls = _calls_with_ids(turn, index)
         following = _other_messages(others.get(index + 1, []), style, after_calls=bool(calls))
         messages += [_message(turn, calls, style), *_results(calls, following, style), *following]

@@ -10,12 +10,10 @@ that is made later in the tool still counts. Its keys are:
     under   the value is text, and belongs under this key of an object
 """
 
-from contextlib import suppress
 from typing import Any
 from zlib import crc32
 
 import msgspec
-from msgspec.structs import replace
 
 from goldenspec.core import DictFrame, Frame, json_text
 
@@ -43,12 +41,16 @@ class Misfit(Exception):
 
 def is_same(first: Any, second: Any) -> bool:
     """Unlike ==, this tells 1 from 1.0 and from true."""
-    return bool(first == second) and _encode_sorted(first) == _encode_sorted(second)
+    if first != second:
+        return False
+    return type(first) is str or _encode_sorted(first) == _encode_sorted(second)
 
 
 def difference(read: dict[str, Any], wanted: dict[str, Any]) -> Patch:
     """The patch that makes `wanted` of `read`."""
-    patch = Patch(remove={key: _checksum(read[key]) for key in read if key not in wanted})
+    patch = Patch()
+    if not read.keys() <= wanted.keys():
+        patch.remove = {key: _checksum(read[key]) for key in read if key not in wanted}
     for key, value in wanted.items():
         if key not in read:
             patch.set[key] = value
@@ -67,14 +69,16 @@ def apply_patches(patches: list[Patch | None], frame: Frame) -> Frame:
     for record, patch in zip(records, patches, strict=True):
         if patch is None:
             continue
-        patched, misfits = _apply_to_object(replace(patch, inside={}), record), {}
+        _remove(patch, record)
+        record |= patch.set
+        misfits = {}
         for key, inner_patch in patch.inside.items():
             try:
-                patched[key] = _apply(inner_patch, patched.get(key))
+                record[key] = _apply(inner_patch, record.get(key))
             except Misfit:
                 misfits[key] = msgspec.to_builtins(inner_patch)
-        record.clear()
-        record |= patched | ({UNPLACED_KEY: misfits} if misfits else {})
+        if misfits:
+            record[UNPLACED_KEY] = misfits
     return DictFrame(records)
 
 
@@ -124,12 +128,12 @@ def _holds_patch(metadata: Any) -> bool:
 
 def _parse(stored: Any) -> Patch | None:
     """A patch is an object, or its JSON text. Anything else is somebody's own value."""
-    with suppress(*json_text.PARSE_ERRORS):
+    try:
         if type(stored) is str:
             return msgspec.json.decode(stored, type=Patch)
-        if stored:
-            return msgspec.convert(stored, Patch)
-    return None
+        return msgspec.convert(stored, Patch) if stored else None
+    except json_text.PARSE_ERRORS:
+        return None
 
 
 def _inner_difference(read: Any, wanted: Any) -> Patch | None:
@@ -147,14 +151,17 @@ def _inner_difference(read: Any, wanted: Any) -> Patch | None:
 
 
 def _apply_to_object(patch: Patch, value: dict[str, Any]) -> dict[str, Any]:
-    patched = {
-        key: inner
-        for key, inner in value.items()
-        if key not in patch.remove or patch.remove[key] != _checksum(inner)
-    }
+    patched = dict(value)
+    _remove(patch, patched)
     for key, inner_patch in patch.inside.items():
         patched[key] = _apply(inner_patch, patched.get(key))
     return patched | patch.set
+
+
+def _remove(patch: Patch, value: dict[str, Any]) -> None:
+    for key, checksum in patch.remove.items():
+        if key in value and _checksum(value[key]) == checksum:
+            del value[key]
 
 
 def _by_index(items: list[Any]) -> dict[str, Any]:

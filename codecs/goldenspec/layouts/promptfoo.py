@@ -28,13 +28,15 @@ _ACTIVE_KEYS = ("provider", "providers", "prompts", "options", "assertScoringFun
 
 def escape(text: str) -> str:
     """A template that promptfoo renders as this text."""
-    if _TEMPLATE_MARK.search(text):
+    if ("{" in text or "#" in text) and _TEMPLATE_MARK.search(text):
         text = _STARTS_MARK.sub(r'{{ "\g<0>" }}', text)
     return '{{ "" }}' * text.startswith(_LOADERS) + text
 
 
 def unescape(template: str) -> str:
     """The text that `escape` made this from, or else the template as it is."""
+    if "{{" not in template:
+        return template
     text = _ESCAPE.sub(r"\1", template)
     return text if escape(text) == template else template
 

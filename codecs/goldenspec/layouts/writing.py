@@ -3,10 +3,10 @@
 Each record is read back at once, and what differs from the golden is stored in it as a patch.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from functools import cache
-from typing import Any
+from functools import cache, cached_property, lru_cache
+from typing import Any, NamedTuple
 
 import msgspec
 
@@ -37,6 +37,17 @@ from goldenspec.problems import DatasetError
 
 _NO_PATCH = Patch()
 _NOTHING: tuple[object, ...] = (None, "", [], {})
+
+
+class _Place(NamedTuple):
+    """Where a tool's record holds a field: under `key`, and within that under `inner`."""
+
+    field: str
+    key: str
+    inner: str
+    kept: list[str]  # the unknown keys under which reading may have kept the tool's structure
+    escape: Callable[[str], str]
+    unescape: Callable[[str], str]
 
 
 class ToolWriter(RecordWriter):
@@ -113,9 +124,7 @@ class ToolWriter(RecordWriter):
     def _has_place_for(self, key: str, value: Any) -> bool:
         if key in self._written.keys:
             return fits(value, self._written.keys[key])
-        if key == OTHER_MESSAGES or key.startswith(DISPLACED_PREFIX):  # reading made these
-            return False
-        return self._written.ignores_other_keys and normalize(key) not in _names_with_meaning()
+        return self._written.ignores_other_keys and _is_unclaimed(key)
 
     def _conversation(self, golden: Record) -> Record:
         record: Record = {}
@@ -125,38 +134,48 @@ class ToolWriter(RecordWriter):
         messages = write_chat(golden, STYLES[self._written.messages or ""])
         return {self._table.fields["input"][0]: messages} | record
 
-    def _fields(self, golden: Record) -> Record:
-        record: Record = {}
+    @cached_property
+    def _places(self) -> list[_Place]:
+        """Worked out at the first golden, when the kind is known."""
+        places = []
         for field, paths in self._table.fields.items():
             key, _, inner = paths[0].partition(".")
+            heads = (path.partition(".")[0] for path in paths)
+            kept = [DISPLACED_PREFIX + h if field_named(self.kind, h) else h for h in heads]
+            escapes = self._table.escapes if field == "input" else None
+            places.append(_Place(field, key, inner, kept, *escapes or (str, str)))
+        return places
+
+    def _fields(self, golden: Record) -> Record:
+        record: Record = {}
+        for place in self._places:
+            field = place.field
             value = golden.get(field)
             if field in ("input", "expected_output"):
-                value = self._text_in_place(field, golden)
-            elif value is None or inner:
+                value = self._text_in_place(place, golden)
+            elif value is None or place.inner:
                 continue
             elif field == "retrieval_context":
                 value = [chunk if type(chunk) is str else chunk["context"] for chunk in value]
             elif field == "expected_tools":
                 value = list(map(STYLES[self._written.messages or ""].call, value))
             if value is not None:
-                record[key] = value
+                record[place.key] = value
         return record
 
-    def _text_in_place(self, field: str, golden: Record) -> Any:
+    def _text_in_place(self, place: _Place, golden: Record) -> Any:
         """The input or the answer, within the structure that it was read from if there is one."""
-        paths, text = self._table.fields[field], golden.get(field)
-        key, _, inner = paths[0].partition(".")
-        escape, unescape = (self._table.escapes if field == "input" else None) or (str, str)
-        heads = [path.partition(".")[0] for path in paths]
-        kept = (DISPLACED_PREFIX + h if field_named(self.kind, h) else h for h in heads)
-        originals = map(golden.get, kept)
-        original = next((value for value in originals if value is not None), None)
+        field, key, inner, kept, escape, unescape = place
+        text, original = golden.get(field), None
+        for name in kept:
+            if (original := golden.get(name)) is not None:
+                break
         # With no answer beside them, messages would read back as a conversation.
         is_usable = not (is_chat(original) and "expected_output" not in golden)
         if (
-            is_usable
+            original not in _NOTHING
+            and is_usable
             and fits(original, self._written.structures.get(key))
-            and original not in _NOTHING
         ):
             found = values.fit_text(
                 field, values.inside(original, inner, field) if inner else original
@@ -229,6 +248,14 @@ def _placed(original: Any, text: str, field: str, inner: str = "") -> Any:
     if type(original) is list and field != "input":  # the first of several right answers
         return [text, *original[1:]]
     return None
+
+
+@lru_cache(maxsize=1024)
+def _is_unclaimed(key: str) -> bool:
+    """Whether reading neither made this key, nor would take it for a field."""
+    if key == OTHER_MESSAGES or key.startswith(DISPLACED_PREFIX):
+        return False
+    return normalize(key) not in _names_with_meaning()
 
 
 @cache
