@@ -3,10 +3,12 @@
 import marshal
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
+from functools import partial
 from tempfile import TemporaryFile
+from types import NoneType
 from typing import IO, Any, NamedTuple, Self
 
-from goldenspec.core import LIST_DELIMITER, EncodedBatch, RecordWriter, embedded, json_text
+from goldenspec.core import LIST_DELIMITER, EncodedBatch, RecordWriter, json_text
 from goldenspec.core.columns import Column, flatten, present, scatter
 from goldenspec.core.limits import MAX_COLUMNS, MAX_RECORD_BYTES, TOO_WIDE
 from goldenspec.core.shapes import (
@@ -23,10 +25,11 @@ from goldenspec.formats.table.header import EMPTY_FIELDS, JSON_SUFFIX, is_empty_
 from goldenspec.model import RetrievedContextData
 
 _HELD_IN_MEMORY = 2**25
+_BRACKET, _LINE_BREAK = b"[\n"  # `in` finds a number in bytes faster than it finds bytes
 
 
 class _Part(NamedTuple):
-    """One batch's cells by key. None is absent, and "" is an empty text or list."""
+    """One batch's cells by key, in UTF-8. None is absent, and b"" is an empty text or list."""
 
     size: int
     cells: dict[str, Column]
@@ -64,6 +67,11 @@ class Cells:
 
     def batches(self) -> Iterator[list[Column]]:
         """The rows, in batches of columns that match the header. A blank cell is None or ""."""
+        for columns in self.encoded_batches():
+            yield [[cell if cell is None else cell.decode() for cell in cells] for cells in columns]
+
+    def encoded_batches(self) -> Iterator[list[Column]]:
+        """Like `batches`, with the cells in UTF-8."""
         for part in self._parts():
             columns = {key: self._column(key, part) for key in self._keys}
             if EMPTY_FIELDS in self.header:
@@ -83,19 +91,19 @@ class Cells:
         for key in unknown:
             self._add_unknown(key, batch.extras, part)
         self._json_keys |= part.json_keys
-        self._keys_with_empties.update(key for key, column in cells.items() if "" in column)
+        self._keys_with_empties.update(key for key, column in cells.items() if _has_empty(column))
         return part
 
     def _field_cells(self, shape: Shape, values: Column) -> Column:
         if isinstance(shape, Text):
-            return values
+            return _encoded(values)
         if not is_joinable(shape):
             return _where_present(_json_cells, values)
         delimiter = self._writer.options.list_delimiter
-        cells = [None if items is None else _join(items, delimiter) for items in values]
+        cells = _where_present(partial(_joined_cells, delimiter=delimiter), values)
         arrays = [row for row, cell in enumerate(cells) if cell is None and values[row]]
         self.array_cells += len(arrays)
-        return scatter([embedded.write(values[row]) for row in arrays], arrays, cells)
+        return scatter(_json_texts([values[row] for row in arrays]), arrays, cells)
 
     def _add_unknown(self, key: str, extras: list[dict[str, Any]], part: _Part) -> None:
         rows = [row for row, extra in enumerate(extras) if key in extra]
@@ -106,6 +114,8 @@ class Cells:
         if set(map(type, values)) != {str} or _needs_suffix(key):
             part.json_keys.add(key)
             values = _json_texts(values)
+        else:
+            values = _encoded(values)
         part.cells[key] = scatter(values, rows, [None] * part.size)
 
     def _keep(self, part: _Part) -> None:
@@ -113,7 +123,7 @@ class Cells:
         size = sum(
             sum(map(len, filter(None, cells))) + 8 * part.size for cells in part.cells.values()
         )
-        if size * 4 > MAX_RECORD_BYTES:  # a character may take four bytes
+        if size * 4 > MAX_RECORD_BYTES:  # with room to spare for the quotes
             self._writer.refuse_large(map(_row_size, zip(*part.cells.values(), strict=True)))
         self._writer.adapt(size)
         self._held_size += size
@@ -173,7 +183,7 @@ class Cells:
         """If any batch needs JSON for a key, the plain text of the others becomes JSON too."""
         cells = part.cells.get(key) or [None] * part.size
         if key in self._json_keys and key not in part.json_keys:
-            return _where_present(_json_texts, cells)
+            return _json_strings(cells)
         return cells
 
 
@@ -188,53 +198,78 @@ def _needs_suffix(key: str) -> bool:
     return looks_spaced or key.endswith(JSON_SUFFIX) or not key.strip(WHITESPACE)
 
 
-def _join(items: Column, delimiter: str) -> str | None:
-    """The items as one string, or None if that would not read back as them."""
+def _encoded(texts: Column) -> Column:
+    return [text if text is None else text.encode() for text in texts]
+
+
+def _joined_cells(lists: Column, delimiter: str) -> Column:
+    if set(map(type, flatten(lists))) - {str}:
+        lists = [
+            [write_marker(i) if type(i) is RetrievedContextData else i for i in items]
+            for items in lists
+        ]
+    encoded = delimiter.encode()
+    return [_join(items, encoded) for items in lists]
+
+
+def _join(items: Column, delimiter: bytes) -> bytes | None:
+    """The items as one cell, or None if that would not read back as them."""
     if not items:
-        return ""
+        return b""
     try:
-        text = delimiter.join(items)
-    except TypeError:
-        items = [write_marker(i) if type(i) is RetrievedContextData else i for i in items]
-        if set(map(type, items)) != {str}:
-            return None
-        text = delimiter.join(items)
-    if not text or ("[" in text and looks_like_array(text)) or looks_like_table(text):
+        # Encode before joining: one emoji makes Python store a whole string at 4 bytes a character.
+        pieces = list(map(str.encode, items))
+    except TypeError:  # a chunk that has no marker
         return None
+    cell = delimiter.join(pieces)
+    if _BRACKET in cell or _LINE_BREAK in cell:
+        text = cell.decode()
+        if looks_like_array(text) or looks_like_table(text):
+            return None
     if len(delimiter) == 1:
-        return None if delimiter in "".join(items) else text
-    return text if text.split(delimiter) == items else None
+        splits_back = delimiter[0] not in b"".join(pieces)
+    else:
+        splits_back = cell.split(delimiter) == pieces
+    return cell if cell and splits_back else None
 
 
 def _json_texts(values: Column) -> Column:
-    return json_text.encode_lines(values).decode().split("\n")[:-1]
+    return list(map(json_text.encode, values))
 
 
 def _json_cells(values: Column) -> Column:
-    return ["" if text == "[]" else text for text in _json_texts(values)]
+    return [b"" if text == b"[]" else text for text in _json_texts(values)]
+
+
+def _json_strings(cells: Column) -> Column:
+    return [cell if cell is None else json_text.encode(cell.decode()) for cell in cells]
 
 
 def _where_present(render: Callable[[Column], Column], values: Column) -> Column:
-    rows = list(present(values))
-    if len(rows) == len(values):
+    if NoneType not in set(map(type, values)):
         return render(values)
+    rows = list(present(values))
     return scatter(render([values[row] for row in rows]), rows, list(values))
+
+
+def _has_empty(cells: Column) -> bool:
+    return not all(cells) and b"" in cells  # the first test is much the faster
 
 
 def _empty_fields(columns: dict[str, Column], size: int) -> Column:
     names: list[list[str]] = [[] for _ in range(size)]
     for key, cells in columns.items():
-        if "" in cells:
+        if _has_empty(cells):
             for row, cell in enumerate(cells):
-                if cell == "":
+                if cell == b"":
                     names[row].append(key)
     return [_names_cell(row) if row else None for row in names]
 
 
-def _names_cell(names: list[str]) -> str:
-    return _join(names, LIST_DELIMITER) or embedded.write(names)
+def _names_cell(names: list[str]) -> bytes:
+    return _join(names, LIST_DELIMITER.encode()) or json_text.encode(names)
 
 
-def _row_size(cells: tuple[str | None, ...]) -> int:
+def _row_size(cells: tuple[bytes | None, ...]) -> int:
     """An upper bound on the row's bytes, once it is quoted."""
-    return MAX_COLUMNS + sum(len(cell.encode()) + cell.count('"') + 4 for cell in cells if cell)
+    return MAX_COLUMNS + sum(len(cell) + cell.count(b'"') + 4 for cell in cells if cell)
