@@ -1,4 +1,4 @@
-"""Ways in which msgspec and pyarrow would silently change data."""
+"""Ways in which msgspec and CSV parsers would silently change data."""
 
 import csv
 import io
@@ -7,15 +7,9 @@ import sys
 import pytest
 
 import goldenspec as gs
-from goldenspec.formats.csv import reader as csv_reader
 
 FILLER = "filler,row\n" * 2000
 ROWS = 2000
-
-
-@pytest.fixture(autouse=True)
-def pyarrow_parses_every_block(monkeypatch):
-    monkeypatch.setattr(csv_reader, "SMALL_BLOCK", 0)
 
 
 def load_csv(rows):

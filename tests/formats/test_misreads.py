@@ -13,7 +13,6 @@ import pytest
 import goldenspec as gs
 from goldenspec.core.gc_pause import gc_paused
 from goldenspec.formats import window
-from goldenspec.formats.csv import reader as csv_reader
 from support import ROOT
 
 INPUTS = ROOT / "tests" / "data" / "inputs"
@@ -88,9 +87,7 @@ def test_a_lone_question_gets_both_cures_and_can_be_padded():
     assert gs.loads(text, format="csv", pad_short_rows=True)[1] == gs.Golden("Why?")
 
 
-@pytest.mark.parametrize("small_block", [0, 2**17])
-def test_a_broken_row_is_found_at_every_edge_of_a_block(small_block, monkeypatch):
-    monkeypatch.setattr(csv_reader, "SMALL_BLOCK", small_block)
+def test_a_broken_row_is_found_at_every_edge_of_a_block(monkeypatch):
     full = "question,answer,name\n"
     for broken in ("q,one\ntwo,n\n", "one\ntwo,a,n\n", "q,one\n\ntwo\nthree,n\n"):
         for size in range(10, 60):

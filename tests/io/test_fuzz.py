@@ -81,7 +81,7 @@ def check(data, format, monkeypatch):
             if (written := attempt_dump(goldens, target)) is not None:
                 assert_same(gs.loads(written, format=target), goldens)
     with monkeypatch.context() as other_paths:
-        other_paths.setattr(csv_reader, "SMALL_BLOCK", 0)
+        other_paths.setattr(csv_reader, "split_regular", lambda *_, ended: None)
         other_paths.setattr(RecordReader, "decode_typed", lambda *_: None)
         assert_same(outcome(data, format), (goldens, line))
     if format != "csv" or data.startswith((b"input,", b"scenario,")):  # a title needs a whole block

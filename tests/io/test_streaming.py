@@ -8,7 +8,6 @@ import pytest
 
 import goldenspec as gs
 from goldenspec.formats import window
-from goldenspec.formats.csv import reader as csv_reader
 from goldenspec.formats.table import writer as table_writer
 
 FORMATS = ("json", "jsonl", "csv")
@@ -97,7 +96,6 @@ def test_a_damaged_compressed_file_is_an_error(name, damage, tmp_path):
 def test_a_quoted_crlf_survives_at_every_edge_of_a_block(monkeypatch):
     goldens = [gs.Golden("one\r\ntwo", name="\r\n" * 20)] * 400
     data = gs.dumps(goldens, format="csv", guard_formulas=False)
-    monkeypatch.setattr(csv_reader, "SMALL_BLOCK", 0)
     for size in range(1500, 1560):
         monkeypatch.setattr(window, "BLOCK", size)
         assert gs.loads(data, format="csv") == goldens

@@ -107,8 +107,8 @@ def test_all_that_is_written_passes_the_schemas(dataset):
 
 
 @given(datasets())
-def test_pyarrow_reads_a_table_as_the_patterns_for_small_ones_do(dataset):
+def test_a_table_reads_the_same_by_rows_as_by_columns(dataset):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(csv_reader, "SMALL_BLOCK", 0)
+        patch.setattr(csv_reader, "split_regular", lambda *_, ended: None)
         for format in SEPARATORS:
             assert_same(through(format, dataset), dataset, format)

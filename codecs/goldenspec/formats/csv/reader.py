@@ -1,29 +1,28 @@
 """Reads CSV and TSV a block of whole rows at a time.
 
-pyarrow splits a large block into columns. A small or irregular one is split into rows instead.
+A regular block is split straight into columns. Any other is split into rows.
 """
 
-import codecs
 from bisect import bisect_right
 from collections.abc import Callable, Iterator
 from functools import cached_property
-from itertools import compress
+from itertools import compress, filterfalse
 from operator import attrgetter
-from typing import IO, Any
+from typing import IO
 
 from goldenspec.core import Batch, Position, RecordReader
-from goldenspec.core.columns import Column, flatten
+from goldenspec.core.columns import Column
 from goldenspec.core.limits import MAX_RECORD_BYTES, TOO_LARGE
 from goldenspec.formats.csv.dialect import open_table
-from goldenspec.formats.csv.syntax import Syntax, syntax_for, unguard, unguard_all
+from goldenspec.formats.csv.regular import RegularRows, split_regular
+from goldenspec.formats.csv.syntax import Syntax, unguard_all
 from goldenspec.formats.csv.widths import RowWidths, report_rows
 from goldenspec.formats.table.header import Row
 from goldenspec.formats.table.reader import Table
 from goldenspec.formats.window import Cursor, Window, cursors_at, encoding_message
 from goldenspec.problems import Problem
 
-SMALL_BLOCK = 2**17  # below this, importing and calling pyarrow costs more than it saves
-_SPARE_COLUMNS = 16  # pyarrow is not given rows that are wider than the header by more
+_SPARE_COLUMNS = 16  # rows that are wider than the header by more do not count as regular
 
 _UNCLOSED = 'a quote opens in this row and never closes; close it, and write "" for a " inside'
 _CUT_QUOTES = (
@@ -37,7 +36,7 @@ _STRAY = (
 
 
 def read_table(stream: IO[bytes], reader: RecordReader, separator: bytes) -> Iterator[Batch]:
-    window = Window(stream, reader, blocks=4)  # each call to pyarrow has a fixed cost
+    window = Window(stream, reader, blocks=2)  # each batch has a fixed cost
     if (opened := open_table(window, reader, separator)) is None:
         return
     table, syntax = opened
@@ -48,15 +47,14 @@ def read_table(stream: IO[bytes], reader: RecordReader, separator: bytes) -> Ite
 
 def blocks(window: Window, table: Table, syntax: Syntax) -> Iterator["Block"]:
     """Cut the rest of the file between rows. A broken quote stops the reading."""
-    strict = syntax_for(syntax.separator, spaced=syntax.spaced, strict=True)
+    widths = range(table.width, table.width + _SPARE_COLUMNS + 1)
     window.fill()
     while window.data:
-        strict_size = strict.whole_rows(window.data, ended=window.ended)
-        if size := strict_size or syntax.whole_rows(window.data, ended=window.ended):
+        regular = split_regular(window.data, syntax, widths, ended=window.ended)
+        if size := regular.size if regular else syntax.whole_rows(window.data, ended=window.ended):
             if size > MAX_RECORD_BYTES:
                 _require_small_rows(window, syntax, size)
-            data = window.data[:size]
-            yield Block(data, window.later_cursor(), table, syntax, is_strict=strict_size > 0)
+            yield Block(window.data[:size], window.later_cursor(), table, syntax, regular)
             window.consume(size)
             window.fill()
         elif (stray := syntax.broken_quote(window.data)) is not None:
@@ -75,7 +73,7 @@ def _require_small_rows(window: Window, syntax: Syntax, size: int) -> None:
 
 
 class Block:
-    """Whole rows with valid quotes. Unless it `is_strict`, an unquoted cell may hold a quote."""
+    """Whole rows with valid quotes. If they are `regular`, they come already split."""
 
     def __init__(
         self,
@@ -83,19 +81,19 @@ class Block:
         cursor: Callable[[], Cursor],
         table: Table,
         syntax: Syntax,
-        *,
-        is_strict: bool,
+        regular: RegularRows | None,
     ) -> None:
         self._data = data
         self._cursor = cursor
         self._table = table
         self._syntax = syntax
-        self._is_strict = is_strict
+        self._regular = regular
 
     def read(self, widths: RowWidths) -> Iterator[Batch]:
-        if not self._is_strict and b' "' in self._data:
+        regular = self._regular
+        if (not regular or regular.has_bare_quote) and b' "' in self._data:
             self._check_spaces_before_quotes()
-        columns = self._split_with_pyarrow() if len(self._data) >= SMALL_BLOCK else None
+        columns = self._decoded(regular.columns) if regular else None
         if columns is None:
             yield from self._read_rows(widths)
         else:
@@ -112,7 +110,7 @@ class Block:
         unended = ends_in_row and not self._data.endswith((b"\n", b"\r"))
         widths.check_rows(rows, self._line, unended=unended)
         if b"'" in self._data:
-            rows = [list(map(unguard, cells)) for cells in rows]
+            rows = list(map(unguard_all, rows))
         return self._table.read_rows(rows, self._locate)
 
     def _read_columns(self, columns: list[Column], widths: RowWidths) -> Batch:
@@ -132,51 +130,23 @@ class Block:
         ]
         report_rows(self._table.reader, "ambiguous", cut, self._line, _CUT_QUOTES)
 
-    def _split_with_pyarrow(self) -> list[Column] | None:
-        """The columns, or None if pyarrow cannot be trusted with these rows, or refuses them."""
-        import pyarrow
-        from pyarrow import csv
-
-        data = self._data
-        delimiter = self._syntax.delimiter(data)
-        _, first_row = next(self._syntax.rows(data), (0, b""))
-        width = len(self._syntax.cells(first_row))
-        if (
-            delimiter is None
-            or not 0 <= width - self._table.width <= _SPARE_COLUMNS
-            or data.startswith(codecs.BOM_UTF8)  # pyarrow would drop it from the cell
-        ):
-            return None
+    def _decoded(self, columns: list[list[bytes]]) -> list[Column] | None:
+        """None if a cell is not UTF-8, which reading by rows reports."""
         try:
-            parsed = csv.read_csv(
-                pyarrow.BufferReader(data),
-                csv.ReadOptions(
-                    use_threads=False,
-                    block_size=len(data) + 1,
-                    column_names=list(map(str, range(width))),
-                ),
-                csv.ParseOptions(delimiter=delimiter, newlines_in_values=True),
-                csv.ConvertOptions(
-                    default_column_type=pyarrow.string(),
-                    strings_can_be_null=True,
-                    null_values=[""],
-                    check_utf8=False,  # making the Python strings checks it
-                ),
-            )
-            return [self._values(index, cells) for index, cells in enumerate(parsed.columns)]
-        except (pyarrow.ArrowInvalid, UnicodeDecodeError):
+            return [self._values(index, cells) for index, cells in enumerate(columns)]
+        except UnicodeDecodeError:
             return None
 
-    def _values(self, index: int, cells: Any) -> Column:
-        if cells.null_count == len(cells):
+    def _values(self, index: int, cells: list[bytes]) -> Column:
+        if not any(cells):
             return [None] * len(cells)
-        if self._table.holds_objects(index):  # keep the JSON as bytes, which msgspec parses
-            encoded = flatten(chunk.view("binary").to_pylist() for chunk in cells.chunks)
-            if all(cell.startswith(b"[") for cell in encoded if cell):
-                cells.validate(full=True)  # checks that it is UTF-8
-                return encoded
-        values: Column = cells.to_pylist()
-        return unguard_all(values) if b"'" in self._data else values
+        starts = {cell[0] for cell in cells if cell}
+        if starts == {ord("[")} and self._table.holds_objects(index):
+            for cell in filterfalse(bytes.isascii, cells):
+                cell.decode()  # only a check, as msgspec parses the bytes
+            return [cell or None for cell in cells]
+        texts = [cell.decode() if cell else None for cell in cells]
+        return unguard_all(texts) if ord("'") in starts else texts
 
     @cached_property
     def _all_rows(self) -> list[list[str]]:

@@ -1,8 +1,7 @@
 """CSV's syntax: where rows and cells end, and the apostrophe that guards a formula.
 
-A library splits the cells, but only of whole rows whose quotes were checked here. pyarrow lets an
-unclosed quote swallow rows, and damages a CRLF on the edge of a block. Neither it nor the `csv`
-module says where a cell starts, which a problem's location needs.
+The `csv` module splits cells, but only of whole rows whose quotes were checked here. It does not
+say where a cell starts, which a problem's location needs.
 """
 
 import csv
@@ -12,11 +11,14 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
 
+from goldenspec.core.columns import Column
+
 RISKY_STARTS = "'=+-@\t\r"  # a cell that starts with one of these may need a guard
 
 _GUARDED = re.compile(r"'+[=+\-@\t\r]")
 _PLAIN_NUMBER = re.compile(r"[+-][0-9]+(?:\.[0-9]+)?(?:[eE][+-]?[0-9]+)?")
-_QUOTED = rb'"[^"]*+(?:""[^"]*+)*+"'
+_IN_QUOTES = rb'[^"]*+(?:""[^"]*+)*+'
+_QUOTED = rb'"%s"' % _IN_QUOTES
 _UNUSED_SEPARATOR = b"\x1f"
 _LONG_LINE = 800  # longer lines are split faster by the patterns than by the `csv` module
 
@@ -44,6 +46,9 @@ class Syntax:
         cell = rb'(?>%s|(?!")[^%s%s]*+)' % (_QUOTED, b'"' if strict else b"", edge)
         cells = rb"%s(?:(?>%s%s))*+" % (cell, between, cell)
         self.row = re.compile(rb"(%s)(?:\r\n?|\n|\Z)" % cells)
+        opening = rb'"(?<![^%s]")' % edge  # with the quote first, a search for it is fast
+        self.opening_quote = re.compile(opening)
+        self.quoted_cell = re.compile(rb'%s(%s)"(?![^%s])' % (opening, _IN_QUOTES, edge))
         self._rest_of_row = re.compile(rb'(?:%s|(?!"))%s' % (cell_start, self.row.pattern))
         self._cut_quotes = re.compile(
             rb'(?:%s%s)+? +"[^"%s]*+%s[^"]*+" *(?:%s|\Z)' % (cell, between, edge, between, between)
@@ -78,15 +83,15 @@ class Syntax:
         """Whether a space before an opening quote lets a separator cut the quoted text in two."""
         return self._cut_quotes.match(row) is not None
 
-    def delimiter(self, data: bytes) -> str | None:
-        """The delimiter with which a library splits this data rightly, or None if there is none."""
+    def _delimiter(self, data: bytes) -> str | None:
+        """The delimiter with which the `csv` module splits this data rightly, if there is one."""
         if self.spaced or (not self.separator and _UNUSED_SEPARATOR in data):
             return None
         return (self.separator or _UNUSED_SEPARATOR).decode()
 
     def split(self, data: bytes) -> list[list[str]]:
         """The cells of each row of valid data, except for empty lines."""
-        delimiter = self.delimiter(data)
+        delimiter = self._delimiter(data)
         if delimiter and b"\n" in data[:_LONG_LINE]:
             lines = io.StringIO(data.decode(errors="replace"), newline="")
             # The module refuses a cell over its field limit. We leave that limit alone, because
@@ -138,7 +143,7 @@ def unguard(cell: str) -> str:
     return cell[1:] if _GUARDED.match(cell) else cell
 
 
-def unguard_all(cells: list[str | None]) -> list[str | None]:
+def unguard_all(cells: Column) -> Column:
     if not [cell for cell in cells if cell and cell[0] == "'"]:  # faster than any()
         return cells
     return [cell and unguard(cell) for cell in cells]
