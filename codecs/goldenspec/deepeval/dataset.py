@@ -368,6 +368,7 @@ class EvaluationDataset(DatasetState, Generic[Held]):
         loaded = self._load(file_path, "csv", encoding_type, names, delimiters, options)
         self._add_loaded_test_cases(loaded)
 
+    @gc_paused()  # the converted goldens are freed before a collection can visit them
     def save_as(
         self,
         file_type: str,
