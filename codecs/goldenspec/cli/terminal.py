@@ -117,6 +117,8 @@ def head(text: str, cells: int) -> str:
 
 
 def shorten(text: str, cells: int) -> str:
+    if (start := text[: cells + 1]).isascii():  # the rest is cut, so it need not be measured
+        text = start
     return text if width(text) <= cells else head(text, cells - 3) + "..."
 
 
