@@ -10,7 +10,7 @@ import library
 import peers
 from deepeval.dataset import EvaluationDataset
 from engines import with_duckdb, with_polars
-from files import Case
+from files import DEEPEVAL_FORMATS, Case
 from measure import Process, Work
 from samples import SHAPES
 
@@ -44,7 +44,7 @@ def _in_our_layout(side: Side, case: Case) -> Work | Process:
 
 
 def _against_deepeval() -> Iterator[Row]:
-    row = partial(Row, formats=("json", "jsonl", "csv"))
+    row = partial(Row, formats=DEEPEVAL_FORMATS)
     load, dropin_load, save, dropin_save = (
         partial(work, dataset_class)
         for work in (library.dataset_load, library.dataset_save)

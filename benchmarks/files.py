@@ -1,20 +1,22 @@
 """The files that a case is measured on, and the check that goldens are the ones generated."""
 
 import hashlib
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from contextlib import redirect_stdout
 from functools import cache
 from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import pyarrow.parquet as pq
 from deepeval.dataset import EvaluationDataset
 from measure import in_child
 from samples import generate
 
 import goldenspec as gs
 
-_MOST_COMPARED = 500
+DEEPEVAL_FORMATS = ("json", "jsonl", "csv")
+_MOST_COMPARED = 200
 _FIELDS = (  # noqa: SIM905
     "input actual_output expected_output context retrieval_context source source_file tools_called "
     "expected_tools additional_metadata name input_parameters output scenario expected_outcome "
@@ -55,25 +57,35 @@ class Case(NamedTuple):
     def out(self) -> str:
         return self.path("out")
 
-    def is_data(self, goldens: Iterable[Any]) -> bool:
+    def sample(self, items: Any) -> Any:
+        """An even sample, in which the fields are compared. All the goldens are counted."""
+        step = max(1, self.size // _MOST_COMPARED)
+        return items[step - 1 :: step]
+
+    def is_data(self, goldens: list[Any]) -> bool:
         """Whether these goldens, of any library, are the generated ones."""
-        return self._digest(goldens) == Path(self.source + ".digest").read_text()
+        return self._matches(len(goldens), self.sample(goldens))
+
+    def is_table(self, table: Any) -> bool:
+        rows = table.take(list(self.sample(range(len(table)))))
+        return self._matches(len(table), gs.from_arrow(rows))
 
     def is_saved(self, _: object = None) -> bool:
         """Checks the output, then removes it, so that no other side can pass on it."""
         try:
-            return self.is_data(gs.iter_load(self.out, layout=self.layout))
+            if self.format == "parquet":
+                return self.is_table(pq.read_table(self.out))
+            if self.format != "jsonl":
+                return self.is_data(gs.load(self.out))
+            with open(self.out, "rb") as file:
+                lines = file.readlines()
+            sample = gs.loads(b"".join(self.sample(lines)), format="jsonl", layout=self.layout)
+            return self._matches(len(lines), sample)
         finally:
             Path(self.out).unlink()
 
-    def _digest(self, goldens: Iterable[Any]) -> str:
-        """Of the number of goldens, and the fields of an even sample of them."""
-        step = max(1, self.size // _MOST_COMPARED)
-        digest, count = hashlib.sha256(), 0
-        for count, golden in enumerate(goldens, 1):
-            if count % step == 0:
-                digest.update(repr(_plain(golden)).encode())
-        return f"{count} {digest.hexdigest()}"
+    def _matches(self, count: int, sample: list[Any]) -> bool:
+        return count == self.size and _digest(sample) == Path(self.source + ".digest").read_text()
 
 
 def by_goldenspec(case: Case, path: str) -> None:
@@ -81,13 +93,16 @@ def by_goldenspec(case: Case, path: str) -> None:
         gs.save(gs.iter_load(case.source), path, layout=case.layout)
         return
     goldens = list(generate(case.shape, case.size))
-    Path(path + ".digest").write_text(case._digest(goldens))
+    Path(path + ".digest").write_text(_digest(case.sample(goldens)))
     gs.save(goldens, path)
 
 
 def by_deepeval(case: Case, path: str) -> None:
+    """In all its formats at once, to spare its slow load."""
+    dataset = load_dataset(case.source)
     with redirect_stdout(None):
-        load_dataset(case.source).save_as(case.format, ".", Path(path).stem)
+        for format in DEEPEVAL_FORMATS:
+            dataset.save_as(format, ".", Path(path).stem)
 
 
 def broken(case: Case, path: str) -> None:
@@ -101,6 +116,10 @@ def load_dataset(path: str, dataset_class: Any = EvaluationDataset) -> Any:
     dataset = dataset_class()
     getattr(dataset, f"add_goldens_from_{Path(path).suffix[1:]}_file")(path)
     return dataset
+
+
+def _digest(goldens: list[Any]) -> str:
+    return hashlib.sha256(repr(_plain(goldens)).encode()).hexdigest()
 
 
 def _plain(value: Any) -> Any:

@@ -53,14 +53,12 @@ def convert(source_format: str, case: Case) -> Work:
 
 
 def load_arrow(case: Case) -> Work:
-    return Work(partial(gs.load_arrow, case.ours), lambda table: case.is_data(gs.from_arrow(table)))
+    return Work(partial(gs.load_arrow, case.ours), case.is_table)
 
 
 def load_to_arrow(case: Case) -> Work:
     path = case.ours
-    return Work(
-        lambda: gs.to_arrow(gs.load(path)), lambda table: case.is_data(gs.from_arrow(table))
-    )
+    return Work(lambda: gs.to_arrow(gs.load(path)), case.is_table)
 
 
 def tickets(case: Case, path: str) -> None:

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 _RSS_UNIT = 1 if sys.platform == "darwin" else 1024
 _SECONDS_EACH = 0.08
 _SECONDS_EACH_PROCESS = 0.8
-_LONG_RUN = 0.4  # seconds, past which a run is not repeated
+_LONG_RUN = 0.25  # seconds, past which a run is not repeated
 _LAUNCHER = """
 import os, subprocess, sys, time
 start = time.perf_counter()
