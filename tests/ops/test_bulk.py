@@ -1,9 +1,12 @@
 """The bulk roads are held to the ordinary one. FUZZ_ROUNDS and FUZZ_SEED vary the search."""
 
+import errno
 import io
 import json
 import os
 import random
+import subprocess
+import sys
 import warnings
 from contextlib import suppress
 
@@ -61,6 +64,7 @@ def finished(monkeypatch):
     monkeypatch.setattr(shortcut, "SMALLEST_FILE", 0)
     monkeypatch.setattr(window, "BLOCK", 200)
     monkeypatch.setattr(from_json, "_BLOCK_BYTES", 500)
+    monkeypatch.setattr(from_json, "_SAMPLE", 1)
     monkeypatch.setattr(parquet, "_FIRST_BATCH_ROWS", 1)
     blocks, start = [], shortcut.Finished.__init__
     monkeypatch.setattr(shortcut.Finished, "__init__", lambda *a: blocks.append(start(*a)))
@@ -236,3 +240,22 @@ def test_threads_read_only_a_little_ahead():
     blocks = (taken.append(1) or shortcut.Block(size, list, id) for _ in range(20))
     for done, _ in enumerate(shortcut._ahead(id, blocks)):
         assert len(taken) - done <= 3
+
+
+def test_a_failed_write_in_a_thread_is_raised(monkeypatch):
+    class Full(io.BytesIO):
+        def write(self, data):
+            raise OSError(errno.ENOSPC, "no space")
+
+    monkeypatch.setattr(parquet, "_THREAD_BYTES", 0)
+    with pytest.raises(OSError, match="no space"):
+        gs.save(iter(PLAIN[0]), Full(), format="parquet")
+
+
+def test_a_large_file_can_be_saved_while_python_exits(tmp_path):
+    code = (
+        "import atexit, goldenspec as gs, goldenspec.formats.parquet\n"
+        "atexit.register(gs.save, [gs.Golden('a' * 2**20)] * 20, 'a.parquet')"
+    )
+    subprocess.run([sys.executable, "-c", code], cwd=tmp_path, check=True)
+    assert len(gs.load(tmp_path / "a.parquet")) == 20

@@ -4,12 +4,12 @@ import os
 import shutil
 import tempfile
 from collections.abc import Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from itertools import chain
 from math import ceil
 from operator import sub
 from pathlib import Path
+from threading import Lock
 from typing import IO, Any
 from urllib.parse import unquote
 
@@ -29,6 +29,7 @@ from goldenspec.formats.arrow import (
 )
 from goldenspec.formats.shortcut import Block, Finish, is_worthwhile, read_blocks
 from goldenspec.formats.table.outside_data import ROW_NUMBERS
+from goldenspec.formats.threads import in_thread
 from goldenspec.problems import printable
 
 _READ_ERRORS = (pa.ArrowException, OSError, UnicodeDecodeError)
@@ -132,7 +133,7 @@ def write_batches(stream: IO[bytes], batches: Iterable[pa.RecordBatch]) -> None:
     """The batches have the schema of one kind."""
     groups = _row_groups(batches)
     group = next(groups, None)
-    sink = _Sink(stream)
+    sink, in_use = _Sink(stream), Lock()
     # Each write to a Python file waits for the GIL, so the writes are gathered into a few.
     with (
         pa.BufferedOutputStream(pa.PythonFile(sink, "w"), _WRITE_BYTES) as output,
@@ -146,20 +147,22 @@ def write_batches(stream: IO[bytes], batches: Iterable[pa.RecordBatch]) -> None:
     ):
 
         def write_group(group: pa.Table) -> None:
-            file.write_table(group)
-            output.flush()
+            with in_use:
+                if not sink.failed:
+                    file.write_table(group)
+                    output.flush()
 
         try:
-            with ThreadPoolExecutor(1) as thread:  # which starts only when it is given work
-                while group is not None and group.get_total_buffer_size() >= _THREAD_BYTES:
-                    written = thread.submit(write_group, group)
-                    group = next(groups, None)  # built while the one before is compressed
-                    written.result()
+            while group is not None and group.get_total_buffer_size() >= _THREAD_BYTES:
+                written = in_thread(write_group, group)
+                group = next(groups, None)  # built while the one before is compressed
+                written.result()
             while group is not None:
                 write_group(group)
                 group = next(groups, None)
         except BaseException:
-            sink.failed = True
+            with in_use:  # the file must not be closed while a thread writes to it
+                sink.failed = True
             raise
 
 

@@ -7,16 +7,17 @@ stands is read in the ordinary way.
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
 from itertools import islice
 from typing import Any, NamedTuple
 
 from goldenspec.core import Batch, Layout, Locator, RecordReader
 from goldenspec.core.shapes import Object
+from goldenspec.formats.threads import in_thread
 
 SMALLEST_FILE = 2**22  # below this, importing pyarrow.compute takes more time than it saves
 
-_MOST_THREADS = 8
+_BLOCKS_AHEAD = min(os.cpu_count() or 1, 8)
 _BYTES_AHEAD = 2**23
 
 # Makes the output for a block's Arrow rows, or gives None if it cannot vouch for them.
@@ -76,22 +77,19 @@ def _ahead(work: Callable[[Block], Any], blocks: Iterator[Block]) -> Iterator[tu
     """Each block with its result, in order. Threads work on the next few megabytes meanwhile."""
     waiting: deque[tuple[Block, Future[Any]]] = deque()
     failure = None
-    with ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS)) as pool:
-        while True:
-            try:
-                block = next(blocks)
-            except StopIteration:
-                break
-            except Exception as error:  # the blocks before the damage still have to be read
-                failure = error
-                break
-            waiting.append((block, pool.submit(work, block)))
-            while sum(block.size for block, _ in waiting) > _BYTES_AHEAD or (
-                waiting and waiting[0][1].done()
-            ):
-                block, result = waiting.popleft()
-                yield block, result.result()
-        for block, result in waiting:
+    while True:
+        try:
+            block = next(blocks)
+        except StopIteration:
+            break
+        except Exception as error:  # the blocks before the damage still have to be read
+            failure = error
+            break
+        waiting.append((block, in_thread(work, block)))
+        while len(waiting) > _BLOCKS_AHEAD or sum(each.size for each, _ in waiting) > _BYTES_AHEAD:
+            block, result = waiting.popleft()
             yield block, result.result()
+    for block, result in waiting:
+        yield block, result.result()
     if failure:
         raise failure

@@ -15,7 +15,7 @@ from goldenspec.core import fits, json_text, measure
 from goldenspec.core.limits import MAX_DEPTH, MAX_RECORD_BYTES
 from goldenspec.core.shapes import MULTI_TURN, Chunk, Flag, ListOf, Number, Object, Shape, Text
 from goldenspec.core.text_lists import has_marker_key
-from goldenspec.formats.arrow.schema import is_json
+from goldenspec.formats.arrow.schema import is_json, is_unused
 from goldenspec.formats.arrow.texts import joined, text_bytes
 
 _LARGEST_BYTES = MAX_RECORD_BYTES // 8  # so that no record is too large, even with escapes
@@ -35,10 +35,6 @@ def is_canonical(kind: Object, rows: pa.RecordBatch) -> bool:
     ):
         return False
     return _holds(kind, rows.to_struct_array(), 0)
-
-
-def is_unused(array: pa.Array) -> bool:
-    return bool(array.null_count == len(array))
 
 
 def _holds(shape: Shape, array: pa.Array, depth: int) -> bool:

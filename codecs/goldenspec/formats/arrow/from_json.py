@@ -5,26 +5,26 @@ text, or read a list that mixes text and objects, so such lines are left to the 
 """
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import cache, partial
 from itertools import repeat
 from operator import itemgetter
 
 import pyarrow as pa
-import pyarrow.compute as pc
 import pyarrow.json as pj
 
 from goldenspec.core import Batch, RecordReader
 from goldenspec.core.columns import flatten
 from goldenspec.core.limits import MAX_RECORD_BYTES
 from goldenspec.core.shapes import Chunk, Flag, ListOf, Number, Object, Shape, Text
-from goldenspec.formats.arrow.canonical import is_unused
-from goldenspec.formats.arrow.schema import arrow_type, schema_of
+from goldenspec.formats.arrow.schema import arrow_type, is_unused, schema_of
 from goldenspec.formats.json.records import SeparateTexts, read_run
 from goldenspec.formats.json.stream import line_runs
 from goldenspec.formats.shortcut import Block, Finish, read_blocks
 from goldenspec.formats.window import Window
 
 _BLOCK_BYTES = 2**20
+_SAMPLE = 16
 
 
 class _Unsure(Exception):
@@ -57,28 +57,39 @@ def _blocks(window: Window, reader: RecordReader) -> Iterator[Block]:
 
 def _parse(runs: list[SeparateTexts], kind: Object) -> pa.RecordBatch | None:
     lines = flatten(run.texts for run in runs)
-    # The first line is tried alone, so that little is wasted on a file that does not suit.
     for sourced in (False, True):
-        if lines and _table(lines[:1], kind, sourced) and (table := _table(lines, kind, sourced)):
-            try:
-                members = _widened(kind, table.to_batches()[0].to_struct_array()).flatten()
-            except _Unsure:
-                return None
-            return pa.RecordBatch.from_arrays(members, schema=schema_of(kind))
+        # A few lines show whether the block may suit, and which fields it seems to use. The
+        # parser spends time on every field of its schema, so those alone are tried first.
+        whole = _parsed_type(kind, sourced)
+        if (sample := _records(lines[:_SAMPLE], whole)) is None:
+            continue
+        if records := _records(lines, _used_type(sample)) or _records(lines, whole):
+            with suppress(_Unsure):
+                members = _widened(kind, records).flatten()
+                return pa.RecordBatch.from_arrays(members, schema=schema_of(kind))
     return None
 
 
-def _table(lines: Sequence[bytes], kind: Object, sourced: bool) -> pa.Table | None:
-    """A row for each line, in one batch."""
+def _records(lines: Sequence[bytes], type: pa.StructType) -> pa.StructArray | None:
+    """A record for each line, or None if the lines do not all fit the type."""
     text = b"".join(lines)
     if len(text) > MAX_RECORD_BYTES or b"\0" in text or not _are_braced(lines):
         return None
-    options = pj.ReadOptions(use_threads=False, block_size=len(text) + 1)
+    one_block = pj.ReadOptions(use_threads=False, block_size=len(text) + 1)
+    strict = pj.ParseOptions(explicit_schema=pa.schema(type), unexpected_field_behavior="error")
     try:
-        table = pj.read_json(pa.BufferReader(text), options, _parse_options(kind, sourced))
+        batches = pj.read_json(pa.BufferReader(text), one_block, strict).to_batches()
     except pa.ArrowException:
         return None
-    return table.combine_chunks() if len(table) == len(lines) else None
+    return batches[0].to_struct_array() if list(map(len, batches)) == [len(lines)] else None
+
+
+def _used_type(array: pa.Array) -> pa.DataType:
+    """The array's type, without the members that are null throughout."""
+    if isinstance(array, pa.StructArray):
+        members = zip(array.type.names, array.flatten(), strict=True)
+        return pa.struct({name: _used_type(each) for name, each in members if not is_unused(each)})
+    return pa.list_(_used_type(array.values)) if isinstance(array, pa.ListArray) else array.type
 
 
 def _are_braced(lines: Sequence[bytes]) -> bool:
@@ -89,11 +100,6 @@ def _are_braced(lines: Sequence[bytes]) -> bool:
 
 
 @cache
-def _parse_options(kind: Object, sourced: bool) -> pj.ParseOptions:
-    schema = pa.schema(_parsed_type(kind, sourced))
-    return pj.ParseOptions(explicit_schema=schema, unexpected_field_behavior="error")
-
-
 def _parsed_type(shape: Shape, sourced: bool) -> pa.DataType | None:
     """None if the parser cannot read the shape. `sourced` says whether chunks are objects."""
     match shape:
@@ -115,7 +121,9 @@ def _widened(shape: Shape, array: pa.Array) -> pa.Array:
     if is_unused(array):
         return array if array.type == wanted else pa.nulls(len(array), wanted)
     match shape:
-        case Number(whole=False) if pc.any(pc.equal(array, pc.floor(array))).as_py():
+        case Number(whole=False) if any(
+            n is not None and n.is_integer() for n in array.to_pylist()
+        ):
             raise _Unsure  # whether it was written as 1 or as 1.0
         case ListOf(item=item):
             items = [_widened(item, array.values)]

@@ -77,6 +77,10 @@ def inexact_fields(shape: Object) -> list[str]:
     return [name for name, field in shape.fields.items() if _is_inexact(field.shape)]
 
 
+def is_unused(array: pa.Array) -> bool:
+    return bool(array.null_count == len(array))
+
+
 def _list_of(item: pa.DataType) -> pa.DataType:
     return pa.list_(pa.field("element", item))  # Parquet's name, so a file has the same schema
 

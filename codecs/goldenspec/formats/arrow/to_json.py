@@ -5,9 +5,8 @@ import pyarrow.compute as pc
 
 from goldenspec.core import embedded
 from goldenspec.core.shapes import Chunk, ListOf, Number, Object, Shape, Text
-from goldenspec.formats.arrow.canonical import is_unused
 from goldenspec.formats.arrow.encode import text_array
-from goldenspec.formats.arrow.schema import is_json
+from goldenspec.formats.arrow.schema import is_json, is_unused
 from goldenspec.formats.arrow.texts import Piece, joined, scalar, text_bytes
 
 # How the encoder writes each character that it escapes. The backslash has to be replaced first.
