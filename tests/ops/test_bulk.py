@@ -219,6 +219,13 @@ def test_options_hold_on_every_road(options, format, tmp_path):
     assert_roads_agree(tmp_path / f"a.{format}", **options)
 
 
+def test_the_shortcut_is_tried_again_after_a_run_of_misses(finished, monkeypatch, tmp_path):
+    monkeypatch.setattr(shortcut, "_BLOCKS_OF_REST", 2)
+    gs.save(NESTED[1] * 100 + PLAIN[0] * 100, tmp_path / "a.jsonl")
+    assert_roads_agree(tmp_path / "a.jsonl")
+    assert finished
+
+
 def test_a_cut_archive_gives_the_same_problems(tmp_path):
     path = tmp_path / "a.jsonl.gz"
     gs.save([gs.Golden(str(number)) for number in range(500)], path)

@@ -19,6 +19,8 @@ SMALLEST_FILE = 2**22  # below this, importing pyarrow.compute takes more time t
 
 _BLOCKS_AHEAD = min(os.cpu_count() or 1, 8)
 _BYTES_AHEAD = 2**23
+_MOST_MISSES = 3
+_BLOCKS_OF_REST = 32
 
 # Makes the output for a block's Arrow rows, or gives None if it cannot vouch for them.
 Finish = Callable[[Object, Any], Any]
@@ -51,14 +53,35 @@ def read_blocks(blocks: Iterator[Block], reader: RecordReader, finish: Finish) -
             yield from block.read()
         return
 
+    while True:
+        yield from _while_it_pays(blocks, kind, reader, finish)
+        rested = 0
+        for block in islice(blocks, _BLOCKS_OF_REST):
+            yield from block.read()
+            rested += 1
+        if rested < _BLOCKS_OF_REST:
+            return
+
+
+def _while_it_pays(
+    blocks: Iterator[Block], kind: Object, reader: RecordReader, finish: Finish
+) -> Iterator[Batch]:
+    """Stop once several blocks in a row have missed the shortcut, since trying takes time."""
+    misses = 0
+
+    def next_block() -> Block | None:
+        return next(blocks, None) if misses < _MOST_MISSES else None
+
     def attempt(block: Block) -> tuple[int, Any]:
         rows = block.to_arrow(kind)
         return (0, None) if rows is None else (len(rows), finish(kind, rows))
 
-    for block, (count, output) in _ahead(attempt, blocks):
+    for block, (count, output) in _ahead(attempt, iter(next_block, None)):
         if output is None:
+            misses += 1
             yield from block.read()
             continue
+        misses = 0
         batch = Finished(reader.report, reader.count, Locator(), reader.options)
         batch.output, batch.rows = output, range(count)
         reader.count += count

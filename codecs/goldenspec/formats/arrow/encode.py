@@ -8,7 +8,7 @@ import struct
 from array import array
 from collections.abc import Iterator, Sequence, Sized
 from functools import cache
-from itertools import accumulate
+from itertools import accumulate, repeat
 from types import NoneType
 from typing import Any
 
@@ -154,12 +154,18 @@ def _entries(shape: MapOf, dicts: Column) -> pa.Array:
 
 def _chunk_members(sourced: Object, chunks: Column) -> list[pa.Array]:
     """A chunk that is plain text is stored as one with no source."""
-    model: Any = sourced.model
-    return _members(sourced, [model(chunk) if type(chunk) is str else chunk for chunk in chunks])
+    text, *others = *sourced.fields, "extra"
+    columns = {name: list(map(getattr, chunks, repeat(name), repeat(None))) for name in others}
+    columns[text] = list(map(getattr, chunks, repeat(text), chunks))
+    return _members_from(sourced, columns)
 
 
 def _members(shape: Object, objects: Column) -> list[pa.Array]:
-    size, columns = len(objects), columns_of(objects)
+    return _members_from(shape, columns_of(objects))
+
+
+def _members_from(shape: Object, columns: dict[str, Column]) -> list[pa.Array]:
+    size = len(columns["extra"])
     members = [
         _array(field.shape, columns[name]) if name in columns else _nulls(field.shape, size)
         for name, field in shape.fields.items()
