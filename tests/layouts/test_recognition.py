@@ -353,3 +353,9 @@ def test_naming_a_layout_converts_in_place(layout, tmp_path):
     gs.convert(path, path, to_layout=layout)
     assert ("user_input" in path.read_text()) == (layout == "ragas")
     assert gs.load(path) == [gs.from_dict(HI)]
+
+
+def test_a_record_with_a_scenario_is_ours_whatever_its_unknown_keys():
+    record = {"input": {"question": "Hi"}, "expected_output": {}, "scenario": "Greeting"}
+    with pytest.warns(gs.DatasetWarning, match="both-kinds"):
+        assert one(record) == record

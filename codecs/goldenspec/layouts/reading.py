@@ -60,12 +60,13 @@ class ToolLayout(Layout):
     def _holds_goldens(self, frame: Frame, batch: Batch) -> bool:
         keys = frame.keys()
         own = [key for key in keys if normalize(key) in ("input", "scenario")]
+        if any(any(frame.peek(key)) for key in own if normalize(key) == "scenario"):
+            return True  # no other tool's conversations have one, and the rest are unknown keys
         if not _is_ours(sample_of(frame, own), is_table=batch.locator.is_table):
             return False
-        answers = [key for key in keys if normalize(key) in ("expectedoutput", "scenario")]
+        answers = [key for key in keys if normalize(key) == "expectedoutput"]
         unused = [key for key in keys if normalize(key) in _UNUSED_ANSWERS]
-        outputs = (key for key in answers if normalize(key) != "scenario")
-        if any(dict in map(type, frame.peek(key)) for key in outputs):
+        if any(dict in map(type, frame.peek(key)) for key in answers):
             message = (
                 "a golden's answer is text, but these are objects, as in Langfuse's files; "
                 "to take the text or the JSON of each, use --layout plain"
