@@ -266,3 +266,18 @@ def test_a_large_file_can_be_saved_while_python_exits(tmp_path):
     )
     subprocess.run([sys.executable, "-c", code], cwd=tmp_path, check=True)
     assert len(gs.load(tmp_path / "a.parquet")) == 20
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *('{"a": 1}', '{"a":1,"a":2}', '{"a":1.50}', '{"a":NaN}', "{}\n{}", "null", "[]", ""),
+        *(pytest.param('{"a":' * n + "1" + "}" * n, id=f"depth {n}") for n in (127, 128)),
+    ],
+)
+def test_json_text_in_a_column_gives_the_same_on_every_road(text, tmp_path):
+    table = gs.to_arrow([gs.Golden("a")] * 2)
+    rows = table.to_pylist()
+    rows[1]["additional_metadata"] = text
+    pq.write_table(pa.Table.from_pylist(rows, table.schema), tmp_path / "a.parquet")
+    assert_roads_agree(tmp_path / "a.parquet")
