@@ -88,20 +88,29 @@ def test_two_continuations_of_a_conversation_conflict():
 
 
 @pytest.mark.parametrize(
-    ("edited", "answer"), [("What are the fees abroad?", None), ("Overseas cost", "2%")]
+    ("old", "new", "answer"),
+    [
+        ("Is shipping free?", "Can I freeze my card?", "Yes"),
+        ("What is the fee abroad", "What is the PIN limit", None),
+    ],
 )
-def test_an_edited_input_is_followed_without_an_id(edited, answer):
-    def one(question, comments=None):
-        return [Golden(question, expected_output=answer, comments=comments)]
-
-    old = "What are teh fees abroad?"
-    assert merged(one(old), one(edited), one(old, "ok")) == (one(edited, "ok"), [])
+def test_an_answer_never_moves_to_another_question(old, new, answer):
+    base = [Golden(old, expected_output=answer)]
+    replaced, edited = [Golden(new, expected_output=answer)], [Golden(old, expected_output="No")]
+    reworded = [Golden(f"{old} now", expected_output="No")]
+    for other in edited, reworded:
+        for sides in (replaced, other), (other, replaced):
+            goldens, paths = merged(base, *sides)
+            assert paths == [""]
+            found = {g.input: g.expected_output for g in goldens}
+            assert found == {new: answer, other[0].input: "No"}
+    assert merged(base, replaced, [])[1] == [""]
 
 
 @pytest.mark.parametrize("ours", ["fees abroad today", "unlike"])
 @pytest.mark.parametrize("theirs", ["fees abroad now", "different"])
 def test_an_input_edited_in_two_ways_is_not_doubled_in_silence(ours, theirs):
-    assert merged([Golden("fees abroad")], [Golden(ours)], [Golden(theirs)])[1] == ["input"]
+    assert merged([Golden("fees abroad")], [Golden(ours)], [Golden(theirs)])[1] == [""]
 
 
 def test_an_edit_does_not_land_on_an_unrelated_replacement():

@@ -43,7 +43,7 @@ class DatasetMerge:
         self.conflicts: list[Conflict] = []
         self._base, self._ours, self._theirs = base, ours, theirs
         self._to_ours, self._to_theirs = match(base, ours), match(base, theirs)
-        pair_edits(self._to_ours, self._to_theirs)
+        self._guessed = pair_edits(self._to_ours, self._to_theirs)
         self._added = _added_by_both(self._to_ours, self._to_theirs)
         self._kept_order = self._to_ours.unmoved(), self._to_theirs.unmoved()
         self._taken_ids = self._ids_given_twice()
@@ -68,10 +68,14 @@ class DatasetMerge:
         for (b, o, t), is_placed_by_ours in self._order():
             ours = next(g for n, g in stream if n == o) if is_placed_by_ours else our_shelf.get(o)
             theirs = their_shelf.get(t)
-            if self._needs_merge((b, o, t)):
-                goldens, conflicts = merge_golden(base_shelf.get(b), ours, theirs)
+            conflicts: list[Conflict] = []
+            if not self._needs_merge((b, o, t)):
+                goldens: list[AnyGolden] = [theirs or ours]  # type: ignore[list-item]
+            elif b in self._guessed and ours and theirs:
+                reason = "reworded or replaced in two ways"
+                goldens, conflicts = whole_conflict(reason, base_shelf.get(b), ours, theirs)
             else:
-                goldens, conflicts = [theirs or ours], []  # type: ignore[list-item]
+                goldens, conflicts = merge_golden(base_shelf.get(b), ours, theirs)
             if not conflicts and self._taken_ids and hash(goldens[0].id) in self._taken_ids:
                 is_ours = o != NONE and self._ours.ids[o] in self._taken_ids
                 sides = (goldens[0], None) if is_ours else (None, goldens[0])

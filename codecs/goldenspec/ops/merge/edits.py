@@ -1,11 +1,12 @@
-"""Finds the goldens whose question was edited, which `diff` takes as removed and added.
+"""Guesses what became of the goldens that both sides seem to have removed.
 
-Left unpaired, a golden that both sides reworded would be in the merge twice.
+Left unpaired, a golden that both sides reworded would be in the merge twice. A guess may be wrong,
+so it can lead to a conflict but never carries an edit from one golden to another.
 """
 
 import re
 from array import array
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from goldenspec.ops.diff import NONE, Index, Pairs, repeated
 from goldenspec.ops.fields import question_of
@@ -17,12 +18,18 @@ _MOST_COMPARISONS = 10_000  # in one place; a longer run is compared only with i
 _Places = dict[int, tuple[list[int], list[int]]]
 
 
-def pair_edits(ours: Pairs, theirs: Pairs) -> None:
-    for pairs in ours, theirs:
-        if pairs.removed() and pairs.added():
-            _pair_by_answer(pairs)
-            _pair_by_words(pairs)
-    _pair_replacements(ours, theirs)
+def pair_edits(ours: Pairs, theirs: Pairs) -> set[int]:
+    """Returns the numbers of the base's goldens that were open to a guess.
+
+    A golden that one side still has needs none. If that side edited it, the removal conflicts.
+    """
+    lost = set(ours.removed()).intersection(theirs.removed())
+    if lost:
+        for pairs in ours, theirs:
+            _pair_by_answer(pairs, lost)
+            _pair_by_words(pairs, lost)
+        _pair_replacements(ours, theirs, lost)
+    return lost
 
 
 def _may_pair(pairs: Pairs, i: int, j: int) -> bool:
@@ -31,19 +38,19 @@ def _may_pair(pairs: Pairs, i: int, j: int) -> bool:
     return is_free and not (pairs.old.ids[i] and pairs.new.ids[j])
 
 
-def _pair_by_answer(pairs: Pairs) -> None:
+def _pair_by_answer(pairs: Pairs, lost: set[int]) -> None:
     """An expected result that only one golden has on each side tells which it is."""
     shared = repeated(pairs.old.answers) | repeated(pairs.new.answers) | {0}
-    removed = {pairs.old.answers[i]: i for i in pairs.removed()}
+    removed = {pairs.old.answers[i]: i for i in lost}
     for j in pairs.added():
         answer = pairs.new.answers[j]
         if answer not in shared and answer in removed and _may_pair(pairs, removed[answer], j):
             pairs.add(removed[answer], j)
 
 
-def _pair_by_words(pairs: Pairs) -> None:
+def _pair_by_words(pairs: Pairs, lost: set[int]) -> None:
     """A golden that stands in another's place, and asks much the same, is that golden."""
-    places = _places(pairs).values()
+    places = [place for place in _places(pairs).values() if not lost.isdisjoint(place[0])]
     old = _words(pairs.old, [i for removed, _ in places for i in removed])
     new = _words(pairs.new, [j for _, added in places for j in added])
     for removed, added in places:
@@ -51,6 +58,7 @@ def _pair_by_words(pairs: Pairs) -> None:
         scored = [
             (-share, i, j)
             for position, i in enumerate(removed)
+            if i in lost
             for j in added[max(position - reach, 0) : position + reach]
             if (share := _shared(old[i], new[j])) >= _LEAST_SHARED
         ]
@@ -59,26 +67,25 @@ def _pair_by_words(pairs: Pairs) -> None:
                 pairs.add(i, j)
 
 
-def _pair_replacements(ours: Pairs, theirs: Pairs) -> None:
-    """A golden that neither side still has as it was may have been reworded beyond recognition."""
-
-    def is_asked(pairs: Pairs, i: int) -> bool:
-        j = pairs.in_new[i]
-        return j != NONE and pairs.new.questions[j] == pairs.old.questions[i]
-
-    ours_found, theirs_found = dict(_replacements(ours)), dict(_replacements(theirs))
+def _pair_replacements(ours: Pairs, theirs: Pairs, lost: set[int]) -> None:
+    """A golden that both sides replaced may have been reworded beyond recognition."""
+    ours_found, theirs_found = _replacements(ours, lost), _replacements(theirs, lost)
     for pairs, found, other, other_found in (
         (ours, ours_found, theirs, theirs_found),
         (theirs, theirs_found, ours, ours_found),
     ):
         for i, j in found.items():
-            if i in other_found or (other.in_new[i] != NONE and not is_asked(other, i)):
+            if i in other_found or other.in_new[i] != NONE:
                 pairs.add(i, j)
 
 
-def _replacements(pairs: Pairs) -> Iterator[tuple[int, int]]:
-    for removed, added in _places(pairs).values():
-        yield from (two for two in zip(removed, added, strict=False) if _may_pair(pairs, *two))
+def _replacements(pairs: Pairs, lost: set[int]) -> dict[int, int]:
+    return {
+        i: j
+        for removed, added in _places(pairs).values()
+        for i, j in zip(removed, added, strict=False)
+        if i in lost and _may_pair(pairs, i, j)
+    }
 
 
 def _places(pairs: Pairs) -> _Places:
