@@ -112,7 +112,7 @@ def test_a_later_output_that_would_lose_data_stops_all(run, write, old, share):
 
 @pytest.mark.parametrize("call", ["fsync", "replace"])
 def test_a_disk_that_fills_at_the_last_output_changes_no_file(write, monkeypatch, call):
-    write("a.jsonl", '{"input": "old"}\n')
+    write("a.jsonl", '{"input": "Question 1?"}\n')
     before, real, calls = files(), getattr(os, call), []
 
     def fail_third(*arguments):
@@ -125,3 +125,31 @@ def test_a_disk_that_fills_at_the_last_output_changes_no_file(write, monkeypatch
     with pytest.raises(OSError, match="No space"):
         gs.split("all.jsonl", {"a.jsonl": 1, "b.jsonl": 1, "c.jsonl": 1})
     assert files() == before
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        '{"input": "Written by hand", "id": "1"}',
+        '{"scenario": "Written by hand"}',
+        "notes",
+        '{"vars": {"question": "Question 1?"}, "assert": [{"type": "equals", "value": "x"}]}',
+    ],
+)
+def test_an_output_with_other_data_needs_force(run, write, content):
+    write("test.jsonl", content)
+    before = files()
+    message = run(SPLIT).stderr
+    assert "--force" in message
+    assert "--to-layout" not in message
+    assert files() == before
+    assert run(f"{SPLIT} --force").exit_code == 0
+    assert gs.load("test.jsonl") == held_out(lambda golden: f"question{golden.id}")
+
+
+def test_splitting_again_after_edits_and_additions(run):
+    run(SPLIT)
+    edited = [gs.Golden(g.input.upper(), expected_output="x") for g in GOLDENS]
+    gs.save([*edited, gs.Golden("New")], "all.jsonl")
+    assert run(f"{SPLIT} --seed 1").exit_code == 0
+    assert len(gs.load("dev.jsonl") + gs.load("test.jsonl")) == 61
