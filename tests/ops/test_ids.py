@@ -87,3 +87,9 @@ def test_a_file_that_would_lose_something_gets_no_ids(tmp_path):
     with pytest.raises(gs.DatasetError, match="lossy-rewrite"):
         gs.fmt(path, add_ids=True)
     assert path.read_text() == "My title\n\ninput,name\na,b\n"
+
+
+@pytest.mark.parametrize("blank", [" ", "\t", "\u00a0"])
+def test_an_id_of_whitespace_is_filled(tmp_path, blank):
+    filled = with_ids(tmp_path / "a.jsonl", [gs.Golden("a", id=blank)])
+    assert filled == with_ids(tmp_path / "b.jsonl", [gs.Golden("a")])

@@ -25,13 +25,14 @@ class IdMaker:
 
     def note(self, goldens: list[AnyGolden]) -> None:
         """Learn which ids are in use. All of a dataset is noted before any of it is filled."""
-        ids = [golden.id for golden in goldens if golden.id]
+        ids = [golden.id for golden in goldens if golden.id and golden.id.strip()]
         self._taken.update(ids)
         self.has_seen_gaps |= len(ids) < len(goldens)
 
     def fill(self, goldens: list[AnyGolden]) -> list[AnyGolden]:
         for golden in goldens:
-            golden.id = golden.id or self._new_id(golden)
+            if not (golden.id and golden.id.strip()):
+                golden.id = self._new_id(golden)
         return goldens
 
     def _new_id(self, golden: AnyGolden) -> str:
