@@ -252,3 +252,56 @@ def test_an_empty_dataset_takes_the_kind_of_the_rows(dataset):
     dataset.write_text("")
     gs.update(dataset, [{"id": "a", "scenario": "s", "user_description": "calm"}], add=True)
     assert gs.load(dataset) == [gs.ConversationalGolden("s", id="a", user_description="calm")]
+
+
+def test_a_column_may_name_an_unknown_key_as_convert_does(dataset, apply):
+    sent = dataset.with_name("sent.csv")
+    gs.convert(dataset, sent, fields="id,extra.owner")
+    assert apply(sent.read_text().replace("qa", "ops"), base=sent) == {("007", "owner"): "ops"}
+    assert apply("id,extra.answer\na,x\n") == {("a", "answer"): "x"}
+
+
+@pytest.mark.parametrize(
+    ("golden", "column", "advice"),
+    [
+        (gs.Golden("q"), "additional_metdata.topic", "additional_metadata.topic"),
+        (gs.Golden("q"), "inptu", "input=inptu"),
+        (gs.Golden("q"), "extra.input", "no single value"),
+        (gs.Golden("q"), "scenario", "other kind"),
+        (gs.ConversationalGolden("s"), "input", "other kind"),
+        (gs.ConversationalGolden("s"), "persona.charactristics", "persona.characteristics"),
+    ],
+)
+def test_a_wrong_heading_gets_the_right_advice(dataset, apply, golden, column, advice):
+    gs.save([replace(golden, id="a")], dataset)
+    with pytest.raises(gs.DatasetError, match=advice):
+        apply(f"id,{column}\na,x\n")
+
+
+def test_a_near_miss_can_be_kept_as_a_key(dataset, apply):
+    key = "additional_metdata.topic"
+    apply(f"id,{key}\na,x\n", columns={f"extra.{key}": key})
+    assert gs.load(dataset)[0].extra == {key: "x"}
+
+
+@pytest.mark.parametrize(
+    ("old", "cell", "new"),
+    [
+        (["a", "b"], "a|c", ["a", "c"]),
+        (["a"], "c", ["c"]),
+        ([1], "2 | 3", [2, 3]),
+        ([], "a", ["a"]),
+    ],
+)
+def test_a_list_stays_a_list(dataset, apply, old, cell, new):
+    gs.save([gs.Golden("q", id="a", extra={"tags": old})], dataset)
+    with pytest.raises(gs.DatasetError, match="list with text"):
+        apply("id,tags\na,[1\n")
+    apply(f"id,tags\na,{cell}\n")
+    assert gs.load(dataset)[0].extra == {"tags": new}
+
+
+def test_goldens_give_the_fields_that_they_have(dataset):
+    gs.update(dataset, [gs.Golden("z", id="a"), {"id": "007", "comments": "d"}])
+    first, second, third = goldens()
+    assert gs.load(dataset) == [replace(first, input="z"), replace(second, comments="d"), third]

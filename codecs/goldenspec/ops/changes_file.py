@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from goldenspec.core import (
     EXTRA_PREFIX,
+    LIST_DELIMITER,
     Batch,
     ColumnFrame,
     Frame,
@@ -34,17 +35,21 @@ from goldenspec.core.shapes import (
     field_named,
     nearly_named,
     normalize_key,
+    resembles,
     shell_word,
 )
 from goldenspec.formats import File, identify, read_dicts
-from goldenspec.io import InMemory, Reading
+from goldenspec.io import InMemory, Reading, to_dicts
 from goldenspec.layouts import OWN_LAYOUT, is_sure_answer, is_sure_question
+from goldenspec.model import AnyGolden, Model
 from goldenspec.ops.fields import ROLES
 from goldenspec.ops.sources import is_file
 from goldenspec.problems import CODES, printable, show_all, warn
 
-Rows = File | Iterable[Mapping[str, Any]]
+Rows = File | Iterable[Mapping[str, Any] | AnyGolden]
 Keys = tuple[str, ...]
+
+_CLOSE_LIKENESS = 0.8
 
 
 class Target(NamedTuple):
@@ -53,6 +58,7 @@ class Target(NamedTuple):
     path: Keys
     shape: Shape
     example: Any
+    meant: str | None = None  # the column's name, if it seems to misspell a dotted path
 
 
 class Value(NamedTuple):
@@ -61,6 +67,7 @@ class Value(NamedTuple):
     target: Target
     value: Any
     is_cell: bool
+    list_delimiter: str = LIST_DELIMITER
 
 
 class Row(NamedTuple):
@@ -118,7 +125,10 @@ def read_partial(
 
 
 def _in_memory(rows: Iterable[Any]) -> InMemory:
-    return InMemory(lambda reader: read_dicts(list(rows), reader))
+    given = list(rows)
+    goldens = iter(to_dicts(cast(AnyGolden, row) for row in given if isinstance(row, Model)))
+    records = [next(goldens) if isinstance(row, Model) else row for row in given]
+    return InMemory(lambda reader: read_dicts(records, reader))
 
 
 def _without_blank_columns(rows: list[Row]) -> list[Row]:
@@ -176,6 +186,7 @@ class _PartialReader(RecordReader):
             self.shape = MULTI_TURN
         self._knows_kind = True
         targets = self._targets(frame, batch)
+        delimiter = self.options.list_delimiter or LIST_DELIMITER
         ids: Column = [None] * frame.size
         may_differ = [batch.locator.is_table] * frame.size
         values: list[list[Value]] = [[] for _ in ids]
@@ -187,10 +198,10 @@ class _PartialReader(RecordReader):
             column = repair.read(target.shape, list(given), batch.records.key(key))
             for row in frame.having(key):
                 if target.path == ("id",):
-                    ids[row] = column[row] or None
+                    ids[row] = column[row] if str(column[row] or "").strip() else None
                     may_differ[row] |= type(given[row]) is not str
                 elif column[row] is not None:
-                    values[row].append(Value(target, column[row], is_cell))
+                    values[row].append(Value(target, column[row], is_cell, delimiter))
                 else:  # only a column of JSON can tell null from a blank
                     is_null = frame.value(key, row) is UNSET and target.shape is ANY_VALUE
                     values[row].append(Value(target, None if is_null else UNSET, is_cell))
@@ -249,11 +260,20 @@ class _PartialReader(RecordReader):
             known = example if type(example) is dict else {}
             name, inner = _member(shape, known, key, respell)
             head, _, rest = key.partition(".")
-            if name in known or not rest:
-                return Target((*path, name), inner, known.get(name))
+            if name in known:
+                return Target((*path, name), inner, known[name])
+            if isinstance(shape, Object) and key.startswith(EXTRA_PREFIX) and rest:
+                if field_named(shape, rest.partition(".")[0]):
+                    return None
+                shape, key = ANY_VALUE, rest
+                continue
             outer, outer_shape = _member(shape, known, head, respell)
-            if outer_shape is ANY_VALUE and type(known.get(outer)) not in (dict, list):
-                return Target((*path, name), inner, None)
+            if not rest or (
+                outer_shape is ANY_VALUE and type(known.get(outer)) not in (dict, list)
+            ):
+                is_new = (path or rest) and outer not in known
+                meant = _path_meant(shape, path, key) if is_new else None
+                return Target((*path, name), inner, None, meant)
             is_item = isinstance(outer_shape, ListOf) and rest.partition(".")[0].isdecimal()
             if not (is_item or isinstance(outer_shape, Object | MapOf | AnyValue)):
                 return None if rest[0].isalnum() else Target((*path, name), inner, None)
@@ -262,24 +282,52 @@ class _PartialReader(RecordReader):
     def _check_new_key(self, key: str, target: Target, frame: Frame, batch: Batch) -> None:
         """Corrections under a wrong heading would be stored beside the values that they correct."""
         name = target.path[0]
-        if name in self.shape.fields or name in self._examples or name in self.layout.sources:
+        if key in self.layout.sources or name in self.layout.sources:
             return
+        as_key = printable(shell_word(f"{EXTRA_PREFIX}{key}={key}"))
+        keep = f"--map {as_key} to add it as a key of its own"
+        if target.meant:
+            advice = f"rename it to {printable(target.meant)} if you meant that, or use {keep}"
+        elif name in self.shape.fields or name in self._examples or key.startswith(EXTRA_PREFIX):
+            return
+        elif meant := self._field_meant(name):
+            as_field = printable(shell_word(f"{meant}={key}"))
+            advice = f"use --map {as_field} if you meant that, or {keep}"
+        elif any(field_named(kind, name) for kind in KINDS):
+            advice = (
+                "it belongs to the other kind of golden, so check that the file is for this "
+                f"dataset, or use {keep}"
+            )
+        else:
+            return
+        message = f"is no field of these goldens; {advice}"
+        frame.report_key("ambiguous", key, frame.having(key), message, batch.records)
+
+    def _field_meant(self, name: str) -> str | None:
         roles = ROLES[self.shape.kind]
-        meant = [
-            *nearly_named(self.shape, name),
-            *[roles.answer] * is_sure_answer(name),
-            *[roles.question]
-            * (is_sure_question(name) or any(field_named(k, name) for k in KINDS)),
-        ]
-        if meant:
-            as_field, as_key = (
-                printable(shell_word(f"{to}={key}")) for to in (meant[0], EXTRA_PREFIX + key)
-            )
-            message = (
-                f"is no field of these goldens; use --map {as_field} if you meant that, "
-                f"or --map {as_key} to add it as a key of its own"
-            )
-            frame.report_key("ambiguous", key, frame.having(key), message, batch.records)
+        if near := _near_fields(self.shape, name):
+            return near[0]
+        if is_sure_answer(name):
+            return roles.answer
+        is_of_other_kind = any(field_named(kind, name) for kind in KINDS)
+        return roles.question if is_sure_question(name) and not is_of_other_kind else None
+
+
+def _near_fields(shape: Object, key: str) -> list[str]:
+    """A partial file may lack the required fields, so nothing else would show one misspelt."""
+    required = (name for name, field in shape.fields.items() if field.required)
+    near = (name for name in required if resembles(key, name, cutoff=_CLOSE_LIKENESS))
+    return [*nearly_named(shape, key), *near]
+
+
+def _path_meant(shape: Shape, path: Keys, key: str) -> str | None:
+    """The whole path, if the key's first step is nearly a field of the object at `path`."""
+    head, dot, rest = key.partition(".")
+    if isinstance(shape, Object) and not field_named(shape, head):
+        for name in _near_fields(shape, normalize_key(head)):
+            if not rest or isinstance(shape.fields[name].shape, Object | MapOf | ListOf | AnyValue):
+                return ".".join([*path, name]) + dot + rest
+    return None
 
 
 def _member(shape: Shape, known: dict[str, Any], key: str, respell: bool) -> tuple[str, Shape]:
@@ -299,7 +347,20 @@ def typed_like(given: Value, old: Any) -> Any:
     """A cell is text. Where any type may stand, it gets that of the value that it replaces."""
     text, model = given.value, given.target.example if old is UNSET or old is None else old
     is_open = isinstance(given.target.shape, AnyValue | OneOrMany)
-    if not (given.is_cell and is_open and type(text) is str) or type(model) is str or model is None:
+    if not (given.is_cell and is_open and type(text) is str):
+        return text
+    value = _parsed_like(text, model)
+    if type(value) is not str or type(model) is not list or text.lstrip().startswith(("[", "{")):
+        return value
+    items = [item.strip() for item in text.split(given.list_delimiter) if item.strip()]
+    is_single = isinstance(given.target.shape, OneOrMany) and len(items) == 1
+    if is_single or any(type(item) in (dict, list) for item in model):
+        return text
+    return [_parsed_like(item, model[0] if model else None) for item in items]
+
+
+def _parsed_like(text: str, model: Any) -> Any:
+    if type(model) is str or model is None:
         return text
     with suppress(RecursionError):
         if parsed := embedded.parse(text.lower() if type(model) is bool else text):

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import msgspec
 from msgspec import UNSET
 
-from goldenspec.core.shapes import MULTI_TURN, ListOf, Object, object_shape
+from goldenspec.core.shapes import ANY_VALUE, MULTI_TURN, ListOf, Object, object_shape
 from goldenspec.model import AnyGolden, Model, Persona
 from goldenspec.ops.changes_file import Keys, Partial, Row, Value, typed_like
 from goldenspec.problems import format_path, show
@@ -52,6 +52,9 @@ class Patcher(NamedTuple):
                         "a null or blank changes nothing; to remove the value, use --clear-blanks"
                     )
                     self.changes.add_problem("skipped", row, format_path(path), message)
+            elif _is_text_for_list(given, old, value):
+                message = 'would replace a list with text; write it as JSON, as in ["a", "b"]'
+                self.changes.add_problem("wrong-type", row, format_path(path), message)
             elif _is_same(old, before, given.is_cell) or (old is None and before is UNSET):
                 yield path, value
             else:
@@ -132,6 +135,11 @@ def _with(holder: Any, path: Keys, value: Any) -> Any:
     else:
         holder[key] = value
     return holder
+
+
+def _is_text_for_list(given: Value, old: Any, value: Any) -> bool:
+    is_open_cell = given.is_cell and given.target.shape is ANY_VALUE
+    return is_open_cell and type(old) is list and type(value) is str
 
 
 def _is_index(key: str, items: list[Any]) -> bool:

@@ -39,7 +39,7 @@ def update(
     kind: type[Kind] | None = None,
     **options: Unpack[FileKeywords],
 ) -> list[Change[Kind]]:
-    """Apply a file, or some dicts, to the goldens with the same ids, and return what changed.
+    """Apply a file, dicts or goldens to the goldens with the same ids, and return what changed.
 
     Only `fields` are taken, if they are given, and only values that differ from those of `base`,
     the file as it was before it was edited. A blank or null removes a value only with
