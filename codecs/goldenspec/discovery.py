@@ -34,6 +34,7 @@ _HEAD = 2**16
 _KEY = re.compile(r'"([^"\n]{1,200})"\s*:|(?:^[ -]{0,200}|[{,] ?)(\w[\w ]{0,60}):\s', re.MULTILINE)
 _DIGITS = re.compile(r"([0-9]+)")
 _UNPARSED = {"ambiguous", "duplicate-key", "invalid-encoding", "invalid-json", "invalid-yaml"}
+_NOT_LIKE_A_DATASET = "it does not look like a dataset; if it is one, read it by name"
 _NO_DATASET_ADVICE = f"name a file, or a folder that has goldens in .{', .'.join(FORMATS)} files"
 
 IsExcluded = Callable[[str], bool]
@@ -50,6 +51,15 @@ class Pass(Protocol):
 class Found(NamedTuple):
     datasets: list[str]
     others: list[str]  # skipped, because they have some other job
+    skipped: list[Problem]  # a warning for each file that is skipped though it may hold goldens
+    unsure: list[str]  # the datasets that look like ones only beside the others
+
+    def sure(self) -> "Found":
+        """For a command that rewrites files, and so must not take settings for a golden."""
+        unsure = set(self.unsure)
+        datasets = [path for path in self.datasets if path not in unsure]
+        doubts = [_skipped(path, _NOT_LIKE_A_DATASET) for path in self.unsure]
+        return Found(datasets, self.others + self.unsure, self.skipped + doubts, [])
 
 
 class NoDatasets(ValueError):
@@ -64,6 +74,12 @@ class _Verdict(NamedTuple):
     is_broken: bool = False
     has_list: bool = False  # of objects, though none of their keys is known to give the input
     signs: frozenset[str] = frozenset()  # its keys that may name a question or an answer
+    keys: frozenset[str] = frozenset()
+    unknown_keys: frozenset[str] | None = None  # of a lone record that reads as a golden
+
+    @property
+    def may_hold_goldens(self) -> bool:
+        return bool(self.signs) or self.is_broken or self.has_list
 
 
 _DATASET = _Verdict(is_dataset=True)
@@ -83,6 +99,8 @@ def find_datasets(
     """
     datasets: list[str] = []
     others: list[str] = []
+    skipped: list[Problem] = []
+    unsure: list[str] = []
 
     def classify(file: str) -> None:
         if has_dataset_name(file) and os.path.isfile(file):
@@ -90,17 +108,23 @@ def find_datasets(
 
     for path in paths:
         if path != "-" and os.path.isdir(path):
-            before = len(datasets)
-            for file in _below(path, is_excluded):
-                classify(file)
-            if len(datasets) == before and not only_datasets:
+            found = _search(path, read, is_excluded)
+            if only_datasets:
+                found = found.sure()
+            elif not found.datasets:
                 raise NoDatasets(f"found no dataset in {path}; {_NO_DATASET_ADVICE}")
+            datasets += found.datasets
+            others += found.others
+            skipped += found.skipped
+            unsure += [file for file in found.unsure if file not in paths]
         elif not (only_datasets and os.path.exists(path)):
             datasets.append(path)
         elif not is_excluded(path):
             classify(path)
     unique = {os.path.normpath(path): path for path in datasets}
-    return Found(list(unique.values()), others)
+    left_out = {os.path.normpath(problem.file or ""): problem for problem in skipped}
+    skipped = [problem for path, problem in left_out.items() if path not in unique]
+    return Found(list(unique.values()), others, skipped, unsure)
 
 
 def parts_of(folder: str, read: Callable[[str], Pass], is_excluded: IsExcluded) -> list[str]:
@@ -108,25 +132,48 @@ def parts_of(folder: str, read: Callable[[str], Pass], is_excluded: IsExcluded) 
 
     Warns of each file that is left out though it may hold goldens.
     """
+    found = _search(folder, read, is_excluded)
+    for problem in found.skipped:
+        warn(problem)
+    if not found.datasets:
+        message = f"found no dataset in the folder; {_NO_DATASET_ADVICE}"
+        raise DatasetError([Problem("unknown-format", "error", message, folder)])
+    return found.datasets
+
+
+def _search(folder: str, read: Callable[[str], Pass], is_excluded: IsExcluded) -> Found:
+    found = Found([], [], [], [])
+
     verdicts: dict[str, _Verdict] = {}
     for path in _below(folder, is_excluded):
         if os.path.isdir(path):
-            _warn_skipped(path, "links to folders are not followed")
+            found.skipped.append(_skipped(path, "links to folders are not followed"))
         elif has_dataset_name(path) and (os.path.isfile(path) or not os.path.exists(path)):
             verdicts[path] = _examine(path, read)  # a link to nothing then fails to open
         elif path.lower().endswith(_OTHER_DATA):
-            _warn_skipped(path, "goldenspec does not read its format")
+            found.skipped.append(_skipped(path, "goldenspec does not read its format"))
     shared = _signs_of_lone_goldens(list(verdicts.values()))
-    parts = []
+    keys_by_folder: dict[str, set[str]] = {}
     for path, verdict in verdicts.items():
-        if verdict.is_dataset or verdict.signs & shared or (verdict.is_broken and shared):
-            parts.append(path)
-        elif verdict.signs or verdict.is_broken or verdict.has_list:
-            _warn_skipped(path, "it does not look like a dataset; if it is one, read it by name")
-    if not parts:
-        message = f"found no dataset in the folder; {_NO_DATASET_ADVICE}"
-        raise DatasetError([Problem("unknown-format", "error", message, folder)])
-    return parts
+        if verdict.is_dataset:
+            keys_by_folder.setdefault(os.path.dirname(path), set()).update(verdict.keys)
+    for path, verdict in verdicts.items():
+        if not (verdict.is_dataset or verdict.may_hold_goldens):  # settings are kept here too
+            keys_by_folder.pop(os.path.dirname(path), None)
+    for path, verdict in verdicts.items():
+        beside, own = keys_by_folder.get(os.path.dirname(path)), verdict.unknown_keys
+        # Settings would have some key that is no field, and that no dataset beside them has.
+        fits_in = beside is not None and own is not None and own <= beside
+        if verdict.is_dataset:
+            found.datasets.append(path)
+        elif fits_in or verdict.signs & shared or (verdict.is_broken and shared):
+            found.datasets.append(path)
+            found.unsure.append(path)
+        else:
+            found.others.append(path)
+            if verdict.may_hold_goldens:
+                found.skipped.append(_skipped(path, _NOT_LIKE_A_DATASET))
+    return found
 
 
 def _signs_of_lone_goldens(verdicts: list[_Verdict]) -> set[str]:
@@ -138,8 +185,8 @@ def _signs_of_lone_goldens(verdicts: list[_Verdict]) -> set[str]:
     return {sign for sign, count in counts.items() if count == most}
 
 
-def _warn_skipped(path: str, reason: str) -> None:
-    warn(Report(path).problem("skipped", f"not read with its folder, because {reason}"))
+def _skipped(path: str, reason: str) -> Problem:
+    return Report(path).problem("skipped", f"not read with its folder, because {reason}")
 
 
 def _below(folder: str, is_excluded: IsExcluded) -> Iterator[str]:
@@ -182,18 +229,22 @@ def _examine(path: str, read: Callable[[str], Pass]) -> _Verdict:
         with suppress(OSError, Unreadable, DatasetError):
             with open(path, "rb") as file, decompressed(file, compression, Report(path)) as data:
                 head = data.read(_HEAD)
+            keys = {quoted or bare for quoted, bare in _KEY.findall(head.decode(errors="replace"))}
             if re.match(format.other_files_start, head):
-                return _judge(read(path), head.decode(errors="replace"))
+                return _judge(read(path), keys)
+            return _Verdict(is_dataset=True, keys=frozenset(keys))
     return _DATASET
 
 
-def _judge(reading: Pass, head: str) -> _Verdict:
+def _judge(reading: Pass, keys: set[str]) -> _Verdict:
     reader, layout = reading.reader, reading.reader.layout
-    for _ in reading.scan():
+    unknown_keys = None
+    for batch in reading.scan():
+        if batch.goldens and not reader.report.failed:
+            unknown_keys = frozenset(batch.goldens[0].extra)
         if reader.count > 1:
             break
     codes = {problem.code for problem in reader.report.problems()}
-    keys = {quoted or bare for quoted, bare in _KEY.findall(head)}
     own = set(filter(layout.starts_record, keys))
     questions = own.union(filter(layout.may_start_record, keys))
     answers = set(filter(is_sure_answer, keys))
@@ -209,7 +260,9 @@ def _judge(reading: Pass, head: str) -> _Verdict:
         return _Verdict(False, has_list=reader.count > 0 and not is_lone, signs=signs)
     if not is_lone:
         is_sure |= layout.name == OWN_LAYOUT or has_tests_or_messages(keys)
-    return _Verdict(is_sure, is_lone=is_lone, signs=signs)
+    if not is_lone or reader.layout.name != OWN_LAYOUT:
+        unknown_keys = None
+    return _Verdict(is_sure, is_lone, signs=signs, keys=frozenset(keys), unknown_keys=unknown_keys)
 
 
 def _belongs_to_a_tool(parent: str, name: str) -> bool:

@@ -67,7 +67,7 @@ def test_a_broken_file_is_not_skipped(write, name, content):
 @pytest.mark.parametrize(
     "name, content",
     [
-        ("lone.json", '{"input": "src/main.js"}'),
+        ("lone.json", '{"input": "src/main.js", "plugins": []}'),
         ("deep.json", '{"a": {"b": {"c": [{"question": "q"}]}}}'),
         ("unknown.yaml", "- text: a\n  label: b\n"),
         ("unknown.json", '{"rows": [{"text": "a"}]}'),
@@ -168,3 +168,27 @@ def test_a_format_may_name_its_compression(write, format):
 def test_a_wrong_compression_is_refused(format):
     with pytest.raises(gs.DatasetError, match="unknown-format"):
         gs.dumps([], format=format)
+
+
+@pytest.mark.parametrize(
+    "name, more", [("1.json", ""), ("1.json", ', "topic": "t"'), ("1.jsonl", "")]
+)
+def test_a_lone_golden_beside_a_list_is_read_but_not_rewritten(run, write, name, more):
+    record = f'{{"input": "a"{more}}}'
+    write(f"d/{name}", record if name == "1.jsonl" else f"[{record}]")
+    lone = write("d/2.json", f'{{"input": "b"{more}}}')
+    before = lone.read_bytes()
+    assert inputs("d") == ["a", "b"]
+    assert "in 2 files" in run("validate d").stdout
+    run("fmt d")
+    assert lone.read_bytes() == before
+
+
+def test_validate_warns_of_a_skipped_file_that_may_hold_goldens(run, write):
+    write("d/1.json", '[{"input": "a"}]')
+    write("d/2.json", '{"inptu": "c", "expected_output": "y"}')
+    result = run("validate d --strict --ignore few-goldens")
+    assert result.exit_code == 1
+    assert "2.json: warning[skipped]" in result.stdout
+    assert "no goldens" not in result.stdout
+    assert run("validate d --strict --ignore few-goldens,skipped").exit_code == 0

@@ -58,7 +58,7 @@ def fmt(
         sys.exit(int(check and differs))
     if "-" in paths:
         raise click.UsageError("- writes to standard output, so give it alone")
-    found = find_files(paths, read, only_datasets=only_datasets)
+    found = find_files(paths, read, only_datasets=only_datasets).sure()
     # A binary file, or another tool's, is passed over unless it was asked for by name. Ids are
     # wanted in every format, though.
     named = () if only_datasets else paths

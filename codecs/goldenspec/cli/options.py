@@ -209,7 +209,9 @@ def find_files(arguments: Sequence[str], read: ReadKeywords, *, only_datasets: b
 
 def skipped_note(found: Found) -> str:
     """A sentence to add to a summary, so that no file is skipped in silence."""
+    doubtful = {problem.file for problem in found.skipped}
     if not found.others:
         return ""
     names = shorten(safe(", ".join(found.others)), 60)
-    return f" Skipped {plural(len(found.others), 'file')} with no goldens: {names}"
+    reason = " with no goldens" if doubtful.isdisjoint(found.others) else ""
+    return f" Skipped {plural(len(found.others), 'file')}{reason}: {names}"

@@ -99,6 +99,9 @@ def validate(
                 overlaps.require_another()
     except WrongRule as error:
         raise project.failure(error) from error
+    if not only_datasets and "skipped" not in linter.ignored:
+        _print_all(found.skipped, {}, output)
+        problems += found.skipped
     if output == "json":
         say_json({"files": found.datasets, "problems": problems})
     elif output == "full":
