@@ -53,6 +53,10 @@ def _copying(source: str, case: Case) -> Callable[[], object]:
     return partial(shutil.copy, source, case.out)
 
 
+def _removing(case: Case) -> Callable[[], object]:
+    return partial(Path(case.out).unlink, missing_ok=True)
+
+
 def _count(path: str) -> int:
     return sum(1 for _ in gs.iter_load(path))
 
@@ -89,12 +93,16 @@ def convert(source_format: str, case: Case) -> Process:
 
 def select(case: Case) -> Process:
     words = f"convert {case.file(commented)} {case.out} --where comments=reviewed --sample 2"
-    return _command(words, lambda _: [g.comments for g in gs.load(case.out)] == ["reviewed"] * 2)
+    return _command(
+        words,
+        lambda _: [g.comments for g in gs.load(case.out)] == ["reviewed"] * 2,
+        reset=_removing(case),
+    )
 
 
 def to_layout(case: Case) -> Process:
     words = f"convert {case.source} {case.out} --to-layout {case.layout}"
-    return _command(words, case.is_saved)
+    return _command(words, case.is_saved, reset=_removing(case))
 
 
 def show(case: Case) -> Process:
