@@ -147,3 +147,11 @@ def test_a_huge_text_is_compared_more_coarsely(every):
     words = FieldChange("input", " ".join(old), " ".join(new)).words
     assert [text.strip() for kind, text in words if kind == "added"][:20] == ["EDIT"] * 20
     assert (side(words, "added"), side(words, "removed")) == (" ".join(old), " ".join(new))
+
+
+def test_each_of_many_changes_has_its_own_fields():
+    old = [Golden(f"q{n}", expected_output=f"old {n}") for n in range(1000)]
+    new = [Golden(f"q{n}", expected_output=f"new {n}") for n in range(1000)]
+    assert [change.fields for change in gs.diff(old, new)] == [
+        (FieldChange("expected_output", f"old {n}", f"new {n}"),) for n in range(1000)
+    ]
