@@ -71,7 +71,8 @@ def _against_parsers() -> Iterator[Row]:
 
 
 def _against_ourselves() -> Iterator[Row]:
-    yield Row("`load_arrow`", "`to_arrow(load())`", library.load_arrow, library.load_to_arrow)
+    to_arrow = library.load_arrow, library.load_to_arrow
+    yield Row("`load_arrow`", "`to_arrow(load())`", *to_arrow, sizes=(*EVERYDAY, BULK))
     single_turn = partial(Row, shapes=SHAPES[:3])
     yield single_turn("Load a subclass", "`Golden`", library.subclass_load, library.load)
     yield single_turn("Save a subclass", "`Golden`", library.subclass_save, library.save)
