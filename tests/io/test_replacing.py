@@ -138,7 +138,7 @@ def test_a_sheet_added_to_our_own_workbook_is_noticed(tmp_path):
 @pytest.mark.parametrize("format", [*(name for name in FORMATS if name != "yaml"), "jsonl.gz"])
 def test_little_of_an_ordinary_file_is_read(tmp_path, monkeypatch, format):
     noise = random.Random(0)
-    goldens = [gs.Golden(noise.randbytes(500).hex()) for _ in range(2000)]
+    goldens = [gs.Golden(noise.randbytes(500).hex()) for _ in range(6000)]
     gs.save(goldens, path := tmp_path / f"a.{format}")
     sizes = []
 
@@ -154,7 +154,7 @@ def test_little_of_an_ordinary_file_is_read(tmp_path, monkeypatch, format):
     opener = lambda name, _: io.BufferedReader(Counted(name))  # noqa: E731
     monkeypatch.setattr(gs.io, "open", opener, raising=False)
     gs.save(NEW, path)
-    assert 0 < sum(sizes) < 300_000
+    assert 0 < sum(sizes) < 600_000  # of 3 MB or more; newer Pythons read in larger blocks
 
 
 def test_an_append_during_a_streamed_rewrite_is_kept(tmp_path):
