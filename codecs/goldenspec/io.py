@@ -163,10 +163,13 @@ def to_dict(golden: AnyGolden) -> dict[str, JsonValue]:
 
 def to_dicts(goldens: Iterable[AnyGolden]) -> list[dict[str, Any]]:
     """The canonical records of goldens of one kind."""
-    records = []
+    return list(iter_dicts(goldens))
+
+
+def iter_dicts(goldens: Iterable[AnyGolden]) -> Iterator[dict[str, Any]]:
+    """`to_dicts` a batch at a time, so that the goldens are not all in memory twice."""
     for batch in RecordWriter(goldens, Report(None), WriteOptions()):
-        records += json_text.decode(json_text.encode(batch.records()))
-    return records
+        yield from json_text.decode(json_text.encode(batch.records()))
 
 
 def as_kind(goldens: Iterable[AnyGolden], kind: type[AnyGolden] | None) -> list[AnyGolden]:

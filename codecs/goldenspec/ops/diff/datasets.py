@@ -9,14 +9,12 @@ import msgspec
 
 from goldenspec.core import FileKeywords, ReadKeywords, gc_paused
 from goldenspec.formats import File
-from goldenspec.io import as_kind, files_of, is_folder, to_dicts
-from goldenspec.model import AnyGolden, JsonValue, Kind
+from goldenspec.io import as_kind, files_of, is_folder, iter_dicts
+from goldenspec.model import AnyGolden, Kind
 from goldenspec.ops.diff.index import Files, Index
 from goldenspec.ops.diff.matching import NONE, Pairs, match
 from goldenspec.ops.diff.records import FieldChange, field_changes
 from goldenspec.ops.sources import Source, is_file, opened, options_for_each
-
-_AT_ONCE = 256
 
 
 class Version(msgspec.Struct, Generic[Kind], frozen=True):
@@ -96,8 +94,8 @@ def compare(
     news = _versions(pairs.new, (j for _, j in steps))
     with gc_paused():
         edits = [(i, j) for i, j in steps if NONE not in (i, j) and pairs.is_changed(j)]
-        before = _as_dicts([olds[i].golden for i, _ in edits])
-        after = _as_dicts([news[j].golden for _, j in edits])
+        before = iter_dicts([olds[i].golden for i, _ in edits])
+        after = iter_dicts([news[j].golden for _, j in edits])
         fields = {
             j: tuple(field_changes(a, b)) for (_, j), a, b in zip(edits, before, after, strict=True)
         }
@@ -114,12 +112,6 @@ def compare(
                     Change("changed" if changed else "moved", olds[i], news[j], changed, moved)
                 )
         return changes
-
-
-def _as_dicts(goldens: list[AnyGolden]) -> Iterator[dict[str, JsonValue]]:
-    """A few at a time, so that the changed goldens are not all in memory twice."""
-    for start in range(0, len(goldens), _AT_ONCE):
-        yield from to_dicts(goldens[start : start + _AT_ONCE])
 
 
 def _versions(index: Index, numbers: Iterable[int]) -> dict[int, Version]:
