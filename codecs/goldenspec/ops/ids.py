@@ -25,13 +25,13 @@ class IdMaker:
 
     def note(self, goldens: list[AnyGolden]) -> None:
         """Learn which ids are in use. All of a dataset is noted before any of it is filled."""
-        ids = [golden.id for golden in goldens if golden.id and golden.id.strip()]
+        ids = list(filter(None, map(_id_of, goldens)))
         self._taken.update(ids)
         self.has_seen_gaps |= len(ids) < len(goldens)
 
     def fill(self, goldens: list[AnyGolden]) -> list[AnyGolden]:
         for golden in goldens:
-            if not (golden.id and golden.id.strip()):
+            if _id_of(golden) is None:
                 golden.id = self._new_id(golden)
         return goldens
 
@@ -53,3 +53,8 @@ class IdMaker:
 
 def _hashed(seed: bytes, attempt: int) -> str:
     return _PREFIX + sha256(b"%b%d" % (seed, attempt)).hexdigest()[:_DIGITS]
+
+
+def _id_of(golden: AnyGolden) -> str | None:
+    """An id of only whitespace counts as none."""
+    return golden.id if golden.id and golden.id.strip() else None
