@@ -94,7 +94,7 @@ def _is_ours(file: pq.ParquetFile) -> bool:
     if not any(schema.equals(schema_of(kind)) for kind in KINDS):
         return False
     return VERSION_KEY in (schema.metadata or {}) and (
-        not footer.num_row_groups or footer.row_group(0).column(0).compression == "ZSTD"
+        not footer.num_row_groups or _checked_group(file, 0).column(0).compression == "ZSTD"
     )
 
 
@@ -267,12 +267,18 @@ def _small_batches(source: IO[bytes], file: pq.ParquetFile) -> Iterator[pa.Recor
     """
     fitting = _FIRST_BATCH_ROWS
     for group in range(file.num_row_groups):
-        most = _safe_rows(source, file.metadata, group)
+        most = _safe_rows(source, file, group)
         for rows in file.iter_batches(min(fitting, most), [group], use_threads=False):
             size = sum(map(_size, rows.columns))
             fitting = max(1, len(rows) * _BATCH_BYTES // (size + 1))
             _set_batch_size(file, min(fitting, most))
             yield rows
+
+
+def _checked_group(file: pq.ParquetFile, index: int) -> pq.RowGroupMetaData:
+    """Reading a row raises an error for the damage on which `column()` would end the process."""
+    next(file.iter_batches(1, [index], use_threads=False), None)
+    return file.metadata.row_group(index)
 
 
 def _size(column: pa.Array) -> int:
@@ -281,16 +287,16 @@ def _size(column: pa.Array) -> int:
     return int(column.get_total_buffer_size())
 
 
-def _safe_rows(source: IO[bytes], footer: pq.FileMetaData, index: int) -> int:
+def _safe_rows(source: IO[bytes], file: pq.ParquetFile, index: int) -> int:
     """The most rows of a row group that are safe to read at once.
 
     The footer's sizes are not enough to tell, because they count a repeated text only once.
     """
-    group = footer.row_group(index)
+    footer, group = file.metadata, _checked_group(file, index)
     rows = max(1, min(group.num_rows, ROWS_IN_BATCH))
     most = ROWS_IN_BATCH if group.total_byte_size < _SMALL_GROUP_BYTES else _ROWS_OF_UNKNOWN_SIZE
     in_dictionaries = {}  # how many values a row has, by column
-    for column in range(group.num_columns):
+    for column in range(footer.num_columns):
         chunk = group.column(column)
         values_in_row = ceil(chunk.num_values / max(group.num_rows, 1))
         worst_case = chunk.total_uncompressed_size * values_in_row * rows
