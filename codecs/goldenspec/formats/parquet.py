@@ -1,6 +1,7 @@
 """Parquet: Arrow batches in a file, read and written a few megabytes at a time."""
 
 import os
+import re
 import shutil
 import tempfile
 from collections.abc import Iterable, Iterator
@@ -20,7 +21,6 @@ from goldenspec.core import Batch, RecordReader, RecordWriter
 from goldenspec.core.shapes import KINDS, SINGLE_TURN, Object, normalize_key
 from goldenspec.formats.arrow import (
     ROWS_IN_BATCH,
-    VERSION_KEY,
     TableReader,
     holds_row_numbers,
     record_batches,
@@ -38,6 +38,8 @@ _THREAD_BYTES = _ROW_GROUP_BYTES // 2  # a smaller group is the last, with nothi
 _WRITE_BYTES = 2**20
 
 _NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"
+# A header whose fourth number is a checksum, which pyarrow does not show, then Zstandard's mark.
+_OUR_FIRST_PAGE = re.compile(rb"PAR1(\x15[\x80-\xff]*[\0-\x7f]){4}.{,16}\x28\xb5\x2f\xfd", re.S)
 
 _BUFFER_BYTES = 2**16
 
@@ -55,7 +57,7 @@ def read(stream: IO[bytes], reader: RecordReader, finish: Finish | None = None) 
             file = _open_file(source)
             schema = file.schema_arrow
             values = _partition_values(reader.report.file, schema.names)
-            if values and _is_ours(file):
+            if values and _is_ours(source, file):
                 values = {}
         for name in values:
             schema = schema.append(pa.field(name, pa.string()))
@@ -85,17 +87,12 @@ def _is_large(footer: pq.FileMetaData) -> bool:
     return is_worthwhile(sum(group.total_byte_size for group in groups))
 
 
-def _is_ours(file: pq.ParquetFile) -> bool:
-    """Whether `write` made this file, so that it is not a part of a partitioned dataset.
-
-    pyarrow keeps our schema when it partitions a table, but not our compression.
-    """
-    schema, footer = file.schema_arrow, file.metadata
-    if not any(schema.equals(schema_of(kind)) for kind in KINDS):
+def _is_ours(source: IO[bytes], file: pq.ParquetFile) -> bool:
+    """Whether `write` made this file. A partitioned table keeps our schema, but not our pages."""
+    if not any(file.schema_arrow.equals(schema_of(kind), check_metadata=True) for kind in KINDS):
         return False
-    return VERSION_KEY in (schema.metadata or {}) and (
-        not footer.num_row_groups or _checked_group(file, 0).column(0).compression == "ZSTD"
-    )
+    source.seek(0)
+    return not file.num_row_groups or bool(_OUR_FIRST_PAGE.match(source.read(_BUFFER_BYTES)))
 
 
 @contextmanager
@@ -267,18 +264,14 @@ def _small_batches(source: IO[bytes], file: pq.ParquetFile) -> Iterator[pa.Recor
     """
     fitting = _FIRST_BATCH_ROWS
     for group in range(file.num_row_groups):
-        most = _safe_rows(source, file, group)
+        # Reading a row raises an error for the damage on which `column()` would end the process.
+        next(file.iter_batches(1, [group], use_threads=False), None)
+        most = _safe_rows(source, file.metadata, group)
         for rows in file.iter_batches(min(fitting, most), [group], use_threads=False):
             size = sum(map(_size, rows.columns))
             fitting = max(1, len(rows) * _BATCH_BYTES // (size + 1))
             _set_batch_size(file, min(fitting, most))
             yield rows
-
-
-def _checked_group(file: pq.ParquetFile, index: int) -> pq.RowGroupMetaData:
-    """Reading a row raises an error for the damage on which `column()` would end the process."""
-    next(file.iter_batches(1, [index], use_threads=False), None)
-    return file.metadata.row_group(index)
 
 
 def _size(column: pa.Array) -> int:
@@ -287,12 +280,12 @@ def _size(column: pa.Array) -> int:
     return int(column.get_total_buffer_size())
 
 
-def _safe_rows(source: IO[bytes], file: pq.ParquetFile, index: int) -> int:
+def _safe_rows(source: IO[bytes], footer: pq.FileMetaData, index: int) -> int:
     """The most rows of a row group that are safe to read at once.
 
     The footer's sizes are not enough to tell, because they count a repeated text only once.
     """
-    footer, group = file.metadata, _checked_group(file, index)
+    group = footer.row_group(index)
     rows = max(1, min(group.num_rows, ROWS_IN_BATCH))
     most = ROWS_IN_BATCH if group.total_byte_size < _SMALL_GROUP_BYTES else _ROWS_OF_UNKNOWN_SIZE
     in_dictionaries = {}  # how many values a row has, by column

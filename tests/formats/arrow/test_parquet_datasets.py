@@ -1,8 +1,12 @@
 """Partitioned datasets and VARIANT columns, as DuckDB, Polars and pyarrow write them."""
 
+import shutil
+from pathlib import Path
+
 import duckdb
 import polars as pl
 import pyarrow as pa
+import pyarrow.dataset as ds
 import pyarrow.parquet as pq
 import pytest
 
@@ -48,10 +52,50 @@ def test_our_own_table_partitioned_by_another_tool(write, key, tmp_path):
     assert load_all(tmp_path) == [gs.Golden("q", name="n", token_cost=1, extra=extra)]
 
 
-def test_a_file_that_we_wrote_is_the_same_in_any_folder(tmp_path):
+@pytest.mark.parametrize("keys", [["split"], ["source_file"], ["split", "source_file"]])
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"compression": "zstd"},
+        {"compression": "zstd", "use_dictionary": False},
+        {"compression": "zstd", "use_dictionary": False, "data_page_version": "2.0"},
+        {"compression": "snappy", "write_page_checksum": True},
+    ],
+)
+def test_our_own_table_keeps_its_partition_columns_in_any_compression(keys, options, tmp_path):
+    table = gs.to_arrow([gs.Golden("q", source_file="a")]).append_column("split", [["dev"]])
+    pq.write_to_dataset(table, tmp_path / "a", partition_cols=keys, **options)
+    ds.write_dataset(
+        table,
+        tmp_path / "b",
+        format="parquet",
+        partitioning=keys,
+        partitioning_flavor="hive",
+        file_options=ds.ParquetFileFormat().make_write_options(**options),
+    )
+    assert gs.load(tmp_path) == [gs.Golden("q", source_file="a", extra={"split": "dev"})] * 2
+
+
+@pytest.mark.parametrize(
+    "goldens",
+    [
+        [],
+        [gs.Golden("q")],
+        [gs.Golden(str(n) * 50) for n in range(5000)],
+        [gs.ConversationalGolden("s")],
+    ],
+)
+def test_a_file_that_we_wrote_is_the_same_in_any_folder(goldens, tmp_path):
     (folder := tmp_path / "split=dev").mkdir()
-    gs.save([gs.Golden("q")], folder / "a.parquet")
-    assert load_all(tmp_path) == [gs.Golden("q")]
+    gs.save(goldens, folder / "a.parquet")
+    assert gs.load(tmp_path) == goldens
+
+
+@pytest.mark.parametrize("name", ["single.parquet", "multi.parquet"])
+def test_a_released_file_is_the_same_in_any_folder(name, tmp_path):
+    released = Path(__file__).parents[2] / "data/released/v1" / name
+    (folder := tmp_path / "split=dev").mkdir()
+    assert gs.load(shutil.copy(released, folder)) == gs.load(released)
 
 
 def test_only_the_folders_directly_above_count_and_a_column_wins(tmp_path, monkeypatch):

@@ -5,11 +5,10 @@ Importing this folder imports pyarrow, so `formats` names it without importing i
 
 from goldenspec.formats.arrow.encode import record_batches, text_array, unchecked_batch
 from goldenspec.formats.arrow.reader import ROWS_IN_BATCH, TableReader, holds_row_numbers
-from goldenspec.formats.arrow.schema import VERSION_KEY, schema_of
+from goldenspec.formats.arrow.schema import schema_of
 
 __all__ = [
     "ROWS_IN_BATCH",
-    "VERSION_KEY",
     "TableReader",
     "holds_row_numbers",
     "record_batches",
