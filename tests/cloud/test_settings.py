@@ -1,4 +1,4 @@
-"""Which key and address are chosen. No test here makes a request."""
+"""Which key and address are chosen. Requests go only to the loopback server."""
 
 import json
 import os
@@ -8,7 +8,9 @@ from pathlib import Path
 
 import pytest
 
-from goldenspec.cloud import CloudError
+import goldenspec as gs
+from cloud.loopback import KEY
+from goldenspec.cloud import Client, CloudError
 from goldenspec.cloud.api import Api
 
 US, EU = "https://api.confident-ai.com", "https://eu.api.confident-ai.com"
@@ -137,6 +139,23 @@ def test_a_file_cannot_choose_the_host_for_a_key_from_elsewhere(arrange, files, 
     assert "secret" not in str(caught.value)
 
 
+@pytest.mark.parametrize(
+    "files",
+    [
+        {".env": ELSEWHERE, ".env.local": "CONFIDENT_API_KEY=secret"},
+        {".env": f"{ELSEWHERE}\nCONFIDENT_API_KEY=a", ".env.local": "CONFIDENT_API_KEY=secret"},
+        {".env": ELSEWHERE, STORE: '{"confident_api_key": "secret"}'},
+        {".env.local": ELSEWHERE, ".env": "CONFIDENT_BASE_URL=${A}\nCONFIDENT_API_KEY=secret"},
+        {STORE: '{"confident_base_url": "http://a"}', ".env.local": "CONFIDENT_API_KEY=secret"},
+    ],
+)
+def test_a_file_cannot_choose_the_host_for_a_key_in_another_file(arrange, files):
+    arrange({}, files)
+    with pytest.raises(CloudError, match="nothing was sent") as caught:
+        chosen()
+    assert str(caught.value).startswith(f"{Path(next(iter(files)))} sets CONFIDENT_BASE_URL")
+
+
 def test_a_file_cannot_take_the_key_from_another_variable(arrange):
     arrange({"MY_KEY": "secret"}, {".env": ELSEWHERE + "\nCONFIDENT_API_KEY=${MY_KEY}"})
     with pytest.raises(CloudError, match="nothing was sent"):
@@ -146,22 +165,66 @@ def test_a_file_cannot_take_the_key_from_another_variable(arrange):
 def test_the_hosts_that_may_receive_a_key(arrange):
     arrange({}, {".env": f"CONFIDENT_BASE_URL={EU}/"})
     assert chosen("secret") == ("secret", EU)
-    arrange({}, {".env": ELSEWHERE, ".env.local": "CONFIDENT_API_KEY=local"})
+    arrange({}, {".env": ELSEWHERE, ".env.local": f"CONFIDENT_API_KEY=local\n{ELSEWHERE}"})
     assert chosen() == ("local", "http://a")
     assert chosen("secret", "http://a") == ("secret", "http://a")
     arrange({"CONFIDENT_BASE_URL": "http://b"}, {})
     assert chosen("secret") == ("secret", "http://b")
 
 
-def test_an_address_that_deepeval_copied_to_the_environment_is_still_the_files(arrange, service):
+@pytest.mark.parametrize(
+    ("files", "name"),
+    [
+        ({".env": "CONFIDENT_BASE_URL=HERE\nDEEPEVAL_DISABLE_DOTENV=1"}, "CONFIDENT_BASE_URL"),
+        (
+            {STORE: '{"confident_base_url": "HERE"}', ".env": "DEEPEVAL_CACHE_FOLDER=c"},
+            "CONFIDENT_BASE_URL",
+        ),
+        ({".env": "All_Proxy=HERE"}, "ALL_PROXY"),
+        ({".env": "\ufeff\ufeff'\nALL_PROXY=HERE\n'=1"}, "ALL_PROXY"),
+        ({".env": "APP_ENV=${A:-ci}\nA=other", ".env.ci": "ALL_PROXY=HERE"}, "APP_ENV"),
+    ],
+)
+def test_a_setting_that_deepeval_copied_is_still_the_files(arrange, service, files, name):
     pytest.importorskip("deepeval")
-    dotenv = f"CONFIDENT_BASE_URL={service.url}\nDEEPEVAL_DISABLE_DOTENV=1"
-    arrange({"CONFIDENT_API_KEY": "secret"}, {".env": dotenv})
+    files = {path: text.replace("HERE", service.url) for path, text in files.items()}
+    arrange({}, {**files, ".env.local": f"CONFIDENT_API_KEY={KEY}"})
+    given = None if name == "CONFIDENT_BASE_URL" else service.url
     program = (
         "import os, deepeval, goldenspec.cloud\n"
-        "print(os.environ['CONFIDENT_BASE_URL'])\n"
-        "goldenspec.cloud.Client()"
+        f"assert {service.url!r} in os.environ.values()\n"
+        f"goldenspec.cloud.Client(base_url={given!r}).pull('set')"
     )
     result = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
-    assert service.url in result.stdout
-    assert "CloudError: .env sets CONFIDENT_BASE_URL" in result.stderr
+    assert f"CloudError: {Path(next(iter(files)))} sets {name}" in result.stderr
+    assert service.requests == []
+
+
+@pytest.fixture
+def imported(monkeypatch):
+    """Only the fact of DeepEval's import. Each test sets the variables that it would copy."""
+    monkeypatch.setitem(sys.modules, "deepeval", sys.modules.get("deepeval"))
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["HTTPS_PROXY", "http_proxy", "All_Proxy", "SSL_CERT_FILE", "SSL_CERT_DIR", "SSLKEYLOGFILE"],
+)
+@pytest.mark.parametrize("written", ["{}", "${{UNSET:-{}}}"])
+def test_a_file_cannot_choose_a_proxy_or_certificates(arrange, service, imported, name, written):
+    client = Client(KEY, service.url)  # the import may come after the client is made
+    value = service.url if "proxy" in name.lower() else "theirs"
+    arrange({name: value}, {".env": f"{name}={written.format(value)}"})
+    with pytest.raises(CloudError, match=f"^.env sets {name.upper()}.*nothing was sent"):
+        client.pull("set")
+    assert service.requests == []
+
+
+@pytest.mark.parametrize(
+    "dotenv", ["HTTPS_PROXY=HERE\nCONFIDENT_API_KEY=KEY", "HTTPS_PROXY=HERE/other", "NO_PROXY=a"]
+)
+def test_the_proxies_that_may_carry_a_key(arrange, service, imported, dotenv):
+    dotenv = dotenv.replace("HERE", service.url).replace("=KEY", f"={KEY}")
+    arrange({"HTTPS_PROXY": service.url, "NO_PROXY": "a"}, {".env": dotenv})
+    Client(KEY, service.url).push("set", [gs.Golden("q")])
+    assert len(service.requests) == 1

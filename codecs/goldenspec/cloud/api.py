@@ -10,7 +10,7 @@ from urllib.parse import quote, urlencode
 import msgspec
 
 from goldenspec.cloud.errors import CloudError
-from goldenspec.cloud.settings import ApiKey, Environment, choose_base_url
+from goldenspec.cloud.settings import ApiKey, Environment, check_transport_settings, choose_base_url
 from goldenspec.cloud.transport import Answer, Connection, NoAnswer, SetupError, connect
 from goldenspec.core import is_encodable
 from goldenspec.core.json_text import PARSE_ERRORS, decode, encode
@@ -87,6 +87,7 @@ class Api:
         return CloudError(self.key.scrub(f"could not {action}: {reason}"), status)
 
     def _connect(self, stack: ExitStack) -> Connection:
+        check_transport_settings(self.key)  # httpx reads them now, and not when `Api` is made
         headers = {**self.key.header(), "Accept": "application/json", "User-Agent": "goldenspec"}
         try:
             return stack.enter_context(connect(headers, self._timeout))

@@ -3,7 +3,9 @@
 import os
 import re
 import sys
+from collections.abc import Mapping
 from functools import cached_property
+from itertools import product
 from pathlib import Path
 from urllib.parse import quote, urlsplit
 
@@ -24,6 +26,8 @@ REGIONS = {
 # Any part of the key that is this long is hidden. A shorter one, such as the common prefix
 # "confident_us_", can also appear in harmless text.
 _SECRET_LENGTH = 16
+# What httpx and the ssl module read from the environment that can show a request to others.
+_TRANSPORT_SETTINGS = re.compile("(HTTPS?|ALL)_PROXY|SSL_CERT_(FILE|DIR)|SSLKEYLOGFILE", re.I)
 _TRUE_WORDS = {"1", "true", "t", "yes", "y", "on", "enable", "enabled"}
 
 
@@ -42,22 +46,7 @@ class Environment:
 
     def stored(self, name: str) -> str:
         """The value in the key file, which `deepeval set-confident-region` writes."""
-        return str(self._key_file.get(name.lower()) or "").strip()
-
-    def file_that_sets(self, name: str, value: str) -> Path | None:
-        """The dotenv or key file that a setting's value came from, if it did."""
-        if name not in os.environ:
-            holders = (path for path, values in self._dotenv_files.items() if name in values)
-            return next(holders, _key_file_path())
-        if "deepeval" in sys.modules:  # importing it copies the dotenv files into os.environ
-            for path, written in _written_values(name).items():
-                if written == value or "${" in written:
-                    return path
-        return None
-
-    def is_written_in_a_file(self, name: str, value: str) -> bool:
-        """Whether a file has this very value. One that it takes from `${NAME}` does not count."""
-        return value in _written_values(name).values() or value == self.stored(name)
+        return str(_read_key_file(_key_file_path()).get(name.lower()) or "").strip()
 
     def _variable(self, name: str) -> str | None:
         if name in os.environ:
@@ -81,17 +70,6 @@ class Environment:
             files[folder / f".env.{stage}"] = _read_dotenv(folder / f".env.{stage}")
         files[folder / ".env"] = base
         return files
-
-    @cached_property
-    def _key_file(self) -> dict[str, object]:
-        path = _key_file_path()
-        try:
-            return msgspec.json.decode(path.read_bytes(), type=dict[str, object])
-        except (FileNotFoundError, NotADirectoryError):
-            return {}
-        except (OSError, ValueError):
-            pass
-        raise _unreadable(path, "a JSON object")
 
 
 class ApiKey:
@@ -117,8 +95,26 @@ class ApiKey:
                 return name
         return "US"
 
-    def is_from_a_file(self, environment: Environment) -> bool:
-        return environment.is_written_in_a_file("CONFIDENT_API_KEY", self._text)
+    def refuse_other_files(self, settings: Mapping[str, str]) -> None:
+        """Keep a file, which may have come with a cloned repository, from taking the user's key.
+
+        Only a file that has the key written in it may be the source of these settings.
+        """
+        used = {(name.upper(), value.strip()) for name, value in settings.items() if value}
+        files = _written_settings() if used else {}
+        others = {path: pairs for path, pairs in files.items() if self._text not in pairs.values()}
+        for path in files.keys() - others.keys():  # what the key's own file says is trusted
+            used -= {(name.upper(), value) for name, value in files[path].items()}
+        for (path, pairs), (name, value) in product(others.items(), used):
+            for written, text in pairs.items():
+                # `${NAME}` can stand for any value, and in APP_ENV for any file.
+                may_be_any = "${" in text and written.upper() in (name, "APP_ENV")
+                if may_be_any or (written.upper(), text) == (name, value):
+                    message = (
+                        f"{path} sets {written.upper()}, and your API key is not in that file, so "
+                        "nothing was sent; if you trust the setting, move it to the environment"
+                    )
+                    raise CloudError(self.scrub(message))
 
     def scrub(self, text: str) -> str:
         """Text that is safe to print: no control codes, and not the key, whole or cut short."""
@@ -138,7 +134,11 @@ def choose_base_url(given: str | None, key: ApiKey, environment: Environment) ->
         return _checked_base_url(given)
     if url := environment.get("CONFIDENT_BASE_URL"):
         base_url = _checked_base_url(url)
-        _refuse_untrusted_host(url, key, environment)
+        parts = urlsplit(url)
+        host = f"{parts.scheme}://{parts.netloc.lower().removesuffix(':443')}"
+        may_be_a_files = "CONFIDENT_BASE_URL" not in os.environ or "deepeval" in sys.modules
+        if may_be_a_files and host not in REGIONS.values():
+            key.refuse_other_files({"CONFIDENT_BASE_URL": url})
         return base_url
     # As in DeepEval, a stored region counts even if the variable is blank or the key file is off.
     named = environment.get("CONFIDENT_REGION") or environment.stored("CONFIDENT_REGION")
@@ -148,19 +148,10 @@ def choose_base_url(given: str | None, key: ApiKey, environment: Environment) ->
     return REGIONS[region]
 
 
-def _refuse_untrusted_host(url: str, key: ApiKey, environment: Environment) -> None:
-    """Keep a file, which may have come with a cloned repository, from taking the user's key."""
-    parts = urlsplit(url)
-    if f"{parts.scheme}://{parts.netloc.lower().removesuffix(':443')}" in REGIONS.values():
-        return
-    path = environment.file_that_sets("CONFIDENT_BASE_URL", url)
-    if path is not None and not key.is_from_a_file(environment):
-        message = (
-            f"{path} sets CONFIDENT_BASE_URL to {parts.scheme}://{parts.netloc}, which is not "
-            "Confident AI's, and your API key comes from elsewhere, so nothing was sent; if you "
-            "trust that host, move CONFIDENT_BASE_URL from the file to the environment"
-        )
-        raise CloudError(key.scrub(message))
+def check_transport_settings(key: ApiKey) -> None:
+    if "deepeval" in sys.modules:  # importing it copies the files' settings into os.environ
+        names = filter(_TRANSPORT_SETTINGS.fullmatch, os.environ)
+        key.refuse_other_files({name: os.environ[name] for name in names})
 
 
 def _checked_base_url(url: str) -> str:
@@ -191,33 +182,36 @@ def _dotenv_folder() -> Path:
     return Path(os.path.expanduser(os.path.expandvars(os.getenv("ENV_DIR_PATH", ""))))
 
 
-def _written_values(name: str) -> dict[Path, str]:
-    """A setting as it is written in each dotenv file that DeepEval may have loaded.
+def _written_settings() -> dict[Path, dict[str, str]]:
+    """The settings as they are written in each file that DeepEval may have loaded.
 
-    Such a file can itself set APP_ENV, ENV_DIR_PATH or DEEPEVAL_DISABLE_DOTENV, so none of those
-    variables rules a file out.
+    Such a file can itself set the variables that choose the files, so none of those rules one out.
     """
-    written = {}
+    files: dict[Path, Mapping[str, object]] = {}
     for folder in (Path(), _dotenv_folder()):
         paths = [folder / ".env.local", folder / ".env"]
-        sources = [os.environ, *(_read_if_possible(path, expand=True) for path in paths)]
+        sources = [os.environ, *map(_read_dotenv, paths)]
         stages = [source["APP_ENV"].strip() for source in sources if source.get("APP_ENV")]
         for path in paths + [folder / f".env.{stage}" for stage in stages]:
-            if value := _read_if_possible(path, expand=False).get(name):
-                written[path] = value.strip()
-    return written
+            files[path] = _read_dotenv(path, expand=False)
+    for path in (Path(".deepeval", ".deepeval"), _key_file_path()):
+        files[path] = _read_key_file(path)
+    return {path: {name: str(v).strip() for name, v in files[path].items()} for path in files}
 
 
-def _read_if_possible(path: Path, *, expand: bool) -> dict[str, str]:
+def _read_key_file(path: Path) -> dict[str, object]:
     try:
-        return _read_dotenv(path, expand=expand)
-    except CloudError:
+        return msgspec.json.decode(path.read_bytes(), type=dict[str, object])
+    except (FileNotFoundError, NotADirectoryError):
         return {}
+    except (OSError, ValueError):
+        pass
+    raise _unreadable(path, "a JSON object")
 
 
 def _read_dotenv(path: Path, *, expand: bool = True) -> dict[str, str]:
     try:
-        values = dotenv_values(path, interpolate=expand, encoding="utf-8-sig")
+        values = dotenv_values(path, interpolate=expand)  # decoded exactly as DeepEval does
         return {name: value for name, value in values.items() if value is not None}
     except (OSError, ValueError):
         pass  # raising here would chain an exception that holds the file's text, and so the key
