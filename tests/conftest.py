@@ -37,6 +37,6 @@ def jsonl(tmp_path):
 @pytest.fixture
 def little_memory(monkeypatch):
     """Makes a few hundred records take the paths that millions take."""
-    monkeypatch.setattr("goldenspec.ops.duplicates._HELD_BYTES", 64)
-    monkeypatch.setattr("goldenspec.ops.duplicates._HELD_KEYS", 8)
+    monkeypatch.setattr("goldenspec.datasets.duplicates._HELD_BYTES", 64)
+    monkeypatch.setattr("goldenspec.datasets.duplicates._HELD_KEYS", 8)
     monkeypatch.setattr("goldenspec.formats.window.BLOCK", 512)

@@ -11,7 +11,8 @@ from support import ROOT
 PACKAGE = ROOT / "codecs" / "goldenspec"
 ORDER = [
     "notebook",
-    *("model", "problems", "core", "schema", "formats", "layouts", "discovery", "io", "ops"),
+    *("model", "problems", "core", "schema", "formats", "layouts", "discovery", "io"),
+    *("datasets", "ops"),
     *("lints", "cloud", "deepeval", "__init__", "conformance", "cli", "__main__", "dropin"),
     "strategies",
 ]

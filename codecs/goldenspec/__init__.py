@@ -3,7 +3,8 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from goldenspec.io import dumps, from_dict, iter_load, load, loads, save, to_dict, validate
+from goldenspec.datasets.overwriting import save
+from goldenspec.io import dumps, from_dict, iter_load, load, loads, to_dict, validate
 from goldenspec.model import (
     AnyGolden,
     BackgroundNoise,
@@ -20,12 +21,12 @@ from goldenspec.model import (
 from goldenspec.problems import DatasetError, DatasetWarning, Problem
 
 if TYPE_CHECKING:
+    from goldenspec.datasets.fingerprint import fingerprint
     from goldenspec.deepeval import EvaluationDataset, from_deepeval, to_deepeval
     from goldenspec.lints import lint
     from goldenspec.ops.arrow import from_arrow, load_arrow, to_arrow
     from goldenspec.ops.convert import convert
     from goldenspec.ops.diff import diff
-    from goldenspec.ops.fingerprint import fingerprint
     from goldenspec.ops.fmt import fmt
     from goldenspec.ops.init import init
     from goldenspec.ops.merge import merge
@@ -39,7 +40,7 @@ if TYPE_CHECKING:
 _LAZY: dict[str, str] = {
     "convert": "goldenspec.ops.convert",
     "diff": "goldenspec.ops.diff",
-    "fingerprint": "goldenspec.ops.fingerprint",
+    "fingerprint": "goldenspec.datasets.fingerprint",
     "fmt": "goldenspec.ops.fmt",
     "init": "goldenspec.ops.init",
     "lint": "goldenspec.lints",

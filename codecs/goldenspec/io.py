@@ -1,11 +1,10 @@
-"""Loading, validating and saving: the one read loop and the one write loop."""
+"""Loading and validating: the one read loop and the one write loop."""
 
 import gc
 import io
 import os
-import re
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence, Sized
-from contextlib import ExitStack, closing, suppress
+from contextlib import ExitStack, suppress
 from contextvars import ContextVar
 from itertools import chain
 from typing import IO, Any, NamedTuple, Unpack, overload
@@ -31,28 +30,16 @@ from goldenspec.formats import (
     compressed,
     decompressed,
     identify,
-    is_replaceable,
     may_wait,
     name_of,
     open_source,
     read_dicts,
     replacing,
-    split_name,
     stamp,
 )
-from goldenspec.layouts import OWN_LAYOUT, PLAIN_LAYOUT, layout_for, writable_layouts, writer_for
+from goldenspec.layouts import OWN_LAYOUT, layout_for, writer_for
 from goldenspec.model import AnyGolden, JsonValue, Kind
 from goldenspec.problems import DatasetError, Problem
-
-REPLACE_ADVICE = "write to another file, or replace this one with --force (replace=True in Python)"
-# How goldenspec starts a file of its own layout, in JSON, YAML and a table.
-_OWN_START = re.compile(
-    rb'[\[{\s]*"(?:input|scenario)": ?"|- (?:input|scenario): [^\[{]'
-    rb"|(?:\xef\xbb\xbf)?(?:input|scenario)[,\t\r\n]"
-)
-# What shows that a file which starts like ours is another tool's.
-_TOOL_SIGNS = (b"expectedOutput", b'"goldenspec"', b"goldenspec:")
-_START_BYTES = 2**13
 
 # A listener that is told a file's name, the bytes read so far and their total, after each batch.
 on_progress: ContextVar[Callable[[str | None, int, int | None], None]] = ContextVar("on_progress")
@@ -137,15 +124,6 @@ def from_dicts(
     source = InMemory(lambda reader: read_dicts(records, reader), name)
     # A dict cannot repeat a key, so the check for repeated keys is turned off.
     return Reading(source, kind=kind, layout=layout, last_key_wins=True).load()
-
-
-def save(goldens: Iterable[AnyGolden], target: File, **options: Unpack[WriteKeywords]) -> None:
-    """Write goldens to a path, atomically, or to a binary file.
-
-    Raises DatasetError for a value that would not read back the same, and, unless `replace` is
-    set, for a file that holds more than records or is in another tool's layout.
-    """
-    Writing(goldens, target, **options).run()
 
 
 def dumps(goldens: Iterable[AnyGolden], **options: Unpack[WriteKeywords]) -> bytes:
@@ -237,8 +215,8 @@ class Reading:
         self.may_wait = False
         self._source = source
         if not isinstance(source, InMemory):
-            self._format, self._compression = identify(name, options.format)
-            self.reader.joins_lists = self._format.joins_lists
+            self.format, self._compression = identify(name, options.format)
+            self.reader.joins_lists = self.format.joins_lists
             self.may_wait = may_wait(source)
 
     def scan(self) -> Generator[Batch, None, None]:
@@ -306,7 +284,7 @@ class Reading:
         return self._read_format(data), stream
 
     def _read_format(self, data: IO[bytes]) -> Iterator[Batch]:
-        return self._format.codec.read(data, self.reader)
+        return self.format.codec.read(data, self.reader)
 
 
 def _position(stream: IO[bytes]) -> tuple[int, int | None]:
@@ -314,23 +292,6 @@ def _position(stream: IO[bytes]) -> tuple[int, int | None]:
         return stream.tell(), os.fstat(stream.fileno()).st_size or None
     except OSError:  # a pipe has neither
         return 0, None
-
-
-def _read_start(path: str | os.PathLike[str], format: str) -> Reading | None:
-    """A reading of the first batch, which tells the layout. None if the file is plainly ours."""
-    _, compression = split_name(os.fspath(path))
-    with (
-        suppress(Unreadable),
-        open(path, "rb") as file,
-        decompressed(file, compression, Report(None)) as data,
-    ):
-        start = data.read(_START_BYTES)
-        if _OWN_START.match(start) and not any(sign in start for sign in _TOOL_SIGNS):
-            return None
-    reading = Reading(path, format=format, detailed=True)
-    with closing(reading.scan()) as batches:
-        next(batches, None)
-    return reading
 
 
 class Writing:
@@ -347,11 +308,10 @@ class Writing:
         self._in_memory = isinstance(goldens, Sized)
 
     def run(self, *, warn: bool = True, rename: Rename | None = None) -> None:
-        """Replace a path atomically, or write to an open file. `rename` is from `all_or_none`."""
+        """Replace a path atomically, or write to an open file. `rename` puts the file in place."""
         if isinstance(self.target, str | os.PathLike):
             # An iterator may be reading the target, and would miss what is added to it meanwhile.
             before = None if self._in_memory else stamp(self.target)
-            self.require_no_loss()
             with replacing(self.target, unchanged_since=before, rename=rename) as stream:
                 self._write_to(stream)
         else:
@@ -362,40 +322,6 @@ class Writing:
                     self._write_to(stream)
         if warn:
             self.report.emit_warnings()
-
-    def require_no_loss(self) -> None:
-        """Refuse a target with more than records, or another layout, unless `replace` is set."""
-        target = self.target
-        if self.writer.options.replace or not is_replaceable(target):
-            return
-        # The file may be in the format of its name, though another is to be written.
-        named, _ = split_name(os.fspath(target))
-        if reading := _read_start(target, (named or self.format).name):
-            layout = reading.reader.layout
-            self._require_same_layout(layout.written_for or layout.name)
-            codes = {problem.code for problem in reading.report.problems()}
-            if self.format.name == "jsonl" and "other-layout" in codes and "wrapper" not in codes:
-                return  # a single record with a list of messages only looks like a wrapper
-        for format in dict.fromkeys([self.format, named or self.format]):
-            with (
-                suppress(Unreadable),
-                open(target, "rb") as file,
-                decompressed(file, self._compression, Report(None)) as data,
-            ):
-                if lost := format.codec.outside_data(data):
-                    message = f"replacing the file would lose {lost}; {REPLACE_ADVICE}"
-                    raise DatasetError([self.report.problem("lossy-rewrite", message)])
-
-    def _require_same_layout(self, found: str) -> None:
-        """A tool's layout is replaced only by itself, or by ours if that is named."""
-        layout = self.writer.options.layout
-        if layout != OWN_LAYOUT and found not in (OWN_LAYOUT, PLAIN_LAYOUT, layout):
-            keep = f"keep it with --to-layout {found} (layout= in Python), "
-            message = (
-                f"replacing the file would change its layout ({found}); "
-                f"{keep * (found in writable_layouts())}{REPLACE_ADVICE}"
-            )
-            raise DatasetError([self.report.problem("lossy-rewrite", message)])
 
     def to_bytes(self) -> bytes:
         buffer = io.BytesIO()

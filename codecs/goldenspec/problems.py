@@ -69,6 +69,7 @@ CODES = {
     "deepeval-differs": DOUBT,
     "merge-mark": DOUBT,
     "near-miss": DOUBT,
+    "passed-over": DOUBT,
     "service-edit": DOUBT,
     "skipped": DOUBT,
     "spaced-pipe": DOUBT,
@@ -204,6 +205,10 @@ def show_all(values: Iterable[Any], most: int = 12) -> str:
     values = list(values)
     more = f" and {len(values) - most} more" if len(values) > most else ""
     return ", ".join(map(show, values[:most])) + more
+
+
+def plural(count: int, noun: str) -> str:
+    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
 def format_path(path: Path) -> str:

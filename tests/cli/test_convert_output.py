@@ -1,5 +1,7 @@
 """What `convert` will and will not write over."""
 
+import os
+import pty
 import subprocess
 import sys
 from pathlib import Path
@@ -21,7 +23,7 @@ def test_records_are_replaced_with_none_only_by_force(run, write, source, format
     write("in/empty.csv", "")
     write("in/none.json", "[]")
     gs.save([gs.Golden("a")], output := f"data.{format}")
-    result = run(f"convert {source} {output}", "")
+    result = run(f"convert {source} {output} --overwrite", "")
     assert (result.exit_code, "error[lossy-rewrite]" in result.stderr) == (1, True)
     assert gs.load(output) == [gs.Golden("a")]
     assert run(f"convert {source} {output} --force", "").exit_code == 0
@@ -29,15 +31,31 @@ def test_records_are_replaced_with_none_only_by_force(run, write, source, format
     assert run(f"convert {source} {output}", "").exit_code == 0
 
 
-@pytest.mark.parametrize("inputs", ["a.jsonl", "./a.jsonl", "in/../a.jsonl", "in/c.csv a.jsonl"])
-def test_an_output_like_an_input_needs_force(run, write, inputs):
+@pytest.mark.parametrize("format", [*FORMATS, "csv.gz"])
+@pytest.mark.parametrize("option", ["--overwrite", "--force"])
+def test_other_goldens_are_replaced_only_on_request(run, write, format, option):
+    write("review.jsonl", A)
+    gs.save(old := [gs.Golden(str(n)) for n in range(120)], output := f"all.{format}")
+    result = run(f"convert review.jsonl {output}")
+    assert (result.exit_code, gs.load(output)) == (1, old)
+    assert "holds 120 goldens, which would be replaced with 1; " in result.stderr
+    assert run(f"convert review.jsonl {output} {option}").exit_code == 0
+    assert gs.load(output) == [gs.Golden("a")]
+    before = os.stat(output)
+    assert run(f"convert review.jsonl {output}").exit_code == 0  # it has these very bytes
+    assert (os.stat(output).st_ino, len(os.listdir())) == (before.st_ino, 3)
+
+
+@pytest.mark.parametrize(("answer", "status", "content"), [("y", 0, A), ("", 1, B + B)])
+def test_a_terminal_is_asked(write, answer, status, content):
     write("a.jsonl", A)
-    write("b.jsonl", B)
-    write("in/c.csv", "input\n")
-    assert run(f"convert {inputs} b.jsonl").exit_code == 2
-    assert Path("b.jsonl").read_text() == B
-    assert run(f"convert {inputs} b.jsonl --force").exit_code == 0
-    assert Path("b.jsonl").read_text() == A
+    output = write("b.jsonl", B + B)
+    keyboard, terminal = pty.openpty()
+    os.write(keyboard, f"{answer}\n".encode())
+    command = [sys.executable, "-m", "goldenspec", "convert", "a.jsonl", "b.jsonl"]
+    result = subprocess.run(command, stdin=terminal, stderr=terminal, timeout=60)
+    assert b"b.jsonl holds 2 goldens, which would be replaced with 1." in os.read(keyboard, 9999)
+    assert (result.returncode, output.read_text()) == (status, content)
 
 
 @pytest.mark.parametrize("output", ["a.jsonl", "a.csv", "a.jsonl.gz", "out/a.jsonl"])

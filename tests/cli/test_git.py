@@ -1,6 +1,7 @@
 """`init` and `merge`, through real git."""
 
 import os
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -88,22 +89,113 @@ def driver_of(name):
 
 def test_init_keeps_other_lines_and_can_run_again(run, write):
     attributes = write("evals/.gitattributes", "# mine\r\n*.png binary")
-    write("evals/my [1] settings.json", '{"a": 1}')
+    write("evals/settings.json", '{"a": 1}')
+    write("evals/my [1] set.json", '[{"input": "a"}]')
     assert "merge.goldenspec.driver" in run("init evals").output
     first = attributes.read_bytes()
-    assert first.startswith(b"# mine\r\n*.png binary\r\n*.json ")
+    assert first.startswith(b"# mine\r\n*.png binary\r\n*.jsonl ")
     assert "nothing changed" in run("init evals").output
     assert attributes.read_bytes() == first
-    assert driver_of("evals/deep/later.yml") == "goldenspec"
-    others = "evals/a.py", "a.csv", "evals/my [1] settings.json"
+    assert driver_of("evals/deep/later.yml") == driver_of("evals/my [1] set.json") == "goldenspec"
+    others = "evals/a.py", "a.csv", "evals/settings.json"
     assert set(map(driver_of, others)) == {"unspecified"}
 
 
-def test_init_at_the_top_leaves_settings_files_alone(run, write):
+def test_init_at_the_top_claims_only_the_datasets(run, write):
     write("evals/goldens.json", '[{"input": "a"}]')
+    write("faq.csv", "question,answer\na,b\n")
+    write("prices.csv", "item,price\ntea,2\n")
+    write("log.jsonl", '{"level": "info"}\n')
     run("init")
-    assert driver_of("evals/goldens.json") == driver_of("later.csv") == "goldenspec"
-    assert driver_of(".github/ci.yml") == driver_of("package.json") == "unspecified"
+    assert driver_of("evals/goldens.json") == driver_of("faq.csv") == "goldenspec"
+    others = "prices.csv", "log.jsonl", "later.csv", ".github/ci.yml", "package.json"
+    assert set(map(driver_of, others)) == {"unspecified"}
+
+
+@pytest.mark.parametrize("folder", [".", "evals"])
+def test_init_says_what_attributes_there_were(run, write, folder):
+    write(".gitattributes", "* text=auto\nbig.csv merge=union\n*.tsv filter=lfs\n")
+    for name in ("big.csv", "small.csv"):
+        write(f"evals/{name}", "input\na\n")
+    output = run(f"init {folder}").output
+    assert "big.csv is left with merge=union" in output
+    assert "small.csv had text=auto" in output
+    names = "evals/big.csv", "evals/small.csv", "evals/later.tsv"
+    assert list(map(driver_of, names)) == ["union", "goldenspec", "unspecified"]
+
+
+def commit(name, text):
+    Path(name).write_text(text)
+    git("add", ".")
+    git("commit", "-m", "Edit")
+
+
+def fork(name, base, ours, theirs):
+    commit(name, base)
+    git("switch", "-c", "other")
+    commit(name, theirs)
+    git("switch", "main")
+    commit(name, ours)
+
+
+@pytest.mark.parametrize("name", ["evals/prices.csv", "evals/settings.yaml"])
+def test_a_file_that_is_no_dataset_gets_git_s_own_diff_and_merge(name):
+    gs.init("evals")
+    lines = "a: {}\nb: 2\nc: 3\nd: {}\n".format
+    fork(name, lines(1, 4), lines(0, 4), lines(1, 5))
+    assert git("diff", "HEAD~").stdout.endswith(
+        git("diff", "--no-ext-diff", "HEAD~").stdout.split("\n", 2)[2]
+    )
+    assert git("merge", "other").stderr == ""
+    assert Path(name).read_text() == lines(0, 5)
+
+
+def test_a_criss_cross_merge_loses_no_resolution():
+    name = "evals/a.jsonl"
+    gs.init("evals")
+    line = '{{"input":"q","id":"1"{}}}\n'.format
+    base, ours, theirs = line(',"comments":"base"'), line(""), line(',"comments":"theirs"')
+    fork(name, base, ours, theirs)
+    git("branch", "first")
+    for branch, merged, resolution in ("main", "other", ours), ("other", "first", theirs):
+        git("switch", branch)
+        assert git("merge", merged, check=False).returncode == 1
+        commit(name, resolution)
+    git("switch", "main")
+    assert git("merge", "other", check=False).returncode == 1
+    with pytest.warns(gs.DatasetWarning, match="merge-mark"):
+        assert [golden.comments for golden in gs.load(name)] == [None, "theirs"]
+
+
+def test_without_its_python_git_still_compares_and_no_merge_looks_finished(monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr("sys.executable", "/gone/100% bin/python")
+        gs.init("evals")
+    name, lines = "evals/it's a.csv", "input\n{}\nb\nc\n{}\n".format
+    fork(name, lines("a", "d"), lines("ours", "d"), lines("a", "theirs"))
+    compared = git("diff", "HEAD~")
+    assert ("\n+ours\n" in compared.stdout, "goldenspec init" in compared.stderr) == (True, True)
+    merged = git("merge", "other", check=False)
+    assert (merged.returncode, "goldenspec init" in merged.stderr) == (1, True)
+    assert "<<<<<<< ours" in Path(name).read_text()
+    gs.init("evals")
+    git("checkout", "--merge", name)
+    assert Path(name).read_text() == lines("ours", "theirs")
+
+
+@pytest.mark.skipif(not (shutil.which("git-lfs") or os.environ.get("CI")), reason="needs Git LFS")
+def test_pointers_to_lfs_are_not_merged(write):
+    gs.init("evals")
+    git("lfs", "install", "--local", "--skip-repo")
+    write(".gitattributes", "*.csv filter=lfs diff=lfs merge=lfs -text\n")
+    fork(name := "evals/a.csv", "input\na\n", "input\na\nx\n", "input\na\ny\n")
+    merged = git("merge", "other", check=False)
+    assert (merged.returncode, "git cat-file --filters" in merged.stderr) == (1, True)
+    assert "<<<<<<< ours" in Path(name).read_text()
+    for stage in "123":
+        write(stage, git("cat-file", "--filters", f":{stage}:{name}").stdout)
+    assert gs.merge(*"123", name=name).clean
+    assert Path("2").read_text() == "input\na\nx\ny\n"
 
 
 def test_init_outside_a_repository_changes_nothing(run):

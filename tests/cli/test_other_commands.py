@@ -44,10 +44,10 @@ def test_convert_s_table_options(run, write):
 def test_a_wildcard_does_not_cost_the_last_file(run, write):
     for name in "abc":
         write(f"{name}.jsonl", ONE)
-    assert run("convert a.jsonl b.jsonl c.jsonl").exit_code == 2
+    assert run("convert a.jsonl b.jsonl c.jsonl").exit_code == 1
     assert Path("c.jsonl").read_text() == ONE
-    assert run("convert a.jsonl b.jsonl c.jsonl --force").exit_code == 0
-    assert run("convert a.jsonl c.jsonl c.jsonl").exit_code == 0
+    assert run("convert a.jsonl b.jsonl c.jsonl --overwrite").exit_code == 0
+    assert run("convert a.jsonl c.jsonl c.jsonl --overwrite").exit_code == 0
     assert Path("c.jsonl").read_text() == ONE * 3
 
 

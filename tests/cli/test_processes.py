@@ -149,7 +149,7 @@ def test_as_git_s_diff_driver(write, monkeypatch):
     for expected in [
         "input: Fees [-abroad-]{+at home+}?",
         '--- /dev/null\n+++ b/added.csv\n+ added input "fresh" (line 2)',
-        "+++ b/broken.csv\nCannot compare",
+        "+++ b/broken.csv\n@@ -1,2 +1,2 @@",
         '+++ /dev/null\n- removed scenario "gone" (was line 2)',
         '--- a/old name.csv\n+++ b/renamed.csv\n+ added input "last" (line 22)',
     ]:

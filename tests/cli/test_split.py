@@ -56,7 +56,10 @@ def test_new_goldens_move_none_and_nothing_leaks(run):
     run(SPLIT)
     before = gs.load("test.jsonl")
     more = [gs.Golden(golden.input.upper().replace("?", " !")) for golden in GOLDENS]
-    run("split - dev.jsonl=4 test.jsonl=1 --from json", gs.dumps(more + GOLDENS, format="json"))
+    run(
+        "split - dev.jsonl=4 test.jsonl=1 --from json --overwrite",
+        gs.dumps(more + GOLDENS, format="json"),
+    )
     assert gs.load("test.jsonl")[len(before) :] == before
     assert "leak" not in {p.code for p in gs.lint("test.jsonl", against="dev.jsonl")}
 
@@ -69,7 +72,7 @@ def test_groups_that_part_an_input_are_told(run):
 def test_a_missing_group_is_located(run):
     gs.save([*GOLDENS, gs.Golden("new", source_file=" ")], "all.jsonl")
     assert "all.jsonl:61: error[required]" in run(f"{SPLIT} --group-by source_file").output
-    assert 'mean "source_file"' in run(f"{SPLIT} --group-by sourcefile").output
+    assert 'mean "source_file"' in run(f"{SPLIT} --group-by sorce_file").output
     assert list(files()) == ["all.jsonl"]
 
 
@@ -123,15 +126,13 @@ def test_a_disk_that_fills_at_the_last_output_changes_no_file(write, monkeypatch
 
     monkeypatch.setattr(os, call, fail_third)
     with pytest.raises(OSError, match="No space"):
-        gs.split("all.jsonl", {"a.jsonl": 1, "b.jsonl": 1, "c.jsonl": 1})
+        gs.split("all.jsonl", {"a.jsonl": 1, "b.jsonl": 1, "c.jsonl": 1}, overwrite=True)
     assert files() == before
 
 
 @pytest.mark.parametrize(
     "content",
     [
-        '{"input": "Written by hand", "id": "1"}',
-        '{"scenario": "Written by hand"}',
         "notes",
         '{"vars": {"question": "Question 1?"}, "assert": [{"type": "equals", "value": "x"}]}',
     ],
@@ -139,17 +140,20 @@ def test_a_disk_that_fills_at_the_last_output_changes_no_file(write, monkeypatch
 def test_an_output_with_other_data_needs_force(run, write, content):
     write("test.jsonl", content)
     before = files()
-    message = run(SPLIT).stderr
+    message = run(f"{SPLIT} --overwrite").stderr
     assert "--force" in message
-    assert "--to-layout" not in message
     assert files() == before
     assert run(f"{SPLIT} --force").exit_code == 0
     assert gs.load("test.jsonl") == held_out(lambda golden: f"question{golden.id}")
 
 
-def test_splitting_again_after_edits_and_additions(run):
-    run(SPLIT)
-    edited = [gs.Golden(g.input.upper(), expected_output="x") for g in GOLDENS]
-    gs.save([*edited, gs.Golden("New")], "all.jsonl")
-    assert run(f"{SPLIT} --seed 1").exit_code == 0
-    assert len(gs.load("dev.jsonl") + gs.load("test.jsonl")) == 61
+def test_splitting_again_does_not_undo_corrections(run):
+    assert [run(SPLIT).exit_code for _ in range(2)] == [0, 0]
+    first = gs.load("test.jsonl")[0]
+    gs.update("test.jsonl", [{"id": first.id, "expected_output": "corrected"}])
+    gs.save([*GOLDENS, *(gs.Golden(f"New {n}") for n in range(9))], "all.jsonl")
+    before = files()
+    assert "--overwrite" in run(SPLIT).stderr
+    assert files() == before
+    assert run(f"{SPLIT} --overwrite").exit_code == 0
+    assert len(gs.load("dev.jsonl") + gs.load("test.jsonl")) == 69

@@ -1,14 +1,18 @@
 import json
 
+import goldenspec as gs
+
 DATASET = '{"input":"q","expected_output":"old","id":"a"}\n'
 
 
 def test_it_prints_the_diff_and_a_dry_run_writes_nothing(write, run):
     dataset = write("d.jsonl", DATASET)
     write("c.csv", "id,expected_output\na,new\n")
-    assert "[-old-]{+new+}" in run("update d.jsonl c.csv --dry-run").output
+    assert "[-old-]{+new+}" in run("update d.jsonl c.csv --overwrite --dry-run").output
     assert dataset.read_text() == DATASET
-    result = run("update d.jsonl - --from csv --output json", "id,expected_output\na,new\n")
+    result = run(
+        "update d.jsonl - --from csv --overwrite --output json", "id,expected_output\na,new\n"
+    )
     assert (result.exit_code, json.loads(result.stdout)["changed"]) == (0, 1)
     assert dataset.read_text() == DATASET.replace("old", "new")
 
@@ -27,3 +31,16 @@ def test_fmt_adds_ids_in_a_folder_and_on_a_stream(write, run):
     assert "2 files rewritten" in run("fmt --add-ids evals").output
     piped = run("fmt --add-ids - --from jsonl", '{"input":"q"}\n').stdout
     assert piped == run("convert evals/b.parquet - --to jsonl").stdout
+
+
+def test_goldens_in_two_files_of_a_folder_get_different_ids(write, run):
+    for name in "ab":
+        write(f"evals/{name}.jsonl", f'{{"input":"q","expected_output":"{name}"}}\n')
+        run(f"fmt --add-ids evals/{name}.jsonl")
+    assert "b.jsonl:1: warning[duplicate-id] id: " in run("validate evals").output
+    for name in "abc":
+        write(f"evals/{name}.jsonl", f'{{"input":"q","expected_output":"{name}"}}\n')
+    run("fmt --add-ids evals/c.jsonl")
+    run("fmt --add-ids evals")
+    assert len({golden.id for golden in gs.load("evals")}) == 3
+    assert "duplicate-id" not in run("validate evals").output

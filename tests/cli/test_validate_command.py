@@ -24,10 +24,10 @@ QUIET = "--ignore few-goldens"
         ("- - --from jsonl", 2),
         ("empty", 2),
         ("good.jsonl --ignore nonsense", 2),
-        ("good.jsonl --require nonsense", 2),
+        ("good.jsonl --require expected_ouput", 2),
         ("good.jsonl --schema missing.json", 2),
         ("good.jsonl --schema empty/broken.txt", 2),
-        ("good.jsonl --map nonsense=a", 2),
+        ("good.jsonl --map answer=a", 2),
     ],
 )
 def test_exit_status(run, write, arguments, status):

@@ -30,8 +30,12 @@ def test_a_file_comes_back_byte_for_byte(service, file):
     pushed = run("push", "a.jsonl", "My set")
     assert pushed.stderr == 'Pushed 2 goldens to "My set".\n'
     assert pushed.stdout == f"{service.url}/datasets/dataset-1\n"
-    file.write_text("old")
-    assert run("pull", "My set", "a.jsonl").stderr == 'Pulled 2 goldens from "My set".\n'
+    file.write_text('{"input": "corrected"}')
+    assert "--overwrite" in run("pull", "My set", "a.jsonl").stderr
+    assert (
+        run("pull", "My set", "a.jsonl", "--overwrite").stderr
+        == 'Pulled 2 goldens from "My set".\n'
+    )
     assert file.read_text() == LINES
 
 
@@ -47,16 +51,22 @@ def test_pipes_and_options(service):
     [
         replying(401, {"error": f"{KEY}\x1b[2J"}),
         holding(goldens=[{"input": "fine"}, {"input": None}]),
-        holding(goldens=[]),
     ],
 )
-def test_a_failed_or_empty_pull_leaves_the_file_alone(service, file, fault):
+def test_a_failed_pull_leaves_the_file_alone(service, file, fault):
     service.faults = [fault]
     result = run("pull", "set", "a.jsonl")
     assert (result.exit_code, result.stderr[:7]) == (2, "Error: ")
     assert KEY not in result.output
     assert "\x1b" not in result.output
     assert (file.read_text(), list(file.parent.iterdir())) == (LINES, [file])
+
+
+def test_an_empty_pull_empties_the_file_only_by_force(service, file):
+    service.faults = [holding(goldens=[]), holding(goldens=[])]
+    assert "--force" in run("pull", "set", "a.jsonl", "--overwrite").stderr
+    assert file.read_text() == LINES
+    assert (run("pull", "set", "a.jsonl", "--force").exit_code, file.read_text()) == (0, "")
 
 
 def test_the_projects_delimiter_holds_both_ways(service, file):

@@ -176,14 +176,14 @@ def test_a_child_forked_during_a_load_has_its_collector():
     [
         (
             "a.jsonl",
-            '{"context": "ls | wc|b", "input": "a", "retrieval_context": "c|d"}\n',
-            '{"input":"a","context":"ls | wc|b","retrieval_context":["c","d"]}\n',
+            '{"context": "ls | wc|b", "input": "a"}\n{"context": "c|d", "input": "b"}\n',
+            '{"context": "ls | wc|b", "input": "a"}\n{"input":"b","context":["c","d"]}\n',
         ),
         ("a.csv", "context,input\nls | wc,a\n", "input,context\na,ls | wc\n"),
         (
             "a.csv",
-            'input,expectations\na,"{""must"": ""x | y""}"\n',
-            'input,expectations\na,"{""must"":""x | y""}"\n',
+            'input,expectations\na,"{""must"": ""x | y""}"\n"b",\n',
+            'input,expectations\na,"{""must"": ""x | y""}"\nb,\n',
         ),
     ],
 )

@@ -135,9 +135,8 @@ def test_what_is_outside_the_records_is_not_dropped_unasked(data, line, tmp_path
     path = tmp_path / "a.yml"
     path.write_bytes(data.encode())
     assert ("outside-data", line) in problems(data)
-    for rewrite in (lambda: gs.save(gs.load(path), path), lambda: gs.fmt(path)):
-        with pytest.raises(gs.DatasetError, match="lossy-rewrite"):
-            rewrite()
+    with pytest.raises(gs.DatasetError, match=f"more than goldens on line {line}"):
+        gs.save(gs.load(path), path)
     with pytest.warns(gs.DatasetWarning, match="not part of"):
         gs.convert(path, tmp_path / "a.json")
     assert path.read_bytes() == data.encode()
@@ -150,7 +149,7 @@ def test_a_comment_is_seen_in_any_encoding(encoding, tmp_path):
     path = tmp_path / "a.yaml"
     path.write_bytes("- input: é\n# note\n".encode(encoding))
     assert gs.load(path, encoding=encoding) == [gs.Golden("é")]
-    with pytest.raises(gs.DatasetError, match="comment on line 2"):
+    with pytest.raises(gs.DatasetError, match="lossy-rewrite"):
         gs.save([], path)
 
 

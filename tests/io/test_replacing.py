@@ -76,26 +76,34 @@ HOLDS_MORE = {
     "chart.xlsx": workbook(TABLE, add_chart),
     "late-formula.xlsx": workbook([*TABLE, *[["a", "b"]] * 2000, ["a", "=1+1"]]),
 }
+HOLDS_MORE |= {  # these are no datasets, or are too damaged to tell
+    "cut.json": b'{"version": 3, "goldens": [{"input": "a"}',
+    "cut.json.gz": HOLDS_MORE["key.json.gz"][:-99],
+    "json.csv": b'{"input": "a"}\n{"input": "a", "name": "b"}\n',
+    "cut.xlsx": HOLDS_MORE["sheets.xlsx"][:-99],
+    **{f"noise.{f}": random.Random(0).randbytes(5000) for f in (*FORMATS, "csv.gz", "json.zst")},
+    "package.json": b'{"name": "app", "contributors": [{"name": "a"}]}',
+    "rollup.json": b'{\n  "input": "src/main.js",\n  "output": "dist"\n}',
+    "prices.csv": b"item,price\ntea,2\n",
+    "ci.yaml": b"on: push\n",
+    "late-comment.yaml": b"- input: a\n" * 9000 + b"# checked\n",
+    "broken.yaml": b"- input: a\n- input: b: c\n# checked\n",
+}
 HOLDS_NO_MORE = {
     "wrapper.json": json.dumps({"goldens": RECORDS}).encode(),
     "one-record.jsonl": b'{"input": "a", "steps": [{"x": 1}]}\n',
     "own-names.jsonl": b'{"question": "a", "steps": [{"x": 1}]}\n' * 2,
-    "cut.json": b'{"version": 3, "goldens": [{"input": "a"}',
-    "cut.json.gz": HOLDS_MORE["key.json.gz"][:-99],
     "own-names.csv": b'question,answer\n"a, b",c\nd,\n',
     "own-name.csv": b"question\na\nb\n",
     "sep.csv": b"sep=;\nquestion;answer\na;b\n",
     "extra-cell.csv": b"input,name\na,b,c\n",
     "own-names-extra-cell.csv": b"question,answer\na,b\na,b,c\n",
-    "json.csv": b'{"input": "a"}\n{"input": "a", "name": "b"}\n',
     "bold.xlsx": workbook(TABLE, lambda s: setattr(s["A1"], "font", Font(bold=True))),
     "blank-sheet.xlsx": workbook(TABLE, lambda s: s.parent.create_sheet()),
     "own-names.xlsx": workbook(OWN_NAMES),
     "from-column-b.xlsx": workbook([[None, *row] for row in OWN_NAMES]),
-    "cut.xlsx": HOLDS_MORE["sheets.xlsx"][:-99],
     "metadata.parquet": parquet({"writer": "other"}, input=["a"]),
     **{f"empty.{format}": b"" for format in (*FORMATS, "csv.gz", "json.zst")},
-    **{f"noise.{f}": random.Random(0).randbytes(5000) for f in (*FORMATS, "csv.gz", "json.zst")},
 }
 
 
@@ -108,7 +116,9 @@ def test_a_file_that_holds_more_than_records_is_replaced_only_on_request(tmp_pat
     def write(**options):
         if writer == "save":
             return gs.save(NEW, path, **options)
-        return gs.convert(io.BytesIO(b'{"input":"new"}'), path, format="jsonl", **options)
+        return gs.convert(
+            io.BytesIO(b'{"input":"new"}'), path, format="jsonl", overwrite=True, **options
+        )
 
     with pytest.raises(gs.DatasetError, match="replace=True") as caught:
         write()
@@ -119,7 +129,7 @@ def test_a_file_that_holds_more_than_records_is_replaced_only_on_request(tmp_pat
 
 
 @pytest.mark.parametrize("name", HOLDS_NO_MORE)
-def test_an_ordinary_or_damaged_file_is_replaced(tmp_path, name):
+def test_a_file_of_goldens_is_replaced(tmp_path, name):
     (tmp_path / name).write_bytes(HOLDS_NO_MORE[name])
     gs.save(NEW, tmp_path / name)
     assert gs.load(tmp_path / name) == NEW
@@ -135,7 +145,7 @@ def test_a_sheet_added_to_our_own_workbook_is_noticed(tmp_path):
 
 
 # YAML is searched to its end, because a comment may stand anywhere.
-@pytest.mark.parametrize("format", [*(name for name in FORMATS if name != "yaml"), "jsonl.gz"])
+@pytest.mark.parametrize("format", ["json", "jsonl", "csv", "tsv", "jsonl.gz"])
 def test_little_of_an_ordinary_file_is_read(tmp_path, monkeypatch, format):
     noise = random.Random(0)
     goldens = [gs.Golden(noise.randbytes(500).hex()) for _ in range(6000)]
@@ -152,7 +162,8 @@ def test_little_of_an_ordinary_file_is_read(tmp_path, monkeypatch, format):
             return rest
 
     opener = lambda name, _: io.BufferedReader(Counted(name))  # noqa: E731
-    monkeypatch.setattr(gs.io, "open", opener, raising=False)
+    for module in ("datasets.overwriting", "formats.streams"):
+        monkeypatch.setattr(f"goldenspec.{module}.open", opener, raising=False)
     gs.save(NEW, path)
     assert 0 < sum(sizes) < 600_000  # of 3 MB or more; newer Pythons read in larger blocks
 
@@ -177,13 +188,13 @@ def goldens():
     yield from [gs.Golden("x" * 99)] * 999
     os.kill(os.getpid(), signal.SIGTERM)
     threading.Event().wait(30)
-save = lambda: gs.save(goldens(), sys.argv[1])
+save = lambda: gs.save(goldens(), sys.argv[1], replace=True)
 """
 WAYS = {
     "main thread": "save()",
     "no unnamed files": "vars(os).pop('O_TMPFILE', None); save()",
     "while packing": "import xlsxwriter; xlsxwriter.Workbook.close = lambda _: list(goldens()); "
-    "gs.save([], sys.argv[1], format='xlsx')",
+    "gs.save([], sys.argv[1], format='xlsx', replace=True)",
     "other thread": "thread = threading.Thread(target=save); thread.start(); thread.join()",
 }
 

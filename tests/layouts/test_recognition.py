@@ -350,7 +350,7 @@ def test_numbers_go_back_to_the_tool_as_numbers():
 @pytest.mark.parametrize("layout", ["ragas", "goldenspec"])
 def test_naming_a_layout_converts_in_place(layout, tmp_path):
     (path := tmp_path / "a.jsonl").write_text('{"user_input": "Hi", "reference": "Hello"}\n')
-    gs.convert(path, path, to_layout=layout)
+    gs.convert(path, path, to_layout=layout, overwrite=True)
     assert ("user_input" in path.read_text()) == (layout == "ragas")
     assert gs.load(path) == [gs.from_dict(HI)]
 

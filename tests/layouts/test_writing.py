@@ -320,5 +320,5 @@ def test_a_layout_replaces_itself(tmp_path, layout, format):
 def test_a_file_that_may_be_either_of_two_tools_is_not_replaced(tmp_path):
     path = tmp_path / "a.json"
     path.write_text('[{"inputs": {"question": "Q?"}, "outputs": {"answer": "A"}}]')
-    with pytest.raises(gs.DatasetError, match="would change its layout"):
+    with pytest.raises(gs.DatasetError, match="does not read as a dataset"):
         gs.save([FULL], path)

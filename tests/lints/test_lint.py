@@ -175,7 +175,8 @@ def test_a_field_of_the_other_kind_is_not_passed_over_in_silence(jsonl):
 
 
 @pytest.mark.parametrize(
-    "options", [{"require": ["answer"]}, {"ignore": ["wrong-type"]}, {"schema": {"type": 3}}]
+    "options",
+    [{"require": ["expected_ouput"]}, {"ignore": ["wrong-type"]}, {"schema": {"type": 3}}],
 )
 def test_a_wrong_rule_is_refused(jsonl, options):
     with pytest.raises(ValueError, match=r"cannot|not a JSON Schema"):

@@ -37,7 +37,7 @@ def test_only_exact_duplicates_are_dropped(tmp_path, jsonl):
 def test_dropping_many_duplicates_in_place(jsonl):
     inputs = [f"q{n}" for n in random.Random(2).choices(range(300), k=900)]
     path = jsonl(*({"input": text} for text in inputs))
-    gs.convert(path, path, drop_duplicates=True)
+    gs.convert(path, path, drop_duplicates=True, overwrite=True)
     assert [golden.input for golden in gs.load(path)] == list(dict.fromkeys(inputs))
 
 

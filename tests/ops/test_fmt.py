@@ -83,7 +83,9 @@ LOSSY = {
 
 
 @pytest.mark.parametrize("name", LOSSY)
-@pytest.mark.parametrize("rewrite", [gs.fmt, lambda path, **read: gs.convert(path, path, **read)])
+@pytest.mark.parametrize(
+    "rewrite", [gs.fmt, lambda path, **read: gs.convert(path, path, overwrite=True, **read)]
+)
 def test_a_rewrite_that_would_drop_something_is_refused(tmp_path, name, rewrite):
     text, options = LOSSY[name]
     (tmp_path / name).write_bytes(text.encode())
@@ -230,10 +232,29 @@ def test_an_edit_made_meanwhile_is_kept(jsonl):
     assert gs.load(path) == [gs.Golden("edited")]
 
 
-def test_what_a_format_finds_outside_its_records_is_kept(tmp_path, monkeypatch):
-    monkeypatch.setattr("goldenspec.formats.jsonl.outside_data", lambda stream: "the comments")
-    path = tmp_path / "a.jsonl"
-    path.write_text('{ "input": "a" }\n')
-    with pytest.raises(gs.DatasetError, match="a rewrite would drop the comments"):
-        gs.fmt(path)
-    assert path.read_text() == '{ "input": "a" }\n'
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("# yaml-language-server: $schema=s.json\n- input: a\n", None),
+        ("- input: a\n  additional_metadata:\n    python: 3.10\n", None),
+        (
+            "- {input: a}\n# two\n- {input: b}  # mine\n# end\n",
+            "- input: a\n# two\n- {input: b}  # mine\n# end\n",
+        ),
+        (
+            "- {input: a, x: 1.50}\n- {input: 'b', x: 1.5}\n",
+            "- {input: a, x: 1.50}\n- input: b\n  x: 1.5\n",
+        ),
+        (
+            "by: me\r\ngoldens:\r\n  - {name: n, input: a}\r\n",
+            'by: me\r\ngoldens:\r\n  - input: a\r\n    name: "n"\r\n',
+        ),
+        ("goldens:\n  - {input: '#a'}\n", '- input: "#a"\n'),
+        ("# none yet\n[]\n", None),
+    ],
+)
+def test_yaml_keeps_its_comments_and_the_spelling_of_its_numbers(tmp_path, before, after):
+    (path := tmp_path / "a.yaml").write_bytes(before.encode())
+    assert gs.fmt(path) == bool(after)
+    assert path.read_bytes().decode() == (after or before)
+    assert not gs.fmt(path, check=True)

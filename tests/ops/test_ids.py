@@ -81,12 +81,11 @@ def test_our_files_are_ours_however_they_are_packed(tmp_path):
         gs.fmt(tmp_path / "noted.parquet", add_ids=True)
 
 
-def test_a_file_that_would_lose_something_gets_no_ids(tmp_path):
-    path = tmp_path / "a.csv"
-    path.write_text("My title\n\ninput,name\na,b\n")
-    with pytest.raises(gs.DatasetError, match="lossy-rewrite"):
+def test_a_row_of_totals_gets_no_id(tmp_path):
+    (path := tmp_path / "a.csv").write_text("input,token_cost\na,1\nTotal,1\n")
+    with pytest.raises(gs.DatasetError, match="looks like a sum"):
         gs.fmt(path, add_ids=True)
-    assert path.read_text() == "My title\n\ninput,name\na,b\n"
+    assert "id" not in path.read_text()
 
 
 @pytest.mark.parametrize("blank", [" ", "\t", "\u00a0"])

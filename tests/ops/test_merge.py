@@ -1,6 +1,10 @@
-import io
 import json
+import re
+import warnings
 from collections import Counter
+from itertools import product
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import pytest
 from hypothesis import given, settings
@@ -8,17 +12,23 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 
 import goldenspec as gs
-from goldenspec import ConversationalGolden, Golden, Persona, Turn, strategies
+from goldenspec import ConversationalGolden, Golden, Persona, ToolCall, Turn, strategies
 from goldenspec.formats.registry import FORMATS
-from goldenspec.ops.diff import Index
-from goldenspec.ops.merge.datasets import DatasetMerge
 from support import assert_same
 
 
 def merged(*sides):
     """The goldens, and the path of each conflict."""
-    merge = DatasetMerge(*map(Index, sides), io.BytesIO())
-    return list(merge.goldens()), [conflict.path for conflict in merge.conflicts]
+    with TemporaryDirectory() as folder:
+        texts = (gs.dumps(side, format="jsonl") for side in sides)
+        result, data = merge_texts(Path(folder), "a.jsonl", *texts)
+    assert (result.fallback, result.clean) == (None, not result.conflicts)
+    with warnings.catch_warnings(action="ignore"):
+        return gs.loads(data, format="jsonl"), [conflict.path for conflict in result.conflicts]
+
+
+def unmarked(goldens):
+    return [replace(golden, extra={}) for golden in goldens]
 
 
 def merge_texts(folder, name, *texts, **options):
@@ -39,6 +49,8 @@ def merge_texts(folder, name, *texts, **options):
         "abc ac abxc axc",
         "abc bc ab b",
         "abc bca bc bc",
+        "ab ay xb xy",
+        "abc axc aybc ayxc",
     ],
 )
 def test_order(case):
@@ -57,10 +69,11 @@ def test_order(case):
         ({"a": [1]}, {"a": [1, 2]}, {"a": [1, 3]}, {"a": [1, 2, 3]}),
         ({"a": [1, 2]}, {"a": [5, 2]}, {"a": [1, 6]}, {"a": [5, 6]}),
         ({"a": [1, 2, 3]}, {"a": [2, 3]}, {"a": [1, 2, 4]}, {"a": [2, 4]}),
-        ({"a": [{}]}, {"a": [{"x": 1}]}, {"a": [{"y": 2}]}, {"a": [{"x": 1, "y": 2}]}),
-        ({"a": [1, 2]}, {"a": [1, 3]}, {"a": [1, 4]}, "a[1]"),
+        ({"a": [{}]}, {"a": [{"x": 1}]}, {"a": [{"y": 2}]}, "a"),
+        ({"a": [1, 2]}, {"a": [1, 3]}, {"a": [1, 4]}, "a"),
         ({"a": [1, 2]}, {"a": [1]}, {"a": [1, 4]}, "a"),
         ({"a": [1, 2]}, {"a": [9, 1, 2]}, {"a": [1, 2, 9]}, "a"),
+        ({"a": [1, 2, 3, 4]}, {"a": [2, 5, 3, 4]}, {"a": [2, 3, 4, 6]}, "a"),
         ({"a": [1, 2, 3]}, {"a": [2, 3, 1]}, {"a": [2, 3]}, "a"),
     ],
 )
@@ -74,9 +87,11 @@ def test_values_inside_a_field(base, ours, theirs, expected):
 
 
 def test_a_description_merges_with_the_rest_of_the_persona():
-    base, ours, other = ([ConversationalGolden("s", user_description=text)] for text in "abc")
-    theirs = [ConversationalGolden("s", persona=Persona("a", name="N"))]
-    expected = [ConversationalGolden("s", persona=Persona("b", name="N"))]
+    base, ours, other = (
+        [ConversationalGolden("s", id="1", user_description=text)] for text in "abc"
+    )
+    theirs = [ConversationalGolden("s", id="1", persona=Persona("a", name="N"))]
+    expected = [ConversationalGolden("s", id="1", persona=Persona("b", name="N"))]
     assert merged(base, ours, theirs) == (expected, [])
     assert merged(base, ours, other)[1] == ["persona.characteristics"]
 
@@ -87,24 +102,53 @@ def test_two_continuations_of_a_conversation_conflict():
     assert merged(*sides)[1] == ["turns"]
 
 
-@pytest.mark.parametrize(
-    ("old", "new", "answer"),
-    [
-        ("Is shipping free?", "Can I freeze my card?", "Yes"),
-        ("What is the fee abroad", "What is the PIN limit", None),
-    ],
-)
-def test_an_answer_never_moves_to_another_question(old, new, answer):
-    base = [Golden(old, expected_output=answer)]
-    replaced, edited = [Golden(new, expected_output=answer)], [Golden(old, expected_output="No")]
-    reworded = [Golden(f"{old} now", expected_output="No")]
-    for other in edited, reworded:
-        for sides in (replaced, other), (other, replaced):
-            goldens, paths = merged(base, *sides)
-            assert paths == [""]
-            found = {g.input: g.expected_output for g in goldens}
-            assert found == {new: answer, other[0].input: "No"}
-    assert merged(base, replaced, [])[1] == [""]
+def tools(*calls):
+    return [Golden("q", id="1", expected_tools=list(calls))]
+
+
+def test_an_edit_follows_the_item_with_its_name():
+    search, pay, why = ToolCall("search"), ToolCall("pay"), ToolCall("search", reasoning="why")
+    assert merged(tools(search), tools(pay), tools(why))[1] == ["expected_tools"]
+    assert merged(tools(search, pay), tools(pay), tools(why, pay))[1] == ["expected_tools"]
+    assert merged(tools(search, pay), tools(pay, search), tools(why, pay)) == (tools(pay, why), [])
+    said, both = ToolCall("search", output=1), ToolCall("search", reasoning="why", output=1)
+    assert merged(tools(search), tools(pay, said), tools(why)) == (tools(pay, both), [])
+    twice = tools(search, search), tools(said, search), tools(why, search)
+    assert merged(*twice)[1] == ["expected_tools"]
+
+
+def test_long_lists_merge_in_linear_time():
+    ours, theirs = ([f"{side}{n}" for n in range(50_000)] for side in "ab")
+    sides = ([Golden("q", id="1", context=["x", *items])] for items in ([], ours, theirs))
+    assert merged(*sides)[0][0].context == ["x", *ours, *theirs]
+
+
+def test_an_answer_never_moves_to_another_question():
+    a, b = (Golden("Summarise", context=[text]) for text in "ab")
+    noted, answered = replace(b, comments="ok"), replace(a, expected_output="A")
+    goldens, paths = merged([a, b], [noted], [answered, b])
+    assert (unmarked(goldens), paths) == ([answered, noted], [""])
+
+
+@pytest.mark.parametrize("shared", [{"input": "q"}, {"name": "n"}])
+def test_goldens_with_two_ids_are_two_goldens(shared):
+    old, new = (Golden(**{"input": id, **shared}, id=id) for id in "12")
+    answered = replace(old, expected_output="A")
+    goldens, paths = merged([old], [new], [answered])
+    assert (unmarked(goldens), paths) == ([new, answered], [""])
+
+
+def test_a_golden_that_both_sides_removed_needs_the_same_additions():
+    old, new, other = Golden("old"), Golden("new"), Golden("other", id="1")
+    assert merged([old], [new], [new, other]) == ([new, other], [])
+    goldens, paths = merged([old], [new], [other])
+    assert ([bool(golden.extra) for golden in goldens], paths) == ([True, False], [""])
+    assert merged([replace(old, id="0")], [new], []) == ([new], [])
+
+
+def test_a_rewording_is_not_hidden_by_new_ids():
+    base = [Golden("kept"), Golden("old")]
+    assert merged(base, [Golden("kept", id="1"), Golden("new", id="2")], base[:1])[1] == [""]
 
 
 @pytest.mark.parametrize("ours", ["fees abroad today", "unlike"])
@@ -123,7 +167,13 @@ def test_an_edit_does_not_land_on_an_unrelated_replacement():
 
 
 def test_what_both_sides_add():
-    assert merged([], [Golden("a", id="1")], [Golden("b", id="1")])[1] == ["input"]
+    both = [Golden("a", id="2"), Golden("b", id="2", expected_output="B")]
+    goldens, paths = merged([], both[:1], both[1:])
+    assert (unmarked(goldens), paths) == (both, [""])
+    assert [golden.extra["merge_conflict"].split(":")[0] for golden in goldens] == [
+        "ours",
+        "theirs",
+    ]
     assert merged([], [Golden("a", id="1")], [Golden("a")]) == ([Golden("a", id="1")], [])
     two = [Golden("a", id="1"), Golden("a", id="2")]
     assert merged([], two[:1], two[1:]) == (two, [])
@@ -174,7 +224,7 @@ def test_no_golden_is_lost_or_doubled(base, ours, theirs):
 
 
 @pytest.mark.parametrize("format", FORMATS)
-def test_a_conflict_keeps_both_versions_and_the_other_edits(tmp_path, format):
+def test_a_conflict_keeps_both_versions_whole(tmp_path, format):
     sides = [
         [Golden("q", expected_output=answer, comments=comments)]
         for answer, comments in (("1", None), ("2", None), ("3", "ok"))
@@ -186,7 +236,7 @@ def test_a_conflict_keeps_both_versions_and_the_other_edits(tmp_path, format):
     assert (conflict.golden, conflict.path) == ('input "q"', "expected_output")
     with pytest.warns(gs.DatasetWarning, match="merge-mark"):
         goldens = gs.loads(data, format=format)
-    assert [(g.expected_output, g.comments) for g in goldens] == [("2", "ok"), ("3", "ok")]
+    assert [(g.expected_output, g.comments) for g in goldens] == [("2", None), ("3", "ok")]
     problems = gs.lint(tmp_path / "ours", format=format)
     assert [p.code for p in problems if p.severity == "error"] == ["merge-conflict"] * 2
     assert [p.code for p in gs.validate(tmp_path / "ours", format=format)] == ["merge-conflict"] * 2
@@ -211,23 +261,155 @@ def test_a_file_keeps_its_own_spacing_where_its_lines_merge(tmp_path):
 @pytest.mark.parametrize(
     ("name", "head", "row", "tail"),
     [
-        ("a.yaml", "# Reviewed\n", "- input: {}\n", ""),
-        ("a.jsonl", "", '{{"inputs": {{"question": "{0}"}}, "outputs": {{"answer": "x"}}}}\n', ""),
-        ("a.json", '{"goldens": [\n', '{{"input": "{}"}},\n', '{"input": "z"}]}\n'),
-        ("a.json", "{\n", '"{}": 1,\n', '"input": "z"}\n'),
-        ("a.jsonl", "broken\n", '{{"input": "{}"}}\n', ""),
-        ("a.txt", "", "{}\n", ""),
+        ("a.yaml", "# Reviewed\n- input: z\n", "# On {0}\n- input: {0}\n", "# End\n"),
+        ("a.yaml", "by: me\ngoldens:\n", "  - {{input: {}}}\n", "later: 1.10\n"),
+        ("a.yaml", "input: z\n", "---\ninput: {}\n", ""),
+        ("a.jsonl", "", '{{"vars": {{"question": "{0}"}}, "assert": []}}\n', ""),
+        ("a.jsonl", "", '{{"input": "{}", "context": "Home | Help"}}\r\n', ""),
+        ("a.json", '{"by": "me", "goldens": [\n', '{{"input": "{}"}},\n', '{"input": "z"}]}\n'),
+        ("a.csv", "\ufeffTitle\r\n\r\nquestion;answer\r\n", '"{}";-5 degrees\r\n', ""),
     ],
 )
-def test_what_a_rewrite_would_harm_is_merged_by_lines(tmp_path, name, head, row, tail):
+def test_a_file_keeps_its_own_form(tmp_path, name, head, row, tail):
     def text(letters):
         return (head + "".join(map(row.format, letters)) + tail).encode()
 
-    result, data = merge_texts(tmp_path, name, text("abc"), text("xabc"), text("abcy"))
-    assert (result.clean, bool(result.fallback), data) == (True, True, text("xabcy"))
-    result, data = merge_texts(tmp_path, name, text("a"), text("ax"), text("ay"))
-    assert not result.clean
-    assert b"<<<<<<< ours" in data
+    for case in ("abc axbc abcy axbcy", "a ax ay axy", "abc acb ab ab"):
+        *sides, expected = map(text, case.split())
+        assert merge_texts(tmp_path, name, *sides) == ((True, [], None), expected)
+
+
+AROUND = {
+    "a.yaml": "# {0}\nversion: {1}\ngoldens:\n  # {2}\n  - input: a\n"
+    "  # {3}\n  - input: b  # {4}\n    name: v{5}\n    x: {6}0\n    id: b\n# {7}\n",
+    "a.json": '{{"by": {0}, "version": {1}, "goldens": [{{"input": "a", "id": "a", '
+    '"x": {2}0, "y": {3}0}}], "z": {4}}}',
+    "a.csv": "Title {0}\nid,input,x,y\na,a,-{1} degrees,'-{2} degrees\n",
+}
+
+
+@pytest.mark.parametrize("name", AROUND)
+def test_changes_to_different_parts_merge_and_two_to_one_part_conflict(tmp_path, name):
+    def text(*changes):
+        return AROUND[name].format(*(dict(changes).get(n, 1.1) for n in range(8))).encode()
+
+    parts = range(len(re.findall(r"{\d}", AROUND[name])))
+    for ours, theirs in product([(n, 2.2) for n in parts], [(n, 3.3) for n in parts]):
+        result, data = merge_texts(tmp_path, name, text(), text(ours), text(theirs))
+        assert (result.clean, result.fallback) == (ours[0] != theirs[0], None), (ours, theirs)
+        if result.clean:
+            assert data == text(ours, theirs)
+        else:
+            assert b"2.2" in data
+            assert b"3.3" in data
+            assert "error" in [p.severity for p in gs.validate(tmp_path / "ours", format=name[2:])]
+
+
+def test_a_comment_on_a_golden_that_is_deleted_is_not_lost(tmp_path):
+    base = "- input: a\n- input: b\n"
+    result, data = merge_texts(tmp_path, "a.yaml", base, "- input: a\n", base[:-1] + " # keep\n")
+    assert (result.clean, b"# keep" in data) == (False, True)
+
+
+@pytest.mark.parametrize(
+    ("name", "texts"),
+    [
+        (
+            "a.csv",
+            [
+                "id,input\n1,a\n",
+                "id,input,x\n1,a,X\n",
+                "id,input,y\n1,a,Y\n2,b,\n",
+                "id,input,x,y\n1,a,X,Y\n2,b,,\n",
+            ],
+        ),
+        (
+            "a.csv",
+            ["id,input,x\n1,a,X\n", "id,input,x\n1,b,X\n", "id,input\n1,a\n", "id,input\n1,b\n"],
+        ),
+        ("a.csv", ["input,x\na,X\n", "input,x\na,X\nb,Y\n", "input\na\n", "input,x\na,\nb,Y\n"]),
+        (
+            "a.csv",
+            [
+                "input,x\na,X\n",
+                "input,x\na,X\nb;c,Y\n",
+                "X;Input\r\nX;a\r\n".replace("X;I", "x;I"),
+                'x;Input\r\nX;a\r\nY;"b;c"\r\n',
+            ],
+        ),
+        (
+            "a.csv",
+            [
+                "input\na, b\n",
+                "input\na, b\nc, d\n",
+                'input,x\n"a, b",X\n',
+                'input,x\n"a, b",X\n"c, d",\n',
+            ],
+        ),
+        (
+            "a.csv",
+            [
+                "input,x\na,X\n",
+                "input,x\na,X\nb,Y\n",
+                "input,x:json\na,1\n",
+                'input,x:json\na,1\nb,"""Y"""\n',
+            ],
+        ),
+        (
+            "a.jsonl",
+            [
+                '{"question":"a"}\n',
+                '{"question":"a"}\n{"question":"b"}\n',
+                '{"input":"a"}\n',
+                '{"input":"a"}\n{"input":"b"}\n',
+            ],
+        ),
+        (
+            "a.yaml",
+            [
+                "- input: a\n",
+                "- input: a\n- input: b\n  name: B\n",
+                "goldens:\n  - input: a\n",
+                "goldens:\n  - input: a\n  - input: b\n    name: B\n",
+            ],
+        ),
+        (
+            "a.yaml",
+            [
+                "# c\n[]\n",
+                "# c\n- input: a\n",
+                "# c\n- input: b\n",
+                "# c\n- input: a\n- input: b\n",
+            ],
+        ),
+        (
+            "a.yaml",
+            [
+                "goldens:\n- input: a\n- input: b\n",
+                "goldens:\n- input: a\n",
+                "goldens:\n- input: b\n",
+                "goldens: []\n",
+            ],
+        ),
+        (
+            "a.json",
+            ['[{"input": "a"}, {"input": "b"}]', '[{"input": "a"}]', '[{"input": "b"}]', "[]"],
+        ),
+    ],
+)
+def test_sides_that_differ_in_form(tmp_path, name, texts):
+    assert merge_texts(tmp_path, name, *texts[:3]) == ((True, [], None), texts[3].encode())
+
+
+@pytest.mark.parametrize(("theirs", "clean"), [("b", True), ("x", False), ("broken", False)])
+def test_lines_are_merged_only_where_a_file_does_not_parse(tmp_path, theirs, clean):
+    def text(*ids):
+        return "".join(f'{{"input":"q","id":"{id}"}}\n' if id != "broken" else '{"\n' for id in ids)
+
+    sides = text("a", "broken", 1, 2), text("a", "x", 1, 2), text("a", "broken", 1, 2, theirs)
+    result, data = merge_texts(tmp_path, "a.jsonl", *sides)
+    assert (result.clean, data.decode()) == (clean, text("a", "x", 1, 2, theirs))
+    assert "invalid-json" in result.fallback
 
 
 def test_markers_in_a_table_fail_the_check(tmp_path):

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from goldenspec.ops.normalize import normalized
+from goldenspec.datasets.normalize import normalized
 
 
 @pytest.mark.parametrize(

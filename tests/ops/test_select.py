@@ -71,7 +71,7 @@ def test_head_reads_only_the_start():
 def test_a_part_does_not_replace_the_whole(tmp_path, options, piped):
     gs.save(GOLDENS, path := tmp_path / "all.jsonl")
     source = io.BytesIO(path.read_bytes()) if piped else path
-    with pytest.raises(gs.DatasetError, match="--force"):
+    with pytest.raises(gs.DatasetError, match="--overwrite"):
         gs.convert(source, path, format="jsonl", **options)
     assert gs.load(path) == GOLDENS
 

@@ -1,6 +1,7 @@
 """update applies only the rows and columns of a partial file, or else changes nothing."""
 
 import json
+import re
 
 import openpyxl
 import pytest
@@ -75,13 +76,13 @@ def test_an_expert_s_sheet(dataset):
         ["Review of the answers"],
         [],
         ["ID", "Expected Output", "Additional_Metadata.Topic", "additional_metadata.level", "Seen"],
-        ["A", " ", "parcels", 2],
-        [7, 42, None, 3, "yes"],
-        [1.1],
+        ["a", " ", "parcels", 2],
+        ["007", 42, None, 3, "yes"],
+        ["1.10"],
     ):
         book.active.append(row)
     book.save(dataset.with_name("c.xlsx"))
-    gs.update(dataset, dataset.with_name("c.xlsx"))
+    gs.update(dataset, dataset.with_name("c.xlsx"), overwrite=True)
     expected = goldens()
     expected[0].additional_metadata |= {"topic": "parcels", "level": 2}
     expected[1].expected_output, expected[1].additional_metadata = "42", {"level": 3}
@@ -89,15 +90,123 @@ def test_an_expert_s_sheet(dataset):
     assert gs.dumps(expected, format="jsonl") == dataset.read_bytes()
 
 
-def test_cells_that_a_spreadsheet_respelled_are_no_changes(apply):
-    assert apply('id,input,token_cost,Owner\n007,"two\nlines",1,qa\n') == {}
+def passed_over(apply, *arguments, **options):
+    """The changes, and the line, the path and the last option of each thing that is listed."""
+    with pytest.warns(gs.DatasetWarning) as caught:
+        changes = apply(*arguments, **options)
+    problems = [each.message.problem for each in caught]
+    assert {problem.code for problem in problems} == {"passed-over"}
+    return changes, [
+        (p.line, p.path, "".join(re.findall(r"--[\w-]+", p.message)[-1:])) for p in problems
+    ]
+
+
+@pytest.mark.parametrize(
+    ("old", "cell"),
+    [
+        ("007", "7"),
+        ("1.10", "1.1"),
+        ("+47", "47"),
+        ("50%", "50.00%"),
+        ("true", "TRUE"),
+        ("2024-01-02", "1/2/2024"),
+        ("2024-01-02", "02.01.24"),
+        ("4111111111111111111", "4.11111E+18"),
+        ("4111111111111111111", "4111111111111110000"),
+        ("a\r\nb", '"a\nb"'),
+        (["a\r\nb", "c"], '"a\nb|c"'),
+    ],
+)
+@pytest.mark.parametrize("way", ["base", "fields", None])
+def test_what_a_spreadsheet_respelled_is_taken_only_with_overwrite(dataset, apply, old, cell, way):
+    field = "context" if type(old) is list else "expected_output"
+    gs.save([gs.Golden("q", id="a", **{field: old})], dataset)
+    gs.convert(dataset, sent := dataset.with_name("sent.xlsx"), fields=["id", field])
+    options = {"base": {"base": sent}, "fields": {"fields": [field]}, None: {}}[way]
+    sheet = f"id,{field}\na,{cell}\n"
+    assert passed_over(apply, sheet, **options) == ({}, [(2, field, "--overwrite")])
+    assert apply(sheet, overwrite=True, **options)
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [("7", "8"), ("1.5", "1.50001"), ("2024-01-02", "2024-02-01"), ("no", "No"), ("5%", "5")],
+)
+def test_a_small_correction_is_no_respelling(dataset, apply, old, new):
+    gs.save([gs.Golden("q", id="a", name=old)], dataset)
+    assert apply(f"id,name\na,{new}\n", fields=["name"]) == {("a", "name"): new}
+
+
+def test_a_flag_or_a_number_may_be_typed_in_any_way(apply):
     assert apply("id,additional_metadata.hard,additional_metadata.level\na,FALSE,1\n") == {}
+
+
+def test_a_stale_sheet_fills_blanks_and_replaces_nothing(dataset, apply):
+    sheet = "id,expected_output,comments\na,old,new\n007,,\n"
+    listed = [(2, "expected_output", "--overwrite")]
+    assert passed_over(apply, sheet) == ({("a", "comments"): "new"}, listed)
+    listed.append((3, "comments", "--overwrite"))
+    assert passed_over(apply, sheet, clear_blanks=True) == ({}, listed)
+    assert apply(sheet, overwrite=True) == {("a", "expected_output"): "old"}
+
+
+def test_all_that_is_passed_over_since_the_base_is_listed(dataset, apply):
+    base = dataset.with_name("sent.csv")
+    base.write_text("id,input,comments\na,one,\n007,,c\n1.10,three,\ngone,four,\n")
+    sheet = "id,input,comments,expected_output\na,one,,older\n007,,,new\ngone,four,,\n"
+    changes, listed = passed_over(apply, sheet, base=base, add=True)
+    assert changes == {("007", "expected_output"): "new"}
+    assert listed == [
+        (2, "expected_output", "--overwrite"),
+        (3, "comments", "--clear-blanks"),
+        (4, "", "--overwrite"),
+        (4, "", ""),
+    ]
+    changes, _ = passed_over(apply, sheet, base=base, add=True, overwrite=True, clear_blanks=True)
+    assert list(changes) == [("a", "expected_output"), ("007", "comments")]
+    assert gs.load(dataset)[-1] == gs.Golden("four", id="gone")
+
+
+def test_every_stale_cell_is_listed_however_many(dataset, apply):
+    gs.save([gs.Golden("q", id=f"g{n}", name="new") for n in range(99)], dataset)
+    _, listed = passed_over(apply, "id,name\n" + "".join(f"g{n},old\n" for n in range(99)))
+    assert [line for line, _, _ in listed] == list(range(2, 101))
+
+
+@pytest.mark.parametrize(
+    "cell", ['["a | b", "say "hi" | c"]', '"["a | b", "c"]', '["a | b", "c"', '"a | b", "c"]']
+)
+def test_a_broken_json_list_is_an_error(refused, cell):
+    sheet = 'id,context\n1.10,"{}"\n'.format(cell.replace('"', '""'))
+    assert refused(sheet, overwrite=True) == [("invalid-json", 2)]
+
+
+@pytest.mark.parametrize("format", ["csv", "jsonl"])
+def test_adding_the_same_rows_again_adds_nothing(dataset, format):
+    rows = [gs.Golden("new"), gs.Golden("new", context=["c"]), gs.Golden("x", id="x")]
+    rows += [gs.Golden("twice", expected_output=answer) for answer in "aab"]
+    gs.save(rows, changes := dataset.with_name(f"c.{format}"))
+    assert [len(gs.update(dataset, changes, add=True)) for _ in range(2)] == [6, 0]
+
+
+def test_a_row_without_an_id_is_for_the_golden_that_asks_the_same(dataset, apply, refused):
+    gs.save([gs.Golden("Summarise", context=[text]) for text in "abb"], dataset)
+    apply("input,context,expected_output\nSummarise,a,A\n")
+    assert [golden.expected_output for golden in gs.load(dataset)] == ["A", None, None]
+    for row in ("Summarise,b,B", "Summarise,,B"):
+        assert refused(f"input,context,expected_output\n{row}\n") == [("missing-field", 2)]
+
+
+@pytest.mark.parametrize("id", ["7", "1.1", "A"])
+@pytest.mark.parametrize("add", [False, True])
+def test_an_id_that_a_spreadsheet_may_have_respelled_is_refused(refused, id, add):
+    assert refused(f"id,input\n{id},x\n", add=add) == [("ambiguous", 2)]
 
 
 def test_dotted_columns_are_read_as_their_fields(apply, refused):
     assert apply("id,expectations.must\na,x|y\n") == {("a", "expectations"): {"must": ["x", "y"]}}
-    assert apply("id,context.0\n1.10,z\n") == {("1.10", "context[0]"): "z"}
-    assert refused("id,context.2\n1.10,z\na,z\n") == [("wrong-type", 2), ("wrong-type", 3)]
+    assert apply("id,context.0\n1.10,z\n", overwrite=True) == {("1.10", "context[0]"): "z"}
+    assert refused("id,context.3\n1.10,z\na,z\n") == [("wrong-type", 2), ("wrong-type", 3)]
     assert refused("id,tools_called.name\n1.10,z\n") == [("invalid-value", 1)]
 
 
@@ -118,7 +227,7 @@ def test_what_convert_sends_out_comes_back(dataset, format):
     gs.convert(dataset, sheet, fields=fields.split(","))
     assert gs.update(dataset, sheet, clear_blanks=True) == []
     gs.save([conversation("old", 1), bare], dataset)
-    gs.update(dataset, sheet)
+    gs.update(dataset, sheet, overwrite=True)
     assert gs.load(dataset) == [conversation("new", 2), bare]
 
 
@@ -134,7 +243,7 @@ def test_a_whole_record_with_its_blanks_replaces_the_fields(tmp_path_factory, ki
 
 def test_a_dotted_key_of_the_dataset_s_own_stays_one(dataset, apply):
     gs.save([gs.Golden("q", id="a", extra={"additional_metadata.topic": "x"})], dataset)
-    apply("id,additional_metadata.topic\na,y\n")
+    apply("id,additional_metadata.topic\na,y\n", overwrite=True)
     assert gs.load(dataset)[0].extra == {"additional_metadata.topic": "y"}
 
 
@@ -143,9 +252,10 @@ def test_blanks_and_nulls_remove_only_when_asked(dataset, apply, refused):
     assert apply("id,comments\n007,\n") == {}
     with pytest.warns(gs.DatasetWarning, match="--clear-blanks"):
         assert apply(null, "c.jsonl") == {}
-    assert list(apply(null, "c.jsonl", clear_blanks=True)) == [("007", "comments")]
-    assert list(apply("id,owner\n007,\n", clear_blanks=True)) == [("007", "owner")]
-    assert refused("id,input\na,\n", clear_blanks=True) == [("missing-field", 2)]
+    clear = {"clear_blanks": True, "overwrite": True}
+    assert list(apply(null, "c.jsonl", **clear)) == [("007", "comments")]
+    assert list(apply("id,owner\n007,\n", **clear)) == [("007", "owner")]
+    assert refused("id,input\na,\n", **clear) == [("missing-field", 2)]
 
 
 def test_the_unused_columns_of_parquet_clear_nothing(dataset):
@@ -170,9 +280,8 @@ def test_a_stale_column_is_left_out_by_fields_or_base(dataset, apply, refused):
     [
         ("id,name\na,x\nb,y\n", ("unknown-id", 3)),
         ("id,name\na,x\na,y\n", ("repeated-id", 3)),
-        ("id,name\n7,x\n07,y\n", ("repeated-id", 3)),
         ("id,name\na,x\n,y\n", ("missing-field", 3)),
-        ("key,name\na,x\n", ("missing-field", 1)),
+        ("key,name\na,x\n", ("missing-field", 2)),
         ("id,token_cost\na,much\n", ("wrong-type", 2)),
         ("id,name,Name\na,x,y\n", ("duplicate-column", 1)),
         ("id,expected_ouput\na,x\n", ("ambiguous", 1)),
@@ -186,7 +295,7 @@ def test_a_bad_row_or_column_is_located(refused, text, problem):
 
 def test_a_map_names_the_columns_of_the_changes(apply):
     columns = {"id": "Key", "expected_output": "Answer", "extra.truth": "truth"}
-    changed = apply("Key,Answer,truth\na,x,y\n", columns=columns)
+    changed = apply("Key,Answer,truth\na,x,y\n", columns=columns, overwrite=True)
     assert changed == {("a", "expected_output"): "x", ("a", "truth"): "y"}
 
 
@@ -195,7 +304,7 @@ def test_ids_that_could_be_two_goldens_are_refused(dataset, apply, refused):
     assert refused("id,name\n1.1,x\n") == [("ambiguous", 2)]
     assert refused("id,name\nb,x\n") == [("repeated-id", 2)]
     assert apply("id,name\n1.1,x\n1.10,\n") == {("1.1", "name"): "x"}
-    assert apply('{"id": "1.1", "name": "y"}', "c.json") == {("1.1", "name"): "y"}
+    assert apply('{"id": "1.1", "name": "y"}', "c.json", overwrite=True) == {("1.1", "name"): "y"}
 
 
 def test_add_appends_whole_goldens(dataset, apply, refused):
@@ -231,13 +340,8 @@ def test_a_description_can_be_given_and_removed(dataset, apply, refused):
     assert refused("id,user_description,persona.characteristics\na,x,y\n") == [("ambiguous", 2)]
     apply("id,user_description\na,calm\n")
     assert gs.load(dataset)[0].persona == gs.Persona("calm")
-    apply("id,user_description\na,\n", clear_blanks=True)
+    apply("id,user_description\na,\n", clear_blanks=True, overwrite=True)
     assert gs.load(dataset) == [bare]
-
-
-def test_a_dataset_that_would_lose_something_is_left_alone(dataset, refused):
-    dataset.write_text('{"input": "q", "id": "a", "n": 0.12345678901234567890123}\n')
-    assert refused("id,name\na,x\n") == [("lossy-rewrite", 1)]
 
 
 def test_a_dry_run_and_an_update_with_no_changes_write_nothing(dataset):
@@ -266,7 +370,7 @@ def test_a_column_may_name_an_unknown_key_as_convert_does(dataset, apply):
     [
         (gs.Golden("q"), "additional_metdata.topic", "additional_metadata.topic"),
         (gs.Golden("q"), "inptu", "input=inptu"),
-        (gs.Golden("q"), "extra.input", "no single value"),
+        (gs.Golden("q"), "input.text", "has no parts"),
         (gs.Golden("q"), "scenario", "other kind"),
         (gs.ConversationalGolden("s"), "input", "other kind"),
         (gs.ConversationalGolden("s"), "persona.charactristics", "persona.characteristics"),
@@ -297,7 +401,7 @@ def test_a_list_stays_a_list(dataset, apply, old, cell, new):
     gs.save([gs.Golden("q", id="a", extra={"tags": old})], dataset)
     with pytest.raises(gs.DatasetError, match="list with text"):
         apply("id,tags\na,[1\n")
-    apply(f"id,tags\na,{cell}\n")
+    apply(f"id,tags\na,{cell}\n", overwrite=True)
     assert gs.load(dataset)[0].extra == {"tags": new}
 
 

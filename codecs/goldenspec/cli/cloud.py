@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING
 import click
 
 from goldenspec.cli.errors import Failure
-from goldenspec.cli.options import FORMAT, read_options, source, target
+from goldenspec.cli.options import FORMAT, overwrite_options, read_options, source, target
 from goldenspec.cli.settings import settings
-from goldenspec.cli.terminal import plural, say, say_wrapped
+from goldenspec.cli.terminal import say, say_wrapped
 from goldenspec.core import LIST_DELIMITER, ReadKeywords, WriteKeywords
-from goldenspec.io import Reading, Writing, save
-from goldenspec.ops.convert import may_hold_records
-from goldenspec.problems import DatasetError, printable, show
+from goldenspec.datasets.overwriting import Overwrite, make_files, require_only_goldens
+from goldenspec.io import Reading, Writing
+from goldenspec.problems import DatasetError, plural, printable, show
 
 if TYPE_CHECKING:
     from goldenspec.cloud import Client
@@ -49,7 +49,7 @@ def _connected(timeout: float | None) -> Iterator["Client"]:
 @click.option("--unfinalized", is_flag=True, help="Pull the goldens that await review.")
 @click.option("--public", is_flag=True, help="ALIAS names a public dataset.")
 @click.option("--ids", is_flag=True, help="Give the service's id to goldens that have none.")
-@click.option("--force", is_flag=True, help="Replace FILE even if that may lose data.")
+@overwrite_options
 @_timeout_option
 def pull(
     alias: str,
@@ -59,12 +59,13 @@ def pull(
     unfinalized: bool,
     public: bool,
     ids: bool,
-    force: bool,
+    overwrite: Overwrite,
+    replace: bool,
     timeout: float | None,
 ) -> None:
     """Save a dataset from Confident AI to a file.
 
-    FILE is replaced, but only once the whole dataset has arrived. Use - for standard output. The
+    FILE is written only once the whole dataset has arrived. Use - for standard output. The
     API key comes from CONFIDENT_API_KEY or `deepeval login`.
 
     \b
@@ -75,22 +76,16 @@ def pull(
         format=to,
         list_delimiter=settings().list_delimiter or LIST_DELIMITER,
         guard_formulas=settings().formula_guard,
-        replace=force,
+        replace=replace,
     )
     trial = Writing([], target(file), **write)  # fails before the download, if it is going to
     trial.to_bytes()
-    trial.require_no_loss()
+    require_only_goldens(trial)
     with _connected(timeout) as client:
         goldens = client.pull(
             alias, finalized=not unfinalized, public=public, version=version, fill_ids=ids
         ).goldens
-    if not goldens and not force and may_hold_records(target(file), to):
-        state = "unfinalized" if unfinalized else "finalized"
-        raise Failure(
-            f"{show(alias)} has no {state} goldens, so {file} was left as it is; "
-            "use --force to empty it"
-        )
-    save(goldens, target(file), **write)
+    make_files([Writing(goldens, target(file), **write)], overwrite)
     sys.stdout.flush()  # so that a closed pipe fails here, where it is handled, and not at exit
     say_wrapped(f"Pulled {plural(len(goldens), 'golden')} from {show(alias)}.", err=True)
 

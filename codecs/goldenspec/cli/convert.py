@@ -10,6 +10,7 @@ from goldenspec.cli.options import (
     FORMAT,
     formula_guard_option,
     guards_formulas,
+    overwrite_options,
     read_options,
     require_one_stdin,
     select_options,
@@ -18,11 +19,13 @@ from goldenspec.cli.options import (
 )
 from goldenspec.cli.progress import progress_bar
 from goldenspec.cli.settings import settings
-from goldenspec.cli.terminal import plural, safe, say_wrapped
+from goldenspec.cli.terminal import safe, say_wrapped
 from goldenspec.core import LIST_DELIMITER, ReadKeywords
+from goldenspec.datasets.overwriting import Overwrite
 from goldenspec.formats import identify
 from goldenspec.layouts import writable_layouts
 from goldenspec.ops import convert as converting
+from goldenspec.problems import plural
 
 
 @click.command()
@@ -46,7 +49,7 @@ from goldenspec.ops import convert as converting
     "--output-list-delimiter", metavar="TEXT", help="What joins a list in a table, if not |."
 )
 @formula_guard_option
-@click.option("--force", is_flag=True, help="Replace OUTPUT even if that may lose data.")
+@overwrite_options
 @read_options
 def convert(
     files: tuple[str, ...],
@@ -58,7 +61,8 @@ def convert(
     drop_near_duplicates: bool,
     output_list_delimiter: str | None,
     formula_guard: bool | None,
-    force: bool,
+    overwrite: Overwrite,
+    replace: bool,
     read: ReadKeywords,
 ) -> None:
     """Write datasets as one, in any format.
@@ -85,11 +89,6 @@ def convert(
     if fields and to_layout:
         raise click.UsageError("give either --fields or --to-layout, not both")
     sources = list(map(source, inputs))
-    if not force and converting.may_be_an_input(target(output), sources):
-        raise Failure(
-            f"{output} exists and may be one more input, as after a wildcard; "
-            "end the command with the file to write, or use --force to replace this one"
-        )
     onto_terminal = output == "-" and sys.stdout.isatty()
     if onto_terminal and to:
         format, compression = identify(None, to)
@@ -107,7 +106,8 @@ def convert(
             output_list_delimiter=(
                 output_list_delimiter or settings().list_delimiter or LIST_DELIMITER
             ),
-            replace=force,
+            overwrite=overwrite,
+            replace=replace,
             is_excluded=settings().excludes,
             fields=fields,
             **select,

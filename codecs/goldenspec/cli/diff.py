@@ -16,22 +16,21 @@ from goldenspec.cli.errors import report_failure
 from goldenspec.cli.options import output_option, read_options, require_one_stdin, source
 from goldenspec.cli.progress import progress_bar
 from goldenspec.cli.settings import settings
-from goldenspec.cli.terminal import safe, say, say_json, say_wrapped, shorten, style
+from goldenspec.cli.terminal import safe, say, say_json, say_wrapped, shorten, style, wants_colour
 from goldenspec.core import ReadKeywords
+from goldenspec.datasets.fields import label_of
+from goldenspec.datasets.overwriting import is_dataset
+from goldenspec.datasets.sources import Source, options_for_each
 from goldenspec.io import to_dicts
-from goldenspec.model import AnyGolden
 from goldenspec.ops.diff import (
     Change,
     FieldChange,
-    Files,
+    Side,
     Version,
     Words,
     compare,
     field_changes,
-    open_files,
 )
-from goldenspec.ops.fields import question_field, question_of
-from goldenspec.ops.sources import options_for_each
 from goldenspec.problems import DatasetError, MissingExtra
 
 _MARKS = {
@@ -60,7 +59,7 @@ def diff(
 ) -> None:
     """Compare two datasets by meaning, in any formats.
 
-    Each is a file or a folder. Goldens are matched by id, then name, then input or scenario. Exits
+    Each is a file or a folder. Goldens are matched by id, or else by what they ask. Exits
     with 1 if the two differ. After goldenspec init, git diff runs this for you.
 
     \b
@@ -99,28 +98,52 @@ def _run_for_git(
         old_file if old_file in _NO_FILE else f"a/{old_name}",
         new_file if new_file in _NO_FILE else f"b/{new_name}",
     )
+    sides = [
+        (f if f in _NO_FILE else os.path.abspath(f), name)
+        for f, name in zip((old_file, new_file), names, strict=True)
+    ]
     if output != "json":
         _print_names(*names)
-    sides = [os.path.abspath(f) if f == "-" else f for f in (old_file, new_file)]
     try:
-        changes = _compare((sides[0], names[0]), (sides[1], names[1]), read, ignore_order)
+        if any(_is_dataset(file, name, read) for file, name in sides):
+            print_changes(_compare(sides[0], sides[1], read, ignore_order), names, output)
+            return
     except BrokenPipeError:
         raise
     except (DatasetError, OSError, MissingExtra) as error:
         report_failure(error)
-        say_wrapped("Cannot compare the goldens; for the text, use git diff --no-ext-diff.")
-    else:
-        print_changes(changes, names, output)
+    _print_gits_own(sides[0][0], sides[1][0])
+
+
+def _is_dataset(file: str, name: str, read: ReadKeywords) -> bool:
+    if file in _NO_FILE:
+        return False
+    with Source(file, read, name) as version:
+        return is_dataset(version.reading())
+
+
+def _print_gits_own(old: str, new: str) -> None:
+    """From the first hunk on, since git's heading would name its temporary files."""
+    import subprocess
+
+    colour = "--color=always" if wants_colour(sys.stdout) else "--color=never"
+    command = ["git", "diff", "--no-index", "--no-ext-diff", colour, "--", old, new]
+    text = subprocess.run(command, stdout=subprocess.PIPE).stdout
+    hunks = re.search(rb"(?ms)^(?:\x1b\[[0-9;]*m)?@@ .*", text)
+    sys.stdout.flush()
+    sys.stdout.buffer.write(
+        hunks[0] if hunks else b"Binary files differ\n" * (b"\nBinary " in text)
+    )
 
 
 def _compare(old: _Side, new: _Side, read: ReadKeywords, ignore_order: bool) -> list[Change]:
     names = [name or file for file, name in (old, new) if file not in _NO_FILE]
     own = iter(options_for_each(names, read))
     with progress_bar(), ExitStack() as cleanup:
-        sides: list[Files | list[AnyGolden]] = [
-            []
+        sides = [
+            Side(cleanup, [], {})
             if file in _NO_FILE
-            else open_files(cleanup, source(file), next(own), name, settings().excludes)
+            else Side(cleanup, source(file), next(own), name, settings().excludes)
             for file, name in (old, new)
         ]
         return compare(sides[0], sides[1], ignore_order=ignore_order)
@@ -203,13 +226,7 @@ def _latest(change: Change) -> Version:
 
 
 def _label(change: Change) -> str:
-    golden = _latest(change).golden
-    if golden.id:
-        field, text = "id", golden.id
-    elif golden.name:
-        field, text = "name", golden.name
-    else:
-        field, text = question_field(golden), question_of(golden)
+    field, text = label_of(_latest(change).golden)
     return f'{field} "{shorten(safe(text), _LONGEST_LABEL)}"'
 
 

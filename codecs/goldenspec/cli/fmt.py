@@ -16,18 +16,19 @@ from goldenspec.cli.options import (
 )
 from goldenspec.cli.progress import clear_progress, progress_bar
 from goldenspec.cli.settings import settings
-from goldenspec.cli.terminal import plural, safe, say, say_wrapped, style
+from goldenspec.cli.terminal import safe, say, say_wrapped, style
 from goldenspec.core import ReadKeywords
+from goldenspec.datasets.rewriting import OtherLayout
+from goldenspec.datasets.sources import options_for_each
 from goldenspec.discovery import has_text_format
 from goldenspec.ops import fmt as formatting
-from goldenspec.ops.sources import options_for_each
-from goldenspec.problems import DatasetError, MissingExtra
+from goldenspec.problems import DatasetError, MissingExtra, plural
 
 
 @click.command()
 @click.argument("paths", nargs=-1, required=True, metavar="PATH...")
 @click.option("--check", is_flag=True, help="Write nothing; exit with 1 if a file would change.")
-@click.option("--add-ids", is_flag=True, help="Give an id to each golden that has none.")
+@click.option("--add-ids", is_flag=True, help="Only give an id to each golden that has none.")
 @formula_guard_option
 @only_datasets_option
 @read_options
@@ -39,7 +40,7 @@ def fmt(
     only_datasets: bool,
     read: ReadKeywords,
 ) -> None:
-    """Rewrite datasets in canonical form.
+    """Rewrite datasets in canonical form, or give them ids.
 
     PATH is a file, a folder, or - with --from. A file that holds more than its goldens, such as a
     title row, is refused and left as it is. So is another tool's file, and a table that would gain
@@ -64,15 +65,17 @@ def fmt(
     named = () if only_datasets else paths
     files = [path for path in found.datasets if add_ids or has_text_format(path) or path in named]
     changed, left, failures = 0, 0, []
+    reads = list(zip(files, options_for_each(files, read), strict=True))
     with progress_bar():
-        for path, own in zip(files, options_for_each(files, read), strict=True):
+        ids = formatting.ids_for(reads) if add_ids and len(files) > 1 else add_ids
+        for path, own in reads:
             try:
                 differs = formatting.fmt(
-                    path, check=check, add_ids=add_ids, guard_formulas=guard, **own
+                    path, check=check, add_ids=ids, guard_formulas=guard, **own
                 )
             except (OSError, DatasetError, MissingExtra) as error:
                 clear_progress()
-                if isinstance(error, formatting.OtherLayout) and path not in named:
+                if isinstance(error, OtherLayout) and path not in named:
                     left += 1
                 else:
                     failures.append(report_failure(error))
@@ -81,17 +84,19 @@ def fmt(
                 changed += 1
                 clear_progress()
                 say(f"{'Would rewrite' if check else 'Rewrote'} {style(safe(path), bold=True)}")
-    summary = _summary(len(files), changed, len(failures), left, check=check)
+    summary = _summary(len(files), changed, len(failures), left, check=check, add_ids=add_ids)
     say_wrapped(style(summary, bold=True) + skipped_note(found), indent="")
     sys.exit(max([int(check and changed > 0), *failures]))
 
 
-def _summary(total: int, changed: int, failed: int, left: int, *, check: bool) -> str:
+def _summary(
+    total: int, changed: int, failed: int, left: int, *, check: bool, add_ids: bool
+) -> str:
     counts = {
         "to rewrite" if check else "rewritten": changed,
         "refused": failed,
         "left in another layout": left,
-        "already canonical": total - changed - failed - left,
+        "with ids already" if add_ids else "already canonical": total - changed - failed - left,
     }
     text = ", ".join(f"{plural(n, 'file')} {state}" for state, n in counts.items() if n)
     advice = " Run goldenspec fmt without --check." if check and changed else ""

@@ -8,9 +8,10 @@ from msgspec import UNSET
 
 from goldenspec.cli.options import formula_guard_option, read_options
 from goldenspec.cli.settings import settings
-from goldenspec.cli.terminal import plural, safe, say_wrapped, shorten, style
+from goldenspec.cli.terminal import safe, say_wrapped, shorten, style
 from goldenspec.core import CONFLICT_KEY, ReadKeywords
 from goldenspec.ops import merge as merging
+from goldenspec.problems import plural
 
 _MOST_SHOWN = 20
 _LONGEST_VALUE = 200
@@ -43,16 +44,17 @@ def merge(
     guard = settings().chosen_guard if formula_guard is None else formula_guard
     merged = merging.merge(base, ours, theirs, name=name, guard_formulas=guard, **read)
     file = safe(name or ours)
-    if merged.fallback:
-        outcome = "merged its lines" if merged.clean else "could not merge it either"
-        say_wrapped(f"{file}: not merged by golden, and git {outcome}. The reason:", err=True)
+    if merged.fallback and merged.fallback != merging.NO_DATASET:
+        outcome = "git merged its lines" if merged.clean else "it has to be finished by hand"
+        say_wrapped(f"{file}: not merged by golden, and {outcome}. The reason:", err=True)
         say_wrapped(f"    {safe(merged.fallback)}", err=True)
     for conflict in merged.conflicts[:_MOST_SHOWN]:
         _print_conflict(file, conflict)
     if merged.conflicts:
         say_wrapped(
             f"{plural(len(merged.conflicts), 'conflict')}. In {file}, each version is marked with "
-            f"{CONFLICT_KEY}. Delete those that you do not want, and the mark from the others.",
+            f"{CONFLICT_KEY}, or with <<<<<<< if it is no golden. Delete those that you do not "
+            "want, and the mark from the others.",
             err=True,
         )
     sys.exit(int(not merged.clean))

@@ -8,13 +8,15 @@ from typing import IO, Any, cast
 import click
 
 from goldenspec.cli.errors import Failure
+from goldenspec.cli.progress import clear_progress
 from goldenspec.cli.settings import ignore_settings, settings
-from goldenspec.cli.terminal import Screen, plural, safe, shorten
+from goldenspec.cli.terminal import Screen, safe, shorten
 from goldenspec.core import ReadKeywords, ReadOptions
 from goldenspec.discovery import Found, NoDatasets, find_datasets
 from goldenspec.formats import COMPRESSIONS, FORMATS, File
 from goldenspec.io import probe
 from goldenspec.layouts import layout_for, layout_names
+from goldenspec.problems import plural
 
 _COMPRESSED = [
     f"{f.name}.{ending}" for f in FORMATS.values() if f.is_text for ending in COMPRESSIONS
@@ -52,7 +54,7 @@ _READ_OPTIONS = {
         multiple=True,
         metavar="FIELD=NAME",
         callback=_parse_map,
-        help="The file's name for a field. Repeatable.",
+        help="The file's name for a field, or for any path. Repeatable.",
     ),
     "header": click.option(
         "--header",
@@ -96,6 +98,27 @@ only_datasets_option = click.option(
 )
 
 
+def overwrite_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Add the options that let a command replace a file. It gets `overwrite` and `replace`."""
+    force = click.option(
+        "--force", "replace", is_flag=True, help="Replace an output, whatever it holds."
+    )
+    overwrite = click.option(
+        "--overwrite",
+        is_flag=True,
+        callback=lambda _, __, given: given or _ask,
+        help="Replace the goldens in an output that exists.",
+    )
+    return overwrite(force(command))
+
+
+def _ask(question: str) -> bool:
+    if not (sys.stdin and sys.stdin.isatty() and sys.stderr.isatty()):
+        return False
+    clear_progress()
+    return click.confirm(safe(question), err=True)
+
+
 def output_option(*choices: str) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
     """The first choice is the default."""
     return click.option(
@@ -123,7 +146,7 @@ _SELECT_OPTIONS = {
 
 def select_options(command: Callable[..., Any]) -> Callable[..., Any]:
     """Add the options that select goldens. The command gets them as one argument, `select`."""
-    from goldenspec.ops.select import Selection
+    from goldenspec.datasets.select import Selection
 
     @wraps(command)
     def with_selection(**arguments: Any) -> Any:

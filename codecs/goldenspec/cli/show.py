@@ -9,12 +9,13 @@ import click
 
 from goldenspec.cli.options import output_option, read_options, select_options, source
 from goldenspec.cli.settings import settings
-from goldenspec.cli.terminal import columns, pad, plural, safe, say, shorten, style, width, wrap
+from goldenspec.cli.terminal import columns, pad, safe, say, shorten, style, width, wrap
 from goldenspec.core import ReadKeywords
+from goldenspec.core.paths import as_text, members, plain
+from goldenspec.datasets.select import Selection
 from goldenspec.model import AnyGolden, Turn
-from goldenspec.ops.paths import as_text, members, plain
-from goldenspec.ops.select import Selection
 from goldenspec.ops.show import selected
+from goldenspec.problems import plural
 
 _MEASURED = 200  # the first goldens, which decide a table's columns
 _NARROWEST_COLUMN = 20

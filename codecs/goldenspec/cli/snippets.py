@@ -10,7 +10,7 @@ from typing import IO, NamedTuple
 from goldenspec.cli.errors import COLOURS
 from goldenspec.cli.terminal import head, safe, style, width
 from goldenspec.core import Unreadable
-from goldenspec.ops.sources import Source
+from goldenspec.datasets.sources import Source
 from goldenspec.problems import Problem
 
 _BLOCK = 2**18

@@ -6,14 +6,17 @@ from goldenspec.cli.options import (
     FORMAT,
     formula_guard_option,
     guards_formulas,
+    overwrite_options,
     read_options,
     source,
 )
 from goldenspec.cli.progress import progress_bar
 from goldenspec.cli.settings import settings
-from goldenspec.cli.terminal import plural, safe, say_wrapped
+from goldenspec.cli.terminal import safe, say_wrapped
 from goldenspec.core import LIST_DELIMITER, ReadKeywords
+from goldenspec.datasets.overwriting import Overwrite
 from goldenspec.ops import split as splitting
+from goldenspec.problems import plural
 
 
 @click.command()
@@ -23,7 +26,7 @@ from goldenspec.ops import split as splitting
 @click.option("--seed", default="0", metavar="TEXT", help="Another seed gives another split.")
 @click.option("--to", type=FORMAT, metavar="FORMAT", help="Write as this, whatever the names.")
 @formula_guard_option
-@click.option("--force", is_flag=True, help="Replace an OUTPUT even if that may lose data.")
+@overwrite_options
 @read_options
 def split(
     dataset: str,
@@ -32,7 +35,8 @@ def split(
     seed: str,
     to: str | None,
     formula_guard: bool | None,
-    force: bool,
+    overwrite: Overwrite,
+    replace: bool,
     read: ReadKeywords,
 ) -> None:
     """Divide a dataset, as to hold out a test set.
@@ -58,7 +62,8 @@ def split(
                 to=to,
                 guard_formulas=guards_formulas(formula_guard),
                 output_list_delimiter=settings().list_delimiter or LIST_DELIMITER,
-                replace=force,
+                overwrite=overwrite,
+                replace=replace,
                 is_excluded=settings().excludes,
                 **read,
             )

@@ -13,7 +13,6 @@ from goldenspec.cli.progress import progress_bar
 from goldenspec.cli.terminal import (
     columns,
     pad,
-    plural,
     safe,
     say,
     say_json,
@@ -23,10 +22,10 @@ from goldenspec.cli.terminal import (
     wrap,
 )
 from goldenspec.core import ReadKeywords
+from goldenspec.datasets.sources import options_for_each
 from goldenspec.ops import stats as statistics
-from goldenspec.ops.sources import options_for_each
 from goldenspec.ops.stats import Distribution, Stats
-from goldenspec.problems import DatasetError, MissingExtra
+from goldenspec.problems import DatasetError, MissingExtra, plural
 
 _NAME_WIDTH = 28
 _BAR_WIDTH = 16

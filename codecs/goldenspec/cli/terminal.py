@@ -38,7 +38,7 @@ def say(line: str = "", *, err: bool = False) -> None:
     harmless = plain = click.unstyle(line)
     if "::" in plain or "##" in plain:
         harmless = _LINE_COMMAND.sub(r"\1\\", _INLINE_COMMAND.sub(r"\\[", plain))
-    in_colour = line != plain and harmless == plain and _wants_colour(stream)
+    in_colour = line != plain and harmless == plain and wants_colour(stream)
     # click can colour a Windows console, which print cannot.
     click.echo(line if in_colour else harmless, stream, color=True)
 
@@ -136,11 +136,7 @@ def wrap(text: str, cells: int) -> Iterator[str]:
     yield line
 
 
-def plural(count: int, noun: str) -> str:
-    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
-
-
-def _wants_colour(stream: TextIO) -> bool:
+def wants_colour(stream: TextIO) -> bool:
     if os.environ.get("NO_COLOR"):
         return False
     if os.environ.get("FORCE_COLOR"):

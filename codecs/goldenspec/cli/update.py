@@ -20,11 +20,12 @@ from goldenspec.ops import update as updating
 @click.command()
 @click.argument("dataset")
 @click.argument("changes")
-@click.option("--fields", metavar="NAME,...", help="Take only these columns.")
+@click.option("--fields", metavar="PATH,...", help="Take only these columns, over any value.")
 @click.option(
     "--base", metavar="FILE", help="CHANGES as it was sent out; take only what was edited since."
 )
-@click.option("--add", is_flag=True, help="Append the rows that have a new id, or none.")
+@click.option("--add", is_flag=True, help="Append the rows that match no golden.")
+@click.option("--overwrite", is_flag=True, help="Take values that may be stale or respelled.")
 @click.option("--clear-blanks", is_flag=True, help="Let a blank cell or a null remove a value.")
 @click.option("--dry-run", is_flag=True, help="Print the changes, and write nothing.")
 @output_option("full", "concise", "json")
@@ -36,21 +37,22 @@ def update(
     fields: str | None,
     base: str | None,
     add: bool,
+    overwrite: bool,
     clear_blanks: bool,
     dry_run: bool,
     output: str,
     formula_guard: bool | None,
     read: FileKeywords,
 ) -> None:
-    """Apply a partial file to a dataset, by id.
+    """Apply a file of changes to a dataset.
 
     CHANGES, in any format, has an id column and the columns to change, such as expected_output or
-    additional_metadata.topic. A blank cell changes nothing. DATASET is rewritten as by fmt. Options
-    such as --map and --sheet are for CHANGES.
+    additional_metadata.topic. It fills blanks, but replaces a value only with --base, --fields or
+    --overwrite. Whatever is passed over is listed. Options such as --map are for CHANGES.
 
     \b
     Examples:
-      goldenspec update goldens.jsonl review.xlsx --dry-run
+      goldenspec update goldens.jsonl review.xlsx --base sent.xlsx --dry-run
       goldenspec update goldens.jsonl review.xlsx --fields expected_output
     """
     if dataset == "-":
@@ -63,6 +65,7 @@ def update(
             fields=None if fields is None else [name.strip() for name in fields.split(",")],
             base=None if base is None else source(base),
             add=add,
+            overwrite=overwrite,
             clear_blanks=clear_blanks,
             dry_run=dry_run,
             guard_formulas=settings().chosen_guard if formula_guard is None else formula_guard,

@@ -22,7 +22,6 @@ from goldenspec.cli.settings import relative_path, settings
 from goldenspec.cli.snippets import Snippet, read_snippets
 from goldenspec.cli.terminal import (
     columns,
-    plural,
     safe,
     say,
     say_annotation,
@@ -31,10 +30,10 @@ from goldenspec.cli.terminal import (
     style,
 )
 from goldenspec.core import ReadKeywords
+from goldenspec.datasets.sources import Dataset, Source, options_for_each
 from goldenspec.discovery import Found
 from goldenspec.lints import Level, Linter, Overlaps, WrongRule
-from goldenspec.ops.sources import Dataset, Source, options_for_each
-from goldenspec.problems import DatasetError, MissingExtra, Problem, printable
+from goldenspec.problems import DatasetError, MissingExtra, Problem, plural, printable
 
 _PROPERTY = str.maketrans({"%": "%25", ":": "%3A", ",": "%2C"})
 

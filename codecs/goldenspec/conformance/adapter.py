@@ -12,8 +12,8 @@ import msgspec
 import goldenspec as gs
 from goldenspec.conformance.protocol import Format, Operation, Rejection, Reply, Request
 from goldenspec.core.shapes import MULTI_TURN, SINGLE_TURN, Chunk, ListOf, Object, Shape
+from goldenspec.datasets.fingerprint import fingerprint
 from goldenspec.io import to_dicts
-from goldenspec.ops.fingerprint import fingerprint
 
 
 def answer(operation: Operation, format: Format, data: bytes) -> Reply:

@@ -3,7 +3,7 @@
 Other folders use the names below, and the modules of plain helper functions that are among them.
 """
 
-from goldenspec.core import columns, embedded, json_text, limits, repair, shapes, text_lists
+from goldenspec.core import columns, embedded, json_text, limits, paths, repair, shapes, text_lists
 from goldenspec.core.any_values import check_writable, is_encodable, measure
 from goldenspec.core.batch import Batch, Location, Locator, Position
 from goldenspec.core.decode import CONFLICT_KEY, RecordReader
@@ -13,7 +13,6 @@ from goldenspec.core.gc_pause import gc_paused
 from goldenspec.core.layout import Layout
 from goldenspec.core.objects import missing_input_message
 from goldenspec.core.options import (
-    EXTRA_PREFIX,
     LIST_DELIMITER,
     TOOL_DELIMITER,
     FileKeywords,
@@ -22,6 +21,7 @@ from goldenspec.core.options import (
     WriteKeywords,
     WriteOptions,
 )
+from goldenspec.core.paths import EXTRA_PREFIX
 from goldenspec.core.report import LISTED_APART, Report, Unreadable, summarize
 from goldenspec.core.scalars import fits
 
@@ -49,6 +49,7 @@ __all__ = [
     "Unreadable",
     "WriteKeywords",
     "WriteOptions",
+    "alignment",  # not imported here, because loading a file does without it
     "as_standard",
     "check_writable",
     "columns",
@@ -60,6 +61,7 @@ __all__ = [
     "limits",
     "measure",
     "missing_input_message",
+    "paths",
     "repair",
     "shapes",
     "summarize",

@@ -36,6 +36,10 @@ class Locator:
     def locate(self, row: int, path: Path) -> Position:
         return Position(None)
 
+    def spans(self) -> Iterable[tuple[int, int]]:
+        """Where the text of each record starts and ends, for the format's editor."""
+        return ()
+
     def as_spelled(self, row: int) -> Any:
         """The record with each float as the file has it, if the format has such text."""
         return None
@@ -56,8 +60,7 @@ class Batch:
         self.first = first  # how many records come before this batch
         self.locator = locator
         self.options = options
-        self.joins_lists = False  # these three are the RecordReader's, and are described there
-        self.keeps_spaced_text = False
+        self.joins_lists = False  # these two are the RecordReader's, and are described there
         self.checks_keys = True
         self.goldens: list[AnyGolden] = []
         self.rows: Sequence[int] = ()

@@ -43,7 +43,6 @@ class RecordReader:
         self.count = 0
         self.headings: list[str] = []  # the names of the columns, if the file is a table
         self.joins_lists = False  # a fact of the format: whether | separates items in text
-        self.keeps_spaced_text = False  # for fmt, which leaves text with " | " as it is
         self.checks_keys = report.detailed or not options.last_key_wins
         # Whether a record may be located after its batch is handed on, which means counting lines.
         self.locates_later = report.detailed
@@ -55,7 +54,6 @@ class RecordReader:
     def start(self, locator: Locator) -> Batch:
         batch = Batch(self.report, self.count, locator, self.options)
         batch.joins_lists = self.joins_lists
-        batch.keeps_spaced_text = self.keeps_spaced_text
         batch.checks_keys = self.checks_keys
         return batch
 

@@ -6,13 +6,12 @@ from contextlib import suppress
 from typing import Any
 
 import msgspec
-from msgspec import UNSET
 
 from goldenspec.core import json_text
 from goldenspec.core.batch import Location
 from goldenspec.core.columns import Column
 from goldenspec.core.limits import TOO_DEEP
-from goldenspec.problems import Path, show
+from goldenspec.problems import show
 
 
 class Embedded(msgspec.Struct):
@@ -76,21 +75,13 @@ def accept(parsed: Embedded, index: int, at: Location) -> Any:
     return parsed.value
 
 
-def dig(value: Any, path: Path, decode: Any = json_text.decode) -> Any:
-    """The value at a path, looking into JSON held in text on the way; UNSET if there is none."""
-    for number, step in enumerate(path):
-        value = value.decode() if isinstance(value, bytes) else value
-        if isinstance(value, str):
-            with suppress(RecursionError):
-                value = (parsed := parse(value, decode)) and parsed.value
-        if isinstance(value, list) and str(step).isdecimal() and int(step) < len(value):
-            value = value[int(step)]
-        elif isinstance(value, dict) and step in value:
-            value = value[step]
-        elif isinstance(step, str) and "." in step:
-            return dig(value, (*step.split(".", 1), *path[number + 1 :]), decode)
-        else:
-            return UNSET
+def unpacked(value: Any, decode: Any = json_text.decode) -> Any:
+    """The array or object that a text holds, or else the value itself."""
+    if isinstance(value, str | bytes):
+        with suppress(RecursionError):
+            parsed = parse(value if isinstance(value, str) else value.decode(), decode)
+            if parsed and type(parsed.value) in (dict, list):
+                return parsed.value
     return value
 
 

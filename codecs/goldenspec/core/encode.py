@@ -52,7 +52,7 @@ from goldenspec.core.shapes import (
     normalize_key,
     object_shape,
 )
-from goldenspec.core.text_lists import KeptText, may_hold_markers, read_marker
+from goldenspec.core.text_lists import may_hold_markers, read_marker
 from goldenspec.model import AnyGolden, ConversationalGolden, Golden, Persona, RetrievedContextData
 from goldenspec.problems import show
 
@@ -277,7 +277,7 @@ def _rules(shape: Shape) -> Mapping[type, Rule]:
         case Chunk():
             return {str: _escape_markers, RetrievedContextData: _prepare_sourced}
         case ListOf():
-            return {list: _prepare_lists, KeptText: lambda _, texts, at: list(map(str, texts))}
+            return {list: _prepare_lists}
         case MapOf():
             return {dict: _check_maps}
         case OneOrMany(one=one, many=many):

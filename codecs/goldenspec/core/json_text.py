@@ -17,6 +17,7 @@ decode = msgspec.json.Decoder().decode
 decode_as_spelled = msgspec.json.Decoder(float_hook=str).decode
 encode = msgspec.json.Encoder().encode
 encode_lines = msgspec.json.Encoder().encode_lines
+_encode_sorted = msgspec.json.Encoder(order="deterministic").encode
 
 ENDS_TOO_SOON = "the JSON ends too soon; a closing quote or bracket is missing"
 FENCE_MESSAGE = "the data is inside a Markdown code fence; delete the lines that start with ```"
@@ -37,6 +38,11 @@ _pairs = json.JSONDecoder(parse_int=len, parse_float=len, object_pairs_hook=tupl
 @cache
 def decoder(annotation: Any) -> Callable[[Any], Any]:
     return msgspec.json.Decoder(annotation).decode
+
+
+def comparable(value: Any) -> bytes:
+    """Equal for equal values: key order does not count, and 1, 1.0 and true differ."""
+    return b"" if value is msgspec.UNSET else _encode_sorted(value)
 
 
 def replace_nan(text: bytes, replacement: bytes = b"null") -> bytes:

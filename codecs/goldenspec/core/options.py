@@ -12,7 +12,6 @@ from goldenspec.problems import show
 
 LIST_DELIMITER = "|"
 TOOL_DELIMITER = ";"
-EXTRA_PREFIX = "extra."
 
 
 class FileKeywords(TypedDict, total=False):
@@ -51,7 +50,7 @@ class ReadOptions(msgspec.Struct, frozen=True, kw_only=True):
     kind: type[AnyGolden] | None = None  # the class that every golden must be
     format: str | None = None
     layout: str | None = None  # recognised if it is not named
-    columns: Mapping[str, str] | None = None  # field -> the file's name for it
+    columns: Mapping[str, str] | None = None  # a path in a golden -> the file's name for it
     encoding: str = "utf-8"
     list_delimiter: str | None = None  # naming one splits text in every format
     tool_delimiter: str = TOOL_DELIMITER
@@ -75,13 +74,6 @@ class ReadOptions(msgspec.Struct, frozen=True, kw_only=True):
         for field in self.delimiters or ():
             if field not in _list_fields(*KINDS):
                 raise ValueError(f"{show(field)} is not a list field, so it takes no delimiter")
-        for field in self.columns or ():
-            if not field.startswith(EXTRA_PREFIX) and all(field not in k.fields for k in KINDS):
-                fields = ", ".join(dict.fromkeys(name for kind in KINDS for name in kind.fields))
-                raise ValueError(
-                    f"cannot map {show(field)}, which is not a field: the form is FIELD=NAME, "
-                    f"where FIELD is one of {fields}"
-                )
 
 
 class WriteOptions(msgspec.Struct, frozen=True, kw_only=True):

@@ -144,8 +144,6 @@ def _read_joined(shape: ListOf, texts: Column, at: Location) -> Column:
     lists = text_lists.split_texts(shape, texts, at, delimiter)
     if isinstance(shape.item, Chunk) and [text for text in texts if "=" in text or "[" in text]:
         lists = _read_lists(shape, lists, at)  # there may be markers or objects
-    if at.batch.keeps_spaced_text and delimiter is None:
-        return text_lists.keep_spaced_texts(texts, lists, at)
     return lists
 
 

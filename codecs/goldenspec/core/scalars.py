@@ -1,6 +1,7 @@
 """The rules for text and numbers."""
 
 import re
+from functools import partial
 from math import isfinite
 from typing import Annotated, Any, get_origin
 
@@ -9,7 +10,8 @@ import msgspec
 from goldenspec.core import json_text
 from goldenspec.core.batch import Location
 from goldenspec.core.columns import Column, wrong_type
-from goldenspec.core.embedded import dig
+from goldenspec.core.embedded import unpacked
+from goldenspec.core.paths import find
 from goldenspec.core.shapes import ListOf, Number, Object, Shape, Text, normalize_key
 from goldenspec.core.text_lists import WHITESPACE
 from goldenspec.problems import printable, show
@@ -81,7 +83,11 @@ def read_numbers_as_text(shape: Text, numbers: Column, at: Location) -> Column:
 def _spelling(number: float, index: int, at: Location) -> str:
     """The float as the file has it, so that version 1.10 does not become 1.1."""
     row, path = at.resolve(index)
-    text = dig(at.batch.as_spelled(row), at.batch.file_path(path), json_text.decode_as_spelled)
+    text = at.batch.as_spelled(row)
+    for step in at.batch.file_path(path):  # a mapped name may be a path itself
+        text = find(
+            str(step), text, unpack=partial(unpacked, decode=json_text.decode_as_spelled)
+        ).value
     return text if isinstance(text, str) else repr(number)
 
 

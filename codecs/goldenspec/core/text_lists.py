@@ -35,10 +35,6 @@ _UNSPLIT_PIPE = (
 )
 
 
-class KeptText(str):
-    """Joined text that a formatter writes back as it is, in place of its list."""
-
-
 def split_texts(shape: ListOf, texts: Column, at: Location, delimiter: str | None) -> Column:
     """A list for each text: the array that it holds, or else its pieces.
 
@@ -85,17 +81,6 @@ def _report_doubtful_pipes(lists: Column, explained: set[int], at: Location) -> 
         code, message, is_doubtful = "unsplit-pipe", _UNSPLIT_PIPE, _has_pipe
     doubtful = (i for i, items in enumerate(lists) if i not in explained and is_doubtful(items))
     at.report(code, doubtful, message)
-
-
-def keep_spaced_texts(texts: Column, lists: Column, at: Location) -> Column:
-    """The lists, with the text itself in place of each that was split at a spaced |."""
-    is_cell = at.batch.locator.is_table and at.depth == 1  # which is joined again when written
-    if is_cell or not at.batch.joins_lists:
-        return lists
-    return [
-        KeptText(text) if " | " in text and not looks_like_array(text) else items
-        for text, items in zip(texts, lists, strict=True)
-    ]
 
 
 def _has_spaced_pipe(pieces: list[str]) -> bool:

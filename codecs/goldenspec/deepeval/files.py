@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from goldenspec.core import EXTRA_PREFIX, LIST_DELIMITER, TOOL_DELIMITER, ReadKeywords
 from goldenspec.core.shapes import normalize_key
-from goldenspec.io import Reading, Writing
+from goldenspec.datasets.overwriting import save
+from goldenspec.io import Reading
 from goldenspec.layouts import DISPLACED_PREFIX
 from goldenspec.model import AnyGolden
 
@@ -85,7 +86,7 @@ def save_file(
     else:
         path = os.path.join(directory, f"{name}.{extension}")
     try:
-        Writing(goldens, path, replace=replace).run()
+        save(goldens, path, replace=replace)
     except BaseException:
         if name is None:
             os.unlink(path)

@@ -4,6 +4,7 @@ import errno
 import os
 import re
 import stat
+import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from typing import IO, TypeGuard
@@ -35,6 +36,24 @@ def stamp(file: object) -> Stamp | None:
 def require_unchanged(file: object, since: Stamp | None, name: str | None) -> None:
     if stamp(file) != since:
         raise OSError(errno.EBUSY, "changed while it was being read; try again", name)
+
+
+@contextmanager
+def locked(path: str | os.PathLike[str]) -> Iterator[None]:
+    """Wait until no other thread or process holds the file. Windows has no such lock.
+
+    The system releases the lock when its holder dies, and it needs no file of its own.
+    """
+    while sys.platform != "win32" and os.path.isfile(path):
+        import fcntl
+
+        with open(path, "r+b" if os.access(path, os.W_OK) else "rb") as file:  # NFS needs r+
+            fcntl.flock(file, fcntl.LOCK_EX)
+            # The last holder may have put a new file in the place of this one.
+            if os.path.samestat(os.fstat(file.fileno()), os.stat(path)):
+                yield
+                return
+    yield
 
 
 @contextmanager

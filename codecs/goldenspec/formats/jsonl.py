@@ -6,7 +6,8 @@ from typing import IO
 
 from goldenspec.core import Batch, RecordReader, RecordWriter, json_text
 from goldenspec.core.limits import MAX_RECORD_BYTES
-from goldenspec.formats.json.document import is_spread, keys_beside_records, read_document
+from goldenspec.formats.editor import Editor, Outline
+from goldenspec.formats.json.document import is_spread, read_document
 from goldenspec.formats.json.stream import read_lines, skip_blank
 from goldenspec.formats.window import Window
 
@@ -50,5 +51,7 @@ def write(stream: IO[bytes], writer: RecordWriter) -> None:
         writer.adapt(len(lines))
 
 
-def outside_data(stream: IO[bytes]) -> str | None:
-    return keys_beside_records(stream)
+def open_editor(text: IO[bytes], outline: Outline) -> Editor:
+    from goldenspec.formats.json.editor import JsonEditor
+
+    return JsonEditor(text, outline, is_array=False)

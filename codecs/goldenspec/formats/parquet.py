@@ -22,13 +22,11 @@ from goldenspec.core.shapes import KINDS, SINGLE_TURN, Object, normalize_key
 from goldenspec.formats.arrow import (
     ROWS_IN_BATCH,
     TableReader,
-    holds_row_numbers,
     record_batches,
     schema_of,
     text_array,
 )
 from goldenspec.formats.shortcut import Block, Finish, is_worthwhile, read_blocks
-from goldenspec.formats.table.outside_data import ROW_NUMBERS
 from goldenspec.formats.threads import in_thread
 from goldenspec.problems import printable
 
@@ -195,17 +193,6 @@ class _Sink:
         """The stream is the caller's to flush and to close."""
 
     flush = close
-
-
-def outside_data(stream: IO[bytes]) -> str | None:
-    """The row numbers that pandas or Dask stored. Column types and metadata do not count."""
-    try:
-        schema = pq.read_schema(stream)
-    except _READ_ERRORS as error:
-        if _is_disk_error(error):
-            raise
-        return None
-    return ROW_NUMBERS if any(map(holds_row_numbers, schema)) else None
 
 
 def _partition_values(path: str | None, columns: list[str]) -> dict[str, str | None]:

@@ -5,13 +5,14 @@ from importlib import import_module
 from typing import IO, NamedTuple, Protocol, cast, runtime_checkable
 
 from goldenspec.core import Batch, RecordReader, RecordWriter, Report
+from goldenspec.formats.editor import Editor, Outline
 from goldenspec.problems import DatasetError, Problem, show
 
 COMPRESSIONS = ("gz", "zst")
 
 
 class Codec(Protocol):
-    """The three functions of a format's module."""
+    """The two functions of a format's module."""
 
     def read(self, stream: IO[bytes], reader: RecordReader) -> Iterator[Batch]:
         """Parse the file, and yield what `reader` makes of each batch of records."""
@@ -19,12 +20,13 @@ class Codec(Protocol):
     def write(self, stream: IO[bytes], writer: RecordWriter) -> None:
         """Iterate over `writer`, and write the `records()` of each batch."""
 
-    def outside_data(self, stream: IO[bytes]) -> str | None:
-        """A few words that name what the file holds besides its records, or None.
 
-        `save` and `fmt` refuse to replace such a file. This function should read little of an
-        ordinary file, give None for a damaged one, and accept any column names and encoding.
-        """
+@runtime_checkable
+class TextCodec(Protocol):
+    """One more function, in the module of a format whose records can be edited in place."""
+
+    def open_editor(self, text: IO[bytes], outline: Outline) -> Editor:
+        """Raises CannotEdit if the records do not stand apart in this file."""
 
 
 class Comparison(NamedTuple):
@@ -66,6 +68,7 @@ class Format(NamedTuple):
     other_extensions: tuple[str, ...] = ()
     holds_other_files: bool = False  # whether files with other jobs, such as settings, use it too
     other_files_start: bytes = b""  # a pattern that the start of each such file fits
+    comment_mark: bytes = b""  # what starts a comment, which may stand anywhere in a file
     rewrite_drops: str | None = None  # what any file loses when it is written again
 
     @property
@@ -90,6 +93,7 @@ FORMATS = {
             is_text=True,
             joins_lists=False,
             other_extensions=("yml",),
+            comment_mark=b"#",
             holds_other_files=True,
         ),
         Format("csv", is_text=True, joins_lists=True),

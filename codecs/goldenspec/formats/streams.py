@@ -127,13 +127,3 @@ class LeftOpen:
 
     def close(self) -> None:
         self.closed = True
-
-
-def as_utf8(data: bytes) -> bytes:
-    """The start of a text file, in enough detail to see its structure.
-
-    UTF-16 is converted. Other encodings keep their ASCII, which all the syntax is in.
-    """
-    from json import detect_encoding
-
-    return data.decode(detect_encoding(data), errors="replace").encode()

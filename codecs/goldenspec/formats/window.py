@@ -55,7 +55,10 @@ def encoding_message(encoding: str) -> str:
 
 
 class Window:
-    """`data` is the text that has been read but not yet consumed; it starts at `cursor`."""
+    """`data` is the text that has been read but not yet consumed; it starts at `cursor`.
+
+    `offset` is the same place in bytes.
+    """
 
     def __init__(self, stream: IO[bytes], reader: RecordReader, *, blocks: int = 1) -> None:
         self._size = BLOCK * blocks
@@ -75,20 +78,20 @@ class Window:
         rereadable = isinstance(stream, io.BytesIO | io.BufferedReader) and stream.seekable()
         self._counts_late = rereadable and is_utf8 and not reader.locates_later
         self._uncounted: list[int] = []
-        self._offset = stream.tell() if rereadable else 0
+        self.offset = stream.tell() if rereadable else 0
         self.fill()
         for start, advice in _OTHER_FILES.items():
             if self.data.startswith(start):
                 self.abort("invalid-encoding", f"this is not text but {advice}")
         if self.data.startswith(codecs.BOM_UTF8):
             self.data = self.data.removeprefix(codecs.BOM_UTF8)
-            self._offset += len(codecs.BOM_UTF8)
+            self.offset += len(codecs.BOM_UTF8)
 
     @property
     def cursor(self) -> Cursor:
         if self._uncounted:
             position = self._stream.tell()
-            self._stream.seek(self._offset - sum(self._uncounted))
+            self._stream.seek(self.offset - sum(self._uncounted))
             for size in self._uncounted:
                 self._cursor = self._cursor.after(self._stream.read(size))
             self._stream.seek(position)
@@ -156,7 +159,7 @@ class Window:
             self._uncounted.append(size)
         else:
             self._cursor = self._cursor.after(self.data[:size])
-        self._offset += size
+        self.offset += size
         self.data = self.data[size:]
 
     def abort(self, code: str, message: str, offset: int = 0) -> NoReturn:

@@ -3,7 +3,15 @@
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
-from goldenspec.core import Layout, ReadOptions, RecordWriter, Report, WriteOptions
+from goldenspec.core import (
+    CONFLICT_KEY,
+    Layout,
+    ReadOptions,
+    RecordWriter,
+    Report,
+    WriteOptions,
+    fits,
+)
 from goldenspec.layouts.column_map import DISPLACED_PREFIX, ColumnMap
 from goldenspec.layouts.evidence import has_tests_or_messages, is_sure_answer, is_sure_question
 from goldenspec.layouts.names import PLAIN_LAYOUT
@@ -18,11 +26,13 @@ __all__ = [
     "DISPLACED_PREFIX",
     "OWN_LAYOUT",
     "PLAIN_LAYOUT",
+    "ColumnMap",
     "has_tests_or_messages",
     "is_sure_answer",
     "is_sure_question",
     "layout_for",
     "layout_names",
+    "name_in",
     "writable_layouts",
     "writer_for",
 ]
@@ -61,6 +71,18 @@ def writer_for(
     from goldenspec.layouts.writing import ToolWriter
 
     return ToolWriter(goldens, report, options, _tables()[name], format)
+
+
+def name_in(layout: str, key: str, value: object) -> str | None:
+    """The name under which a golden's key can be put in a layout's record, if the tool has one."""
+    if layout in (OWN_LAYOUT, PLAIN_LAYOUT) or key == CONFLICT_KEY:
+        return key
+    table = _tables()[layout]
+    if key in table.fields:  # a name that `prepare` makes is not in the file
+        return None if table.prepare and key in table.fields[key] else table.fields[key][0]
+    if (written := table.written) and key in written.keys:
+        return key if fits(value, written.keys[key]) else None
+    return key if not written or written.ignores_other_keys else None
 
 
 def _tables() -> "dict[str, Table]":

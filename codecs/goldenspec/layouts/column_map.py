@@ -1,24 +1,34 @@
 """Applies `columns=`: the file's own names for fields."""
 
 from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any
 
 from msgspec import UNSET
 
 from goldenspec.core import EXTRA_PREFIX, Batch, Frame, Layout, Report
-from goldenspec.core.embedded import dig
-from goldenspec.core.shapes import normalize_key
-from goldenspec.problems import show
+from goldenspec.core.embedded import unpacked
+from goldenspec.core.paths import NoPlace, find, find_in_model, value_at, with_value
+from goldenspec.core.shapes import KINDS, normalize_key
+from goldenspec.layouts.evidence import is_sure_answer, is_sure_question
+from goldenspec.problems import Path, show
 
 DISPLACED_PREFIX = "unmapped_"
 
 
 class ColumnMap(Layout):
+    """`paths` has the user's path for each key that `rename` makes."""
+
     def __init__(self, columns: Mapping[str, str]) -> None:
-        self.sources = {
-            field.removeprefix(EXTRA_PREFIX): name
-            for field, name in columns.items()
-            if field != name
-        }
+        self.sources, self.paths = {}, {}
+        self._inside_fields: dict[str, Path] = {}
+        for path, name in columns.items():
+            if path != name:
+                keys = _checked_keys(path, name)
+                key = ".".join(map(str, keys))
+                self.sources[key], self.paths[key] = name, path
+                if len(keys) > 1:
+                    self._inside_fields[key] = keys
         # Setting a key aside, or keeping it where it is, asks for nothing if no record has it.
         self._unused = {
             field: name
@@ -35,6 +45,13 @@ class ColumnMap(Layout):
         return normalize_key(key) in self._record_keys
 
     def read(self, frame: Frame, batch: Batch) -> Frame:
+        self.rename(frame, batch)
+        for key, keys in self._inside_fields.items():
+            if key in batch.renamed:
+                _move_inside(key, keys, frame, batch)
+        return frame
+
+    def rename(self, frame: Frame, batch: Batch) -> None:
         keys = frame.keys()
         found = {field: _find(name, keys, frame) for field, name in self.sources.items()}
         moves = {field: key for field, key in found.items() if key is not None}
@@ -61,11 +78,31 @@ class ColumnMap(Layout):
                         holder[name] = holder.pop(rival)
             holder.update(values)
         batch.renamed = dict(moves.items())
-        return frame
 
     def end(self, report: Report) -> None:
         for field, name in self._unused.items():
             report.add("unused-map", f"no record has {show(name)}, which is mapped to {field}", 1)
+
+
+def _checked_keys(path: str, name: str) -> Path:
+    """Raises ValueError for a path that cannot be written, or that is surely a mistake."""
+    found = find_in_model(path)
+    if found.unwritable:
+        raise ValueError(f"cannot map {show(path)}, which {found.unwritable}")
+    meant = found.meant
+    if not any(found.keys[0] in kind.fields for kind in KINDS) and not path.startswith(
+        EXTRA_PREFIX
+    ):
+        if any(name in kind.fields for kind in KINDS):
+            meant = f"{name}={path}"
+        elif is_sure_answer(path) or is_sure_question(path):
+            meant = "expected_output" if is_sure_answer(path) else "input"
+    if meant:
+        raise ValueError(
+            f"cannot map {show(path)}, which is not a field: the form is FIELD=NAME. Write "
+            f"{show(meant)}, or {show(EXTRA_PREFIX + path)} for an unknown key"
+        )
+    return found.keys
 
 
 def _find(name: str, keys: list[str], frame: Frame) -> str | None:
@@ -74,13 +111,35 @@ def _find(name: str, keys: list[str], frame: Frame) -> str | None:
         return name
     if spelled := [key for key in keys if normalize_key(key) == normalize_key(name)]:
         return spelled[0]
-    head, _, rest = name.partition(".")
-    if rest and head in keys:
-        values = [dig(value, (rest,)) for value in frame.peek(head)]
-        if any(value is not UNSET for value in values):
-            frame.put(name, [None if value is UNSET else _copy(value) for value in values])
-            return name
-    return None
+    if "." not in name and "[" not in name:
+        return None
+    records = (
+        {key: frame.value(key, row) for key in frame.keys_of(row)} for row in range(frame.size)
+    )
+    values = [find(name, record, unpack=unpacked).value for record in records]
+    if all(value is UNSET for value in values):
+        return None
+    frame.put(name, [None if value is UNSET else _copy(value) for value in values])
+    return name
+
+
+def _move_inside(key: str, keys: Path, frame: Frame, batch: Batch) -> None:
+    """Put a column's values inside a field, beside what the file has there."""
+    spelled = (name for name in frame.keys() if normalize_key(name) == normalize_key(str(keys[0])))  # noqa: SIM118
+    field = next(spelled, str(keys[0]))
+    holders: list[Any] = frame.take(field) if field in frame.keys() else [None] * frame.size  # noqa: SIM118
+    taken = []
+    for row, value in enumerate(frame.take(key)):
+        if value is not None:
+            taken.append(row)
+            with suppress(NoPlace):
+                holder = unpacked(holders[row])
+                if value_at(holder, keys[1:]) in (UNSET, None, value):
+                    holders[row] = with_value(holder, keys[1:], value)
+                    taken.pop()
+    frame.put(field, holders)
+    message = f"cannot go to {key}, since {field} has another value there, or no place for it"
+    batch.records.key(key).report("invalid-value", taken, message)
 
 
 def _copy(value: object) -> object:

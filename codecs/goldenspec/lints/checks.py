@@ -11,9 +11,9 @@ from typing import Any, NamedTuple
 from goldenspec.core import Location, Report
 from goldenspec.core.columns import Column, flatten, getter
 from goldenspec.core.shapes import Object, is_joinable, normalize_key
+from goldenspec.datasets.fields import ROLES, chunk_texts, columns
 from goldenspec.lints.requirements import Requirement
 from goldenspec.model import AnyGolden, Model
-from goldenspec.ops.fields import ROLES, chunk_texts, columns
 from goldenspec.problems import Path, show, show_all
 
 # DeepEval looks the name up in its own process, and then tries it as a URL or a path.

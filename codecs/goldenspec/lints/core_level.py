@@ -6,8 +6,8 @@ from typing import Literal
 from msgspec.structs import replace
 
 from goldenspec.core import ReadOptions
+from goldenspec.datasets.sources import Source
 from goldenspec.layouts import OWN_LAYOUT
-from goldenspec.ops.sources import Source
 from goldenspec.problems import CODES, TOLERATED, Problem
 
 Level = Literal["core", "any"]

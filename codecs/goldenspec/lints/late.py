@@ -8,11 +8,12 @@ from typing import NamedTuple
 
 from goldenspec.core import LISTED_APART, Batch, Report
 from goldenspec.core.shapes import Object
-from goldenspec.ops.duplicates import Duplicates
-from goldenspec.ops.fields import ROLES
-from goldenspec.ops.sources import Dataset
+from goldenspec.datasets.duplicates import Duplicates
+from goldenspec.datasets.fields import ROLES
+from goldenspec.datasets.sources import Dataset
 from goldenspec.problems import Path, Problem, show
 
+DUPLICATE_ID = "is also the id of {other}; give each golden its own"
 NEAR_DUPLICATE = (
     "matches that of {other}, ignoring case, spacing and punctuation; "
     "delete one, or use convert --drop-near-duplicates"
@@ -43,7 +44,7 @@ def duplicate_problems(
     question, answer = ROLES[kind]
     wording: dict[str, tuple[Path, str]] = {
         "duplicate-golden": ((), "repeats {other}; delete one, or use convert --drop-duplicates"),
-        "duplicate-id": (("id",), "is also the id of {other}; give each golden its own"),
+        "duplicate-id": (("id",), DUPLICATE_ID),
         "conflicting-outputs": (
             (answer,),
             f"differs from that of {{other}}, which has the same {question}; keep the right one",

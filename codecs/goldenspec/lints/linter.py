@@ -17,7 +17,17 @@ from goldenspec.core import (
     as_standard,
     gc_paused,
 )
-from goldenspec.core.shapes import Object, golden_shape
+from goldenspec.core.shapes import Object
+from goldenspec.datasets.duplicates import Duplicates, encode_lines, near_hashes, normal_inputs
+from goldenspec.datasets.fields import location_of
+from goldenspec.datasets.sources import (
+    Dataset,
+    GoldenList,
+    Source,
+    dataset_of,
+    is_file,
+    options_for_each,
+)
 from goldenspec.formats import File
 from goldenspec.io import files_of, is_folder, to_dicts
 from goldenspec.lints.checks import BATCH_CHECKS, DATASET_CHECKS, Summary, ValidBatch
@@ -26,16 +36,6 @@ from goldenspec.lints.late import Case, LateProblem, duplicate_problems, report_
 from goldenspec.lints.overlaps import Overlaps
 from goldenspec.lints.requirements import Requirement, WrongRule
 from goldenspec.model import AnyGolden
-from goldenspec.ops.duplicates import Duplicates, encode_lines, near_hashes, normal_inputs
-from goldenspec.ops.fields import location_of
-from goldenspec.ops.sources import (
-    Dataset,
-    GoldenList,
-    Source,
-    dataset_of,
-    is_file,
-    options_for_each,
-)
 from goldenspec.problems import WARNINGS, DatasetError, Problem, show, show_all
 
 if TYPE_CHECKING:
@@ -68,7 +68,7 @@ def lint(
         datasets = [dataset_of(each, options) for each in given]
     except DatasetError as error:  # a format that is not known, or goldens that `save` would refuse
         return error.problems
-    linter = Linter(require, schema, ignore, kind=datasets[0].kind, level=level)
+    linter = Linter(require, schema, ignore, level=level)
     with Overlaps() as overlaps:
         others: list[Any] = [against] if is_file(against) else list(cast(Iterable[Any], against))
         try:
@@ -100,14 +100,12 @@ class Linter:
         schema: Schema | None,
         ignore: Iterable[str],
         *,
-        kind: type[AnyGolden] | None = None,
         level: Level = "any",
     ) -> None:
         if level not in get_args(Level):
             raise WrongRule(f"{show(level)} is not a level; choose core or any")
         self._level = level
-        own_fields = golden_shape(kind).own_fields if kind else []
-        self._required = [Requirement(name, own_fields) for name in _names(require)]
+        self._required = list(map(Requirement, _names(require)))
         self.ignored = frozenset(_names(ignore))
         if unknown := self.ignored - WARNINGS:
             raise WrongRule(
@@ -159,7 +157,7 @@ class Linter:
             check(ValidBatch(kind, batch.goldens, at, lines))
         for requirement in self._required:
             if kind in requirement.kinds:
-                requirement.check(kind, batch.goldens, at)
+                requirement.check(batch.goldens, at)
 
     def _apply_schema(self, batch: Batch) -> list[Any]:
         """Check each record, or return them all if the schema is for the whole dataset."""

@@ -1,4 +1,4 @@
-"""Finds the inputs that datasets share: leaks, and near-duplicates across a folder's files."""
+"""Finds what datasets share: leaks, and near-duplicates and ids across a folder's files."""
 
 import heapq
 import os
@@ -11,14 +11,15 @@ from typing import NamedTuple, Self
 from msgspec.structs import replace
 
 from goldenspec.core import LISTED_APART, Batch, ReadKeywords, summarize
+from goldenspec.core.columns import getter
 from goldenspec.core.shapes import Object
+from goldenspec.datasets.duplicates import HashTable, comparable_lines, hashes, normal_inputs
+from goldenspec.datasets.fields import ROLES
+from goldenspec.datasets.sources import Dataset, Source
 from goldenspec.formats import File
 from goldenspec.io import files_of
-from goldenspec.lints.late import NEAR_DUPLICATE, golden_name
+from goldenspec.lints.late import DUPLICATE_ID, NEAR_DUPLICATE, golden_name
 from goldenspec.lints.requirements import WrongRule
-from goldenspec.ops.duplicates import HashTable, hashes, normal_inputs
-from goldenspec.ops.fields import ROLES
-from goldenspec.ops.sources import Dataset, Source
 from goldenspec.problems import CODES, Problem, printable
 
 # A golden's place is one integer: the index of its dataset, above the bits of its own number.
@@ -28,6 +29,7 @@ _NUMBER_MASK = 2**_NUMBER_BITS - 1
 _MESSAGES = {
     "leak": "is also in {other}, ignoring case, spacing and punctuation; remove one of them",
     "near-duplicate": NEAR_DUPLICATE,
+    "duplicate-id": DUPLICATE_ID,
 }
 
 
@@ -109,6 +111,12 @@ class Overlaps:
                     found.add(place, other)
                 else:
                     found.repeats += 1
+        if "duplicate-id" not in ignored:
+            for place, other in self._table.repeats("id", "golden", same=False):
+                if self._identity_at(place) != self._identity_at(other):
+                    shared[place >> _NUMBER_BITS, "duplicate-id", other >> _NUMBER_BITS].add(
+                        place, other
+                    )
         located = self._locate({p for s in shared.values() for pair in s.first() for p in pair})
         by_member: dict[int, list[Problem]] = defaultdict(list)
         for (index, code, _), found in sorted(shared.items()):
@@ -128,10 +136,13 @@ class Overlaps:
         first = (index << _NUMBER_BITS) + batch.first
         self._sizes[index] += len(inputs)
         self._fields[index] = ROLES[kind].question
+        none = array("q", [0]) * len(inputs)
         self._table.add(
             number=array("q", [first + row for row in batch.rows]),
             input=hashes(inputs),
-            near=near or array("q", [0]) * len(inputs),
+            near=near or none,
+            id=hashes(getter("id")(batch.goldens)) if near else none,
+            golden=hashes(comparable_lines(batch.goldens)) if near else none,
         )
 
     def _identity_at(self, place: int) -> Hashable:
@@ -175,8 +186,11 @@ class Overlaps:
             dataset = self._members[index].dataset
             for number, batch, row in dataset.revisit(wanted):
                 name = f"{golden_name(batch, row)} of {printable(dataset.name or 'the other set')}"
-                blank = batch.problem("leak", "", row, (self._fields[index],))
-                located[(index << _NUMBER_BITS) + number] = _Located(name, blank)
+                blank, id = (
+                    batch.problem("leak", "", row, (field,))
+                    for field in (self._fields[index], "id")
+                )
+                located[(index << _NUMBER_BITS) + number] = _Located(name, blank, id)
             dataset.require_unchanged()
             dataset.release()
         return located
@@ -185,6 +199,7 @@ class Overlaps:
 class _Located(NamedTuple):
     name: str
     blank: Problem  # at the golden's input, and with a message that names at most the sheet
+    at_id: Problem
 
 
 class _Shared:
@@ -205,8 +220,9 @@ class _Shared:
 
 
 def _problem(code: str, golden: _Located, other: _Located) -> Problem:
-    message = golden.blank.message + _MESSAGES[code].format(other=other.name)
-    return replace(golden.blank, code=code, severity=CODES[code].severity, message=message)
+    blank = golden.at_id if code == "duplicate-id" else golden.blank
+    message = blank.message + _MESSAGES[code].format(other=other.name)
+    return replace(blank, code=code, severity=CODES[code].severity, message=message)
 
 
 def _identity(dataset: Dataset) -> Hashable:

@@ -1,23 +1,3 @@
-"""Operations on whole datasets, a module each, and the helpers that lints and commands share.
+"""The work behind each command. Nothing is imported here, so that a command loads only its own."""
 
-Nothing is imported here, so that a command loads only the operation that it runs.
-"""
-
-__all__ = [
-    "arrow",
-    "convert",
-    "diff",
-    "duplicates",
-    "fields",
-    "fingerprint",
-    "fmt",
-    "init",
-    "merge",
-    "paths",
-    "select",
-    "show",
-    "sources",
-    "split",
-    "stats",
-    "update",
-]
+__all__ = ["arrow", "convert", "diff", "fmt", "init", "merge", "show", "split", "stats", "update"]

@@ -48,9 +48,9 @@ class BulkReading(Reading):
         self._finish = finish
 
     def _read_format(self, data: IO[bytes]) -> Iterator[Batch]:
-        if self._format.name == "parquet":
+        if self.format.name == "parquet":
             return parquet.read(data, self.reader, self._finish)
-        if self._format.name == "jsonl" and is_worthwhile(self._size()):
+        if self.format.name == "jsonl" and is_worthwhile(self._size()):
             from goldenspec.formats.arrow.from_json import read_lines
 
             return jsonl.read(data, self.reader, partial(read_lines, self._finish))

@@ -1,52 +1,54 @@
-"""Rewrites a file in canonical form, unless that would drop or change something."""
+"""Puts a file in canonical form, or gives its goldens ids."""
 
 import os
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from itertools import chain
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, suppress
 from shutil import copyfileobj
-from tempfile import SpooledTemporaryFile
-from typing import IO, NamedTuple, Unpack
+from typing import IO, Unpack
 
-from goldenspec.core import LIST_DELIMITER, Batch, ReadKeywords, Report
-from goldenspec.formats import File, compressed, replacing
-from goldenspec.io import Reading, Writing
-from goldenspec.layouts import OWN_LAYOUT
-from goldenspec.model import AnyGolden
-from goldenspec.ops.ids import IdMaker
-from goldenspec.ops.losses import headings, losses
-from goldenspec.ops.sources import Source
-from goldenspec.problems import DatasetError, Problem
+from msgspec.structs import replace
 
-_HELD_IN_MEMORY = 2**24
-_BLOCK = 2**20
-
-
-class OtherLayout(DatasetError):
-    """The file has another tool's names for its fields, which a rewrite would replace."""
+from goldenspec.core import ReadKeywords, Report
+from goldenspec.datasets.editing import Document, Entry, editing
+from goldenspec.datasets.identity import IdMaker
+from goldenspec.datasets.index import Index
+from goldenspec.datasets.rewriting import (
+    Rewrite,
+    erased_warnings,
+    has_content,
+    replace_file,
+    rewritten,
+)
+from goldenspec.datasets.sources import Source
+from goldenspec.formats import File, compressed
+from goldenspec.formats.editor import CannotEdit
+from goldenspec.problems import DatasetError, MissingExtra
 
 
 def fmt(
     path: str | os.PathLike[str],
     *,
     check: bool = False,
-    add_ids: bool = False,
+    add_ids: bool | IdMaker = False,
     guard_formulas: bool | None = None,
     **options: Unpack[ReadKeywords],
 ) -> bool:
     """Put a file in canonical form, atomically, and return whether it was not in it already.
 
-    With `check`, nothing is written. `add_ids` also gives an id to each golden that has none.
-    Raises DatasetError if the file has errors, or if a rewrite would drop or change something. A
-    table that would gain a formula guard is refused until `guard_formulas` says whether it should.
+    With `check`, nothing is written. `add_ids` instead gives an id to each golden that has none,
+    and changes nothing else. Raises DatasetError if the file has errors, or if a rewrite would drop
+    or change something. A table that would gain a formula guard is refused until `guard_formulas`
+    says whether it should.
     """
     if not isinstance(path, str | os.PathLike):
         raise TypeError(
             "fmt rewrites a file in place, so it needs a path; use convert for a stream"
         )
-    with Source(path, options) as source, _formatted(source, guard_formulas, add_ids) as rewrite:
+    with editing(path, options, writes=not check) as source, ExitStack() as cleanup:
+        rewrite = _formatted(cleanup, source, guard_formulas, add_ids)
         if rewrite.differs and not check:
-            replace_with(rewrite, source, path)
+            replace_file(path, source, rewrite.content)
+            rewrite.report.emit_warnings()
         return rewrite.differs
 
 
@@ -59,10 +61,8 @@ def fmt_stream(
     add_ids: bool = False,
 ) -> bool:
     """Like `fmt`, from one stream to another. With no target it only checks."""
-    with (
-        Source(source, options) as dataset,
-        _formatted(dataset, guard_formulas, add_ids) as rewrite,
-    ):
+    with Source(source, options) as dataset, ExitStack() as cleanup:
+        rewrite = _formatted(cleanup, dataset, guard_formulas, add_ids)
         if target is not None:
             with compressed(target, dataset.compression) as data:
                 copyfileobj(rewrite.content, data)
@@ -71,122 +71,89 @@ def fmt_stream(
         return rewrite.differs
 
 
-class Rewrite(NamedTuple):
-    """`content` is the canonical form, not compressed, and `report` has the writer's warnings."""
-
-    content: IO[bytes]
-    differs: bool
-    report: Report
-
-
-@contextmanager
-def _formatted(source: Source, guard_formulas: bool | None, add_ids: bool) -> Iterator[Rewrite]:
+def ids_for(files: Iterable[tuple[str, ReadKeywords]]) -> IdMaker:
+    """An `add_ids` that keeps the ids of several files apart."""
     ids = IdMaker()
-    watch = ids.note if add_ids else None
-    with rewritten(source, guard_formulas, keep_blank_columns=True, watch=watch) as rewrite:
-        if not ids.has_seen_gaps:
-            yield rewrite
-            return
-    with edited(
-        source, guard_formulas, lambda batches: (ids.fill(batch.goldens) for batch in batches)
-    ) as rewrite:
-        yield rewrite
+    for path, options in files:
+        # `fmt` reports a file that cannot be read, when its turn comes.
+        with suppress(OSError, DatasetError, MissingExtra), Source(path, options) as source:
+            ids.start_file(Index([source]))
+    return ids
 
 
-@contextmanager
-def rewritten(
-    source: Source,
-    guard_formulas: bool | None,
-    *,
-    keep_blank_columns: bool = False,
-    watch: Callable[[list[AnyGolden]], None] | None = None,
-) -> Iterator[Rewrite]:
-    """The file's canonical form. Raises DatasetError if that would drop or change something.
-
-    `watch` is shown each batch of goldens, which saves a caller a reading of its own.
-    """
-
-    def unchanged(batches: Iterator[Batch]) -> Iterator[list[AnyGolden]]:
-        for batch in batches:
-            if watch:
-                watch(batch.goldens)
-            yield batch.goldens
-
-    with edited(source, guard_formulas, unchanged, keep_blank_columns=keep_blank_columns) as same:
-        may_add_guards = guard_formulas is not None
-        if same.differs and (lost := losses(source, same.content, may_add_guards=may_add_guards)):
-            raise DatasetError(lost)
-        same.content.seek(0)
-        yield same
-
-
-@contextmanager
-def edited(
-    source: Source,
-    guard_formulas: bool | None,
-    edit: Callable[[Iterator[Batch]], Iterator[list[AnyGolden]]],
-    *,
-    keep_blank_columns: bool = True,
-) -> Iterator[Rewrite]:
-    """The canonical form of the goldens that `edit` makes of the file's batches.
-
-    This does not look for what a rewrite would lose. Ask `rewritten` first.
-    """
-    header = headings(source) if keep_blank_columns else ()
-    reading = source.reading()
-    reading.reader.keeps_spaced_text = True
-    with SpooledTemporaryFile(_HELD_IN_MEMORY) as content:
-        writing = Writing(
-            chain.from_iterable(edit(_own_batches(reading))),
-            content,
-            format=source.format.name,
-            guard_formulas=guard_formulas is not False,
-            # The file has to read the same with the same options afterwards.
-            list_delimiter=source.options.get("list_delimiter") or LIST_DELIMITER,
+def _formatted(
+    cleanup: ExitStack, source: Source, guard_formulas: bool | None, add_ids: bool | IdMaker
+) -> Rewrite:
+    if add_ids:
+        document = cleanup.enter_context(Document(source, guard_formulas))
+        content = _with_ids(document, IdMaker() if add_ids is True else add_ids)
+        same = content is None
+        return Rewrite(
+            content or cleanup.enter_context(source.content()), not same, Report(None), set()
         )
-        writing.report.file = source.name
-        writing.writer.old_header = header
-        writing.run(warn=False)
-        differs = not _has_content(source, content)
-        content.seek(0)
-        yield Rewrite(content, differs, writing.report)
+    has_comments = bool(source.format.comment_mark)
+    rewrite = cleanup.enter_context(rewritten(source, guard_formulas, keeps_frame=has_comments))
+    if rewrite.differs and (has_comments or "spaced-pipe" in rewrite.warnings):
+        document = cleanup.enter_context(Document(source, guard_formulas))
+        canonical = Document(cleanup.enter_context(source.like(rewrite.content)), guard_formulas)
+        rewrite.content.seek(0)
+        if content := _around_details(document, cleanup.enter_context(canonical), rewrite.warnings):
+            return rewrite._replace(content=content, differs=not has_content(source, content))
+    return rewrite
 
 
-def replace_with(rewrite: Rewrite, source: Source, path: str | os.PathLike[str]) -> None:
-    """Put a rewrite in the place of its source, atomically, and close the source."""
-    with (
-        replacing(path, unchanged_since=source.stamp) as file,
-        compressed(file, source.compression) as data,
-    ):
-        copyfileobj(rewrite.content, data, _BLOCK)
-        source.close()  # Windows cannot replace an open file
-    rewrite.report.emit_warnings()
+def _around_details(
+    document: Document, canonical: Document, warnings: set[str]
+) -> IO[bytes] | None:
+    """The file with its comments, in which a record stays as typed if it holds more than a golden.
+
+    That is a comment, a YAML number that may be meant as text, or text that was split at " | ".
+    """
+    editor, numbers = document.editor, range(len(document.index))
+
+    def stays(number: int) -> bool:
+        piece = editor.piece(number)._replace(lead=b"")
+        is_split = piece.text.count(b" | ") > canonical.editor.piece(number).text.count(b" | ")
+        return is_split or bool(document.source.format.comment_mark and editor.details(piece))
+
+    def entries() -> Iterator[Entry]:
+        for number in numbers:
+            entry = document.entry(number)
+            with suppress(CannotEdit):
+                if not stays(number):
+                    text = document.copied(canonical, number).piece.text
+                    entry = entry._replace(piece=entry.piece._replace(text=text))
+            yield entry
+
+    if "outside-data" in warnings and not document.is_in_place:
+        document.require_lossless()
+    return (
+        document.written(entries)
+        if "outside-data" in warnings or any(map(stays, numbers))
+        else None
+    )
 
 
-def _own_batches(reading: Reading) -> Iterator[Batch]:
-    try:
-        for batch in reading.batches(warn=False):
-            _require_own_layout(reading)
-            yield batch
-    except DatasetError:
-        _require_own_layout(reading)  # correcting the errors would not make the file ours
-        raise
+def _with_ids(document: Document, ids: IdMaker) -> IO[bytes] | None:
+    """None if every golden has an id."""
+    index = document.index
+    if all(index.ids):
+        return None
+    problems = document.reader.report.problems()
+    if odd_rows := list(erased_warnings(p for p in problems if p.code == "odd-row")):
+        raise DatasetError(odd_rows)  # with an id, a row of totals would look like a golden
+    ids.start_file(index)
+    new_ids = {
+        number: ids.new_id(golden, index.contents[number])
+        for number, golden, _ in index.find(n for n, id in enumerate(index.ids) if not id)
+    }
 
+    def entries() -> Iterator[Entry]:
+        for first, goldens, *_ in index.parts():
+            old = {n: golden for n, golden in enumerate(goldens, first) if n in new_ids}
+            new = [replace(golden, id=new_ids[n]) for n, golden in old.items()]
+            changed = document.changed(list(old), list(old.values()), new)
+            for number in range(first, first + len(goldens)):
+                yield next(changed) if number in old else document.entry(number)
 
-def _require_own_layout(reading: Reading) -> None:
-    layout = reading.reader.layout
-    if (name := layout.written_for or layout.name) != OWN_LAYOUT:
-        message = (
-            f"the file is in the {name} layout, and after a rewrite in goldenspec's the tools "
-            "that read it would not find their fields; leave it, or convert it to a new file"
-        )
-        raise OtherLayout([Problem("lossy-rewrite", "error", message, reading.report.file)])
-
-
-def _has_content(source: Source, content: IO[bytes]) -> bool:
-    content.seek(0)
-    with source.content() as old:
-        while block := content.read(_BLOCK):
-            if old.read(len(block)) != block:
-                return False
-        return not old.read(1)
+    return document.written(entries)

@@ -7,23 +7,48 @@ import shlex
 import subprocess
 import sys
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from typing import NamedTuple
 
+from goldenspec.datasets.overwriting import is_dataset
 from goldenspec.discovery import find_datasets
-from goldenspec.formats import COMPRESSIONS, FORMATS, replacing, split_name
-from goldenspec.io import probe
+from goldenspec.formats import COMPRESSIONS, FORMATS, replacing
+from goldenspec.io import Reading, probe
+from goldenspec.problems import MissingExtra
 
 # Converting line endings would change the text in CSV cells, so -text turns it off.
 _DATASET = "-text diff=goldenspec merge=goldenspec"
-_OTHER_FILE = "!text !diff !merge"
+_ENDINGS = [
+    *(f".{name}" for f in FORMATS.values() for name in (f.name, *f.other_extensions)),
+    *(f".{f.name}.{ending}" for f in FORMATS.values() if f.is_text for ending in COMPRESSIONS),
+]
+
+# Git runs these in a shell, which still works when the Python environment is gone. It then shows
+# git's own diff, and marks every difference in a merge, so that the file does not look merged.
+_CURE = "If its Python environment is gone, install it and run goldenspec init again"
+_DIFF = (
+    'f() {{ {program} diff --git -- "$@"; s=$?; test $s = 0 -o $s -gt 128 && exit $s; '
+    'echo "goldenspec did not compare $1. {cure}." >&2; '
+    'git --no-pager diff --no-index --no-ext-diff -- "$2" "$5"; exit 0; }}; f'
+)
+_MERGE = (
+    "old=$(git hash-object --no-filters %A); {program} merge --name=%P -- %O %A %B && exit; "
+    'test "$old" = "$(git hash-object --no-filters %A)" || exit 1; '
+    'echo "goldenspec did not merge" %P"." "{cure}, and then git checkout --merge" %P >&2; '
+    "git merge-file -L ours -L base -L theirs %A /dev/null %B; exit 1"
+)
 
 
 class Initialized(NamedTuple):
-    """What `init` changed: the lines added to `attributes_file`, and the settings of git."""
+    """What `init` changed: the lines added to `attributes_file`, and the settings of git.
+
+    `notes` says which datasets had attributes already, and what became of those.
+    """
 
     attributes_file: str
     attributes: list[str]
     config: dict[str, str]
+    notes: list[str]
 
 
 def init(
@@ -35,39 +60,71 @@ def init(
     """
     folder = os.fspath(folder)
     os.listdir(folder)  # fails, with the reason, if it is not a folder
-    is_top = not _git(folder, "rev-parse", "--show-prefix")
     path = os.path.normpath(os.path.join(folder, ".gitattributes"))
-    lines = list(_attributes(folder, is_top, is_excluded))
+    notes: list[str] = []
+    lines = [f"{pattern} {_DATASET}" for pattern in _patterns(folder, is_excluded, notes)]
     # The full path works where goldenspec is not on the PATH, as in an editor. With -P, Python
     # imports nothing from the repository.
     program = f"{shlex.quote(sys.executable)} -P -m goldenspec"
     wanted = {
-        "diff.goldenspec.command": f"{program} diff --git --",
-        "merge.goldenspec.driver": f"{program} merge --name=%P -- %O %A %B",
+        "diff.goldenspec.command": _DIFF.format(program=program, cure=_CURE),
+        "merge.goldenspec.driver": _MERGE.format(program=program.replace("%", "%%"), cure=_CURE),
     }
     current = _git(folder, "config", "--local", "--list").splitlines()
     config = {key: value for key, value in wanted.items() if f"{key}={value}" not in current}
     for key, value in config.items():
         _git(folder, "config", "--local", "--replace-all", key, value)
-    return Initialized(path, _append_missing(path, lines), config)
+    return Initialized(path, _append_missing(path, lines), config, notes)
 
 
-def _attributes(folder: str, is_top: bool, is_excluded: Callable[[str], bool]) -> Iterator[str]:
-    """A line for each extension, and one for each file that is an exception.
+def _patterns(folder: str, is_excluded: Callable[[str], bool], notes: list[str]) -> Iterator[str]:
+    """An extension is claimed only if it is free and just datasets have it. Others go by name.
 
-    At the top of a repository most JSON and YAML is settings, so such datasets go by name.
+    At the top of a repository, any later file may have it, so every dataset goes by name.
     """
-    for format in FORMATS.values():
-        for extension in (format.name, *format.other_extensions):
-            if not (is_top and format.holds_other_files):
-                yield f"*.{extension} {_DATASET}"
-        for ending in COMPRESSIONS if format.is_text else ():
-            yield f"*.{format.name}.{ending} {_DATASET}"
+    is_top = not _git(folder, "rev-parse", "--show-prefix")
     found = find_datasets([folder], probe({}), is_excluded, only_datasets=True)
-    for file in found.datasets if is_top else found.others:
-        named, compression = split_name(os.path.basename(file))
-        if named and named.holds_other_files and not compression:
-            yield f"{_pattern(os.path.relpath(file, folder))} {_DATASET if is_top else _OTHER_FILE}"
+    datasets = [os.path.relpath(file, folder) for file in found.datasets if _has_goldens(file)]
+    files = _git(folder, "ls-files", "-z", "--cached", "--others", "--exclude-standard").split("\0")
+    taken = _attributes(folder, [*datasets, *(f"any{ending}" for ending in _ENDINGS)])
+    for file in datasets:
+        if own := taken.get(file, {}):
+            said = " ".join(f"{name}={value}" for name, value in own.items())
+            is_free = own.keys() == {"text"}
+            notes.append(
+                f"{file} had {said}, and now keeps its line endings"
+                if is_free
+                else f"{file} is left with {said}; remove that to compare and merge it by golden"
+            )
+    free = {
+        file
+        for file in [*datasets, *(f"any{e}" for e in _ENDINGS)]
+        if taken.get(file, {}).keys() <= {"text"}
+    }
+    for ending in _ENDINGS:
+        if not is_top and all(
+            file in free for file in [*files, f"any{ending}"] if file.endswith(ending)
+        ):
+            datasets = [file for file in datasets if not file.endswith(ending)]
+            yield f"*{ending}"
+    yield from (_pattern(file) for file in datasets if file in free)
+
+
+def _has_goldens(path: str) -> bool:
+    with suppress(MissingExtra):
+        return is_dataset(Reading(path, detailed=True))
+    return True
+
+
+def _attributes(folder: str, files: list[str]) -> dict[str, dict[str, str]]:
+    """Those of each file that ours would override."""
+    names = ["diff", "merge", "filter", "text"]
+    parts = _git(folder, "check-attr", "-z", "--stdin", *names, given="\0".join(files)).split("\0")
+    found: dict[str, dict[str, str]] = {}
+    for file, name, value in zip(parts[::3], parts[1::3], parts[2::3], strict=False):
+        if value not in ("unspecified", "unset" if name == "text" else "goldenspec"):
+            found.setdefault(file, {})[name] = value
+    return found
 
 
 def _pattern(path: str) -> str:
@@ -90,8 +147,10 @@ def _append_missing(path: str, lines: list[str]) -> list[str]:
     return missing
 
 
-def _git(folder: str, *arguments: str) -> str:
-    done = subprocess.run(["git", "-C", folder, *arguments], capture_output=True)
+def _git(folder: str, *arguments: str, given: str = "") -> str:
+    done = subprocess.run(
+        ["git", "-C", folder, *arguments], input=os.fsencode(given), capture_output=True
+    )
     if done.returncode:
         reason = os.fsdecode(done.stderr).strip().removeprefix("fatal: ")
         raise OSError(errno.EINVAL, f"git says: {reason}", folder)

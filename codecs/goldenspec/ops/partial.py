@@ -3,19 +3,27 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from msgspec import UNSET
+
 from goldenspec.core import EncodedBatch, RecordWriter
 from goldenspec.core.columns import Column
+from goldenspec.core.paths import FieldPath, find_in_model, plain
 from goldenspec.core.shapes import ANY_VALUE, Field, Object
 from goldenspec.io import Writing
 from goldenspec.model import AnyGolden, Model
-from goldenspec.ops.paths import FieldPath, plain
-from goldenspec.problems import Problem, warn
+from goldenspec.problems import DatasetError, Problem, show, warn
 
 
 def field_paths(fields: str | Iterable[str]) -> list[FieldPath]:
     """The paths of a list of names, or of one text with commas between them."""
     names = map(str.strip, fields.split(",")) if isinstance(fields, str) else fields
-    if not (paths := list(map(FieldPath, dict.fromkeys(names)))):
+    # A field is written under its own name, however it was spelled.
+    found = {name: find_in_model(name) for name in names}
+    own = (
+        str(each.keys[0]) if each.is_field and len(each.keys) == 1 and not each.unwritable else name
+        for name, each in found.items()
+    )
+    if not (paths := list(map(FieldPath, dict.fromkeys(own)))):
         raise ValueError("name at least one field")
     return paths
 
@@ -63,7 +71,7 @@ class PartialWriter(RecordWriter):
             cause = "id is not among the fields"
         else:
             return
-        message = f"update could not match these rows to the dataset: {cause}"
+        message = f"update can match these rows only by what they ask: {cause}"
         warn(Problem("no-id", "warning", message, self.report.file))
 
     def _partial_kind(self) -> Object:
@@ -78,11 +86,14 @@ class PartialWriter(RecordWriter):
     def _narrowed(self, batch: EncodedBatch) -> EncodedBatch:
         extras: list[dict[str, Any]] = [{} for _ in batch.objects]
         for path in self._paths:
-            values = path.values(batch.objects)
-            if path.text not in self._whole.kind.fields:
-                for extra, value in zip(extras, values, strict=True):
-                    if value is not None:
-                        extra[path.text] = plain(value)
+            for extra, found in zip(extras, path.find_in(batch.objects), strict=True):
+                if found.unwritable:
+                    message = (
+                        f"update could not take back {show(path.text)}, which {found.unwritable}"
+                    )
+                    raise DatasetError([self.report.problem("unwritable", message)])
+                if found.value is not UNSET and path.text not in self._whole.kind.fields:
+                    extra[path.text] = plain(found.value)
         columns = {
             name: values for name, values in batch.columns.items() if name in self.old_header
         }

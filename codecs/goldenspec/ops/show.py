@@ -5,12 +5,12 @@ from itertools import chain
 from typing import Unpack, cast
 
 from goldenspec.core import ReadKeywords
+from goldenspec.datasets.select import Selection, batches_of
+from goldenspec.datasets.sources import GoldenList, is_file
 from goldenspec.formats import File, name_of
 from goldenspec.io import Reading, files_of
 from goldenspec.model import AnyGolden
 from goldenspec.notebook import goldens_html
-from goldenspec.ops.select import Selection, batches_of
-from goldenspec.ops.sources import GoldenList, is_file
 
 
 class Goldens(list[AnyGolden]):

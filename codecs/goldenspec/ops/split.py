@@ -10,22 +10,22 @@ from fractions import Fraction
 from hashlib import sha256
 from itertools import accumulate, combinations, compress
 from math import ceil
-from typing import Any, NamedTuple, NoReturn, TypeVar, Unpack
+from typing import Any, NamedTuple, TypeVar, Unpack
 
 from msgspec import json
 
 from goldenspec.core import LIST_DELIMITER, Batch, ReadKeywords, gc_paused
-from goldenspec.formats import File, all_or_none, identify
-from goldenspec.io import REPLACE_ADVICE, Reading, Writing, as_one_dataset, files_of
-from goldenspec.layouts import OWN_LAYOUT, PLAIN_LAYOUT
+from goldenspec.core.paths import FieldPath, plain
+from goldenspec.datasets.duplicates import HashTable, hashes, normal_inputs
+from goldenspec.datasets.fields import location_of
+from goldenspec.datasets.overwriting import Overwrite, make_files
+from goldenspec.datasets.select import batches_of
+from goldenspec.datasets.sources import Source, opened, readings_of
+from goldenspec.formats import File, identify
+from goldenspec.io import Writing, as_one_dataset, files_of
 from goldenspec.model import AnyGolden
-from goldenspec.ops.convert import is_same_file, may_hold_records
-from goldenspec.ops.duplicates import HashTable, hashes, normal_inputs
-from goldenspec.ops.fields import location_of
-from goldenspec.ops.paths import FieldPath, plain
-from goldenspec.ops.select import batches_of
-from goldenspec.ops.sources import Source, opened, readings_of
-from goldenspec.problems import DatasetError, Problem, printable, show
+from goldenspec.ops.convert import is_same_file
+from goldenspec.problems import printable, show
 
 Target = TypeVar("Target", bound=str | os.PathLike[str])
 
@@ -52,6 +52,7 @@ def split(
     to: str | None = None,
     guard_formulas: bool = True,
     output_list_delimiter: str = LIST_DELIMITER,
+    overwrite: Overwrite = False,
     replace: bool = False,
     is_excluded: Callable[[str], bool] = lambda _: False,
     **options: Unpack[ReadKeywords],
@@ -61,8 +62,7 @@ def split(
     Shares are fractions (0.8), percentages ("80%") or whole weights (4 and 1), and their order
     counts. A golden goes by its input, or by its value at the path `group_by`.
 
-    Raises ValueError for wrong shares or targets, and DatasetError where `convert` would. Unless
-    `replace` is set, also if a target has a golden whose input the source lacks.
+    Raises ValueError for wrong shares or targets, and DatasetError where `convert` would.
     """
     targets = [os.fsdecode(target) for target in shares]
     bounds = _bounds(list(shares.values()))
@@ -70,9 +70,8 @@ def split(
     _check_targets(targets, files, to)
     path = None if group_by is None else FieldPath(group_by)
     with opened([Source(file, options) for file in files]) as sources:
-        held = {t: _inputs_in(t, to) for t in targets if not replace and may_hold_records(t, to)}
         salt = f"{seed}\n".encode(errors="surrogatepass")
-        parts, leaked = _assign(sources, bounds, path, salt, list(held.values()))
+        parts, leaked = _assign(sources, bounds, path, salt)
         written = [parts.count(part) for part in range(len(targets))]
         writings = [
             Writing(
@@ -85,14 +84,7 @@ def split(
             )
             for part, target in enumerate(targets)
         ]
-        for target, count in zip(targets, written, strict=True):
-            if not count and target in held:
-                _refuse(target, "no golden falls in this part, and it is not empty")
-            if held.get(target):
-                _refuse(target, "the file has goldens whose inputs the dataset lacks")
-        with all_or_none() as rename:
-            for writing in writings:
-                writing.run(rename=rename)
+        make_files(writings, overwrite)
     return Split(written, leaked)
 
 
@@ -132,35 +124,10 @@ def _check_targets(targets: list[str], files: Sequence[File], format: str | None
             raise WrongSplit(f"{names} may be one file; give each part its own")
 
 
-def _inputs_in(target: str, format: str | None) -> set[int]:
-    """The hashes of an output's inputs. It may be the last split's, or someone's only copy."""
-    reading = Reading(target, format=format)
-    inputs: set[int] = set()
-    for batch in reading.scan():
-        if batch.goldens and (kind := reading.reader.kind) and not reading.report.failed:
-            inputs.update(map(hash, normal_inputs(kind, batch.goldens)))
-    if (layout := reading.reader.layout.name) not in (OWN_LAYOUT, PLAIN_LAYOUT):
-        _refuse(target, f"replacing the file would change its layout ({layout})")
-    if reading.report.failed:
-        _refuse(target, "the file holds data that cannot be read as goldens")
-    return inputs
-
-
-def _refuse(target: str, reason: str) -> NoReturn:
-    raise DatasetError([Problem("lossy-rewrite", "error", f"{reason}; {REPLACE_ADVICE}", target)])
-
-
 def _assign(
-    sources: list[Source],
-    bounds: list[int],
-    path: FieldPath | None,
-    salt: bytes,
-    unseen: list[set[int]],
+    sources: list[Source], bounds: list[int], path: FieldPath | None, salt: bytes
 ) -> tuple["array[int]", int]:
-    """The part of each golden, and how many have their input in another part.
-
-    Takes the hash of each input out of the sets in `unseen`.
-    """
+    """The part of each golden, and how many have their input in another part."""
     parts = array("I")
     with closing(HashTable()) as table:
         for reading in as_one_dataset(readings_of(sources)):
@@ -172,8 +139,6 @@ def _assign(
                     keys = _groups(path, batch) if path else inputs
                     digests = (sha256(salt + key).digest()[:8] for key in keys)
                     found = [bisect_right(bounds, int.from_bytes(each)) for each in digests]
-                for held in filter(None, unseen):
-                    held.difference_update(map(hash, inputs))
                 if path:
                     table.add(
                         number=array("q", range(len(parts), len(parts) + len(found))),

@@ -11,6 +11,7 @@ import msgspec
 
 from goldenspec.core import Batch, Locator, ReadKeywords, ReadOptions
 from goldenspec.core.columns import Column, flatten, getter
+from goldenspec.core.paths import FieldPath, as_text, is_tool_list, items
 from goldenspec.core.shapes import (
     KIND_NAMES,
     KindName,
@@ -21,15 +22,14 @@ from goldenspec.core.shapes import (
     is_joinable,
     object_shape,
 )
+from goldenspec.datasets.duplicates import Duplicates, encode_lines
+from goldenspec.datasets.fields import chunk_texts, columns, location_of
+from goldenspec.datasets.fingerprint import Fingerprint
+from goldenspec.datasets.select import Selection, batches_of
+from goldenspec.datasets.sources import dataset_of
 from goldenspec.formats import File
 from goldenspec.model import AnyGolden, RetrievedContextData
 from goldenspec.notebook import to_html
-from goldenspec.ops.duplicates import Duplicates, encode_lines
-from goldenspec.ops.fields import chunk_texts, columns, is_tool_list, location_of
-from goldenspec.ops.fingerprint import Fingerprint
-from goldenspec.ops.paths import FieldPath, as_text, items
-from goldenspec.ops.select import Selection, batches_of
-from goldenspec.ops.sources import dataset_of
 from goldenspec.problems import DatasetError, Problem, show
 
 BINS = 16

@@ -93,7 +93,7 @@ def test_a_file_that_we_wrote_is_the_same_in_any_folder(goldens, tmp_path):
 
 @pytest.mark.parametrize("name", ["single.parquet", "multi.parquet"])
 def test_a_released_file_is_the_same_in_any_folder(name, tmp_path):
-    released = Path(__file__).parents[2] / "data/released/v1" / name
+    released = Path(__file__).parents[2] / "data/released/0.1.0" / name
     (folder := tmp_path / "split=dev").mkdir()
     assert gs.load(shutil.copy(released, folder)) == gs.load(released)
 

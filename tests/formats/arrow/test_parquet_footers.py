@@ -36,8 +36,10 @@ def every_entry(path):
         command = [sys.executable, "-m", "goldenspec", *arguments]
         result = subprocess.run(command, capture_output=True, text=True)
         assert (result.returncode, "error[invalid-file]" in result.stderr) == (1, True)
+    with pytest.raises(gs.DatasetError, match="invalid-file"):
+        gs.save(GOLDENS, path)
     assert path.read_bytes() == data
-    gs.save(GOLDENS, path)
+    gs.save(GOLDENS, path, replace=True)
     assert gs.load(path) == GOLDENS
 
 

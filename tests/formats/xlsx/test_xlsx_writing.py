@@ -40,6 +40,8 @@ HARD_TEXTS = [
     *("]]>", "&amp;", "https://example.com/" + "a" * 3000, "mailto:a@example.com"),
 ]
 
+OLD = gs.dumps([gs.Golden("old")], format="xlsx")
+
 
 def assert_survives(dataset):
     data = gs.dumps(dataset, format="xlsx")
@@ -48,10 +50,10 @@ def assert_survives(dataset):
 
 
 def refusals(dataset, path):
-    path.write_bytes(b"old")
+    path.write_bytes(OLD)
     with pytest.raises(gs.DatasetError) as refused:
         gs.save(dataset, path)
-    assert path.read_bytes() == b"old"
+    assert path.read_bytes() == OLD
     return [(problem.code, problem.record, problem.path) for problem in refused.value.problems]
 
 
@@ -154,12 +156,12 @@ def test_a_failed_save_leaves_only_the_old_file(step, failure, tmp_path, monkeyp
         raise failure
 
     path = tmp_path / "a.xlsx"
-    path.write_bytes(b"old")
+    path.write_bytes(OLD)
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
     monkeypatch.setattr(*step, fail)
     with pytest.raises(type(failure)):
         gs.save([gs.Golden("q")], path)
-    assert (list(tmp_path.iterdir()), path.read_bytes()) == ([path], b"old")
+    assert (list(tmp_path.iterdir()), path.read_bytes()) == ([path], OLD)
 
 
 def test_a_workbook_goes_through_pipes():

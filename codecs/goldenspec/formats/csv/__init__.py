@@ -6,6 +6,7 @@ from typing import IO
 from goldenspec.core import Batch, RecordReader, RecordWriter
 from goldenspec.formats.csv.reader import read_table
 from goldenspec.formats.csv.writer import write_table
+from goldenspec.formats.editor import Editor, Outline
 from goldenspec.formats.registry import Comparison
 
 
@@ -22,13 +23,13 @@ def write(stream: IO[bytes], writer: RecordWriter) -> None:
         )
 
 
-# Loading a file needs none of the functions below, so their module is imported on first use.
+# Loading a file needs none of the functions below, so their modules are imported on first use.
 
 
-def outside_data(stream: IO[bytes]) -> str | None:
-    from goldenspec.formats.csv.losses import find_outside_data
+def open_editor(text: IO[bytes], outline: Outline) -> Editor:
+    from goldenspec.formats.csv.editor import TableEditor
 
-    return find_outside_data(stream, b",")
+    return TableEditor(text, outline, b",")
 
 
 def headings(stream: IO[bytes], reader: RecordReader) -> Sequence[str]:

@@ -1,64 +1,24 @@
-"""What a CSV or TSV file would lose if it were replaced, or rewritten in canonical form."""
+"""What a CSV or TSV file would lose if it were rewritten in canonical form."""
 
-import csv
-import io
-import re
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
-from itertools import islice
 from typing import IO
 
-from goldenspec.core import LIST_DELIMITER, ReadOptions, RecordReader, Report, Unreadable, embedded
+from goldenspec.core import ReadOptions, RecordReader, Report
 from goldenspec.core.shapes import KINDS, field_named, normalize_key
-from goldenspec.core.text_lists import looks_like_array
 from goldenspec.formats.csv.dialect import open_table
 from goldenspec.formats.csv.reader import blocks
 from goldenspec.formats.csv.syntax import guard, unguard
 from goldenspec.formats.registry import Comparison
-from goldenspec.formats.streams import as_utf8
 from goldenspec.formats.table.header import (
     EMPTY_FIELDS,
-    HEADER_LINES,
     JSON_SUFFIX,
     Row,
     is_empty_fields,
     is_key,
 )
-from goldenspec.formats.table.outside_data import in_rows, new_reader
+from goldenspec.formats.table.writer import names_in_cell
 from goldenspec.formats.window import Window
 from goldenspec.problems import show, show_all
-
-_HEAD_BYTES = 2**16
-_NOT_A_TABLE = re.compile(r'[\x00-\x08]|\A\s*\[?\s*\{\s*"')  # binary data, or JSON
-_SEP_LINE = re.compile(r'\A"?sep=.*\n', re.IGNORECASE)
-
-
-def find_outside_data(stream: IO[bytes], usual: bytes) -> str | None:
-    """A title or row numbers at the start of the file. `usual` is the format's own separator."""
-    head = as_utf8(stream.read(_HEAD_BYTES))
-    reader = new_reader()
-    with suppress(Unreadable):
-        opened = open_table(Window(io.BytesIO(head), reader), reader, usual)
-        if any(problem.code == "outside-data" for problem in reader.report.problems()):
-            return "the rows above the header"
-        if opened is None or opened[0].header.cells[0]:
-            return None
-    # The columns have other names than ours, or the first has none.
-    text = _SEP_LINE.sub("", head.decode())
-    if _NOT_A_TABLE.search(text):
-        return None
-    splits = [_first_rows(text, separator) for separator in (usual.decode(), ",", ";", "\t")]
-    return in_rows(max(splits, key=_rows_with_several_cells))
-
-
-def _first_rows(text: str, separator: str) -> list[Row]:
-    parsed = csv.reader(io.StringIO(text, newline=""), delimiter=separator)
-    rows = (Row(number, cells) for number, cells in enumerate(parsed) if any(cells))
-    return list(islice(rows, HEADER_LINES))
-
-
-def _rows_with_several_cells(rows: list[Row]) -> int:
-    return sum(len(row.cells) > 1 for row in rows)
 
 
 def read_headings(stream: IO[bytes], reader: RecordReader, usual: bytes) -> Sequence[str]:
@@ -116,7 +76,7 @@ def _check_empty_fields(row: Row, index: int, keys: set[str], report: Report) ->
     """Reading ignores a name in `empty_fields` that is no column's, so a rewrite drops it."""
     if index >= len(row.cells):
         return
-    names = _names(unguard(row.cells[index]))
+    names = names_in_cell(unguard(row.cells[index]))
     if stray := [name for name in names if normalize_key(name) not in keys]:
         message = (
             f"a rewrite would drop {show(stray[0])} from {EMPTY_FIELDS}, where only the "
@@ -153,9 +113,3 @@ def _guarded(cells: Sequence[str]) -> list[str]:
 def _keys(header: Row) -> list[str]:
     headings = (cell for cell in header.cells if is_key(cell))
     return [unguard(heading).removesuffix(JSON_SUFFIX) for heading in headings]
-
-
-def _names(cell: str) -> list[str]:
-    array = embedded.parse(cell) if looks_like_array(cell) else None
-    names = map(str, array.value) if array else cell.split(LIST_DELIMITER)
-    return [name for name in names if name.strip()]

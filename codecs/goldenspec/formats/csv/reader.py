@@ -125,7 +125,7 @@ class Block:
         """A row that this makes wider than the header is reported as an extra cell instead."""
         cut = [
             row
-            for row, (_, text) in enumerate(self._texts)
+            for row, (_, text) in enumerate(self.texts)
             if len(self._rows[row]) <= self._table.width and self._syntax.cuts_quotes(text)
         ]
         report_rows(self._table.reader, "ambiguous", cut, self._line, _CUT_QUOTES)
@@ -158,20 +158,20 @@ class Block:
         return [cells for cells in self._all_rows if not self._table.is_blank(cells)]
 
     @cached_property
-    def _texts(self) -> list[tuple[int, bytes]]:
-        """The offset and text of each of `_rows`. They are needed only to find a problem."""
+    def texts(self) -> list[tuple[int, bytes]]:
+        """The offset and text of each of `_rows`. Only a problem or an edit needs them."""
         rows = zip(self._syntax.rows(self._data), self._all_rows, strict=True)
         return [text for text, cells in rows if not self._table.is_blank(cells)]
 
     @cached_property
     def _starts(self) -> list[Cursor]:
-        return cursors_at(self._data, [offset for offset, _ in self._texts], self._cursor())
+        return cursors_at(self._data, [offset for offset, _ in self.texts], self._cursor())
 
     def _line(self, row: int) -> int:
         return self._starts[row].line
 
     def _locate(self, row: int, column: int | None) -> Position:
-        start, text = self._starts[row], self._texts[row][1]
+        start, text = self._starts[row], self.texts[row][1]
         cell = start.after(text[: self._syntax.cell_offset(text, column)]) if column else start
         return Position(start.line, cell.column if cell.line == start.line else None)
 

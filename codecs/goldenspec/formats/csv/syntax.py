@@ -59,7 +59,6 @@ class Syntax:
         quotes = rb'%s%s(?![^%s])|%s"' % (cell_start, _QUOTED, edge, inside_cell)
         self._valid_quotes = re.compile(rb'[^"]*+(?:(?>(?:%s)[^"]*+))*+' % quotes)
         self._cell = re.compile(rb"(%s)(?:%s|\Z)" % (cell, between))
-        self._text_cell = re.compile(self._cell.pattern.decode("latin-1"))
 
     def whole_rows(self, data: bytes, *, ended: bool) -> int:
         """The size of some whole, valid rows at the start of the data: 0 if there are none."""
@@ -109,11 +108,16 @@ class Syntax:
         text, separator = row.decode(errors="replace"), self.separator.decode()
         if '"' not in text and not self.spaced:
             return text.split(separator) if separator else [text]
-        cells = self._text_cell.findall(text)
-        endings = (separator, separator + " ") if self.spaced else (separator,)
-        if not (separator and text.endswith(endings)):
-            cells.pop()  # the pattern also matches the empty string after the last cell
+        cells = (cell.decode(errors="replace") for cell in self.typed_cells(row))
         return [cell[1:-1].replace('""', '"') if cell[:1] == '"' else cell for cell in cells]
+
+    def typed_cells(self, row: bytes) -> list[bytes]:
+        """The cells of one row, with their quotes."""
+        cells = self._cell.findall(row)
+        endings = (self.separator, self.separator + b" ") if self.spaced else (self.separator,)
+        if row and not (self.separator and row.endswith(endings)):
+            cells.pop()  # the pattern also matches the empty string after the last cell
+        return cells
 
     def cell_offset(self, row: bytes, index: int) -> int:
         starts = [cell.start() for cell in self._cell.finditer(row)]

@@ -32,7 +32,7 @@ def _write_rows(stream: IO[bytes], columns: list[Column], separator: str, formul
             safe = [_guarded(cell, formulas) for cell in cells]
             guarded += sum(map(ne, safe, cells))
             cells = safe
-        columns[number] = _quoted(cells)
+        columns[number] = quoted(cells)
     rows = map(separator.encode().join, zip(*columns, strict=True))
     stream.write(b"\n".join([*rows, b""]))
     return guarded
@@ -44,7 +44,7 @@ def _guarded(cell: bytes | None, formulas: bool) -> bytes | None:
     return cell
 
 
-def _quoted(cells: Column) -> list[bytes]:
+def quoted(cells: Column) -> list[bytes]:
     texts = []
     for cell in cells:
         if not cell:

@@ -8,7 +8,8 @@ import msgspec
 from goldenspec.core import Batch, RecordReader, RecordWriter
 from goldenspec.core.json_text import encode
 from goldenspec.core.limits import MAX_RECORD_BYTES
-from goldenspec.formats.json.document import keys_beside_records, read_document
+from goldenspec.formats.editor import Editor, Outline
+from goldenspec.formats.json.document import read_document
 from goldenspec.formats.json.stream import skip_blank
 from goldenspec.formats.window import Window
 
@@ -42,5 +43,7 @@ def _indented(records: list[object]) -> bytes:
     return msgspec.json.format(encode(records), indent=2)
 
 
-def outside_data(stream: IO[bytes]) -> str | None:
-    return keys_beside_records(stream)
+def open_editor(text: IO[bytes], outline: Outline) -> Editor:
+    from goldenspec.formats.json.editor import JsonEditor
+
+    return JsonEditor(text, outline, is_array=True)

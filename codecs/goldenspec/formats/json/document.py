@@ -3,17 +3,15 @@
 import re
 from collections.abc import Callable, Iterator
 from json import JSONDecodeError
-from typing import IO
 
 import msgspec
 
-from goldenspec.core import Batch, Layout, RecordReader, json_text
+from goldenspec.core import Batch, RecordReader, json_text
 from goldenspec.core.json_text import decoder
 from goldenspec.core.limits import MAX_WRAPPER_BYTES
 from goldenspec.core.shapes import KINDS, field_named
 from goldenspec.formats.json.records import ColumnTexts, members_of, offset_of, read_run
 from goldenspec.formats.json.stream import is_cut_short, read_array, read_objects
-from goldenspec.formats.streams import as_utf8
 from goldenspec.formats.window import Window
 from goldenspec.problems import show, show_all
 
@@ -23,7 +21,6 @@ _MESSAGE = re.compile(rb'\[[ \t\r\n]*\{.*?"(?:role|from|content|user_?[cC]ontent
 _EMPTY_ARRAY = re.compile(rb"\[[ \t\r\n]*\]")
 _BY_ROW_NUMBER = re.compile(rb'\{[ \t\r\n]*"[0-9]+"')
 _TOO_LARGE = f"an object is larger than {MAX_WRAPPER_BYTES // 2**30} GiB; use an array or JSONL"
-_FIRST_READ = 2**12
 _Members = dict[str, msgspec.Raw]
 
 
@@ -52,26 +49,6 @@ def read_document(window: Window, reader: RecordReader, format: str) -> Iterator
 def is_spread(window: Window) -> bool:
     """Whether the first line is just an opening brace, as pretty-printers leave it."""
     return re.match(rb"\{[ \t]*[\r\n]", window.data) is not None
-
-
-def keys_beside_records(stream: IO[bytes]) -> str | None:
-    """A few words that name a wrapper's other keys, if the file is a wrapper that has any."""
-    data = b""
-    while block := stream.read(max(len(data), _FIRST_READ)):
-        data += block
-        start = as_utf8(data).lstrip().decode("latin-1")
-        if start and not (start[0] == "{" and _may_fill_the_file(start)):
-            return None
-        if _ends_in_records(start):
-            data += stream.read(MAX_WRAPPER_BYTES)
-        if len(data) > MAX_WRAPPER_BYTES:
-            return "an object that is too large to look through"
-    members = _parse_members(as_utf8(data)) or {}
-    arrays = [key for key in members if _is_array_of_objects(key, members, may_be_empty=True)]
-    if not arrays or len(members) == 1 or any(map(Layout().starts_record, members)):
-        return None
-    others = [key for key in members if [key] != arrays]
-    return f"the key{'s' * (len(others) > 1)} {show_all(others)} of the object around the records"
 
 
 def _only_object(window: Window) -> _Members | None:
@@ -211,15 +188,12 @@ def _read_columns(members: _Members, window: Window, reader: RecordReader) -> It
 
 
 def _may_wrap(key: str, members: _Members) -> bool:
-    """Any record may have an empty array, which must not turn it into an empty dataset."""
-    return _is_array_of_objects(key, members, may_be_empty=len(members) == 1 or key == "goldens")
-
-
-def _is_array_of_objects(key: str, members: _Members, *, may_be_empty: bool) -> bool:
     """Only an unknown key counts: a field, such as `turns`, makes the object a record."""
     if any(field_named(kind, key) for kind in KINDS):
         return False
     value = memoryview(members[key])
+    # Any record may have an empty array, which must not turn it into an empty dataset.
+    may_be_empty = len(members) == 1 or key == "goldens"
     return bool(_ARRAY_OF_OBJECTS.match(value) or (may_be_empty and _EMPTY_ARRAY.match(value)))
 
 

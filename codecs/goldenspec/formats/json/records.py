@@ -2,7 +2,7 @@
 
 import re
 from abc import abstractmethod
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -23,6 +23,7 @@ class JsonRun(Locator):
     """The JSON text of one batch. A single record's text is cut out only when it is needed."""
 
     texts: Sequence[bytes]
+    _offsets: Iterable[int]  # of the texts in the file
 
     @abstractmethod
     def decode(self, annotation: Any) -> Column:
@@ -38,6 +39,10 @@ class JsonRun(Locator):
         text = self.texts[row] if path else b""
         return Position(*self.start(row).after(text[: offset_of(text, path)]))
 
+    def spans(self) -> Iterable[tuple[int, int]]:
+        found = zip(self._offsets, self.texts, strict=False)
+        return ((offset, offset + len(text.rstrip(b"\r\n"))) for offset, text in found)
+
     def as_spelled(self, row: int) -> Any:
         return json_text.decode_as_spelled(json_text.replace_nan(self.texts[row]))
 
@@ -45,9 +50,12 @@ class JsonRun(Locator):
 class SeparateTexts(JsonRun):
     """Records that are already cut apart, such as the lines of JSONL."""
 
-    def __init__(self, texts: Sequence[bytes], start: Callable[[int], Cursor]) -> None:
+    def __init__(
+        self, texts: Sequence[bytes], start: Callable[[int], Cursor], offsets: Iterable[int] = ()
+    ) -> None:
         self.texts = texts
         self._start = start
+        self._offsets = offsets
 
     def decode(self, annotation: Any) -> Column:
         return list(map(decoder(annotation), self.texts))
@@ -89,10 +97,11 @@ class ColumnTexts(SeparateTexts):
 
 
 class ArrayText(JsonRun):
-    """Items of an array, with brackets put around them. `cursor` gives that of the first item."""
+    """Items of an array, with brackets put around them. `cursor` and `offset` are the first's."""
 
-    def __init__(self, array: bytes, cursor: Callable[[], Cursor]) -> None:
+    def __init__(self, array: bytes, cursor: Callable[[], Cursor], offset: int) -> None:
         self._array = array
+        self._offset = offset
         self._cursor = cursor
 
     def decode(self, annotation: Any) -> Column:
@@ -111,11 +120,17 @@ class ArrayText(JsonRun):
 
     @cached_property
     def _starts(self) -> list[Cursor]:
+        offsets = [offset - self._offset + 1 for offset in self._offsets]
+        return cursors_at(self._array, offsets, self._cursor(), 1)
+
+    @cached_property
+    def _offsets(self) -> list[int]:  # type: ignore[override]
         offsets, end = [], 1
         for text in self.texts:
-            offsets.append(self._array.index(text, end))
-            end = offsets[-1] + len(text)
-        return cursors_at(self._array, offsets, self._cursor(), 1)
+            start = self._array.index(text, end)
+            offsets.append(self._offset + start - 1)
+            end = start + len(text)
+        return offsets
 
 
 def read_dicts(records: Column, reader: RecordReader) -> Iterator[Batch]:

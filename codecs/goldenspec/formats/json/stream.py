@@ -8,6 +8,7 @@ import io
 import json
 import re
 from collections.abc import Generator, Iterator
+from itertools import accumulate
 
 from goldenspec.core import Batch, RecordReader, json_text
 from goldenspec.core.limits import TOO_DEEP
@@ -44,7 +45,7 @@ def line_runs(window: Window) -> Iterator[SeparateTexts]:
         if not lines:
             window.grow()
             continue
-        run = _line_run(lines, window.cursor)
+        run = _line_run(lines, window)
         _consume_lines(window, lines)
         yield run
         window.fill()
@@ -54,7 +55,7 @@ def read_objects(window: Window, reader: RecordReader) -> Iterator[Batch]:
     """Records that each start on a new line, and may span several."""
     while window.data:
         lines = _whole_lines(window)
-        if lines and (batch := try_read_run(_line_run(lines, window.cursor), reader)):
+        if lines and (batch := try_read_run(_line_run(lines, window), reader)):
             _consume_lines(window, lines)
             yield batch
         else:
@@ -75,7 +76,8 @@ def read_array(window: Window, reader: RecordReader) -> Iterator[Batch]:
     while not closed:
         window.fill()
         array, size = _guess_items(window)
-        if array and (batch := try_read_run(ArrayText(array, window.later_cursor()), reader)):
+        run = ArrayText(array, window.later_cursor(), window.offset)
+        if array and (batch := try_read_run(run, reader)):
             closed = window.ended
             window.consume(size)
             yield batch
@@ -96,13 +98,16 @@ def _consume_lines(window: Window, lines: list[bytes]) -> None:
     window.consume(sum(map(len, lines)), lines=len(lines))
 
 
-def _line_run(lines: list[bytes], cursor: Cursor) -> SeparateTexts:
+def _line_run(lines: list[bytes], window: Window) -> SeparateTexts:
+    cursor = window.cursor
+    offsets: Iterator[int] = accumulate(map(len, lines), initial=window.offset)
     kept: range | list[int] = range(len(lines))
     if any(map(bytes.isspace, lines)):
         kept = [index for index, line in enumerate(lines) if line.strip(b" \t\r\n")]
-        lines = [lines[index] for index in kept]
+        lines, every = [lines[index] for index in kept], list(offsets)
+        offsets = (every[index] for index in kept)
     return SeparateTexts(
-        lines, lambda row: Cursor(cursor.line + kept[row]) if kept[row] else cursor
+        lines, lambda row: Cursor(cursor.line + kept[row]) if kept[row] else cursor, offsets
     )
 
 
@@ -141,7 +146,8 @@ def _walk(window: Window, reader: RecordReader, *, in_array: bool) -> Generator[
     if spans:
         cursors = cursors_at(window.data, [first for first, _ in spans], window.cursor)
         texts = [window.data[first:last] for first, last in spans]
-        yield read_run(SeparateTexts(texts, cursors.__getitem__), reader)
+        offsets = [window.offset + first for first, _ in spans]
+        yield read_run(SeparateTexts(texts, cursors.__getitem__, offsets), reader)
     if fault:
         window.consume(min(start, fault[2]))
         window.require_utf8(fault[2] - min(start, fault[2]) + 4)

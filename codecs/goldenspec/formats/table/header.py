@@ -6,7 +6,7 @@ from itertools import zip_longest
 from typing import NamedTuple
 
 from goldenspec.core import RecordReader, missing_input_message
-from goldenspec.core.json_text import FENCE_MESSAGE
+from goldenspec.core.json_text import CONFLICT_MESSAGE, CONFLICT_START, FENCE_MESSAGE
 from goldenspec.core.shapes import KINDS, field_named, normalize_key
 from goldenspec.core.text_lists import WHITESPACE
 from goldenspec.problems import show
@@ -108,6 +108,9 @@ def accept_header(header: Row | None, rows: Sequence[Row], reader: RecordReader)
     if above := [row for row in rows if row.line < header.line]:
         if above[0].filled[0].startswith("```"):
             report.abort("ambiguous", FENCE_MESSAGE, above[0].line)
+        for row in above:
+            if row.filled[0].startswith(CONFLICT_START):
+                report.abort("ambiguous", CONFLICT_MESSAGE, row.line)
         if _look_like_records(above, header):
             message = (
                 f"line {header.line} looks like the header, but rows above it look like data; "

@@ -8,7 +8,7 @@ from tempfile import TemporaryFile
 from types import NoneType
 from typing import IO, Any, NamedTuple, Self
 
-from goldenspec.core import LIST_DELIMITER, EncodedBatch, RecordWriter, json_text
+from goldenspec.core import LIST_DELIMITER, EncodedBatch, RecordWriter, embedded, json_text
 from goldenspec.core.columns import Column, flatten, present, scatter
 from goldenspec.core.limits import MAX_COLUMNS, MAX_RECORD_BYTES, TOO_WIDE
 from goldenspec.core.shapes import (
@@ -111,7 +111,7 @@ class Cells:
             message = "a table keeps this column name for itself; rename the key, or use JSONL"
             self._writer.at.key(key).report("reserved-key", rows, message)
         values = [extras[row][key] for row in rows]
-        if set(map(type, values)) != {str} or _needs_suffix(key):
+        if set(map(type, values)) != {str} or needs_suffix(key):
             part.json_keys.add(key)
             values = _json_texts(values)
         else:
@@ -167,7 +167,7 @@ class Cells:
         fields = [field.name for key in headings if (field := field_named(kind, key))]
         unknown = [key for key in headings if not field_named(kind, key)]
         blank = {key for key in unknown if key not in self._keys}
-        self._json_keys.update(key for key in blank if key != headings[key] or _needs_suffix(key))
+        self._json_keys.update(key for key in blank if key != headings[key] or needs_suffix(key))
         # Unknown keys are ordered as the records first use them. No record uses a blank column,
         # so it stays at its old position, and the filled ones take the positions around it.
         filled = (key for key in self._keys if key not in kind.fields)
@@ -191,7 +191,7 @@ def _required(kind: Object) -> list[str]:
     return [field.name for field in kind.fields.values() if field.required]
 
 
-def _needs_suffix(key: str) -> bool:
+def needs_suffix(key: str) -> bool:
     """Whether an unknown key, as a heading, would be read as something else."""
     # After a comma, " turns" looks like the field in a file with a space after each separator.
     looks_spaced = key.startswith(" ") and any(field_named(kind, key) for kind in KINDS)
@@ -263,11 +263,26 @@ def _empty_fields(columns: dict[str, Column], size: int) -> Column:
             for row, cell in enumerate(cells):
                 if cell == b"":
                     names[row].append(key)
-    return [_names_cell(row) if row else None for row in names]
+    return [list_cell(row, LIST_DELIMITER) if row else None for row in names]
 
 
-def _names_cell(names: list[str]) -> bytes:
-    return _join(names, LIST_DELIMITER.encode()) or json_text.encode(names)
+def list_cell(items: list[Any], delimiter: str | None) -> bytes:
+    """One list of plain JSON values: joined if that reads back the same, and otherwise an array."""
+    chunks = [
+        RetrievedContextData(**item)
+        if type(item) is dict and [*item] == ["context", "source"]
+        else item
+        for item in items
+    ]
+    joined = _joined_cells([chunks], delimiter)[0] if delimiter else None
+    return json_text.encode(items) if items and joined is None else joined or b""
+
+
+def names_in_cell(cell: str) -> list[str]:
+    """Those of `empty_fields`."""
+    array = embedded.parse(cell) if looks_like_array(cell) else None
+    names = map(str, array.value) if array else cell.split(LIST_DELIMITER)
+    return [name for name in names if name.strip()]
 
 
 def _row_size(cells: tuple[bytes | None, ...]) -> int:

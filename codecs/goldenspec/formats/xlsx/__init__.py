@@ -25,12 +25,6 @@ def write(stream: IO[bytes], writer: RecordWriter) -> None:
         write_workbook(stream, writer)
 
 
-def outside_data(stream: IO[bytes]) -> str | None:
-    from goldenspec.formats.xlsx.sheets import find_outside_data
-
-    return find_outside_data(stream)
-
-
 def container(stream: IO[bytes]) -> object:
     from zipfile import ZipFile
 

@@ -7,7 +7,7 @@ the whole rectangle up to the last cell.
 
 from collections.abc import Iterator
 from functools import cache
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 from goldenspec.core.limits import MAX_COLUMNS
 from goldenspec.formats.xlsx.package import MAX_ROWS, Attributes, Package, unescape
@@ -52,12 +52,6 @@ class Merge(NamedTuple):
     top: int
     right: int
     bottom: int
-
-
-class Strings(Protocol):
-    """The texts that a workbook stores once, and that its cells refer to by number."""
-
-    def __getitem__(self, index: int, /) -> str: ...
 
 
 class _TextParser:
@@ -121,39 +115,11 @@ class SharedStrings(_TextParser):
         self.texts.append(text)
 
 
-class LazyStrings:
-    """The shared strings, parsed only up to the last one that is asked for.
-
-    This is for a quick look at a sheet's first rows: the texts are stripped, and keep escapes.
-    """
-
-    def __init__(self, package: Package) -> None:
-        self._texts: list[str] = []
-        self._pieces: list[str] = []
-        self._chunks = package.parse(
-            package.part_of_kind("sharedStrings") or "",
-            EndElementHandler=self._end,
-            CharacterDataHandler=self._pieces.append,
-        )
-
-    def _end(self, name: str) -> None:
-        if name.endswith(" si"):
-            self._texts.append("".join(self._pieces).strip())
-            self._pieces.clear()
-
-    def __getitem__(self, index: int) -> str:
-        if index >= len(self._texts):
-            for _ in self._chunks:
-                if index < len(self._texts):
-                    break
-        return self._texts[index]
-
-
 class SheetCells(_TextParser):
     """Parses a sheet only as far as it is asked to. The size that the sheet states is ignored."""
 
     def __init__(
-        self, package: Package, part: str, strings: Strings, formats: list[str | int]
+        self, package: Package, part: str, strings: list[str], formats: list[str | int]
     ) -> None:
         super().__init__()
         self.rows: list[SheetRow] = []

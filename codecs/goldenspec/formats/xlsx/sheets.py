@@ -1,21 +1,17 @@
 """Chooses the sheets that hold the dataset, and finds what else the workbook holds."""
 
 from itertools import takewhile
-from typing import IO
-from zipfile import ZipFile
 
 from goldenspec.core import RecordReader, Report
 from goldenspec.formats.table.header import HEADER_LINES, Row, best_header
-from goldenspec.formats.table.outside_data import in_rows
 from goldenspec.formats.xlsx.cells import (
-    LazyStrings,
     SharedStrings,
     SheetCells,
     cell_name,
     shown,
 )
-from goldenspec.formats.xlsx.package import MAX_ROWS, Link, Package, SheetEntry, damage_reported
-from goldenspec.problems import show, show_all
+from goldenspec.formats.xlsx.package import MAX_ROWS, Link, Package, SheetEntry
+from goldenspec.problems import show
 
 ALL_SHEETS = "*"  # Excel allows no * in a sheet's name
 _ATTACHMENTS = {
@@ -26,22 +22,6 @@ _ATTACHMENTS = {
 # The element that holds the content of each kind of attachment.
 _CONTENT_PARENTS = {"comments": "commentList", "drawing": "wsDr"}
 _MOST_SHEETS_NAMED = 20
-
-_BLOCK = 2**20
-# The parts and the save time of every workbook that writer.py writes.
-_OUR_PARTS = {
-    "[Content_Types].xml",
-    "_rels/.rels",
-    "docProps/app.xml",
-    "docProps/core.xml",
-    "xl/_rels/workbook.xml.rels",
-    "xl/styles.xml",
-    "xl/theme/theme1.xml",
-    "xl/workbook.xml",
-    "xl/worksheets/sheet1.xml",
-}
-_OUR_SAVE_TIME = b">1980-01-01T00:00:00Z</dcterms:modified>"
-_FORMULA_ENDS = (b"</f>", b":f>")  # with no namespace prefix, and with one
 
 
 class Sheet:
@@ -150,60 +130,3 @@ def _names(sheets: list[Sheet]) -> str:
     )
     more = len(sheets) - _MOST_SHEETS_NAMED
     return f"{names} and {more} more" if more > 0 else names
-
-
-def find_outside_data(stream: IO[bytes]) -> str | None:
-    """Name any other sheet, or the only sheet's title, formulas, comments, pictures or links."""
-    report = Report(None)
-    with damage_reported(report), ZipFile(stream) as archive:
-        if _is_as_we_wrote_it(archive):
-            return None
-        stream.seek(0)
-        package = Package(stream.read(), report)
-        strings = LazyStrings(package)
-        formats = package.number_formats()
-        sheets = {
-            entry.part: Sheet(entry, SheetCells(package, entry.part, strings, formats), package)
-            for entry in package.sheets
-        }
-        used = {part: sheet for part, sheet in sheets.items() if sheet.head or sheet.attachments}
-        if len(used) > 1:
-            return f"all but one of the sheets {show_all(sheet.name for sheet in used.values())}"
-        for part, sheet in used.items():
-            if sheet.attachments:
-                return f"{' and '.join(sheet.attachments)} on the sheet"
-            if found := in_rows(_first_rows(sheet)):
-                return found
-            if _has_formula(archive, part):
-                return "the sheet's formulas"
-    return None
-
-
-def _is_as_we_wrote_it(archive: ZipFile) -> bool:
-    """A program that edits a workbook stores the time, and most add parts of their own."""
-    if set(archive.namelist()) != _OUR_PARTS:
-        return False
-    with archive.open("docProps/core.xml") as properties:
-        return _OUR_SAVE_TIME in properties.read(_BLOCK)
-
-
-def _first_rows(sheet: Sheet) -> list[Row]:
-    """Each row with its cell in column A, even if that is blank, and its other filled ones."""
-    early = takewhile(lambda row: row.line <= HEADER_LINES, sheet.cells.rows)
-    rows = [(row.line, {0: ""} | row.cells) for row in early]
-    if all(not cells[0] for _, cells in rows):  # the table starts further right
-        rows = [(line, {c: cell for c, cell in cells.items() if c}) for line, cells in rows]
-    texts = (Row(line, list(map(shown, cells.values()))) for line, cells in rows)
-    return [row for row in texts if "".join(row.cells).strip()]
-
-
-def _has_formula(archive: ZipFile, part: str) -> bool:
-    """Search the sheet's bytes: parsing is slow, and only Excel keeps a list of the formulas."""
-    name = next(name for name in archive.namelist() if name.lower() == part.lower())
-    with archive.open(name) as source:
-        text = b""
-        while block := source.read(_BLOCK):
-            text = text[-3:] + block  # a tag may be split between two blocks
-            if any(end in text for end in _FORMULA_ENDS):
-                return True
-    return False

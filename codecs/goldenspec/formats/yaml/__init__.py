@@ -4,7 +4,8 @@ A file is read in four steps: `source` gives the parser's events, `nodes` makes 
 `document` finds the records among those, and `records` gives their values and lines.
 """
 
-from goldenspec.formats.yaml.document import outside_data, read
+from goldenspec.formats.yaml.document import read
+from goldenspec.formats.yaml.editor import YamlEditor as open_editor
 from goldenspec.formats.yaml.writer import write
 
-__all__ = ["outside_data", "read", "write"]
+__all__ = ["open_editor", "read", "write"]

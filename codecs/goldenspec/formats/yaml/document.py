@@ -1,25 +1,21 @@
-"""Finds the records in a YAML file, and what else it holds."""
+"""Finds the records in a YAML file."""
 
-import codecs
 import io
-import re
 from collections.abc import Iterator
 from contextlib import suppress
-from json import detect_encoding
-from typing import IO, Any, cast
+from typing import IO, Any
 
 from yaml import MarkedYAMLError, SequenceStartEvent, StreamEndEvent
 from yaml.reader import ReaderError
 
 from goldenspec.core import Batch, ReadOptions, RecordReader, Report, Unreadable, json_text
-from goldenspec.formats.json.document import keys_beside_records, read_document
-from goldenspec.formats.window import BLOCK, Window
+from goldenspec.formats.json.document import read_document
+from goldenspec.formats.window import Window
 from goldenspec.formats.yaml.nodes import Composer, ListNode, MappingNode, Node, is_blank
 from goldenspec.formats.yaml.records import YamlRun
 from goldenspec.formats.yaml.source import Source
 
 _BATCH_SIZE = 2**16  # in characters. Nodes take many times the memory of their text
-_STARTS_AS_LIST = re.compile(rb"-\s|\[")
 
 
 def read(stream: IO[bytes], reader: RecordReader) -> Iterator[Batch]:
@@ -46,30 +42,6 @@ def read(stream: IO[bytes], reader: RecordReader) -> Iterator[Batch]:
     if source.comment_line:
         message = "the comments are not part of the records"
         reader.report.add("outside-data", message, source.comment_line)
-
-
-def outside_data(stream: IO[bytes]) -> str | None:
-    """A list with no # in it is not parsed."""
-    block = stream.read(BLOCK)
-    encoding = detect_encoding(block)
-    if _STARTS_AS_LIST.match(block):
-        while block and b"#" not in block:
-            block = stream.read(BLOCK)
-    if not block:
-        return None
-    stream.seek(0)
-    text = cast(IO[bytes], codecs.EncodedFile(stream, "utf-8", encoding, errors="replace"))
-    source, keys = None, None
-    with suppress(Unreadable):
-        source = Source(
-            Window(text, RecordReader(Report(None), ReadOptions())), finds_comments=True
-        )
-        for node, is_whole_file in _top_nodes(source, Composer(source, checks_keys=False)):
-            if source.comment_line:
-                break
-            if is_whole_file:
-                keys = keys_beside_records(io.BytesIO(_as_json(node, source)))
-    return f"the comment on line {source.comment_line}" if source and source.comment_line else keys
 
 
 def _top_nodes(source: Source, composer: Composer) -> Iterator[tuple[Node, bool]]:

@@ -43,6 +43,10 @@ class YamlRun(Locator):
     def locate(self, row: int, path: Path) -> Position:
         return self._source.position(_nearest(self._nodes[row], path).start_mark)
 
+    def spans(self) -> list[tuple[int, int]]:
+        """Only the starts, in characters. The editor finds the ends, which reading can spare."""
+        return [(node.start_mark.index, 0) for node in self._nodes]
+
     def as_spelled(self, row: int) -> Any:
         return _texts(self._nodes[row])
 

@@ -17,11 +17,11 @@ _START_OF_LINE = re.compile(r"\n(?=[^\n])")
 
 def write(stream: IO[bytes], writer: RecordWriter) -> None:
     key = writer.wrapper_key
-    opening, indent = ("", "") if key is None else (f"{_one_line(key)}:\n", _INDENT)
+    opening, indent = ("", "") if key is None else (f"{one_line(key)}:\n", _INDENT)
     wrapped = 0
     for batch in writer:
         records = json_text.decode(json_text.encode(batch.records()))
-        texts = [f"{indent}- {_item(record, indent + _INDENT)}".encode() for record in records]
+        texts = [f"{indent}- {item(record, indent + _INDENT)}".encode() for record in records]
         data = b"".join([opening.encode(), *texts])
         if key is not None:  # a wrapper is read whole, so the limit of a record applies to it
             wrapped += len(data)
@@ -34,40 +34,42 @@ def write(stream: IO[bytes], writer: RecordWriter) -> None:
         stream.write(opening.replace("\n", " ").encode() + b"[]\n")
 
 
-def _item(value: Any, indent: str) -> str:
+def item(value: Any, indent: str) -> str:
     """The value's lines, of which the first is not indented: it follows a dash or a colon."""
     if type(value) is str:
-        return _block(value, indent) if _suits_block(value) else _one_line(value) + "\n"
+        return _block(value, indent) if _suits_block(value) else one_line(value) + "\n"
     if type(value) is dict and value:
         return indent.join([_member(key, inner, indent) for key, inner in value.items()])
     if type(value) is list and value:
-        return indent.join([f"- {_item(inner, indent + _INDENT)}" for inner in value])
+        return indent.join([f"- {item(inner, indent + _INDENT)}" for inner in value])
     if type(value) is float:  # YAML 1.1 needs a dot, and a sign in the exponent
         return (repr(value) if "." in repr(value) else repr(value).replace("e", ".0e")) + "\n"
     return json_text.encode(value).decode() + "\n"
 
 
 def _member(key: str, value: Any, indent: str) -> str:
-    name, deeper = _one_line(key), indent + _INDENT
+    name, deeper = one_line(key), indent + _INDENT
     if len(name) > _LONGEST_KEY:
         name = f"? {name}\n{indent}"
     gap = f"\n{deeper}" if value and type(value) in (dict, list) else " "
-    return f"{name}:{gap}{_item(value, deeper)}"
+    return f"{name}:{gap}{item(value, deeper)}"
 
 
-def _one_line(text: str) -> str:
+def one_line(text: str) -> str:
     is_plain = (
         text[:1].isalpha()
         and text.isprintable()
         and not (text.endswith((" ", ":")) or ": " in text or " #" in text)
         and not _RESERVED.fullmatch(text)
     )
-    if is_plain:
-        return text
-    quoted = json_text.encode(text).decode()
-    if quoted.isprintable():
-        return quoted
-    return _NEEDS_ESCAPE.sub(lambda found: f"\\u{ord(found[0]):04x}", quoted)
+    return text if is_plain else quoted(text)
+
+
+def quoted(text: str) -> str:
+    json = json_text.encode(text).decode()
+    if json.isprintable():
+        return json
+    return _NEEDS_ESCAPE.sub(lambda found: f"\\u{ord(found[0]):04x}", json)
 
 
 def _suits_block(text: str) -> bool:

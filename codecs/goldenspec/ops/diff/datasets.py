@@ -1,5 +1,6 @@
 """Lists the goldens that were added, removed, changed or moved."""
 
+from array import array
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
 from itertools import chain, compress
@@ -8,13 +9,14 @@ from typing import Generic, Literal, Unpack, cast
 import msgspec
 
 from goldenspec.core import FileKeywords, ReadKeywords, gc_paused
+from goldenspec.datasets.fields import question_field, question_of
+from goldenspec.datasets.identity import NONE, Pairs
+from goldenspec.datasets.index import Index, Part
+from goldenspec.datasets.sources import Source, is_file, opened, options_for_each
 from goldenspec.formats import File
 from goldenspec.io import as_kind, files_of, is_folder, iter_dicts
 from goldenspec.model import AnyGolden, Kind
-from goldenspec.ops.diff.index import Files, Index
-from goldenspec.ops.diff.matching import NONE, Pairs, match
 from goldenspec.ops.diff.records import FieldChange, field_changes
-from goldenspec.ops.sources import Source, is_file, opened, options_for_each
 
 
 class Version(msgspec.Struct, Generic[Kind], frozen=True):
@@ -40,18 +42,37 @@ class Change(msgspec.Struct, Generic[Kind], frozen=True):
     moved: bool = False
 
 
-def open_files(
-    cleanup: ExitStack,
-    source: File,
-    options: ReadKeywords,
-    name: str | None = None,
-    is_excluded: Callable[[str], bool] = lambda _: False,
-) -> Files:
-    """`name` stands in for the name of a single file."""
-    in_folder = is_folder(source)
-    files = files_of(source, options, is_excluded)
-    sources = [Source(file, options, None if in_folder else name) for file in files]
-    return Files(cleanup.enter_context(opened(sources)), in_folder)
+class Side:
+    """One of the two datasets. `name` stands in for the name of a single file."""
+
+    def __init__(
+        self,
+        cleanup: ExitStack,
+        source: File | Iterable[AnyGolden],
+        options: ReadKeywords,
+        name: str | None = None,
+        is_excluded: Callable[[str], bool] = lambda _: False,
+    ) -> None:
+        self.names, self.inputs = array("q"), array("q")  # hashes, as in the index
+        self._in_folder = is_file(source) and is_folder(source)
+        if is_file(source):
+            files = files_of(source, options, is_excluded)
+            sources = [Source(file, options, None if self._in_folder else name) for file in files]
+            self.index = Index(cleanup.enter_context(opened(sources)), warn=True, watch=self._note)
+        else:
+            goldens = as_kind(cast(Iterable[AnyGolden], source), options.get("kind"))
+            self.index = Index(goldens=goldens, watch=self._note)
+
+    def versions(self, numbers: Iterable[int]) -> dict[int, Version]:
+        versions = {}
+        for number, golden, part in self.index.find(numbers):
+            file = part.batch.report.file if part.batch and self._in_folder else None
+            versions[number] = Version(golden, number, part.line(number), file, part.sheet)
+        return versions
+
+    def _note(self, part: Part) -> None:
+        self.names.extend([hash(golden.name) if golden.name else 0 for golden in part.goldens])
+        self.inputs.extend([hash((question_field(g), question_of(g))) for g in part.goldens])
 
 
 def diff(
@@ -71,27 +92,26 @@ def diff(
     read = iter(options_for_each(files, {**options, "kind": model}))
     with ExitStack() as cleanup:
         sides = [
-            open_files(cleanup, side, next(read))
-            if is_file(side)
-            else as_kind(cast(Iterable[AnyGolden], side), model)
+            Side(cleanup, side, next(read) if is_file(side) else {"kind": model})
             for side in (old, new)
         ]
         return cast(list[Change[Kind]], compare(sides[0], sides[1], ignore_order=ignore_order))
 
 
-def compare(
-    old: Files | list[AnyGolden], new: Files | list[AnyGolden], *, ignore_order: bool
-) -> list[Change]:
+def compare(old: Side, new: Side, *, ignore_order: bool) -> list[Change]:
     """`diff` for open sources. Below, `i` is a number in `old`, and `j` one in `new`."""
-    pairs = match(Index(old), Index(new))
+    pairs = Pairs(old.index, new.index)
+    # A diff changes nothing, so it may go beyond the rule of identity.
+    pairs.pair_unique(old.names, new.names)
+    pairs.pair_unique(old.inputs, new.inputs)
     unmoved = pairs.unmoved()
     steps = [
         (i, j)
         for i, j in _steps(pairs, unmoved)
         if i == NONE or j == NONE or pairs.is_changed(j) or not (unmoved[j] or ignore_order)
     ]
-    olds = _versions(pairs.old, (i for i, _ in steps))
-    news = _versions(pairs.new, (j for _, j in steps))
+    olds = old.versions(i for i, _ in steps)
+    news = new.versions(j for _, j in steps)
     with gc_paused():
         edits = [(i, j) for i, j in steps if NONE not in (i, j) and pairs.is_changed(j)]
         before = iter_dicts([olds[i].golden for i, _ in edits])
@@ -114,21 +134,9 @@ def compare(
         return changes
 
 
-def _versions(index: Index, numbers: Iterable[int]) -> dict[int, Version]:
-    in_folder = isinstance(index.dataset, Files) and index.dataset.in_folder
-    versions = {}
-    for n, golden, (first, _, batch) in index.find(n for n in numbers if n != NONE):
-        if batch is None:
-            versions[n] = Version(golden, n, None)
-        else:
-            line, report = batch.locator.locate(n - first, ()).line, batch.report
-            versions[n] = Version(golden, n, line, report.file if in_folder else None, report.sheet)
-    return versions
-
-
 def _steps(pairs: Pairs, unmoved: bytearray) -> Iterator[tuple[int, int]]:
     """Each golden's two numbers, in the new order, with the removed ones where they stood."""
-    removed, start, size = pairs.removed()[::-1], 0, len(unmoved)
+    removed, start, size = list(pairs.removed)[::-1], 0, len(unmoved)
     for stop in chain(compress(range(size), unmoved), [size]):
         while removed and (stop == size or removed[-1] < pairs.in_old[stop]):
             yield removed.pop(), NONE

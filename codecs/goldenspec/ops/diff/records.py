@@ -8,8 +8,9 @@ from typing import Any, Literal
 import msgspec
 from msgspec import UNSET, UnsetType
 
+from goldenspec.core.alignment import align
+from goldenspec.core.json_text import comparable
 from goldenspec.model import JsonValue
-from goldenspec.ops.diff.alignment import align
 from goldenspec.ops.diff.long_texts import stretches
 from goldenspec.problems import Path, format_path
 
@@ -19,7 +20,6 @@ _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"  # scripts in which each character coun
 _WORD = re.compile(rf"\s*+(?:[^\W{_UNSPACED}]+|\S)|\s+")
 _LONG_TEXT = 1_000_000  # characters in both versions, past which the changes are found first
 _LONG_CHANGE = 1000  # such a change is compared word by word up to this length
-_encode = msgspec.json.Encoder(order="deterministic").encode
 
 
 class FieldChange(msgspec.Struct, frozen=True):
@@ -45,23 +45,15 @@ def field_changes(old: Any, new: Any, path: Path = ()) -> Iterator[FieldChange]:
         for key in new | old:
             yield from field_changes(old.get(key, UNSET), new.get(key, UNSET), (*path, key))
     elif type(old) is type(new) is list:
-        for span in align(list(map(_encode, old)), list(map(_encode, new))):
+        for span in align(list(map(comparable, old)), list(map(comparable, new))):
             if span.same:
                 continue
             for i, j in zip_longest(span.old, span.new):
                 before = UNSET if i is None else old[i]
                 after = UNSET if j is None else new[j]
                 yield from field_changes(before, after, (*path, i if j is None else j))
-    elif not _is_same_value(old, new):
+    elif comparable(old) != comparable(new):
         yield FieldChange(format_path(path), old, new)
-
-
-def _is_same_value(old: Any, new: Any) -> bool:
-    if type(old) is not type(new):
-        return False
-    if old == 0:  # 0.0 and -0.0 are equal in Python, but are written differently
-        return repr(old) == repr(new)
-    return bool(old == new)
 
 
 def _coarse_words(old: str, new: str) -> Iterator[tuple[str, str]]:

@@ -1,6 +1,6 @@
 """Merges two versions of a dataset that come from a third, by golden and by field."""
 
-from goldenspec.ops.merge.files import Merged, merge
+from goldenspec.ops.merge.files import NO_DATASET, Merged, merge
 from goldenspec.ops.merge.records import Conflict
 
-__all__ = ["Conflict", "Merged", "merge"]
+__all__ = ["NO_DATASET", "Conflict", "Merged", "merge"]

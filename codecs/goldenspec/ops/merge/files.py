@@ -1,28 +1,34 @@
-"""Merges three files: by golden where nothing would be lost, and otherwise as git would."""
+"""Merges three files: by golden if they are datasets that parse, and otherwise as git would."""
 
+import io
 import os
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack, suppress
 from shutil import copyfileobj
 from tempfile import TemporaryFile
 from typing import IO, NamedTuple, Unpack
 
-from goldenspec.core import LIST_DELIMITER, ReadKeywords
-from goldenspec.formats import compressed, replacing, stamp
-from goldenspec.io import Writing
-from goldenspec.model import AnyGolden
-from goldenspec.ops.diff import Files, Index
-from goldenspec.ops.duplicates import comparable_lines
-from goldenspec.ops.fmt import rewritten
-from goldenspec.ops.losses import headings
-from goldenspec.ops.merge.datasets import DatasetMerge
+from goldenspec.core import ReadKeywords
+from goldenspec.datasets.editing import Document
+from goldenspec.datasets.identity import repeated
+from goldenspec.datasets.index import Index
+from goldenspec.datasets.overwriting import is_dataset
+from goldenspec.datasets.rewriting import replace_file
+from goldenspec.datasets.sources import Source
+from goldenspec.formats import Stamp, locked, replacing, stamp
 from goldenspec.ops.merge.records import Conflict
-from goldenspec.ops.sources import Source
-from goldenspec.problems import DatasetError, MissingExtra, Problem
+from goldenspec.ops.merge.texts import TextMerge
+from goldenspec.problems import DatasetError, MissingExtra
+
+NO_DATASET = "it is not a dataset"
 
 _Path = str | os.PathLike[str]
-_LARGEST_FOR_LINES = 2**25  # bytes; git holds all three files in memory
 _MOST_CONFLICTS = 127  # git merge-file counts its conflicts up to this, and fails with more
+_LFS_POINTER = b"version https://git-lfs.github.com/spec/"
+_LFS = (
+    "git gave pointers to Git LFS in place of the files. Write out the three versions with git "
+    "cat-file --filters :1:PATH, :2:PATH and :3:PATH, and run goldenspec merge --name PATH on them"
+)
 
 
 class Merged(NamedTuple):
@@ -46,119 +52,81 @@ def merge(
 
     The three have one format, which `name` tells, or else the name of `ours`. After a conflict,
     `ours` has both versions of the golden, each with a `merge_conflict` key. Files that cannot be
-    read, or that `fmt` would refuse, go to `git merge-file`, which leaves binary ones as they are.
+    read go to `git merge-file`, which leaves binary ones as they are.
     """
-    paths, before = (base, ours, theirs), stamp(ours)
-    name = name or os.fspath(ours)
-    with TemporaryFile() as result:
+    paths, name = (base, ours, theirs), name or os.fspath(ours)
+    with locked(ours), ExitStack() as cleanup:
+        before = stamp(ours)
+        if any(map(_is_pointer, paths)):
+            return _merge_lines((os.devnull, ours, theirs), before, _LFS)
         try:
-            merged = _merge_goldens(paths, name, guard_formulas, options, result)
-        except (DatasetError, MissingExtra) as error:
-            reason = str(error).partition("\n")[0]
-            result.seek(0)
-            result.truncate()
-            status = _merge_lines(paths, result)
-            merged = Merged(status == 0, [], reason)
-            if status is None:
-                return merged
-        result.seek(0)
-        with replacing(ours, unchanged_since=before) as file:
-            copyfileobj(result, file)
-    return merged
-
-
-def _merge_goldens(
-    paths: Sequence[_Path],
-    name: str,
-    guard_formulas: bool | None,
-    options: ReadKeywords,
-    result: IO[bytes],
-) -> Merged:
-    with ExitStack() as cleanup:
-        sources = [cleanup.enter_context(Source(path, options, name)) for path in paths]
-        # Git gives an empty base if both sides added the file.
-        base, ours, theirs = (
-            source if os.path.getsize(path) else None
-            for source, path in zip(sources, paths, strict=True)
-        )
-        canonical = [_is_canonical(side, guard_formulas) for side in (ours, theirs) if side]
-        header = _merged_header(base, ours, theirs)
-        scratch = cleanup.enter_context(TemporaryFile())
-        dataset = DatasetMerge(_index(base), _index(ours), _index(theirs), scratch)
-        format, compression = sources[1].format, sources[1].compression
-        is_small = os.path.getsize(paths[1]) <= _LARGEST_FOR_LINES
-        if not all(canonical) and format.is_text and not compression and is_small:
-            # People's own quoting and spacing stay, if a merge of the lines means the same.
-            with _lines_if_equal(paths, name, options, dataset.goldens()) as lines:
-                if lines:
-                    copyfileobj(lines, result)
-                    return Merged(not dataset.conflicts, dataset.conflicts)
-        with compressed(result, compression) as data:
-            writing = Writing(
-                dataset.goldens(),
-                data,
-                format=format.name,
-                guard_formulas=guard_formulas is not False,
-                list_delimiter=options.get("list_delimiter") or LIST_DELIMITER,
+            sources = [cleanup.enter_context(Source(path, options, name)) for path in paths]
+            filled = [source for source in sources if source.stamp and source.stamp[1]]
+            if filled and not any(is_dataset(source.reading()) for source in filled):
+                return _merge_lines(paths, before, NO_DATASET, lambda _: True)
+        except (DatasetError, MissingExtra) as error:  # its format is not one that can be read
+            return _merge_lines(paths, before, _reason(error), lambda _: True)
+        try:
+            if not os.path.getsize(base):  # both sides added the file, and this is no JSON
+                sources[0] = cleanup.enter_context(Source(io.BytesIO(), {"format": "jsonl"}))
+            versions = [cleanup.enter_context(Document(s, guard_formulas)) for s in sources]
+        except DatasetError as error:
+            return _merge_lines(
+                paths, before, _reason(error), lambda lines: _is_valid(lines, options, name)
             )
-            writing.report.file = name
-            writing.writer.old_header = header
-            writing.run(warn=False)
-        return Merged(not dataset.conflicts, dataset.conflicts)
+        try:
+            return _merge_goldens(versions, ours)
+        except DatasetError as error:
+            return _merge_lines((os.devnull, ours, theirs), before, _reason(error))
 
 
-def _index(source: Source | None) -> Index:
-    return Index(Files([source], in_folder=False) if source else [], to_rewrite=True)
+def _merge_goldens(versions: list[Document], path: _Path) -> Merged:
+    versions[2].require_lossless()
+    try:
+        content = (merging := TextMerge(versions, combines=True)).result()
+    except DatasetError:
+        content = (merging := TextMerge(versions, combines=False)).result()
+    replace_file(path, versions[1].source, content)
+    return Merged(not merging.conflicts, merging.conflicts)
 
 
-def _is_canonical(source: Source, guard_formulas: bool | None) -> bool:
-    """Raises DatasetError if a rewrite would lose something, or change the file's outer form."""
-    with rewritten(source, guard_formulas, keep_blank_columns=True) as rewrite:
-        if not rewrite.differs:
-            return True
-    reading = source.reading()
-    next(reading.scan(), None)
-    if any(problem.code in ("container", "wrapper") for problem in reading.report.problems()):
-        message = "the file is not a plain list of goldens, as a rewrite would be"
-        raise DatasetError([Problem("lossy-rewrite", "error", message, source.name)])
+def _reason(error: Exception) -> str:
+    return str(error).partition("\n")[0]
+
+
+def _is_pointer(path: _Path) -> bool:
+    with open(path, "rb") as file:
+        return file.read(len(_LFS_POINTER)) == _LFS_POINTER
+
+
+def _is_valid(lines: IO[bytes], options: ReadKeywords, name: str) -> bool:
+    """Lines that git has merged may not load, or may have one id twice."""
+    with suppress(DatasetError), Source(lines, options, name) as source:
+        ids = Index([source]).ids
+        codes = {problem.code for problem in source.last_reading.report.problems()}
+        return not repeated(ids) and "merge-mark" not in codes
     return False
 
 
-def _merged_header(*sources: Source | None) -> list[str]:
-    """A table's columns, even blank ones, but for those that a side has removed."""
-    base, ours, theirs = (headings(source) if source else () for source in sources)
-    either = dict.fromkeys([*ours, *theirs])
-    return [name for name in either if name not in base or (name in ours and name in theirs)]
-
-
-@contextmanager
-def _lines_if_equal(
-    paths: Sequence[_Path], name: str, options: ReadKeywords, goldens: Iterable[AnyGolden]
-) -> Iterator[IO[bytes] | None]:
-    """Git's merge of the lines, if it is clean and holds just these goldens."""
-    with TemporaryFile() as lines:
-        try:
-            is_equal = _merge_lines(paths, lines) == 0
-            if is_equal:
-                lines.seek(0)
-                with Source(lines, options, name) as source:
-                    found = _index(source).contents
-                is_equal = list(found) == [hash(comparable_lines([g])[0]) for g in goldens]
-        except DatasetError:
-            is_equal = False
-        lines.seek(0)
-        yield lines if is_equal else None
-
-
-def _merge_lines(paths: Sequence[_Path], result: IO[bytes]) -> int | None:
-    """The number of conflicts, or None if git is missing or the files are binary."""
+def _merge_lines(
+    paths: Sequence[_Path],
+    before: Stamp | None,
+    reason: str,
+    accepts: Callable[[IO[bytes]], bool] = lambda _: False,
+) -> Merged:
+    """With no base, every difference is marked. Ours stays if git is missing or it is binary."""
     import subprocess
 
     base, ours, theirs = map(os.path.abspath, paths)
     labels = ["-L", "ours", "-L", "base", "-L", "theirs"]
     command = ["git", "merge-file", "--stdout", *labels, ours, base, theirs]
-    try:
-        status = subprocess.run(command, stdout=result, stderr=subprocess.DEVNULL).returncode
-    except FileNotFoundError:
-        return None
-    return status if 0 <= status <= _MOST_CONFLICTS else None
+    with TemporaryFile() as lines:
+        status = -1
+        with suppress(FileNotFoundError):
+            status = subprocess.run(command, stdout=lines, stderr=subprocess.DEVNULL).returncode
+        if 0 <= status <= _MOST_CONFLICTS:
+            lines.seek(0)
+            with replacing(ours, unchanged_since=before) as file:
+                copyfileobj(lines, file)
+        lines.seek(0)
+        return Merged(status == 0 and accepts(lines), [], reason)

@@ -1,16 +1,17 @@
-"""A three-way merge of plain JSON values."""
+"""Three-way merges of plain JSON values, and of sequences."""
 
 from collections import Counter
-from collections.abc import Iterator
-from typing import Any, NamedTuple
+from collections.abc import Callable, Hashable, Sequence
+from typing import Any, NamedTuple, TypeVar
 
-import msgspec
 from msgspec import UNSET
 
-from goldenspec.ops.diff import align
+from goldenspec.core.alignment import align
+from goldenspec.core.json_text import comparable
 from goldenspec.problems import Path
 
-_encoder = msgspec.json.Encoder(order="deterministic")
+_Item = TypeVar("_Item", bound=Hashable)
+_Run = tuple[_Item, ...]
 
 
 class Clash(NamedTuple):
@@ -22,106 +23,90 @@ class Clash(NamedTuple):
     theirs: Any
 
 
-class _Edit(NamedTuple):
-    """What one side, 0 for ours, has in place of `base[start:stop]`."""
-
-    start: int
-    stop: int
-    side: int
-    items: list[Any]
+def three_way(base: Any, ours: Any, theirs: Any) -> Any:
+    """The version that has the change, or UNSET if the two sides have made different ones."""
+    return ours if theirs in (base, ours) else theirs if ours == base else UNSET
 
 
-class ValueMerge:
-    """Merges values, in which UNSET is an absent one. A clash keeps the `preferred` side's."""
-
-    def __init__(self, preferred: int = 0) -> None:
-        self.clashes: list[Clash] = []
-        self._preferred = preferred
-
-    def merge(self, base: Any, ours: Any, theirs: Any, path: Path = ()) -> Any:
-        before, mine, other = map(_text, (base, ours, theirs))
-        if other in (before, mine):
-            return ours
-        if mine == before:
-            return theirs
-        if type(ours) is type(theirs) is dict and (base is UNSET or type(base) is dict):
-            return self._objects(base or {}, ours, theirs, path)
-        if type(ours) is type(theirs) is type(base) is list:
-            known = len(self.clashes)
-            if (merged := self._lists(base, ours, theirs, path)) is not None:
-                return merged
-            del self.clashes[known:]
-        self.clashes.append(Clash(path, base, ours, theirs))
-        return (ours, theirs)[self._preferred]
-
-    def _objects(self, base: Any, ours: Any, theirs: Any, path: Path) -> dict[str, Any]:
-        merged = {
-            key: self.merge(*(side.get(key, UNSET) for side in (base, ours, theirs)), (*path, key))  # type: ignore[call-arg]
-            for key in ours | theirs
-        }
+def merge_values(base: Any, ours: Any, theirs: Any, path: Path, clashes: list[Clash]) -> Any:
+    """UNSET is an absent value. The result means nothing if something is added to `clashes`."""
+    before, mine, other = map(comparable, (base, ours, theirs))
+    if other in (before, mine) or mine == before:
+        return theirs if mine == before != other else ours
+    if type(ours) is type(theirs) is dict and (base is UNSET or type(base) is dict):
+        sides = base or {}, ours, theirs
+        merged = {key: _merge_member(sides, key, (*path, key), clashes) for key in ours | theirs}
         return {key: value for key, value in merged.items() if value is not UNSET}
+    is_list = type(ours) is type(theirs) is type(base) is list
+    if is_list and (items := _merge_lists([base, ours, theirs], path, clashes)) is not None:
+        return items
+    clashes.append(Clash(path, base, ours, theirs))
+    return ours
 
-    def _lists(self, base: Any, ours: Any, theirs: Any, path: Path) -> list[Any] | None:
-        """None if the lists clash as wholes."""
-        texts = [list(map(_text, side)) for side in (base, ours, theirs)]
-        edits = [
-            edit
-            for side, items in enumerate((ours, theirs))
-            for edit in _edits(texts[0], texts[side + 1], items, side)
+
+def _merge_member(sides: Sequence[Any], key: Hashable, path: Path, clashes: list[Clash]) -> Any:
+    base, ours, theirs = (side.get(key, UNSET) for side in sides)
+    return merge_values(base, ours, theirs, path, clashes)
+
+
+def _merge_lists(lists: list[list[Any]], path: Path, clashes: list[Clash]) -> list[Any] | None:
+    """An item is known by its name if that is unique, and else only by all that it holds.
+
+    None if the lists clash as wholes.
+    """
+    names = [[_name(item) for item in items] for items in lists]
+    shared = {name for side in names for name, count in Counter(side).items() if count > 1}
+    keys = [
+        [
+            name if name and name not in shared else comparable(item)
+            for name, item in zip(*side, strict=True)
         ]
-        merged: list[Any] = []
-        done, last = 0, None
-        for edit in sorted(edits, key=lambda edit: edit[:3]):
-            items = edit.items
-            if last and edit[:2] == last[:2]:
-                del merged[len(merged) - len(last.items) :]
-                both = self._both(
-                    base[edit.start : edit.stop], last.items, items, path, len(merged)
-                )
-                if both is None:
-                    return None
-                items = both
-            elif edit.start < done:
-                return None
-            merged += base[done : edit.start] + items
-            done, last = edit.stop, edit
-        merged += base[done:]
-        return None if _has_surplus(merged, texts) else merged
+        for side in zip(names, lists, strict=True)
+    ]
 
-    def _both(self, base: Any, ours: Any, theirs: Any, path: Path, index: int) -> list[Any] | None:
-        """What goes in a place where both sides have made an edit."""
-        mine = list(map(_text, ours))
-        if mine == list(map(_text, theirs)):
-            return list(ours)
-        if len(base) == len(ours) == len(theirs) == 1:
-            return [self.merge(base[0], ours[0], theirs[0], (*path, index))]
-        # Two continuations of a conversation do not make one.
-        if not base and path != ("turns",):
-            return [*ours, *(item for item in theirs if _text(item) not in mine)]
-        return None
+    def both(ours: _Run[Any], theirs: _Run[Any]) -> _Run[Any] | None:
+        known = set(ours)  # two continuations of a conversation do not make one
+        return None if path == ("turns",) else (*ours, *(k for k in theirs if k not in known))
+
+    order = merge_runs(keys[0], keys[1], keys[2], both)
+    base, ours, theirs = map(Counter, keys)
+    if order is None or ((base - ours) & (base - theirs) and ours - base != theirs - base):
+        return None  # an item that both sides removed may be one that both changed
+    for key, count in Counter(order).items():
+        if count > max({ours[key], theirs[key]} - {base[key]}, default=base[key]):
+            return None  # a move has doubled an item, or brought back one that was removed
+    items = [dict(zip(*side, strict=True)) for side in zip(keys, lists, strict=True)]
+    kept = items[1] | items[2]
+    if any(comparable(kept[key]) != comparable(items[0][key]) for key in kept.keys() - set(order)):
+        return None  # one side has removed an item that the other has changed
+    return [
+        _merge_member(items, key, (*path, index), clashes) if type(key) is str else kept[key]
+        for index, key in enumerate(order)
+    ]
 
 
-def _text(value: Any) -> bytes:
-    """Equal for equal values. Key order does not count, and 1, 1.0 and true differ."""
-    return b"" if value is UNSET else _encoder.encode(value)
+def _name(item: Any) -> str | None:
+    return name if type(item) is dict and type(name := item.get("name")) is str else None
 
 
-def _edits(old: list[bytes], new: list[bytes], items: list[Any], side: int) -> Iterator[_Edit]:
-    for same, before, after in align(old, new):
-        if same:
-            continue
-        if len(before) == len(after):  # each item was edited in its place
-            for i, j in zip(before, after, strict=True):
-                yield _Edit(i, i + 1, side, [items[j]])
-        else:
-            yield _Edit(before.start, before.stop, side, items[after.start : after.stop])
-
-
-def _has_surplus(merged: list[Any], texts: list[list[bytes]]) -> bool:
-    """Whether an item is doubled, or is back though a side removed it, as a move can cause."""
-    base, ours, theirs = map(Counter, texts)
-    for item, count in Counter(map(_text, merged)).items():
-        changed = {ours[item], theirs[item]} - {base[item]}
-        if count > max(changed, default=base[item] or count):
-            return True
-    return False
+def merge_runs(
+    base: Sequence[_Item],
+    ours: Sequence[_Item],
+    theirs: Sequence[_Item],
+    both: Callable[[_Run[_Item], _Run[_Item]], _Run[_Item] | None],
+) -> list[_Item] | None:
+    """None if two changes overlap. `both` is given what the two sides insert at one place."""
+    edits: dict[tuple[int, int], _Run[_Item] | None] = {}
+    for side in ours, theirs:
+        for _, old, new in (span for span in align(base, side) if not span.same):
+            items = tuple(side[new.start : new.stop])
+            if (first := edits.setdefault((old.start, old.stop), items)) != items:
+                edits[old.start, old.stop] = None if old or first is None else both(first, items)
+    merged: list[_Item] = []
+    done = 0
+    for start, stop in sorted(edits):
+        if (run := edits[start, stop]) is None or start < done:
+            return None
+        merged += [*base[done:start], *run]
+        done = stop
+    return [*merged, *base[done:]]

@@ -120,7 +120,13 @@ class Source(Dataset):
             self.require_unchanged()
             self._use(self._cleanup.enter_context(open_source(self._file)))
         self._stream.seek(0)
-        return Reading(self._stream, detailed=detailed, **self.options)
+        self.last_reading = Reading(self._stream, detailed=detailed, **self.options)
+        return self.last_reading
+
+    def like(self, content: IO[bytes]) -> "Source":
+        """New content for this file, not compressed, to be read as the file is."""
+        content.seek(0)
+        return Source(content, {**self.options, "format": self.format.name}, "the new file")
 
     @contextmanager
     def content(self) -> Iterator[IO[bytes]]:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from goldenspec.core import Batch, Location
 from goldenspec.core.columns import Column, flatten, getter, is_absent
 from goldenspec.core.shapes import MULTI_TURN, SINGLE_TURN, ListOf, Object, Shape, object_shape
-from goldenspec.model import AnyGolden, ToolCall
+from goldenspec.model import AnyGolden
 
 
 class Roles(NamedTuple):
@@ -30,6 +30,12 @@ def question_field(golden: AnyGolden) -> str:
 def question_of(golden: AnyGolden) -> str:
     question: str = getattr(golden, question_field(golden))
     return question
+
+
+def label_of(golden: AnyGolden) -> tuple[str, str]:
+    """The field that a message names a golden by, and its text."""
+    field = "id" if golden.id else "name" if golden.name else question_field(golden)
+    return field, getattr(golden, field)
 
 
 Wanted = Callable[[Shape], bool]
@@ -61,10 +67,6 @@ def columns(
                 yield from columns(inner, values, field_at, wanted)
             case ListOf(item=Object() as inner):
                 yield from columns(inner, flatten(values), field_at.items(values), wanted)
-
-
-def is_tool_list(shape: Shape) -> bool:
-    return isinstance(shape, ListOf) and shape.item.annotation is ToolCall
 
 
 def chunk_texts(chunks: Column) -> list[str]:

@@ -9,10 +9,9 @@ from typing import Any
 
 import msgspec
 
+from goldenspec.core.paths import FieldPath, as_text, is_filled, items, plain
 from goldenspec.io import Reading, as_one_dataset
 from goldenspec.model import AnyGolden
-from goldenspec.ops.fields import is_tool_list
-from goldenspec.ops.paths import FieldPath, as_text, items, plain
 
 Batches = Generator[list[AnyGolden], None, None]
 
@@ -93,15 +92,12 @@ class _Condition:
             self._number = None
 
     def test(self, goldens: list[AnyGolden]) -> list[bool]:
-        values = self.path.values(goldens)
         if self._sign == "=":
-            found = [any(map(self._equals, items(value))) for value in values]
+            found = [any(map(self._equals, items(value))) for value in self.path.values(goldens)]
         elif self._sign == "~":
-            found = [self._contains(plain(value)) for value in values]
-        elif goldens and (shape := self.path.shape(goldens[0])) and is_tool_list(shape):
-            found = [value is not None for value in values]  # [] says that no tool is called
+            found = [self._contains(plain(value)) for value in self.path.values(goldens)]
         else:
-            found = [any(map(_is_filled, items(value))) for value in values]
+            found = list(map(is_filled, self.path.find_in(goldens)))
         return [each != self._negated for each in found]
 
     def check_path(self, file: str | None) -> None:
@@ -121,10 +117,6 @@ class _Condition:
         if isinstance(value, dict | list):
             return any(map(self._contains, value.values() if isinstance(value, dict) else value))
         return value is not None and self._folded in as_text(value).casefold()
-
-
-def _is_filled(value: Any) -> bool:
-    return bool(value.strip()) if isinstance(value, str) else value != {}
 
 
 def _sampled(batches: Iterable[list[AnyGolden]], size: int, seed: int) -> Iterator[list[AnyGolden]]:

@@ -14,9 +14,9 @@ import msgspec
 from goldenspec.core import Batch, as_standard
 from goldenspec.core.columns import Column, getter, is_absent
 from goldenspec.core.shapes import MULTI_TURN, SINGLE_TURN, Object, object_shape
+from goldenspec.datasets.fields import ROLES
+from goldenspec.datasets.normalize import normalized
 from goldenspec.model import AnyGolden
-from goldenspec.ops.fields import ROLES
-from goldenspec.ops.normalize import normalized
 
 _HELD_BYTES = 2**22  # a larger table moves to a temporary file
 _HELD_KEYS = 2**18  # the most keys in a set or dict, where each takes about 100 bytes

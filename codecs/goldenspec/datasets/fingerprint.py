@@ -7,10 +7,10 @@ from typing import Unpack, cast
 import msgspec
 
 from goldenspec.core import ReadKeywords, RecordWriter, Report, WriteOptions
+from goldenspec.datasets.sources import is_file
 from goldenspec.formats import File
 from goldenspec.io import Reading, as_one_dataset, files_of
 from goldenspec.model import AnyGolden
-from goldenspec.ops.sources import is_file
 
 # This sorts the fields of a Struct too, so a field that is added later changes no fingerprint.
 _encode_sorted = msgspec.json.Encoder(order="sorted").encode_lines

@@ -1,0 +1,300 @@
+"""The rule of editing: only the records that change are written again, in the file's own names.
+
+Everything else keeps its bytes. The file is locked from its reading to its replacement, and the
+result must first read back as exactly the goldens that were meant.
+"""
+
+import codecs
+import io
+import os
+from array import array
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, nullcontext
+from itertools import chain, zip_longest
+from shutil import copyfileobj
+from tempfile import TemporaryFile
+from typing import IO, Any, NamedTuple, NoReturn
+
+from msgspec import UNSET
+
+from goldenspec.core import LIST_DELIMITER, ReadKeywords
+from goldenspec.core.json_text import comparable
+from goldenspec.core.paths import find, with_value
+from goldenspec.core.shapes import MULTI_TURN, SINGLE_TURN, field_named, normalize_key
+from goldenspec.datasets.identity import NONE, Keys
+from goldenspec.datasets.index import Index, Part
+from goldenspec.datasets.rewriting import rewritten, write_like
+from goldenspec.datasets.sources import Source
+from goldenspec.formats import TextCodec, jsonl, locked, read_dicts
+from goldenspec.formats.editor import CannotEdit, Editor, Frame, Outline, Piece, Record
+from goldenspec.io import InMemory, Reading, dumps, to_dicts
+from goldenspec.layouts import OWN_LAYOUT, name_in
+from goldenspec.model import AnyGolden
+from goldenspec.problems import DatasetError, Problem
+
+_HELD_IN_MEMORY = 2**24
+_BY_HAND = "make the change by hand, or convert the file to a new one"
+_NO_PLACE = f"the change cannot be written so that this file reads as it should; {_BY_HAND}"
+
+
+class Entry(NamedTuple):
+    """A record to write, with what it must read back as, and the `number` that it had here."""
+
+    piece: Piece
+    keys: tuple[int, int] | None
+    number: int = NONE
+
+
+@contextmanager
+def editing(
+    path: str | os.PathLike[str], options: ReadKeywords, *, writes: bool = True
+) -> Iterator[Source]:
+    """The file, opened once every other editor of it has finished."""
+    with locked(path) if writes else nullcontext(), Source(path, options) as source:
+        yield source
+
+
+class Document(ExitStack):
+    """A dataset file as its records' texts and a frame around them.
+
+    A file whose records have no text of their own, such as a workbook, is edited as JSONL and then
+    written whole. That is refused if it would lose anything.
+    """
+
+    def __init__(
+        self,
+        source: Source,
+        guard_formulas: bool | None,
+        watch: Callable[[list[AnyGolden]], None] = lambda _: None,
+    ) -> None:
+        super().__init__()
+        self.source = source
+        self.names: dict[str, str] = {}  # the file's name for each path that has another
+        self._guard_formulas = guard_formulas
+        self._starts, self._ends = array("q"), array("q")
+        self._joins_lists = source.format.joins_lists
+        self._watch = watch
+        self.index = Index([source], watch=self._note)
+        self.reader = reader = source.last_reading.reader
+        if reader.headings and not reader.count:  # only a record shows the names, so make one up
+            row = [dict.fromkeys(reader.headings, "text")]
+            trial = Reading(
+                InMemory(lambda each: read_dicts(row, each)), layout=source.options.get("layout")
+            )
+            self.names = {
+                str(k): name for batch in trial.scan() for k, name in batch.renamed.items()
+            }
+        self.kind = reader.kind or (
+            MULTI_TURN if "scenario" in map(normalize_key, reader.headings) else SINGLE_TURN
+        )
+        self._layout = reader.layout.written_for or reader.layout.name
+        self.is_in_place = True
+        try:
+            self.editor = self._edit_in_place()
+        except CannotEdit:
+            self.editor, self.is_in_place, self.names = self._edit_as_jsonl(), False, {}
+
+    def has_style_of(self, other: "Document") -> bool:
+        return self._question_name == other._question_name and self.editor.has_style_of(
+            other.editor
+        )
+
+    def entry(self, number: int) -> Entry:
+        return self.copied(self, number)
+
+    def copied(self, origin: "Document", number: int) -> Entry:
+        """A record of another version of the file, as it was typed. Raises CannotEdit."""
+        if origin is not self and origin._question_name != self._question_name:
+            raise CannotEdit
+        piece, same = origin.editor.piece(number), dict[str, Any]()
+        text = self.editor.edited(piece.text, origin.editor, same, same)
+        if origin is self:
+            return Entry(piece._replace(text=text), self.index.whole(number), number)
+        return Entry(Piece(piece.lead, text), origin.index.whole(number))
+
+    def changed(
+        self, numbers: Sequence[int], old: Sequence[AnyGolden], new: Sequence[AnyGolden]
+    ) -> Iterator[Entry]:
+        """The records of goldens that have changed. Raises DatasetError if one has no place."""
+        keys = Keys(new)
+        for index, (number, *records) in enumerate(
+            zip(numbers, to_dicts(old), to_dicts(new), strict=True)
+        ):
+            before = self.editor.piece(number)
+            try:
+                piece = before._replace(text=self.edited_text(self, before.text, *records))
+            except CannotEdit:
+                self.refuse(number)
+            if Counter(self.editor.comments(before)) - Counter(self.editor.comments(piece)):
+                self.refuse(number, f"the change would drop a comment; move it, or {_BY_HAND}")
+            yield Entry(piece, keys.whole(index), number)
+
+    def added(self, goldens: Sequence[AnyGolden]) -> Iterator[Entry]:
+        keys, editor = Keys(goldens), self.editor
+        spacing = editor.piece(editor.size - 1).lead if editor.size else b""
+        for index, record in enumerate(to_dicts(goldens)):
+            try:
+                _, named = self._in_own_names(editor.keys(None), {}, record)
+            except CannotEdit:
+                self.refuse(NONE)
+            piece = Piece(spacing if spacing.isspace() else b"", editor.added(named))
+            yield Entry(piece, keys.whole(index))
+
+    def edited_text(self, origin: "Document", text: bytes, old: Record, new: Record) -> bytes:
+        """The text of one of `origin`'s records, with a change. Raises CannotEdit."""
+        if origin._question_name != self._question_name:
+            raise CannotEdit
+        old, new = origin._in_own_names(origin.editor.keys(text), old, new)
+        return self.editor.edited(text, origin.editor, old, new)
+
+    def written(
+        self, entries: Callable[[], Iterable[Entry]], frame: Frame | None = None
+    ) -> IO[bytes]:
+        """The new file, not compressed. Raises DatasetError unless it reads back as the entries."""
+        ids, contents, numbers = array("q"), array("q"), array("q")
+
+        def pieces() -> Iterator[Piece]:
+            del ids[:], contents[:], numbers[:]
+            for piece, keys, number in entries():
+                assert keys
+                ids.append(keys[0])
+                contents.append(keys[1])
+                numbers.append(number)
+                yield piece
+
+        content = self.joined(pieces, frame or self.editor.frame)
+        try:
+            with self.source.like(content) as result:
+                found = Index([result])
+        except DatasetError as error:
+            wrong = error.problems[0].record
+            self.refuse(numbers[wrong] if wrong is not None and wrong < len(numbers) else NONE)
+        if (found.ids, found.contents) != (ids, contents):
+            meant, read = zip(ids, contents, strict=True), map(found.whole, range(len(found)))
+            self.refuse(
+                next(n for n, a, b in zip_longest(numbers, meant, read, fillvalue=NONE) if a != b)
+            )
+        content.seek(0)
+        return content
+
+    def joined(self, pieces: Callable[[], Iterable[Piece]], frame: Frame) -> IO[bytes]:
+        """The pieces as a file of this format, unchecked."""
+        text, header = self._scratch(), None
+        while header != self.editor.header:
+            header = self.editor.header
+            text.seek(0)
+            text.truncate()
+            self.editor.write(text, frame, pieces())
+        text.seek(0)
+        if self.is_in_place:
+            return self._recoded(text, "utf-8", self._encoding)
+        self.require_lossless()
+        batches = Reading(text, format="jsonl", layout=OWN_LAYOUT).batches(warn=False)
+        goldens = chain.from_iterable(batch.goldens for batch in batches)
+        write_like(self.source, goldens, content := self._scratch(), self._guard_formulas)
+        content.seek(0)
+        return content
+
+    def require_lossless(self) -> None:
+        if not self.is_in_place:
+            with rewritten(self.source, self._guard_formulas):
+                pass
+
+    def refuse(self, number: int, message: str = _NO_PLACE) -> NoReturn:
+        line = next((part.line(number) for _, _, part in self.index.find([number])), None)
+        raise DatasetError([Problem("lossy-rewrite", "error", message, self.source.name, line)])
+
+    def _note(self, part: Part) -> None:
+        assert part.batch
+        self._watch(part.goldens)
+        self.names |= {str(path): name for path, name in part.batch.renamed.items()}
+        self._joins_lists = part.batch.joins_lists
+        for start, end in part.batch.locator.spans():
+            self._starts.append(start)
+            self._ends.append(end)
+
+    @property
+    def _question_name(self) -> str:
+        return normalize_key(self.names.get("input") or self.names.get("turns") or "input")
+
+    @property
+    def _encoding(self) -> str:
+        name = codecs.lookup(self.source.options.get("encoding", "utf-8")).name
+        return name.removesuffix("-sig")
+
+    def _edit_in_place(self) -> Editor:
+        if not isinstance(codec := self.source.format.codec, TextCodec):
+            raise CannotEdit
+        with self.source.content() as content:
+            copyfileobj(content, text := self._scratch())
+        return codec.open_editor(self._recoded(text, self._encoding, "utf-8"), self._outline())
+
+    def _edit_as_jsonl(self) -> Editor:
+        text = self._scratch()
+        del self._starts[:], self._ends[:]
+        for part in self.index.parts():
+            for line in dumps(part.goldens, format="jsonl").splitlines(keepends=True):
+                self._starts.append(text.tell())
+                self._ends.append(text.tell() + text.write(line) - 1)
+        return jsonl.open_editor(text, self._outline())
+
+    def _outline(self) -> Outline:
+        options = self.source.options
+        as_utf8: ReadKeywords = {**options, "format": self.source.format.name, "encoding": "utf-8"}
+        delimiter = options.get("list_delimiter") or (LIST_DELIMITER if self._joins_lists else None)
+        fields = [self.names.get(field, field) for field in self.kind.fields]
+        fields += [name.partition(".")[0] for name in fields if "." in name]
+        return Outline(
+            len(self.index),
+            self._starts,
+            self._ends,
+            fields,
+            None if options.get("delimiters") else delimiter,
+            self._guard_formulas is not False,
+            Reading(io.BytesIO(), **as_utf8).reader,
+        )
+
+    def _scratch(self) -> IO[bytes]:
+        is_small = self.index.size < _HELD_IN_MEMORY
+        return io.BytesIO() if is_small else self.enter_context(TemporaryFile())
+
+    def _recoded(self, text: IO[bytes], source: str, target: str) -> IO[bytes]:
+        text.seek(0)
+        if source == target:
+            return text
+        try:
+            return io.BytesIO(text.read().decode(source).encode(target))
+        except UnicodeEncodeError as error:
+            self.refuse(NONE, f"{target} cannot hold {error.object[error.start]!a}; {_BY_HAND}")
+
+    def _in_own_names(self, keys: list[str], old: Record, new: Record) -> tuple[Record, Record]:
+        """Two canonical records as the file has them, where the record has these `keys`."""
+        names = self.names | {f.name: key for key in keys if (f := field_named(self.kind, key))}
+        names |= {path: name for path, name in self.names.items() if name != path}
+        # A reader makes the persona from the description, and the description from the persona.
+        made = {"persona", "user_description"} - names.keys()
+        if len(made) == 1 and (made != {"persona"} or len(new.get("persona", ())) <= 1):
+            old, new = ({k: v for k, v in each.items() if k not in made} for each in (old, new))
+        for key in [key for key in new | old if names.get(key, key) not in keys]:
+            if comparable(old.get(key, UNSET)) == comparable(value := new.get(key, UNSET)):
+                continue
+            if (name := name_in(self._layout, key, value)) is None:
+                raise CannotEdit
+            if "." not in names.setdefault(key, name):  # it may come from a YAML merge key
+                old = {other: before for other, before in old.items() if other != key}
+        return _renamed(old, names, keys), _renamed(new, names, keys)
+
+
+def _renamed(record: Record, names: dict[str, str], keys: list[str]) -> Record:
+    for path in names:
+        if "." in path and (found := find(path, record)).value is not UNSET:  # as in --map a.b=C
+            record = with_value(record, found.keys, UNSET) | {path: found.value}
+            record = {key: value for key, value in record.items() if value or key != found.keys[0]}
+    renamed: Record = {}
+    for key, value in record.items():
+        if (name := names.get(key, key)) == key or name in keys:
+            renamed[name] = value
+        else:
+            renamed = with_value(renamed, tuple(name.split(".")), value)
+    return renamed

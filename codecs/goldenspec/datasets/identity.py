@@ -1,0 +1,165 @@
+"""The rule of identity: which golden of one version of a dataset is which of another.
+
+Two goldens that both have ids are the same golden if, and only if, the ids are equal. Otherwise
+they are the same if they ask the same thing. An id or a question that is repeated in either version
+matches nothing, except that equal goldens pair in order. Anything else is removed or added.
+"""
+
+from array import array
+from collections import Counter, defaultdict, deque
+from collections.abc import Iterable, Sequence
+from hashlib import sha256
+from itertools import chain, compress
+from operator import xor
+
+from msgspec.structs import replace
+
+from goldenspec.core import json_text
+from goldenspec.core.alignment import common_ends, longest_rising
+from goldenspec.datasets.duplicates import comparable_lines
+from goldenspec.datasets.fields import question_field, question_of
+from goldenspec.model import AnyGolden
+
+NONE = -1  # in place of the number of a golden
+
+_PREFIX = "g-"  # digits alone, or 12e4, would be a number to a spreadsheet
+_DIGITS = 10
+
+
+def id_of(golden: AnyGolden) -> str | None:
+    """An id of only whitespace counts as none."""
+    return golden.id if golden.id and golden.id.strip() else None
+
+
+def asked(golden: AnyGolden) -> tuple[str | None, ...]:
+    """What a golden asks. New ids are its hash, so it can never change."""
+    context, persona = "|".join(golden.context or ()), getattr(golden, "user_description", None)
+    return question_of(golden) or None, golden.name or None, context or None, persona or None
+
+
+class Keys:
+    """Columns of 64-bit hashes, with a row for each golden. 0 stands for no id.
+
+    `contents` is all of a golden but its id. A changed golden has the hash of one of a million
+    others once in 10**13 times.
+    """
+
+    def __init__(self, goldens: Sequence[AnyGolden] = ()) -> None:
+        self.ids, self.questions, self.contents = array("q"), array("q"), array("q")
+        self.size = 0  # roughly the bytes of the goldens
+        self.add(goldens)
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def add(self, goldens: Sequence[AnyGolden]) -> None:
+        ids = list(map(id_of, goldens))
+        bare = (replace(g, id=None) if id else g for g, id in zip(goldens, ids, strict=True))
+        lines = comparable_lines(list(bare))
+        kind = goldens and question_field(goldens[0])  # keeps an input from matching a scenario
+        self.ids.extend([hash(id) if id else 0 for id in ids])
+        self.questions.extend([hash((kind, asked(golden))) for golden in goldens])
+        self.contents.extend(map(hash, lines))
+        self.size += sum(map(len, lines))
+
+    def whole(self, number: int) -> tuple[int, int] | None:
+        """Equal for equal goldens."""
+        return None if number == NONE else (self.ids[number], self.contents[number])
+
+
+def repeated(column: Iterable[int]) -> set[int]:
+    return {key for key, count in Counter(filter(None, column)).items() if count > 1}
+
+
+class Pairs:
+    """For each golden of one version, its number in the other, or NONE.
+
+    Only the goldens that are `among` the given numbers are paired, if there are any.
+    """
+
+    def __init__(
+        self, old: Keys, new: Keys, among: tuple[Sequence[int], Sequence[int]] | None = None
+    ) -> None:
+        self.old, self.new = old, new
+        self.in_old = array("q", [NONE]) * len(new)
+        self.in_new = array("q", [NONE]) * len(old)
+        self.removed, self.added = among or (range(len(old)), range(len(new)))
+        if not among:  # of equal goldens, those that have stayed in place are the same
+            start, end = common_ends(*(array("q", map(xor, k.ids, k.contents)) for k in (old, new)))
+            ends = range(len(old) - end, len(old)), range(len(new) - end, len(new))
+            self._pair(chain(enumerate(range(start)), zip(*ends, strict=True)))
+        self.pair_unique(old.ids, new.ids)
+        self.pair_unique(old.questions, new.questions)
+        self._pair_equal()
+
+    def pair_unique(self, old: Sequence[int], new: Sequence[int]) -> None:
+        """Pair up what is left by a column, where its value is that of one golden on each side."""
+        if self.removed and self.added:
+            shared = repeated(old) | repeated(new) | {0}
+            waiting = {old[i]: i for i in self.removed if old[i] not in shared}
+            self._pair((waiting[new[j]], j) for j in self.added if new[j] in waiting)
+
+    def _pair_equal(self) -> None:
+        """First with the same ids, and then where only one has an id, as after --add-ids."""
+        for counts_old, counts_new in (True, True), (False, True), (True, False):
+            waiting: dict[tuple[int, int], deque[int]] = defaultdict(deque)
+            for i in self.removed if self.added else ():
+                waiting[self.old.contents[i], self.old.ids[i] * counts_old].append(i)
+            found = (
+                (waiting.get((self.new.contents[j], self.new.ids[j] * counts_new)), j)
+                for j in self.added
+            )
+            self._pair((alike.popleft(), j) for alike, j in found if alike)
+
+    def _pair(self, pairs: Iterable[tuple[int, int]]) -> None:
+        old, new = self.old.ids, self.new.ids
+        for i, j in pairs:
+            if old[i] == new[j] or not (old[i] and new[j]):
+                self.in_new[i], self.in_old[j] = j, i
+        self.removed = array("q", (i for i in self.removed if self.in_new[i] == NONE))
+        self.added = array("q", (j for j in self.added if self.in_old[j] == NONE))
+
+    def is_changed(self, j: int) -> bool:
+        """Whether a golden of the new version, which has a pair, differs from it."""
+        return self.old.whole(self.in_old[j]) != self.new.whole(j)
+
+    def unmoved(self) -> bytearray:
+        """A flag for each new golden, set for the most that have kept their order."""
+        paired = array("q", compress(range(len(self.new)), map(NONE.__ne__, self.in_old)))
+        flags = bytearray(len(self.new))
+        for index in longest_rising(array("q", filter(NONE.__ne__, self.in_old))):
+            flags[paired[index]] = 1
+        return flags
+
+
+class IdMaker:
+    """Makes ids from what goldens ask, so that two branches agree on them.
+
+    Goldens that ask the same are told apart by their order. One id is never on two goldens of a
+    file, and is in two files only for a golden and its copy.
+    """
+
+    def __init__(self) -> None:
+        self._owners: dict[int, int] = {}  # by the hash of each id, that of its golden's contents
+        self._in_file: set[int] = set()
+        self._next_try: dict[bytes, int] = {}  # so that many equal goldens take linear time
+
+    def start_file(self, *parts: Keys) -> None:
+        """Note the ids that a file has. Every file is noted before any gets new ones."""
+        self._in_file, self._next_try = set(), {}
+        for keys in parts:
+            self._owners.update(zip(keys.ids, keys.contents, strict=True))
+            self._in_file.update(keys.ids)
+
+    def new_id(self, golden: AnyGolden, contents: int) -> str:
+        seed = json_text.encode(asked(golden))
+        attempt = self._next_try.get(seed, 0)
+        while True:
+            id = _PREFIX + sha256(b"%b%d" % (seed, attempt)).hexdigest()[:_DIGITS]
+            if (
+                hash(id) not in self._in_file
+                and self._owners.setdefault(hash(id), contents) == contents
+            ):
+                self._in_file.add(hash(id))
+                return id
+            attempt = self._next_try[seed] = attempt + 1

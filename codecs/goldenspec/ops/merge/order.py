@@ -1,0 +1,119 @@
+"""Decides from their hashes which goldens a merge has, in what order, and which are in doubt.
+
+Below, `b`, `o` and `t` are a golden's numbers in the base, in ours and in theirs.
+"""
+
+import heapq
+from collections import Counter
+from collections.abc import Iterator
+from operator import itemgetter
+
+from goldenspec.datasets.identity import NONE, Keys, Pairs, repeated
+from goldenspec.ops.merge.values import three_way
+
+Numbers = tuple[int, int, int]
+_Placed = tuple[tuple[int, int], Numbers]  # with the base's goldens that it comes after and before
+
+MAY_BE_REWORDED = "may be a rewording of a golden that neither side has any more"
+
+
+class Order:
+    """Iterate over it for every golden that either side has.
+
+    `doubts` has the reason for each one that is a conflict, whatever its fields say, and `lost`
+    the base's goldens that may have been reworded.
+    """
+
+    def __init__(self, base: Keys, ours: Keys, theirs: Keys) -> None:
+        self._keys = base, ours, theirs
+        self._sides = Pairs(base, ours), Pairs(base, theirs)
+        self._added = Pairs(ours, theirs, (self._sides[0].added, self._sides[1].added))
+        self._unmoved = self._sides[0].unmoved(), self._sides[1].unmoved()
+        self.doubts: dict[Numbers, str] = {}
+        self.lost: list[int] = []
+        if self._sides[0].added or self._sides[1].added:
+            self._doubt_additions()
+        self._doubt_ids()
+
+    def __iter__(self) -> Iterator[Numbers]:
+        """Between two goldens that stay in place come those that ours put there, then theirs."""
+        placed = heapq.merge(self._in_place(), self._placed(0), self._placed(1), key=itemgetter(0))
+        return map(itemgetter(1), placed)
+
+    def wholes(self, numbers: Numbers) -> list[tuple[int, int] | None]:
+        return list(map(Keys.whole, self._keys, numbers))
+
+    def _of_base(self, b: int) -> Numbers:
+        return b, self._sides[0].in_new[b], self._sides[1].in_new[b]
+
+    def _of_side(self, side: int, number: int) -> Numbers:
+        if (b := self._sides[side].in_old[number]) != NONE:
+            return self._of_base(b)
+        return (
+            (NONE, self._added.in_old[number], number)
+            if side
+            else (NONE, number, self._added.in_new[number])
+        )
+
+    def _has_placed(self, side: int, number: int) -> bool:
+        return number != NONE and not self._unmoved[side][number]
+
+    def _in_place(self) -> Iterator[_Placed]:
+        for b, o, t in map(self._of_base, range(len(self._keys[0]))):
+            if not (o == t == NONE or self._has_placed(0, o) or self._has_placed(1, t)):
+                yield (b, NONE), (b, o, t)
+
+    def _placed(self, side: int) -> Iterator[_Placed]:
+        """The goldens that a side has added or moved. If both have, ours places it."""
+        after, waiting = NONE, list[Numbers]()
+        for number, b in enumerate(self._sides[side].in_old):
+            if self._unmoved[side][number]:
+                yield from (((after, b), numbers) for numbers in waiting)
+                after, waiting = b, []
+            elif not (side and self._has_placed(0, self._of_side(side, number)[1])):
+                waiting.append(self._of_side(side, number))
+        yield from (((after, len(self._keys[0])), numbers) for numbers in waiting)
+
+    def _doubt_additions(self) -> None:
+        base, ours, theirs = self._keys
+        no_id = {0}.union(*(repeated(keys.ids) for keys in self._keys))
+        removed = set(self._sides[0].removed).intersection(self._sides[1].removed)
+        lost = [b for b in sorted(removed) if base.ids[b] in no_id]
+        old_ids, old_questions = set(base.ids), {base.questions[b] for b in lost}
+        without_ids = {q for q, id in zip(base.questions, base.ids, strict=True) if not id}
+        for side, pairs in enumerate(self._sides):
+            new = pairs.new
+            # A side that has run --add-ids has given an id to whatever it reworded, too.
+            gave_ids = any(
+                id not in old_ids and q in without_ids
+                for id, q in zip(new.ids, new.questions, strict=True)
+            )
+            for number in pairs.added:
+                _, o, t = numbers = self._of_side(side, number)
+                if ours.whole(o) == theirs.whole(t):
+                    continue
+                if lost and (
+                    gave_ids or new.ids[number] in no_id or new.questions[number] in old_questions
+                ):
+                    self.doubts[numbers], self.lost = MAY_BE_REWORDED, lost
+                elif NONE not in (o, t) and (
+                    ours.questions[o] != theirs.questions[t]
+                    or (new.ids[number] in old_ids and new.ids[number])
+                ):
+                    self.doubts[numbers] = "each side gave the id to another golden"
+
+    def _doubt_ids(self) -> None:
+        """No id may be on more goldens than either side has it on."""
+        base, ours, theirs = (Counter(filter(None, keys.ids)) for keys in self._keys)
+        suspects = {
+            id
+            for id in ours.keys() & theirs.keys()
+            if (base[id], ours[id], theirs[id]) != (1, 1, 1)
+        }
+        owners: dict[int, list[Numbers]] = {id: [] for id in suspects}
+        for numbers in self if suspects else ():
+            if (id := three_way(*(whole and whole[0] for whole in self.wholes(numbers)))) in owners:
+                owners[id].append(numbers)
+        for id, goldens in owners.items():
+            if len(goldens) > max(ours[id], theirs[id]):
+                self.doubts |= dict.fromkeys(goldens, "each side gave the id to another golden")

@@ -1,0 +1,249 @@
+"""Reads a file of changes: rows that name a golden, and have any of its values."""
+
+import re
+from collections.abc import Collection, Iterable, Mapping
+from typing import Any, NamedTuple, cast
+
+from msgspec import UNSET
+from msgspec.structs import replace
+
+from goldenspec.core import (
+    Batch,
+    Frame,
+    Layout,
+    ReadKeywords,
+    RecordReader,
+    Report,
+    embedded,
+    repair,
+)
+from goldenspec.core.paths import EXTRA_PREFIX, Found, find
+from goldenspec.core.shapes import (
+    ANY_VALUE,
+    KINDS,
+    MULTI_TURN,
+    SINGLE_TURN,
+    Object,
+    field_named,
+    is_joinable,
+    normalize_key,
+    shell_word,
+)
+from goldenspec.datasets.fields import ROLES
+from goldenspec.datasets.sources import is_file
+from goldenspec.formats import File, read_dicts
+from goldenspec.io import InMemory, Reading, to_dicts
+from goldenspec.layouts import OWN_LAYOUT, ColumnMap, is_sure_answer, is_sure_question
+from goldenspec.model import AnyGolden, Model
+from goldenspec.problems import CODES, Path, Problem, printable, show_all
+
+Rows = File | Iterable[Mapping[str, Any] | AnyGolden]
+
+_ID = ("id",)
+_OF_AN_ARRAY = re.compile(r"""\A\W{0,4}\[\W{0,4}["'{]|["}]\s*\]\W{0,4}\Z""")
+
+
+class Headings(NamedTuple):
+    """What the dataset tells of a heading. An empty one has no `kind`, so the rows tell it."""
+
+    kind: Object | None
+    example: dict[str, Any]  # a record with every key of the user's own
+    names: dict[str, str]  # the dataset's own name for each path that has another
+
+
+class Value(NamedTuple):
+    """`value` is UNSET if it is blank. `is_cell` says that it was text in a table."""
+
+    path: str
+    column: Found  # where the path leads in the dataset's example
+    value: Any
+    is_cell: bool
+
+
+class Row(NamedTuple):
+    id: str | None
+    values: list[Value]
+    record: int
+    line: int | None
+    sheet: str | None
+    is_in_table: bool
+
+
+class Changes(NamedTuple):
+    rows: list[Row]
+    kind: Object
+    report: Report
+    warnings: list[Problem]
+
+    def problem(self, code: str, row: Row, path: str, message: str) -> Problem:
+        self.report.sheet = row.sheet
+        return replace(self.report.problem(code, message, row.line, record=row.record), path=path)
+
+    def refuse(self, code: str, row: Row, path: str, message: str) -> None:
+        self.report.add_each(code, path, [0], lambda _: self.problem(code, row, path, message))
+
+    def pass_over(self, row: Row, path: str, message: str) -> None:
+        """Each is listed by itself, however many there are."""
+        self.warnings.append(self.problem("passed-over", row, path, message))
+
+
+def read_changes(
+    rows: Rows, headings: Headings, fields: Collection[str] | None, options: ReadKeywords
+) -> Changes:
+    """Only `fields`, if they are given, are read."""
+    source = rows if is_file(rows) else _in_memory(cast(Iterable[Any], rows))
+    options = {**options, "layout": OWN_LAYOUT, "kind": None}
+    reading = Reading(source, detailed=True, **options)
+    reader = reading.reader = _RowReader(reading.reader, headings, fields, exact=not is_file(rows))
+    for _ in reading.batches(warn=False):
+        pass
+    report, found = reading.report, reader.rows
+    if found and (missing := reader.missing_fields()):
+        report.add("missing-field", f"no row has {show_all(missing)}; check the spelling")
+        report.raise_errors()
+    if is_file(rows) and reading.format.name == "parquet" and not fields:
+        # Our Parquet files have a column for every field, so a blank one asks for nothing.
+        filled = {value.path for row in found for value in row.values if value.value is not UNSET}
+        found = [row._replace(values=[v for v in row.values if v.path in filled]) for row in found]
+    # A title or a comment is no loss in a file that is only read.
+    codes = ((problem, CODES[problem.code]) for problem in report.problems())
+    return Changes(
+        found, reader.shape, report, [p for p, c in codes if c.emitted and not c.detailed_only]
+    )
+
+
+def _in_memory(rows: Iterable[Any]) -> InMemory:
+    given = list(rows)
+    goldens = iter(to_dicts(cast(AnyGolden, row) for row in given if isinstance(row, Model)))
+    records = [next(goldens) if isinstance(row, Model) else row for row in given]
+    return InMemory(lambda reader: read_dicts(records, reader))
+
+
+class _ByIdOrQuestion(Layout):
+    """A header, or a record, is known by what names a golden."""
+
+    is_named = True
+
+    def __init__(self, names: Iterable[str]) -> None:
+        self.sources, self.record_names = {}, {"id", "input", "scenario", *names}
+
+    def starts_record(self, key: str) -> bool:
+        return normalize_key(key) in map(normalize_key, self.record_names)
+
+
+class _RowReader(RecordReader):
+    """Decodes each column by the usual rules, but gathers `rows` and makes no goldens."""
+
+    def __init__(
+        self,
+        usual: RecordReader,
+        headings: Headings,
+        fields: Collection[str] | None,
+        *,
+        exact: bool,
+    ) -> None:
+        self._map = ColumnMap(usual.options.columns or {})
+        names = (headings.names | self._map.sources).items()
+        layout = _ByIdOrQuestion(name for key, name in names if key in ("id", "input", "scenario"))
+        super().__init__(usual.report, usual.options, layout)
+        self.joins_lists = usual.joins_lists
+        self.rows: list[Row] = []
+        self.shape = headings.kind or SINGLE_TURN
+        self._headings, self._exact = headings, exact
+        self._own_names = {normalize_key(name): path for path, name in headings.names.items()}
+        self._fields = list(fields or ())
+        self._seen: set[Path] = set()
+
+    def missing_fields(self) -> list[str]:
+        seen = {keys[:end] for keys in self._seen for end in range(1, len(keys) + 1)}
+        return [name for name in self._fields if self._column(name)[1].keys not in seen]
+
+    def end(self) -> None:
+        super().end()
+        self._map.end(self.report)
+
+    def from_frame(self, batch: Batch, frame: Frame) -> Batch:
+        self._map.rename(frame, batch)
+        if not (self._headings.kind or self.count) and "scenario" in map(
+            normalize_key, frame.keys()
+        ):
+            self.shape = MULTI_TURN
+        locator = batch.locator
+        ids: list[str | None] = [None] * frame.size
+        values: list[list[Value]] = [[] for _ in ids]
+        for key, (path, column) in self._columns(frame, batch).items():
+            is_cell = locator.is_table and key not in locator.json_keys
+            given, at = frame.peek(key), batch.records.key(key)
+            if is_cell:  # a cell of spaces looks blank to the person who left it
+                given = [None if type(v) is str and v.isspace() else v for v in given]
+            read = repair.read(column.shape, list(given), at)
+            if is_joinable(column.shape):
+                broken = [row for row, value in enumerate(given) if _is_broken_array(value)]
+                message = "looks like a JSON array with a quote or bracket out of place; correct it"
+                at.report("invalid-json", broken, message)
+            for row in frame.having(key):
+                # Only JSON can tell null from a blank, and only a free value can be null.
+                is_null = frame.value(key, row) is UNSET and column.shape is ANY_VALUE
+                value = UNSET if read[row] is None and not is_null else read[row]
+                if column.keys != _ID:
+                    values[row].append(Value(path, column, value, is_cell))
+                elif value and str(value).strip():
+                    ids[row] = value
+        for row in range(frame.size):
+            where = batch.first + row, locator.locate(row, ()).line, self.report.sheet
+            self.rows.append(Row(ids[row], values[row], *where, locator.is_table))
+        self.count += frame.size
+        return batch
+
+    def _column(self, heading: str) -> tuple[str, Found]:
+        path = self._map.paths.get(heading) or self._own_names.get(normalize_key(heading), heading)
+        return path, find(path, self._headings.example, self.shape, exact=self._exact)
+
+    def _columns(self, frame: Frame, batch: Batch) -> dict[str, tuple[str, Found]]:
+        """The wanted keys, with whole objects before their members."""
+        wanted = [_ID, *(self._column(name)[1].keys for name in self._fields)]
+        columns: dict[str, tuple[str, Found]] = {}
+        spellings: dict[Path, list[str]] = {}
+        for key in frame.keys():  # noqa: SIM118
+            path, column = self._column(key)
+            if self._fields and not any(column.keys[: len(start)] == start for start in wanted):
+                continue
+            if column.unwritable:
+                message = f"{column.unwritable}, or leave it out with --fields"
+                frame.report_key("invalid-value", key, frame.having(key), message, batch.records)
+                continue
+            if path == key and key not in self._map.paths and (advice := self._doubt(key, column)):
+                as_key = printable(shell_word(f"{EXTRA_PREFIX}{key}={key}"))
+                message = f"is no field of these goldens; {advice}, or use --map {as_key} to add it"
+                frame.report_key("ambiguous", key, frame.having(key), message, batch.records)
+            columns[key] = path, column
+            spellings.setdefault(column.keys, []).append(key)
+        for keys in spellings.values():
+            if len(keys) > 1:
+                frame.report_two_spellings(keys, batch.records)
+        self._seen.update(spellings)
+        return dict(sorted(columns.items(), key=lambda item: len(item[1][1].keys)))
+
+    def _doubt(self, key: str, column: Found) -> str | None:
+        """Corrections under a wrong heading would be stored beside the values that they correct."""
+        meant, roles = column.meant, ROLES[self.shape.kind]
+        if column.keys == (key,) and not column.is_field and column.value is UNSET and not meant:
+            if any(field_named(kind, key) for kind in KINDS):
+                return "it belongs to the other kind of golden, so check the file"
+            meant = (
+                roles.answer
+                if is_sure_answer(key)
+                else roles.question
+                if is_sure_question(key)
+                else None
+            )
+        return meant and f"use --map {printable(shell_word(f'{meant}={key}'))} if you meant that"
+
+
+def _is_broken_array(value: Any) -> bool:
+    """Whether text that is meant as an array would be read as joined text, and so give junk."""
+    return (
+        type(value) is str
+        and bool(_OF_AN_ARRAY.search(value))
+        and type(embedded.unpacked(value)) is not list
+    )

@@ -1,0 +1,274 @@
+"""Finds the golden that each row is for, and edits the dataset."""
+
+import os
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from typing import Any, Unpack, cast
+
+from goldenspec.core import LIST_DELIMITER, FileKeywords, ReadKeywords, Report
+from goldenspec.core.paths import blank, with_value
+from goldenspec.core.shapes import golden_shape
+from goldenspec.datasets.editing import Document, Entry, editing
+from goldenspec.datasets.identity import NONE, IdMaker, Keys, Pairs, id_of, repeated
+from goldenspec.datasets.rewriting import replace_file
+from goldenspec.datasets.sources import is_file, options_for_each
+from goldenspec.io import to_dicts
+from goldenspec.model import AnyGolden, Kind
+from goldenspec.ops.diff import Change, Version, field_changes
+from goldenspec.ops.update.changes import Changes, Headings, Row, Rows, read_changes
+from goldenspec.ops.update.values import Patcher
+from goldenspec.problems import DatasetError, show, warn
+
+_MOST_EXAMPLES = 1000
+_FREE_OBJECTS = ("additional_metadata", "custom_column_key_values", "expected_labels")
+# The other options, such as a sheet or a column map, are for the changes.
+_DATASET_OPTIONS = ("format", "layout", "list_delimiter", "tool_delimiter", "delimiters")
+
+
+def update(
+    dataset: str | os.PathLike[str],
+    changes: Rows,
+    *,
+    fields: Collection[str] | None = None,
+    base: Rows | None = None,
+    add: bool = False,
+    overwrite: bool = False,
+    clear_blanks: bool = False,
+    dry_run: bool = False,
+    guard_formulas: bool | None = None,
+    kind: type[Kind] | None = None,
+    **options: Unpack[FileKeywords],
+) -> list[Change[Kind]]:
+    """Apply a file, dicts or goldens to the same goldens in the dataset, and return what changed.
+
+    A file may be out of date, so it replaces a value only if that differs from `base` (the file as
+    it was sent), if `fields` names it, or with `overwrite`. A blank or null removes a value only
+    with `clear_blanks`, and `add` appends the rows that match no golden. Whatever is passed over
+    gives a DatasetWarning. The lines in the result are those before the update. Raises
+    DatasetError, and changes nothing, if a row cannot be applied.
+    """
+    if not isinstance(dataset, str | os.PathLike):
+        raise TypeError("update rewrites a dataset in place, so it needs a path")
+    if isinstance(fields, str) or (fields is not None and not fields):
+        raise ValueError("fields is a list of names, such as ['expected_output']")
+    model = cast("type[AnyGolden] | None", kind)
+    if not is_file(changes):  # a generator may itself update the dataset, and so wait for the lock
+        changes = list(cast(Any, changes))
+    files = [dataset, *(rows for rows in (changes, base) if is_file(rows))]
+    each = options_for_each(files, {**options, "kind": None})
+    own = cast(ReadKeywords, {k: v for k, v in each[0].items() if k in _DATASET_OPTIONS})
+    example: dict[str, Any] = {name: {} for name in _FREE_OBJECTS}
+    with (
+        editing(dataset, {**own, "kind": model}, writes=not dry_run) as source,
+        Document(source, guard_formulas, lambda some: _note_keys(some, example)) as document,
+    ):
+        shape = golden_shape(model) if model else document.reader.kind
+        headings = Headings(shape, example, document.names)
+        given = read_changes(changes, headings, fields, each[1] if is_file(changes) else own)
+        sent = None
+        if base is not None:
+            sent = read_changes(base, headings._replace(kind=given.kind), None, each[-1])
+        patcher = Patcher(
+            given,
+            {value.column.keys for row in (sent.rows if sent else ()) for value in row.values},
+            options.get("list_delimiter") or LIST_DELIMITER,
+            replaces=overwrite or bool(fields) or not is_file(changes),
+            overwrite=overwrite,
+            clear_blanks=clear_blanks,
+        )
+        job = _Update(document, patcher, sent, add=add)
+        if job.changes:
+            content = document.written(job.entries)
+            if not dry_run:
+                replace_file(dataset, source, content)
+    for problem in sorted(
+        given.warnings, key=lambda p: (p.file != given.report.file, p.record or 0)
+    ):
+        warn(problem)
+    return cast(list[Change[Kind]], job.changes)
+
+
+def _note_keys(goldens: list[AnyGolden], example: dict[str, Any]) -> None:
+    for name in ("extra", *_FREE_OBJECTS):
+        known = example if name == "extra" else example[name]
+        for golden in goldens:
+            if (members := getattr(golden, name)) and len(known) < _MOST_EXAMPLES:
+                known.update(members)
+
+
+def _as_goldens(changes: Changes, patcher: Patcher) -> list[AnyGolden]:
+    """What each row would be as a new golden. They are not checked, and may lack an input."""
+    quiet = changes._replace(report=Report(None), warnings=[])
+    goldens = []
+    for row in changes.rows:
+        goldens.append(patcher._replace(changes=quiet).apply(blank(changes.kind), row))
+        goldens[-1].id = row.id
+    return goldens
+
+
+class _Update:
+    """Works out every change when it is made. Raises DatasetError if a row cannot be applied."""
+
+    def __init__(
+        self, document: Document, patcher: Patcher, sent: Changes | None, *, add: bool
+    ) -> None:
+        self._document, self._patcher, self._given = document, patcher, patcher.changes
+        rows, index = self._given.rows, document.index
+        keys = Keys(_as_goldens(self._given, patcher))
+        base = Keys(_as_goldens(sent, patcher) if sent else ())
+        # As in a merge, a row that was sent is for the golden that the base's row is for.
+        to_rows, to_dataset = Pairs(base, keys), Pairs(base, index)
+        in_dataset = Pairs(index, keys, (to_dataset.added, to_rows.added)).in_old
+        sent_rows = {}
+        for number, first in enumerate(to_rows.in_old):
+            if sent and first != NONE:
+                in_dataset[number], sent_rows[number] = to_dataset.in_new[first], sent.rows[first]
+        self._check_ids(keys, in_dataset)
+        doubtful = self._list_deleted(sent, to_rows) if sent else set()
+        targets = [
+            (n, row) for n, row in zip(in_dataset, rows, strict=True) if row.record not in doubtful
+        ]
+        new_rows = [
+            row
+            for number, row in targets
+            if number == NONE and self._is_added(row, row.record in sent_rows, add=add)
+        ]
+        self._given.report.raise_errors()
+        self.changes: list[Change] = []
+        self._edit(dict(targets), sent_rows)
+        self._edits = list(self.changes)
+        self._add(new_rows)
+        self._given.report.raise_errors()
+
+    def entries(self) -> Iterator[Entry]:
+        document = self._document
+        old, new = ([getattr(c, side).golden for c in self._edits] for side in ("old", "new"))
+        numbers = [change.old.record for change in self._edits if change.old]
+        changed = dict(zip(numbers, document.changed(numbers, old, new), strict=True))
+        for number in range(len(document.index)):
+            yield changed.get(number) or document.entry(number)
+        yield from document.added(self._additions)
+
+    def _list_deleted(self, sent: Changes, pairs: Pairs) -> set[int]:
+        """Without ids, an edit can look like a deletion and a new row. Returns such new rows."""
+        rows = self._given.rows
+        for number in pairs.removed:
+            message = "the row was deleted, but update deletes no golden; delete it in the dataset"
+            self._given.warnings.append(sent.problem("passed-over", sent.rows[number], "", message))
+        lost = not self._patcher.overwrite and not all(sent.rows[n].id for n in pairs.removed)
+        doubtful = {number for number in pairs.added if lost and not rows[number].id}
+        for number in doubtful:
+            message = "has no id, and may be an edit of a row that is gone; use --add --overwrite"
+            self._given.pass_over(rows[number], "", message)
+        return doubtful
+
+    def _check_ids(self, keys: Keys, in_dataset: Sequence[int]) -> None:
+        """A repeated id matches nothing, and a spreadsheet may have respelled one."""
+        index, first = self._document.index, dict[str, Row]()
+        in_two, doubtful = repeated(index.ids), defaultdict[float | str, list[Row]](list)
+        for row, id, number in zip(self._given.rows, keys.ids, in_dataset, strict=True):
+            if row.id is None:
+                continue
+            if (other := first.setdefault(row.id, row)) is not row and id not in in_two:
+                where = f"line {other.line}" if other.line else f"row {other.record + 1}"
+                self._given.refuse(
+                    "repeated-id",
+                    row,
+                    "id",
+                    f"{where} has the id {show(row.id)} too; keep one of the rows",
+                )
+            elif number == NONE and id in in_two:
+                message = (
+                    f"several goldens of the dataset have the id {show(row.id)}; make them differ"
+                )
+                self._given.refuse("repeated-id", row, "id", message)
+            elif row.is_in_table and (number == NONE or type(_loosely(row.id)) is float):
+                doubtful[_loosely(row.id)].append(row)
+        for _, golden, _ in index.find(range(len(index)) if doubtful else ()):
+            for row in (
+                doubtful.get(_loosely(golden.id), ())
+                if golden.id and golden.id not in first
+                else ()
+            ):
+                if in_dataset[row.record] == NONE or len(golden.id or "") > len(row.id or ""):
+                    message = (
+                        f"a spreadsheet may have made {show(row.id)} of {show(golden.id)}; write "
+                        "the id as the dataset has it, in JSONL if it is meant as it stands"
+                    )
+                    self._given.refuse("ambiguous", row, "id", message)
+        self._given.report.raise_errors()
+
+    def _is_added(self, row: Row, was_sent: bool, *, add: bool) -> bool:
+        """Whether a row that matches no golden becomes one."""
+        if was_sent and not (add and self._patcher.overwrite):
+            message = "its golden has been deleted or reworded since; add it with --add --overwrite"
+            self._given.pass_over(row, "", message)
+        elif add:
+            return True
+        elif row.id:
+            message = f"no golden has the id {show(row.id)}; correct it, or add the row with --add"
+            advice = ". The dataset has no ids; give it some with fmt --add-ids"
+            self._given.refuse(
+                "unknown-id", row, "id", message + advice * (not any(self._document.index.ids))
+            )
+        else:
+            message = (
+                "the row has no id, and is not the only one to ask what just one golden asks; fill "
+                "in the id, name its column with --map id=NAME, or add the row with --add"
+            )
+            self._given.refuse("missing-field", row, "id", message)
+        return False
+
+    def _edit(self, rows: dict[int, Row], sent_rows: dict[int, Row]) -> None:
+        versions, edited = [], []
+        for number, old, part in self._document.index.find(rows):
+            row = rows[number]
+            new = self._patcher.apply(old, row, sent_rows.get(row.record))
+            if row.id and not id_of(old):
+                new = with_value(new, ("id",), row.id)
+            if new is not old:
+                versions.append([Version(each, number, part.line(number)) for each in (old, new)])
+                edited.append(row)
+        before = to_dicts([old.golden for old, _ in versions])
+        after = self._records([new.golden for _, new in versions], edited)
+        for (was, now), first, second in zip(versions, before, after, strict=False):
+            if fields := tuple(field_changes(first, second)):
+                self.changes.append(Change("changed", was, now, fields))
+
+    def _add(self, rows: list[Row]) -> None:
+        index = self._document.index
+        self._additions = [self._patcher.apply(blank(self._given.kind), row) for row in rows]
+        for golden, row in zip(self._additions, rows, strict=True):
+            golden.id = row.id
+        if not self._records(self._additions, rows):
+            return
+        ids, keys = IdMaker(), Keys(self._additions)
+        ids.start_file(
+            index, Keys([change.new.golden for change in self._edits if change.new]), keys
+        )
+        for record, golden in enumerate(self._additions):
+            golden.id = golden.id or ids.new_id(golden, keys.contents[record])
+            self.changes.append(Change("added", None, Version(golden, len(index) + record, None)))
+
+    def _records(self, goldens: list[AnyGolden], rows: list[Row]) -> list[dict[str, Any]]:
+        """The goldens as records. There are none if one is not valid, and its row is reported."""
+        try:
+            return to_dicts(goldens)
+        except DatasetError as error:
+            for problem in error.problems:
+                code, message = problem.code, problem.message
+                if message.endswith("found null"):
+                    code, message = (
+                        "missing-field",
+                        "is required, so it cannot be left blank or removed",
+                    )
+                self._given.refuse(code, rows[problem.record or 0], problem.path, message)
+            return []
+
+
+def _loosely(id: str) -> float | str:
+    """What a spreadsheet leaves of an id: 007 becomes 7, and q1 may become Q1."""
+    try:
+        return float(id)
+    except ValueError:
+        return id.strip().casefold()
