@@ -45,6 +45,12 @@ def comparable(value: Any) -> bytes:
     return b"" if value is msgspec.UNSET else _encode_sorted(value)
 
 
+def is_same(first: Any, second: Any) -> bool:
+    if type(first) is str or type(second) is str:
+        return bool(first == second)
+    return comparable(first) == comparable(second)
+
+
 def replace_nan(text: bytes, replacement: bytes = b"null") -> bytes:
     if b"NaN" not in text:
         return text

@@ -229,7 +229,7 @@ class FieldPath:
         self._examples: list[AnyGolden] = []
 
     def find_in(self, goldens: Sequence[AnyGolden]) -> list[Found]:
-        found = [find(self.text, golden, object_shape(type(golden))) for golden in goldens]
+        found = list(map(self._find, goldens))
         if not self.is_known:
             self.is_known = any(each.is_field or each.value is not UNSET for each in found)
             self._examples += goldens[: _EXAMPLES - len(self._examples)]
@@ -248,6 +248,16 @@ class FieldPath:
         """For a use in which a key that no golden has yet makes sense."""
         if message := self._doubt():
             warn(Problem("unused-path", "warning", message, file))
+
+    def _find(self, golden: AnyGolden) -> Found:
+        """Most paths are a field's own name, or a key that the golden has."""
+        shape, path = object_shape(type(golden)), self.text
+        if field := shape.fields.get(path):
+            value = getattr(golden, path)
+            return Found((path,), field.shape, UNSET if value is None else value, True)
+        if path in golden.extra:
+            return Found((path,), ANY_VALUE, golden.extra[path], False)
+        return find(path, golden, shape)
 
     def _doubt(self) -> str | None:
         if self.is_known or not self._examples:

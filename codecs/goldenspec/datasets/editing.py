@@ -11,15 +11,15 @@ from array import array
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, nullcontext
-from itertools import chain, zip_longest
+from itertools import chain, islice, zip_longest
 from shutil import copyfileobj
 from tempfile import TemporaryFile
-from typing import IO, Any, NamedTuple, NoReturn
+from typing import IO, NamedTuple, NoReturn
 
 from msgspec import UNSET
 
 from goldenspec.core import LIST_DELIMITER, ReadKeywords
-from goldenspec.core.json_text import comparable
+from goldenspec.core.json_text import is_same
 from goldenspec.core.paths import find, with_value
 from goldenspec.core.shapes import MULTI_TURN, SINGLE_TURN, field_named, normalize_key
 from goldenspec.datasets.identity import NONE, Keys
@@ -34,6 +34,7 @@ from goldenspec.model import AnyGolden
 from goldenspec.problems import DatasetError, Problem
 
 _HELD_IN_MEMORY = 2**24
+_NO_CHANGE: Record = {}
 _BY_HAND = "make the change by hand, or convert the file to a new one"
 _NO_PLACE = f"the change cannot be written so that this file reads as it should; {_BY_HAND}"
 
@@ -89,6 +90,10 @@ class Document(ExitStack):
             MULTI_TURN if "scenario" in map(normalize_key, reader.headings) else SINGLE_TURN
         )
         self._layout = reader.layout.written_for or reader.layout.name
+        self._question_name = normalize_key(
+            self.names.get("input", self.names.get("turns", "input"))
+        )
+        self._names_by_keys: dict[tuple[str, ...], dict[str, str]] = {}
         self.is_in_place = True
         try:
             self.editor = self._edit_in_place()
@@ -101,17 +106,17 @@ class Document(ExitStack):
         )
 
     def entry(self, number: int) -> Entry:
-        return self.copied(self, number)
+        """A record that does not change."""
+        lead, _, separator = piece = self.editor.piece(number)
+        return Entry(
+            Piece(lead, self.copied(self, piece), separator), self.index.whole(number), number
+        )
 
-    def copied(self, origin: "Document", number: int) -> Entry:
-        """A record of another version of the file, as it was typed. Raises CannotEdit."""
-        if origin is not self and origin._question_name != self._question_name:
+    def copied(self, origin: "Document", piece: Piece) -> bytes:
+        """A record of any version of the file, as it was typed. Raises CannotEdit."""
+        if origin._question_name != self._question_name:
             raise CannotEdit
-        piece, same = origin.editor.piece(number), dict[str, Any]()
-        text = self.editor.edited(piece.text, origin.editor, same, same)
-        if origin is self:
-            return Entry(piece._replace(text=text), self.index.whole(number), number)
-        return Entry(Piece(piece.lead, text), origin.index.whole(number))
+        return self.editor.edited(piece.text, origin.editor, _NO_CHANGE, _NO_CHANGE)
 
     def changed(
         self, numbers: Sequence[int], old: Sequence[AnyGolden], new: Sequence[AnyGolden]
@@ -123,10 +128,11 @@ class Document(ExitStack):
         ):
             before = self.editor.piece(number)
             try:
-                piece = before._replace(text=self.edited_text(self, before.text, *records))
+                piece = before._replace(text=self.edited(self, before.text, *records))
             except CannotEdit:
                 self.refuse(number)
-            if Counter(self.editor.comments(before)) - Counter(self.editor.comments(piece)):
+            comments = self.editor.comments(before)
+            if comments and Counter(comments) - Counter(self.editor.comments(piece)):
                 self.refuse(number, f"the change would drop a comment; move it, or {_BY_HAND}")
             yield Entry(piece, keys.whole(index), number)
 
@@ -141,7 +147,7 @@ class Document(ExitStack):
             piece = Piece(spacing if spacing.isspace() else b"", editor.added(named))
             yield Entry(piece, keys.whole(index))
 
-    def edited_text(self, origin: "Document", text: bytes, old: Record, new: Record) -> bytes:
+    def edited(self, origin: "Document", text: bytes, old: Record, new: Record) -> bytes:
         """The text of one of `origin`'s records, with a change. Raises CannotEdit."""
         if origin._question_name != self._question_name:
             raise CannotEdit
@@ -182,10 +188,12 @@ class Document(ExitStack):
         """The pieces as a file of this format, unchecked."""
         text, header = self._scratch(), None
         while header != self.editor.header:
-            header = self.editor.header
-            text.seek(0)
-            text.truncate()
-            self.editor.write(text, frame, pieces())
+            header, rest = self.editor.header, iter(pieces())
+            first = list(islice(rest, 1))
+            if header == self.editor.header:  # most new columns show by now
+                text.seek(0)
+                text.truncate()
+                self.editor.write(text, frame, chain(first, rest))
         text.seek(0)
         if self.is_in_place:
             return self._recoded(text, "utf-8", self._encoding)
@@ -213,10 +221,6 @@ class Document(ExitStack):
         for start, end in part.batch.locator.spans():
             self._starts.append(start)
             self._ends.append(end)
-
-    @property
-    def _question_name(self) -> str:
-        return normalize_key(self.names.get("input") or self.names.get("turns") or "input")
 
     @property
     def _encoding(self) -> str:
@@ -270,14 +274,17 @@ class Document(ExitStack):
 
     def _in_own_names(self, keys: list[str], old: Record, new: Record) -> tuple[Record, Record]:
         """Two canonical records as the file has them, where the record has these `keys`."""
-        names = self.names | {f.name: key for key in keys if (f := field_named(self.kind, key))}
-        names |= {path: name for path, name in self.names.items() if name != path}
+        if (names := self._names_by_keys.get(tuple(keys))) is None:
+            names = {field.name: key for key in keys if (field := field_named(self.kind, key))}
+            names |= {path: name for path, name in self.names.items() if name != path}
+            self._names_by_keys[tuple(keys)] = names
+        names = dict(names)
         # A reader makes the persona from the description, and the description from the persona.
         made = {"persona", "user_description"} - names.keys()
         if len(made) == 1 and (made != {"persona"} or len(new.get("persona", ())) <= 1):
             old, new = ({k: v for k, v in each.items() if k not in made} for each in (old, new))
         for key in [key for key in new | old if names.get(key, key) not in keys]:
-            if comparable(old.get(key, UNSET)) == comparable(value := new.get(key, UNSET)):
+            if is_same(old.get(key, UNSET), value := new.get(key, UNSET)):
                 continue
             if (name := name_in(self._layout, key, value)) is None:
                 raise CannotEdit
@@ -287,6 +294,8 @@ class Document(ExitStack):
 
 
 def _renamed(record: Record, names: dict[str, str], keys: list[str]) -> Record:
+    if all(path == name for path, name in names.items()):
+        return record
     for path in names:
         if "." in path and (found := find(path, record)).value is not UNSET:  # as in --map a.b=C
             record = with_value(record, found.keys, UNSET) | {path: found.value}

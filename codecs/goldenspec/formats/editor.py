@@ -9,6 +9,9 @@ from goldenspec.core import RecordReader
 
 Record = dict[str, Any]
 
+_DECIMAL = re.compile(rb"(?<![\w.])[0-9]+\.[0-9]+(?![\w.])")
+_POINT = re.compile(rb"\.[0-9]")  # many times faster to search for
+
 
 class CannotEdit(Exception):
     """The text has no place for a change, or its records do not stand apart."""
@@ -99,7 +102,7 @@ class Editor(ABC):
 
     def details(self, piece: Piece) -> list[bytes]:
         """What a person typed and a golden does not hold: comments, and numbers such as 3.10."""
-        numbers = re.findall(rb"(?<![\w.])[0-9]+\.[0-9]+(?![\w.])", piece.text)
+        numbers = _DECIMAL.findall(piece.text) if _POINT.search(piece.text) else []
         return self.comments(piece) + [n for n in numbers if repr(float(n)).encode() != n]
 
     def take_columns(self, base: "Editor | None", other: "Editor") -> None:

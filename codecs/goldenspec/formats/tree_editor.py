@@ -9,7 +9,7 @@ from typing import IO, Any, NamedTuple
 from msgspec import UNSET
 
 from goldenspec.core.alignment import common_ends
-from goldenspec.core.json_text import comparable
+from goldenspec.core.json_text import comparable, is_same
 from goldenspec.core.shapes import normalize_key
 from goldenspec.formats.editor import CannotEdit, Editor, Frame, Piece, Record
 
@@ -154,9 +154,9 @@ def _by_key(members: list[Node], old: Record, new: Record) -> _Plan | None:
     last = -1
     for key in new | old:
         before, after = old.get(key, UNSET), new.get(key, UNSET)
-        index = exact.get(key, spelled.get(normalize_key(key)))
+        index = exact[key] if key in exact else spelled.get(normalize_key(key))
         last = last if index is None else max(last, index)
-        if comparable(before) == comparable(after):
+        if is_same(before, after):
             continue
         if index is not None:
             plan.changed[index] = before, after
@@ -174,7 +174,7 @@ def _by_index(members: list[Node], old: list[Any], new: list[Any]) -> _Plan | No
     start, end = common_ends(list(map(comparable, old)), list(map(comparable, new)))
     replacements = iter(new[start : len(new) - end])
     for index in range(start, len(old) - end):
-        if comparable(after := next(replacements, UNSET)) != comparable(old[index]):
+        if not is_same(old[index], after := next(replacements, UNSET)):
             plan.changed[index] = old[index], after
     plan.inserted[len(old) - end - 1] += [(None, item) for item in replacements]
     return plan

@@ -121,7 +121,7 @@ def _around_details(
             entry = document.entry(number)
             with suppress(CannotEdit):
                 if not stays(number):
-                    text = document.copied(canonical, number).piece.text
+                    text = document.copied(canonical, canonical.editor.piece(number))
                     entry = entry._replace(piece=entry.piece._replace(text=text))
             yield entry
 

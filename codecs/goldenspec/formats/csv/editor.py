@@ -20,6 +20,7 @@ from goldenspec.formats.table.header import EMPTY_FIELDS, JSON_SUFFIX, is_key
 from goldenspec.formats.table.writer import list_cell, names_in_cell, needs_suffix
 from goldenspec.formats.window import Window
 
+_MAY_HAVE_GUARD = re.compile(b'"?[%b]' % re.escape(RISKY_STARTS.encode()))
 _EMPTY_FIELDS = "\0" + EMPTY_FIELDS  # in place of a key, which a record could have too
 
 
@@ -61,6 +62,7 @@ class TableEditor(Editor):
             for index, heading in enumerate(table.header.cells)
         }
         self._columns, self._is_as_read = self._headings, True
+        self._known_places: dict[TableEditor, list[int]] = {}
         widest = len(self._syntax.typed_cells(self.piece(0).text)) if starts else 0
         self._surplus = self._between * (widest - table.width)  # every row must have it
 
@@ -86,8 +88,12 @@ class TableEditor(Editor):
             raise CannotEdit
         if old is new and self._is_as_read and (origin is self or origin._header == self._header):
             return text
-        typed = zip(origin._headings.items(), origin._syntax.typed_cells(text), strict=False)
-        cells = {key: _Cell(cell, heading.is_json) for (key, heading), cell in typed}
+        typed = origin._syntax.typed_cells(text)
+        if old is new and origin._between == self._between and (places := self._places(origin)):
+            typed += [b""] * (len(origin._headings) + 1)
+            return self._between.join([typed[place] for place in places]) + self._surplus
+        pairs = zip(origin._headings.items(), typed, strict=False)
+        cells = {key: _Cell(cell, heading.is_json) for (key, heading), cell in pairs}
         return self._row(self._changed(cells, old, new))
 
     def added(self, record: Record) -> bytes:
@@ -106,8 +112,7 @@ class TableEditor(Editor):
     def details(self, piece: Piece) -> list[bytes]:
         """Whether a cell has a formula guard is its author's choice too."""
         cells = self._syntax.typed_cells(piece.text)
-        risky = [cell for cell in cells if cell.lstrip(b'"')[:1].decode("latin-1") in RISKY_STARTS]
-        return super().details(piece) + [cell for cell in risky if cell.strip(b'"')]
+        return super().details(piece) + [cell for cell in cells if _MAY_HAVE_GUARD.match(cell)]
 
     def take_columns(self, base: Editor | None, other: Editor) -> None:
         """A column that is removed comes back if a row still has a value in it."""
@@ -118,8 +123,19 @@ class TableEditor(Editor):
             if key not in before and key not in self._columns:
                 self._add_column(key, heading)
         if removed := self._columns.keys() & before.keys() - other._headings.keys():
-            self._columns = {k: cell for k, cell in self._columns.items() if k not in removed}
-            self._is_as_read = False
+            self._use_columns({k: cell for k, cell in self._columns.items() if k not in removed})
+
+    def _places(self, origin: "TableEditor") -> list[int]:
+        """Where each column is in a row of `origin`, if every cell of that can stay as it is."""
+        if origin not in self._known_places:
+            old, new = origin._headings, self._columns
+            places = {key: place for place, key in enumerate(old)}
+            fit = len(old) > 1 and all(k in new and new[k].is_json == old[k].is_json for k in old)
+            self._known_places[origin] = [places.get(key, -1) for key in new] if fit else []
+        return self._known_places[origin]
+
+    def _use_columns(self, columns: dict[str, _Cell]) -> None:
+        self._columns, self._is_as_read, self._known_places = columns, False, {}
 
     def _key(self, heading: str, index: int) -> str:
         if not is_key(heading):
@@ -134,7 +150,7 @@ class TableEditor(Editor):
         before = set(empty)
         for key in new | old:
             value = new.get(key, UNSET)
-            if json_text.comparable(value) != json_text.comparable(old.get(key, UNSET)):
+            if not json_text.is_same(value, old.get(key, UNSET)):
                 cells[key] = self._cell(key, value)
                 empty.pop(key, None)
                 if value is not UNSET and not cells[key].text:
@@ -177,8 +193,7 @@ class TableEditor(Editor):
         if key not in keys:
             earlier = fields[: fields.index(key)] if key in fields else set(keys) - {_EMPTY_FIELDS}
             keys.insert(max((keys.index(k) + 1 for k in earlier if k in keys), default=0), key)
-        self._columns = {each: heading if each == key else self._columns[each] for each in keys}
-        self._is_as_read = False
+        self._use_columns({each: heading if each == key else self._columns[each] for each in keys})
 
     def _typed(self, content: bytes) -> bytes:
         guarded = guard(content.decode(), formulas=self._outline.guard_formulas).encode()

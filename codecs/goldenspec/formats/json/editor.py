@@ -8,7 +8,7 @@ import msgspec
 
 from goldenspec.core import json_text
 from goldenspec.formats.editor import CannotEdit, Frame, Outline, Piece, Record
-from goldenspec.formats.tree_editor import Node, TreeEditor, Write, indent_at
+from goldenspec.formats.tree_editor import Node, TreeEditor, Write, indent_at, is_multiline
 
 _GAP = re.compile(r"[ \t\r\n,:]*")
 _SPACED = re.compile(r'\s*\{\s*"(?:[^"\\]|\\.)*+"\s*:\s')
@@ -74,7 +74,8 @@ class JsonEditor(TreeEditor):
 
     def _encoder(self, text: str, container: Node, beside: int) -> Callable[[Any], str]:
         """A value goes on one line if the container is. Else it is indented as `beside` is."""
-        if not (second_line := _SECOND_LINE.search(text, container.value, container.end)):
+        body = text[container.value : container.end]
+        if not (second_line := is_multiline(body) and _SECOND_LINE.search(body)):
             indent = 0 if self._is_spaced(text) else -1
             return lambda value: _formatted(value, indent)
         step = second_line[1].removeprefix(indent_at(text, container.value))

@@ -9,7 +9,7 @@ import msgspec
 from msgspec import UNSET, UnsetType
 
 from goldenspec.core.alignment import align
-from goldenspec.core.json_text import comparable
+from goldenspec.core.json_text import comparable, is_same
 from goldenspec.model import JsonValue
 from goldenspec.ops.diff.long_texts import stretches
 from goldenspec.problems import Path, format_path
@@ -52,7 +52,7 @@ def field_changes(old: Any, new: Any, path: Path = ()) -> Iterator[FieldChange]:
                 before = UNSET if i is None else old[i]
                 after = UNSET if j is None else new[j]
                 yield from field_changes(before, after, (*path, i if j is None else j))
-    elif comparable(old) != comparable(new):
+    elif not is_same(old, new):
         yield FieldChange(format_path(path), old, new)
 
 

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from msgspec import UNSET
 
 from goldenspec.core import embedded
-from goldenspec.core.json_text import comparable
+from goldenspec.core.json_text import is_same
 from goldenspec.core.paths import NoPlace, as_text, blank, find, plain, value_at, with_value
 from goldenspec.core.shapes import ANY_VALUE, MULTI_TURN, AnyValue, OneOrMany, object_shape
 from goldenspec.model import AnyGolden, Model, Persona
@@ -165,7 +165,7 @@ def _parsed_like(text: str, model: Any) -> Any:
 
 
 def _is_same(old: Any, new: Any) -> bool:
-    return comparable(old) == comparable(new) or (old is None and new is UNSET)
+    return is_same(old, new) or (old is None and new is UNSET)
 
 
 def _shown(value: Any) -> str:

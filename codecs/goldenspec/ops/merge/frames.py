@@ -1,0 +1,70 @@
+"""Merges what stands outside the records: comments, a title, and a wrapper's keys."""
+
+import re
+from codecs import BOM_UTF8
+from collections.abc import Sequence
+from contextlib import suppress
+
+from msgspec import UNSET
+
+from goldenspec.core import json_text
+from goldenspec.core.alignment import common_ends
+from goldenspec.formats.editor import CannotEdit, Editor, Frame
+from goldenspec.ops.merge.values import Clash, merge_runs, merge_values, three_way
+
+_RECORDS = b'"\\u0000"'  # stands for the records inside a JSON wrapper
+
+
+def merge_frames(editors: Sequence[Editor], host: Editor, *, by_line: bool) -> Frame | None:
+    """None if the two sides have changed one part in two ways.
+
+    `by_line` is for comments, each of which is a part. So is each key of a JSON wrapper, while a
+    title is one part.
+    """
+    frames = [
+        Frame(*(re.sub(rb"\r\n?|\n", host.newline, part) for part in editor.frame))
+        for editor in editors
+    ]
+    own = editors.index(host)
+    frames[own] = host.frame
+    head, tail = (merge_gap(*parts, by_line=by_line) for parts in zip(*frames, strict=True))
+    if head is not None and tail is not None:
+        return Frame(head, tail)
+    texts = list(map(_RECORDS.join, frames))
+    clashes: list[Clash] = []
+    with suppress(CannotEdit, ValueError):
+        base, ours, theirs = values = [json_text.decode(t.removeprefix(BOM_UTF8)) for t in texts]
+        merged = merge_values(base if type(base) is dict else UNSET, ours, theirs, (), clashes)
+        if not clashes:
+            return Frame(*host.edited(texts[own], host, values[own], merged).split(_RECORDS))
+    return None
+
+
+def merge_gap(base: bytes, ours: bytes, theirs: bytes, *, by_line: bool) -> bytes | None:
+    """Merge text that is no record's. Blank lines alone are no reason for a conflict."""
+    if (whole := three_way(base, ours, theirs)) is not UNSET:
+        return bytes(whole)
+    if not (ours + theirs).strip(b" \t\r\n,;"):
+        return ours
+    return spliced(_lines(base), _lines(ours), _lines(theirs)) if by_line else None
+
+
+def spliced(base: list[bytes], ours: list[bytes], theirs: list[bytes]) -> bytes | None:
+    merged = merge_runs(base, ours, theirs, tuple.__add__)
+    return None if merged is None else b"".join(merged)
+
+
+def with_markers(base: bytes, ours: bytes, theirs: bytes) -> bytes:
+    """As git marks a conflict, so that the file does not load until someone has chosen."""
+    if (whole := three_way(base, ours, theirs)) is not UNSET:
+        return bytes(whole)
+    mine, other = _lines(ours), _lines(theirs)
+    start, end = common_ends(mine, other)
+    first, second = (b"".join(lines[start : len(lines) - end]).rstrip() for lines in (mine, other))
+    before = b"".join(mine[:start]) or b"\n" * base.startswith(b"]")
+    marked = b"<<<<<<< ours\n%b\n=======\n%b\n>>>>>>> theirs\n" % (first, second)
+    return before + marked + b"".join(mine[len(mine) - end :])
+
+
+def _lines(text: bytes) -> list[bytes]:
+    return text.splitlines(keepends=True)
