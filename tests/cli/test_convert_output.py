@@ -98,3 +98,16 @@ def test_an_append_during_a_conversion_in_place_is_kept(write):
     finally:
         on_progress.reset(listening)
     assert path.read_text() == A + B
+
+
+def test_damage_after_the_goldens_needs_force(run, write):
+    write("a.jsonl", A)
+    write("notes.jsonl", B * 99_999 + "my notes\n")
+    assert "--force" in run("convert a.jsonl notes.jsonl --overwrite").stderr
+
+
+def test_a_file_that_changes_during_the_question_stays(write):
+    output = write("b.jsonl", B)
+    with pytest.raises(OSError, match="changed while"):
+        gs.convert(write("a.jsonl", A), output, overwrite=lambda _: output.write_text("precious"))
+    assert output.read_text() == "precious"

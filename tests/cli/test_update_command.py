@@ -44,3 +44,13 @@ def test_goldens_in_two_files_of_a_folder_get_different_ids(write, run):
     run("fmt --add-ids evals")
     assert len({golden.id for golden in gs.load("evals")}) == 3
     assert "duplicate-id" not in run("validate evals").output
+
+
+def test_the_project_s_map_is_for_the_dataset_too(write, run):
+    write("pyproject.toml", '[tool.goldenspec]\nmap = {expected_output = "gold"}\n')
+    dataset = write("d.csv", "id,input,gold\n1,Q,OLD\n")
+    assert "is read as expected_output" in run("convert d.csv s.csv --fields id,gold").output
+    run("convert d.csv s.csv --fields id,expected_output")
+    write("r.csv", "id,expected_output\n1,NEW\n")
+    assert run("update d.csv r.csv --base s.csv").exit_code == 0
+    assert dataset.read_text() == "id,input,gold\n1,Q,NEW\n"

@@ -33,6 +33,7 @@ EDITS = [
     ("a.yaml", "input: p\n{+---\ninput: q\nid: x\n+}", {"id": "x", "input": "q"}),
     ("a.json", '{"v": 1.10, "goldens": [\n\t{\n\t\t"input": "q",\n\t\t"id": "1"{+,\n\t\t"x": [\n\t\t\t1\n\t\t]+}\n\t}\n]}', {"id": "1", "x": [1]}),
     ("a.json", '{"v": 1, "goldens": [{+\n  {\n    "input": "q",\n    "id": "x"\n  }\n+}]}', {"id": "x", "input": "q"}),
+    ("a.yaml", "cases:\n- inputs: p\n  expected_output: a\n{+- inputs: q\n+}", {"input": "q"}),
     ("a.json", '[{"input": "p"}{+, {"input": "q", "id": "x"}+}]', {"id": "x", "input": "q"}),
     ("a.jsonl", '{"id": 1, "input": "\\u00e9", "expectedOutput": [-null-]{+"new"+}, "context": "Home | Help"}\r\n', ANSWER),
     ("a.jsonl", '{"id":"1","question":"q","answer":"[-old-]{+new+}","n":0.12345678901234567890123}', ANSWER),

@@ -52,7 +52,7 @@ def test_reading(dataset, path):
     assert [p.line for p in gs.lint(dataset, require=[path]) if p.code == "required"] == [2]
 
 
-@pytest.mark.parametrize("path", [path for path in PATHS if not path.startswith(("extra", "retr"))])
+@pytest.mark.parametrize("path", [path for path in PATHS if not path.startswith("retr")])
 def test_mapping_from(path):
     text = gs.dumps([golden("old")], format="jsonl")
     assert gs.loads(text, format="jsonl", columns={"comments": path})[0].comments == "old"

@@ -109,6 +109,19 @@ def passed_over(apply, *arguments, **options):
         ("+47", "47"),
         ("50%", "50.00%"),
         ("true", "TRUE"),
+        ("50%", "0.5"),
+        ("1,000", "1000"),
+        ("$5.00", "5"),
+        ("3.14159265358979", "3.141592654"),
+        ("1/2", "2-Jan"),
+        ("3-4", "3/4/2027"),
+        ("March 5", "5-Mar"),
+        ("Jan 2024", "Jan-24"),
+        ("2024-01-05T10:00:00", "1/5/2024 10:00"),
+        ("09:30", "9:30:00 AM"),
+        ("-5 degrees", "#NAME?"),
+        ("café", "cafÃ©"),
+        ("日本", "??"),
         ("2024-01-02", "1/2/2024"),
         ("2024-01-02", "02.01.24"),
         ("4111111111111111111", "4.11111E+18"),
@@ -130,7 +143,20 @@ def test_what_a_spreadsheet_respelled_is_taken_only_with_overwrite(dataset, appl
 
 @pytest.mark.parametrize(
     ("old", "new"),
-    [("7", "8"), ("1.5", "1.50001"), ("2024-01-02", "2024-02-01"), ("no", "No"), ("5%", "5")],
+    [
+        ("7", "8"),
+        ("1.5", "1.50001"),
+        ("2024-01-02", "2024-02-01"),
+        ("no", "No"),
+        ("5%", "5"),
+        ("5", "$5"),
+        ("1.2.3", "1.2"),
+        ("9:30", "9:45"),
+        ("12345678901", "12345678902"),
+        ("3.14159", "3.14"),
+        ("May 5", "May 6"),
+        ("cafe", "café"),
+    ],
 )
 def test_a_small_correction_is_no_respelling(dataset, apply, old, new):
     gs.save([gs.Golden("q", id="a", name=old)], dataset)
@@ -201,6 +227,37 @@ def test_a_row_without_an_id_is_for_the_golden_that_asks_the_same(dataset, apply
 @pytest.mark.parametrize("add", [False, True])
 def test_an_id_that_a_spreadsheet_may_have_respelled_is_refused(refused, id, add):
     assert refused(f"id,input\n{id},x\n", add=add) == [("ambiguous", 2)]
+
+
+@pytest.mark.parametrize("add", [False, True])
+def test_a_sheet_that_lacks_the_context_does_not_guess_the_golden(dataset, refused, add):
+    gs.save([gs.Golden("Fee?", context=["UK"]), gs.Golden("Fee?")], dataset)
+    assert refused("input,expected_output\nFee?,2 GBP\n", add=add) == [("ambiguous", 2)]
+
+
+@pytest.mark.parametrize("with_base", [False, True])
+def test_an_edit_does_not_land_on_an_item_that_has_taken_its_place(dataset, apply, with_base):
+    sheet = "id,expected_tools.0.name,expected_tools.0.reasoning\na,search,{}\n"
+    (base := dataset.with_name("sent.csv")).write_text(sheet.format(""))
+    options = {"base": base} if with_base else {}
+    tools = [gs.ToolCall("login"), gs.ToolCall("search")]
+    gs.save([gs.Golden("q", id="a", expected_tools=tools)], dataset)
+    assert passed_over(apply, sheet.format("why"), **options)[0] == {}
+    gs.save([gs.Golden("q", id="a", expected_tools=tools[::-1])], dataset)
+    assert apply(sheet.format("why"), **options) == {("a", "expected_tools[0].reasoning"): "why"}
+
+
+def test_a_key_is_the_one_that_each_golden_has(dataset, apply):
+    gs.save([gs.Golden("q", id=key, extra={key: "x"}) for key in ("Team", "team")], dataset)
+    assert apply("id,team\nTeam,x\nteam,x\n") == apply("id,Team,team\nTeam,x,\nteam,,x\n") == {}
+    assert apply("id,team\nTeam,y\n", overwrite=True) == {("Team", "Team"): "y"}
+
+
+@pytest.mark.parametrize("context", [['use row["name"]'], ["k", '["a"]'], ['x", "y"]']])
+def test_an_untouched_list_is_never_a_broken_array(dataset, context):
+    gs.save([gs.Golden("q", id="a", context=context)], dataset)
+    gs.convert(dataset, sent := dataset.with_name("sent.xlsx"), fields="id,context")
+    assert gs.update(dataset, sent, base=sent) == []
 
 
 def test_dotted_columns_are_read_as_their_fields(apply, refused):

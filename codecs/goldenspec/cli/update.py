@@ -69,6 +69,7 @@ def update(
             clear_blanks=clear_blanks,
             dry_run=dry_run,
             guard_formulas=settings().chosen_guard if formula_guard is None else formula_guard,
+            dataset_columns=settings().map or None,
             **read,
         )
     print_changes(made, (dataset, dataset), output)

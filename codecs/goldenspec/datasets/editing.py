@@ -31,7 +31,7 @@ from goldenspec.formats.editor import CannotEdit, Editor, Frame, Outline, Piece,
 from goldenspec.io import InMemory, Reading, dumps, to_dicts
 from goldenspec.layouts import OWN_LAYOUT, name_in
 from goldenspec.model import AnyGolden
-from goldenspec.problems import DatasetError, Problem
+from goldenspec.problems import DatasetError, Problem, show
 
 _HELD_IN_MEMORY = 2**24
 _NO_CHANGE: Record = {}
@@ -89,7 +89,7 @@ class Document(ExitStack):
         self.kind = reader.kind or (
             MULTI_TURN if "scenario" in map(normalize_key, reader.headings) else SINGLE_TURN
         )
-        self._layout = reader.layout.written_for or reader.layout.name
+        self.layout = reader.layout.written_for or reader.layout.name
         self._question_name = normalize_key(
             self.names.get("input", self.names.get("turns", "input"))
         )
@@ -129,8 +129,8 @@ class Document(ExitStack):
             before = self.editor.piece(number)
             try:
                 piece = before._replace(text=self.edited(self, before.text, *records))
-            except CannotEdit:
-                self.refuse(number)
+            except CannotEdit as reason:
+                self.refuse(number, *reason.args)
             comments = self.editor.comments(before)
             if comments and Counter(comments) - Counter(self.editor.comments(piece)):
                 self.refuse(number, f"the change would drop a comment; move it, or {_BY_HAND}")
@@ -142,8 +142,8 @@ class Document(ExitStack):
         for index, record in enumerate(to_dicts(goldens)):
             try:
                 _, named = self._in_own_names(editor.keys(None), {}, record)
-            except CannotEdit:
-                self.refuse(NONE)
+            except CannotEdit as reason:
+                self.refuse(NONE, *reason.args)
             piece = Piece(spacing if spacing.isspace() else b"", editor.added(named))
             yield Entry(piece, keys.whole(index))
 
@@ -286,8 +286,8 @@ class Document(ExitStack):
         for key in [key for key in new | old if names.get(key, key) not in keys]:
             if is_same(old.get(key, UNSET), value := new.get(key, UNSET)):
                 continue
-            if (name := name_in(self._layout, key, value)) is None:
-                raise CannotEdit
+            if (name := name_in(self.layout, key, value)) is None:
+                raise CannotEdit(f"a {self.layout} file has no place for {show(key)}; {_BY_HAND}")
             if "." not in names.setdefault(key, name):  # it may come from a YAML merge key
                 old = {other: before for other, before in old.items() if other != key}
         return _renamed(old, names, keys), _renamed(new, names, keys)

@@ -21,6 +21,7 @@ from goldenspec.datasets.fields import question_field, question_of
 from goldenspec.model import AnyGolden
 
 NONE = -1  # in place of the number of a golden
+ASKING_FIELDS = ("name", "context", "user_description")  # with the input or the scenario
 
 _PREFIX = "g-"  # digits alone, or 12e4, would be a number to a spreadsheet
 _DIGITS = 10

@@ -6,14 +6,22 @@ goldens and nothing else. Losing anything more, or writing no goldens over some,
 
 import os
 import re
-from collections import deque
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing, suppress
 from functools import partial
 from typing import NoReturn, Unpack
 
 from goldenspec.core import Report, Unreadable, WriteKeywords
-from goldenspec.formats import File, Rename, all_or_none, decompressed, is_replaceable, split_name
+from goldenspec.formats import (
+    File,
+    Rename,
+    all_or_none,
+    decompressed,
+    is_replaceable,
+    require_unchanged,
+    split_name,
+    stamp,
+)
 from goldenspec.io import Reading, Writing
 from goldenspec.layouts import OWN_LAYOUT, PLAIN_LAYOUT, writable_layouts
 from goldenspec.model import AnyGolden
@@ -60,28 +68,33 @@ def _put_in_place(
     if os.path.exists(target) and filecmp.cmp(new, target, shallow=False):
         os.unlink(new)
         return
-    require_only_goldens(writing)
-    count, may_replace = writing.writer.count, writing.writer.options.replace
-    if os.path.exists(target) and not (may_replace or (overwrite is True and count)):
-        deque((reading := _reading(writing)).scan(), maxlen=0)
-        holds = f"holds {plural(reading.reader.count, 'golden')}"
-        if reading.reader.count and not count:
+    before, count = stamp(target), writing.writer.count
+    if held := require_only_goldens(writing, reads_all=True):
+        holds = f"holds {plural(held, 'golden')}"
+        if not count:
             _refuse(writing, f"the file {holds}, and there are none to write")
         holds += f", which would be replaced with {count:,}"
         question = f"{printable(writing.report.file or '')} {holds}. Overwrite it?"
-        if reading.reader.count and not (callable(overwrite) and overwrite(question)):
+        if not (overwrite(question) if callable(overwrite) else overwrite):
             _refuse(writing, f"the file {holds}", "--overwrite (overwrite=True in Python)")
+    require_unchanged(target, before, writing.report.file)
     rename(new, target)
 
 
-def require_only_goldens(writing: Writing) -> None:
-    """Refuse a target that holds anything more, unless `replace` is set."""
+def require_only_goldens(writing: Writing, *, reads_all: bool = False) -> int:
+    """Refuse a target that holds anything more, unless `replace` is set.
+
+    Returns how many goldens were seen. Unless it `reads_all`, it looks at the start of the file.
+    """
     target, options = writing.target, writing.writer.options
-    if options.replace or not is_replaceable(target) or _is_plainly_ours(os.fspath(target)):
-        return
-    reading = _reading(writing)
-    # A comment after an error would not have been seen.
-    if not is_dataset(reading) or (reading.report.failed and reading.format.comment_mark):
+    if options.replace or not is_replaceable(target) or not os.path.getsize(target):
+        return 0
+    if not reads_all and _is_plainly_ours(os.fspath(target)):
+        return 0
+    # The file may be in the format of its name, though another is to be written.
+    named, _ = split_name(os.fspath(target))
+    reading = Reading(target, format=None if named else options.format, detailed=True)
+    if not is_dataset(reading, reads_all=reads_all) or reading.report.failed:
         errors = (f" ({p.code})" for p in reading.report.problems() if p.severity == "error")
         _refuse(writing, f"the file does not read as a dataset{next(errors, '')}")
     layout = reading.reader.layout.written_for or reading.reader.layout.name
@@ -92,30 +105,24 @@ def require_only_goldens(writing: Writing) -> None:
         if problem.code == "outside-data":
             where = f" on line {problem.line}" if problem.line else ""
             _refuse(writing, f"the file holds more than goldens{where} ({problem.message})")
+    return reading.reader.count
 
 
-def is_dataset(reading: Reading) -> bool:
+def is_dataset(reading: Reading, *, reads_all: bool = False) -> bool:
     """Whether a file has goldens, even broken ones, or is an empty dataset.
 
-    The reading is a detailed one. It goes only as far as is needed to see all that is no record.
+    The reading is a detailed one. It may stop once it has seen whatever is outside the records.
     """
     reader, first = reading.reader, None
     with closing(reading.scan()) as batches:
         for batch in batches:
             first = first or next(iter(batch.goldens), None)
-            if reader.kind and not reading.format.comment_mark:
+            if reader.kind and not (reads_all or reading.format.comment_mark):
                 break
     is_lone = reader.count == 1 and any(p.code == "container" for p in reading.report.problems())
     if is_lone and first and first.extra and not getattr(first, "expected_output", True):
         return False  # settings have keys such as "input" too
     return bool(reader.kind) or not (reader.count or reading.report.failed)
-
-
-def _reading(writing: Writing) -> Reading:
-    """The file may be in the format of its name, though another is to be written."""
-    named, _ = split_name(writing.report.file or "")
-    format = None if named else writing.writer.options.format
-    return Reading(writing.target, format=format, detailed=True)
 
 
 def _is_plainly_ours(path: str) -> bool:
@@ -128,13 +135,11 @@ def _is_plainly_ours(path: str) -> bool:
         decompressed(file, compression, Report(None)) as data,
     ):
         block = data.read(_BLOCK)
-        if len(block) < _BLOCK and not block.strip():
-            return True
         is_ours = bool(_OWN_START.match(block)) and not any(sign in block for sign in _TOOL_SIGNS)
         while is_ours and mark and block:
             is_ours, block = mark not in block, data.read(_BLOCK)
         return is_ours
-    return not os.path.getsize(path)
+    return False
 
 
 def _refuse(

@@ -126,7 +126,12 @@ class Source(Dataset):
     def like(self, content: IO[bytes]) -> "Source":
         """New content for this file, not compressed, to be read as the file is."""
         content.seek(0)
-        return Source(content, {**self.options, "format": self.format.name}, "the new file")
+        name = (
+            self.name and self.name[: -len(f".{self.compression}")]
+            if self.compression
+            else self.name
+        )
+        return Source(content, {**self.options, "format": self.format.name}, name)
 
     @contextmanager
     def content(self) -> Iterator[IO[bytes]]:

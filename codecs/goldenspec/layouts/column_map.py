@@ -118,7 +118,8 @@ def _find(name: str, keys: list[str], frame: Frame) -> str | None:
     )
     values = [find(name, record, unpack=unpacked).value for record in records]
     if all(value is UNSET for value in values):
-        return None
+        is_prefixed = name.startswith(EXTRA_PREFIX)
+        return _find(name.removeprefix(EXTRA_PREFIX), keys, frame) if is_prefixed else None
     frame.put(name, [None if value is UNSET else _copy(value) for value in values])
     return name
 

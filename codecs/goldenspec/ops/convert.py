@@ -83,7 +83,7 @@ def convert(
         bulk.parts = bulk.read(inputs)
         make_files([bulk], overwrite)
         return Converted(bulk.writer.count, 0)
-    readings = (Reading(file, detailed=True, **read) for file, read in inputs)
+    readings = [Reading(file, detailed=True, **read) for file, read in inputs]
     batches = selection.apply(
         duplicates.filtered() if duplicates else batches_of(readings),
         name_of(files[0]) if len(files) == 1 else None,
@@ -99,7 +99,7 @@ def convert(
         replace=replace,
     )
     if paths:
-        writing.writer = partial = PartialWriter(goldens, writing, paths)
+        writing.writer = partial = PartialWriter(goldens, writing, paths, readings)
     make_files([writing], overwrite)
     if paths:
         partial.warn_of_gaps()

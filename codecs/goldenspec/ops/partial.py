@@ -8,8 +8,8 @@ from msgspec import UNSET
 from goldenspec.core import EncodedBatch, RecordWriter
 from goldenspec.core.columns import Column
 from goldenspec.core.paths import FieldPath, find_in_model, plain
-from goldenspec.core.shapes import ANY_VALUE, Field, Object
-from goldenspec.io import Writing
+from goldenspec.core.shapes import ANY_VALUE, Field, Object, normalize_key
+from goldenspec.io import Reading, Writing
 from goldenspec.model import AnyGolden, Model
 from goldenspec.problems import DatasetError, Problem, show, warn
 
@@ -40,10 +40,16 @@ class _PartialBatch(EncodedBatch):
 class PartialWriter(RecordWriter):
     """Stands in for a save's writer. A path that is not a field is written as an unknown key."""
 
-    def __init__(self, goldens: Iterable[AnyGolden], save: Writing, paths: list[FieldPath]) -> None:
+    def __init__(
+        self,
+        goldens: Iterable[AnyGolden],
+        save: Writing,
+        paths: list[FieldPath],
+        readings: list[Reading],
+    ) -> None:
         super().__init__((), save.report, save.writer.options)
         self._whole = RecordWriter(goldens, save.report, save.writer.options)
-        self._paths = paths
+        self._paths, self._readings = paths, readings
         self._without_id = 0
         # A table orders its columns by the kind's fields. Parquet has one column for all the rest.
         self._lists_unknown_keys = save.format.name != "parquet"
@@ -58,6 +64,12 @@ class PartialWriter(RecordWriter):
             self._without_id += sum(not golden.id for golden in batch.objects)
             yield self._narrowed(batch)
             self.count += len(batch.objects)
+        blank = {normalize_key(path.text) for path in self._paths if not path.is_known}
+        for reading in self._readings:
+            for field, name in reading.reader.layout.sources.items():
+                if normalize_key(name) in blank:  # update would take the blanks for that field's
+                    message = f"the dataset's {show(name)} is read as {field}; name that instead"
+                    raise DatasetError([self.report.problem("unknown-path", message)])
 
     def adapt(self, size: int) -> None:
         self._whole.adapt(size)

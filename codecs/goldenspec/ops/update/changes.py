@@ -23,9 +23,9 @@ from goldenspec.core.shapes import (
     KINDS,
     MULTI_TURN,
     SINGLE_TURN,
+    ListOf,
     Object,
     field_named,
-    is_joinable,
     normalize_key,
     shell_word,
 )
@@ -40,7 +40,10 @@ from goldenspec.problems import CODES, Path, Problem, printable, show_all
 Rows = File | Iterable[Mapping[str, Any] | AnyGolden]
 
 _ID = ("id",)
-_OF_AN_ARRAY = re.compile(r"""\A\W{0,4}\[\W{0,4}["'{]|["}]\s*\]\W{0,4}\Z""")
+# The start of an array, or its end where the start is gone or spoilt.
+_OF_AN_ARRAY = re.compile(
+    r"""\A\W{0,4}\[\W{0,4}["'{]|\A(?=[^\[]*+\Z|.*?", ?").*"\]\W{0,4}\Z""", re.DOTALL
+)
 
 
 class Headings(NamedTuple):
@@ -58,6 +61,7 @@ class Value(NamedTuple):
     column: Found  # where the path leads in the dataset's example
     value: Any
     is_cell: bool
+    is_broken_array: bool
 
 
 class Row(NamedTuple):
@@ -74,6 +78,7 @@ class Changes(NamedTuple):
     kind: Object
     report: Report
     warnings: list[Problem]
+    is_exact: bool  # whether the rows are from Python, and so say just what they mean
 
     def problem(self, code: str, row: Row, path: str, message: str) -> Problem:
         self.report.sheet = row.sheet
@@ -88,7 +93,12 @@ class Changes(NamedTuple):
 
 
 def read_changes(
-    rows: Rows, headings: Headings, fields: Collection[str] | None, options: ReadKeywords
+    rows: Rows,
+    headings: Headings,
+    fields: Collection[str] | None,
+    options: ReadKeywords,
+    *,
+    is_base: bool = False,
 ) -> Changes:
     """Only `fields`, if they are given, are read."""
     source = rows if is_file(rows) else _in_memory(cast(Iterable[Any], rows))
@@ -101,14 +111,18 @@ def read_changes(
     if found and (missing := reader.missing_fields()):
         report.add("missing-field", f"no row has {show_all(missing)}; check the spelling")
         report.raise_errors()
-    if is_file(rows) and reading.format.name == "parquet" and not fields:
+    if is_file(rows) and reading.format.name == "parquet" and not (fields or is_base):
         # Our Parquet files have a column for every field, so a blank one asks for nothing.
         filled = {value.path for row in found for value in row.values if value.value is not UNSET}
         found = [row._replace(values=[v for v in row.values if v.path in filled]) for row in found]
     # A title or a comment is no loss in a file that is only read.
     codes = ((problem, CODES[problem.code]) for problem in report.problems())
     return Changes(
-        found, reader.shape, report, [p for p, c in codes if c.emitted and not c.detailed_only]
+        found,
+        reader.shape,
+        report,
+        [p for p, c in codes if c.emitted and not c.detailed_only],
+        not is_file(rows),
     )
 
 
@@ -177,16 +191,14 @@ class _RowReader(RecordReader):
             if is_cell:  # a cell of spaces looks blank to the person who left it
                 given = [None if type(v) is str and v.isspace() else v for v in given]
             read = repair.read(column.shape, list(given), at)
-            if is_joinable(column.shape):
-                broken = [row for row, value in enumerate(given) if _is_broken_array(value)]
-                message = "looks like a JSON array with a quote or bracket out of place; correct it"
-                at.report("invalid-json", broken, message)
+            is_list = isinstance(column.shape, ListOf)
             for row in frame.having(key):
                 # Only JSON can tell null from a blank, and only a free value can be null.
                 is_null = frame.value(key, row) is UNSET and column.shape is ANY_VALUE
                 value = UNSET if read[row] is None and not is_null else read[row]
                 if column.keys != _ID:
-                    values[row].append(Value(path, column, value, is_cell))
+                    is_broken = is_list and _is_broken_array(given[row])
+                    values[row].append(Value(path, column, value, is_cell, is_broken))
                 elif value and str(value).strip():
                     ids[row] = value
         for row in range(frame.size):

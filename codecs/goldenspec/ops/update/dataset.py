@@ -2,17 +2,19 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any, Unpack, cast
 
 from goldenspec.core import LIST_DELIMITER, FileKeywords, ReadKeywords, Report
 from goldenspec.core.paths import blank, with_value
 from goldenspec.core.shapes import golden_shape
 from goldenspec.datasets.editing import Document, Entry, editing
-from goldenspec.datasets.identity import NONE, IdMaker, Keys, Pairs, id_of, repeated
+from goldenspec.datasets.fields import question_field, question_of
+from goldenspec.datasets.identity import ASKING_FIELDS, NONE, IdMaker, Keys, Pairs, id_of, repeated
 from goldenspec.datasets.rewriting import replace_file
 from goldenspec.datasets.sources import is_file, options_for_each
 from goldenspec.io import to_dicts
+from goldenspec.layouts import name_in
 from goldenspec.model import AnyGolden, Kind
 from goldenspec.ops.diff import Change, Version, field_changes
 from goldenspec.ops.update.changes import Changes, Headings, Row, Rows, read_changes
@@ -36,6 +38,7 @@ def update(
     clear_blanks: bool = False,
     dry_run: bool = False,
     guard_formulas: bool | None = None,
+    dataset_columns: Mapping[str, str] | None = None,
     kind: type[Kind] | None = None,
     **options: Unpack[FileKeywords],
 ) -> list[Change[Kind]]:
@@ -44,8 +47,9 @@ def update(
     A file may be out of date, so it replaces a value only if that differs from `base` (the file as
     it was sent), if `fields` names it, or with `overwrite`. A blank or null removes a value only
     with `clear_blanks`, and `add` appends the rows that match no golden. Whatever is passed over
-    gives a DatasetWarning. The lines in the result are those before the update. Raises
-    DatasetError, and changes nothing, if a row cannot be applied.
+    gives a DatasetWarning. `columns` is for the changes, and `dataset_columns` for the dataset.
+    The lines in the result are those before the update. Raises DatasetError, and changes nothing,
+    if a row cannot be applied.
     """
     if not isinstance(dataset, str | os.PathLike):
         raise TypeError("update rewrites a dataset in place, so it needs a path")
@@ -59,7 +63,9 @@ def update(
     own = cast(ReadKeywords, {k: v for k, v in each[0].items() if k in _DATASET_OPTIONS})
     example: dict[str, Any] = {name: {} for name in _FREE_OBJECTS}
     with (
-        editing(dataset, {**own, "kind": model}, writes=not dry_run) as source,
+        editing(
+            dataset, {**own, "columns": dataset_columns, "kind": model}, writes=not dry_run
+        ) as source,
         Document(source, guard_formulas, lambda some: _note_keys(some, example)) as document,
     ):
         shape = golden_shape(model) if model else document.reader.kind
@@ -67,7 +73,9 @@ def update(
         given = read_changes(changes, headings, fields, each[1] if is_file(changes) else own)
         sent = None
         if base is not None:
-            sent = read_changes(base, headings._replace(kind=given.kind), None, each[-1])
+            sent = read_changes(
+                base, headings._replace(kind=given.kind), None, each[-1], is_base=True
+            )
         patcher = Patcher(
             given,
             {value.column.keys for row in (sent.rows if sent else ()) for value in row.values},
@@ -114,7 +122,8 @@ class _Update:
     ) -> None:
         self._document, self._patcher, self._given = document, patcher, patcher.changes
         rows, index = self._given.rows, document.index
-        keys = Keys(_as_goldens(self._given, patcher))
+        keys = Keys(goldens := _as_goldens(self._given, patcher))
+        self._check_questions(goldens)
         base = Keys(_as_goldens(sent, patcher) if sent else ())
         # As in a merge, a row that was sent is for the golden that the base's row is for.
         to_rows, to_dataset = Pairs(base, keys), Pairs(base, index)
@@ -161,6 +170,27 @@ class _Update:
             message = "has no id, and may be an edit of a row that is gone; use --add --overwrite"
             self._given.pass_over(rows[number], "", message)
         return doubtful
+
+    def _check_questions(self, goldens: list[AnyGolden]) -> None:
+        """A row with no id cannot name a golden by a column that its file lacks."""
+        given = self._given
+        columns = {value.column.keys[0] for row in given.rows for value in row.values}
+        columns |= {"user_description"} if "persona" in columns else set()
+        lacking = [field for field in ASKING_FIELDS if field not in columns]
+        if given.is_exact or not lacking or all(row.id for row in given.rows):
+            return
+        dataset = (golden for part in self._document.index.parts() for golden in part.goldens)
+        needed = {
+            question_of(g): field for g in dataset for field in lacking if getattr(g, field, None)
+        }
+        for row, golden in zip(given.rows, goldens, strict=True):
+            if not row.id and (field := needed.get(question_of(golden))):
+                message = (
+                    f"the row has no id, and may be for a golden that has this "
+                    f"{question_field(golden)} and a {field}; fill in its id, or give the file a "
+                    f"{field} column"
+                )
+                given.refuse("ambiguous", row, "id", message)
 
     def _check_ids(self, keys: Keys, in_dataset: Sequence[int]) -> None:
         """A repeated id matches nothing, and a spreadsheet may have respelled one."""
@@ -247,7 +277,8 @@ class _Update:
             index, Keys([change.new.golden for change in self._edits if change.new]), keys
         )
         for record, golden in enumerate(self._additions):
-            golden.id = golden.id or ids.new_id(golden, keys.contents[record])
+            if not golden.id and name_in(self._document.layout, "id", "g-"):
+                golden.id = ids.new_id(golden, keys.contents[record])
             self.changes.append(Change("added", None, Version(golden, len(index) + record, None)))
 
     def _records(self, goldens: list[AnyGolden], rows: list[Row]) -> list[dict[str, Any]]:

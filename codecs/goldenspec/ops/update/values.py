@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from decimal import Context, Decimal
 from typing import Any, NamedTuple
 
 from msgspec import UNSET
@@ -14,13 +13,11 @@ from goldenspec.core.paths import NoPlace, as_text, blank, find, plain, value_at
 from goldenspec.core.shapes import ANY_VALUE, MULTI_TURN, AnyValue, OneOrMany, object_shape
 from goldenspec.model import AnyGolden, Model, Persona
 from goldenspec.ops.update.changes import Changes, Row, Value
+from goldenspec.ops.update.respelling import is_respelled
 from goldenspec.problems import Path, format_path, show
 
 _DESCRIPTION, _CHARACTERISTICS = ("user_description",), ("persona", "characteristics")
 _NOTHING: tuple[object, ...] = (UNSET, None, "", [], {})
-_NUMBER = re.compile(r"([+-]?(?:[0-9]{1,40}\.?[0-9]{0,40}|\.[0-9]{1,40})(?:e[+-]?[0-9]{1,3})?)(%?)")
-_DATE = re.compile(r"([0-9]{1,4})([-/.])([0-9]{1,2})\2([0-9]{1,4})(?:t00:00:00)?")
-_EXACT_DIGITS = 15  # a spreadsheet keeps no more
 _UNKNOWN = object()  # what the base had, if it does not say
 
 
@@ -41,7 +38,7 @@ class Patcher(NamedTuple):
             try:
                 new = with_value(new, keys, value)
             except NoPlace:
-                message = "this golden has no such member to change; give the whole field"
+                message = "would leave a gap in a list, or go inside a text; give the whole field"
                 self.changes.refuse("wrong-type", row, format_path(keys), message)
         if new is not golden and object_shape(type(golden)).kind is MULTI_TURN:
             return self._with_one_description(golden, new, row)
@@ -50,34 +47,26 @@ class Patcher(NamedTuple):
     def _edits(self, golden: AnyGolden, row: Row, sent: Row | None) -> Iterator[tuple[Path, Any]]:
         """Only values that differ count, so an untouched column never undoes an edited one."""
         for given in row.values:
-            found = find(given.path, golden, object_shape(type(golden)), exact=True)
-            keys = given.column.keys if found.value is UNSET or found.unwritable else found.keys
-            old = found.value if keys == found.keys else value_at(golden, keys)
+            keys, old = self._place(golden, row, given)
             value = self._typed(given, old)
             before = self._sent_value(sent, given.column.keys, old)
             if _is_same(old, value) or (before is not _UNKNOWN and _is_same(before, value)):
                 continue
             if value is UNSET and given.is_cell and before is _UNKNOWN and not self.clear_blanks:
                 continue
-            name = format_path(keys)
-            if (
-                given.is_cell
-                and given.column.shape is ANY_VALUE
-                and type(value) is str
-                and type(old) in (list, dict)
-            ):
+            name, is_open = format_path(keys), given.is_cell and given.column.shape is ANY_VALUE
+            if given.is_broken_array:
+                message = "looks like a JSON array with a quote or bracket out of place; correct it"
+                self.changes.refuse("invalid-json", row, name, message)
+            elif is_open and type(value) is str and type(old) in (list, dict):
                 noun = "a list" if type(old) is list else "an object"
-                self.changes.refuse(
-                    "wrong-type", row, name, f"would replace {noun} with text; write it as JSON"
-                )
-            elif reason := self._why_not(row, old, before, value):
-                self.changes.pass_over(row, name, reason)
-            elif (
-                before is _UNKNOWN
-                or self.overwrite
-                or _is_same(before, old)
-                or (row.is_in_table and _is_respelled(old, before))
+                message = f"would replace {noun} with text; write it as JSON"
+                self.changes.refuse("wrong-type", row, name, message)
+            elif reason := self._why_not(row, old, before, value) or self._has_moved(
+                golden, row, sent, keys
             ):
+                self.changes.pass_over(row, name, reason)
+            elif before is _UNKNOWN or self.overwrite or _is_alike(old, before, row):
                 yield keys, value
             else:
                 message = (
@@ -86,23 +75,49 @@ class Patcher(NamedTuple):
                 )
                 self.changes.refuse("ambiguous", row, name, message)
 
+    def _place(self, golden: AnyGolden, row: Row, given: Value) -> tuple[Path, Any]:
+        """Where a column leads in this golden, which may spell a key in its own way."""
+        found = find(given.path, golden, object_shape(type(golden)), exact=self.changes.is_exact)
+        keys = given.column.keys
+        if found.keys != keys and found.value is not UNSET and not found.unwritable:
+            has_own_column = any(other.column.keys == found.keys for other in row.values)
+            keys = keys if has_own_column else found.keys
+        return keys, found.value if keys == found.keys else value_at(golden, keys)
+
     def _why_not(self, row: Row, old: Any, before: Any, value: Any) -> str | None:
         """Why a value that differs from the dataset's is passed over, and what would take it."""
         may_replace = self.replaces or before is not _UNKNOWN or old in _NOTHING
         if value is UNSET and not (self.clear_blanks and may_replace):
-            options = ["--clear-blanks"] * (not self.clear_blanks) + ["--overwrite"] * (
+            options = " --clear-blanks" * (not self.clear_blanks) + " --overwrite" * (
                 not may_replace
             )
-            return f"is blank, and {_shown(old)} stays; remove it with {' '.join(options)}"
-        for original in (old, before) if row.is_in_table and not self.overwrite else ():
-            if original is not _UNKNOWN and _is_respelled(original, value):
+            return f"is blank, and {_shown(old)} stays; remove it with{options}"
+        for original in (old, before) if not self.overwrite else ():
+            if original is not _UNKNOWN and _is_alike(original, value, row):
                 doubt = f"{_shown(value)} may be what a spreadsheet made of {_shown(original)}"
                 return f"{doubt}; take it with --overwrite"
-        if not may_replace:
-            return (
-                f"{_shown(value)} may be older than the dataset's {_shown(old)}; take it with "
-                "--base and the file as it was sent, with --fields, or with --overwrite"
-            )
+        if may_replace:
+            return None
+        base = "" if self.base_columns else "--base and the file as it was sent, "
+        doubt = f"{_shown(value)} may be older than the dataset's {_shown(old)}"
+        return f"{doubt}; take it with {base}--fields or --overwrite"
+
+    def _has_moved(self, golden: AnyGolden, row: Row, sent: Row | None, keys: Path) -> str | None:
+        """An index names an item only while the row's other values for that item still hold."""
+        ends = [end for end, key in enumerate(keys, 1) if isinstance(key, int)]
+        if not ends or self.overwrite or (self.replaces and not sent):
+            return None
+        for other in (sent or row).values:
+            place = other.column.keys
+            if place != keys and place[: ends[0]] == keys[: ends[0]] and other.value is not UNSET:
+                now = value_at(golden, place)
+                if not (now is UNSET and not sent) and not _is_alike(
+                    now, self._typed(other, now), row
+                ):
+                    return (
+                        f"may be for another item, since {format_path(place)} is now "
+                        f"{_shown(now)}; take it with --overwrite"
+                    )
         return None
 
     def _sent_value(self, sent: Row | None, keys: Path, old: Any) -> Any:
@@ -168,38 +183,13 @@ def _is_same(old: Any, new: Any) -> bool:
     return is_same(old, new) or (old is None and new is UNSET)
 
 
+def _is_alike(old: Any, new: Any, row: Row) -> bool:
+    return _is_same(old, new) or (row.is_in_table and is_respelled(plain(old), plain(new)))
+
+
 def _shown(value: Any) -> str:
     return (
         "nothing"
         if value is UNSET
         else show(as_text(value) if isinstance(value, list | dict | Model) else value)
     )
-
-
-def _is_respelled(old: Any, new: Any) -> bool:
-    """Whether a spreadsheet may have made one value of the other, just by opening and saving it."""
-    old, new = plain(old), plain(new)
-    if type(old) is type(new) is dict:
-        return old.keys() == new.keys() and all(_is_respelled(old[key], new[key]) for key in old)
-    if type(old) is type(new) is list:
-        return len(old) == len(new) and all(map(_is_respelled, old, new))
-    if not {type(old), type(new)} <= {str, int, float}:
-        return _is_same(old, new)
-    old, new = (str(value).replace("\r\n", "\n").replace("\r", "\n") for value in (old, new))
-    before, after = old.strip().lower(), new.strip().lower()
-    if (first := _NUMBER.fullmatch(before)) and (second := _NUMBER.fullmatch(after)):
-        was, now = Decimal(first[1]), Decimal(second[1])
-        digits = len(now.as_tuple().digits) if "e" in after else _EXACT_DIGITS
-        return first[2] == second[2] and (
-            was == now
-            or (
-                abs(was - now) < Decimal(10) ** (was.adjusted() + 1 - digits)
-                and now == now.normalize(Context(prec=digits))
-            )
-        )
-    if (first := _DATE.fullmatch(before)) and (second := _DATE.fullmatch(after)):
-        parts = [
-            sorted(int(part) % 100 for part in date.group(1, 3, 4)) for date in (first, second)
-        ]
-        return first[2] != second[2] and parts[0] == parts[1]
-    return bool(old == new or (before == after and before in ("true", "false")))

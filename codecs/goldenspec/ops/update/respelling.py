@@ -1,0 +1,73 @@
+"""Tells what a spreadsheet may have done to a value, just by opening and saving it."""
+
+import re
+from decimal import Context, Decimal
+from typing import Any
+
+from goldenspec.core.json_text import is_same
+
+_NUMBER = re.compile(
+    r"[$€£]? ?([+-]?(?=\.?[0-9])[0-9]{0,40}\.?[0-9]{0,40}(?:e[+-]?[0-9]{1,3})?) ?[$€£]?(%?)"
+)
+_THOUSANDS = re.compile(r"(?<=[0-9]),(?=[0-9]{3}(?![0-9]))")
+_DIGITS_SHOWN = 10  # a spreadsheet rounds a longer number
+_MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
+_DATE_PART = re.compile(rf"[0-9]{{1,4}}|(?:{'|'.join(_MONTHS)})[a-z]{{0,6}}")
+_ERROR = re.compile(r"#[A-Z/0]+[?!]|#N/A|Err:[0-9]+")
+
+
+def is_respelled(old: Any, new: Any) -> bool:
+    """For plain JSON values."""
+    if type(old) is type(new) is dict:
+        return old.keys() == new.keys() and all(is_respelled(old[key], new[key]) for key in old)
+    if type(old) is type(new) is list:
+        return len(old) == len(new) and all(map(is_respelled, old, new))
+    if not {type(old), type(new)} <= {str, int, float}:
+        return is_same(old, new)
+    old, new = (re.sub(r"\r\n?", "\n", str(value)) for value in (old, new))
+    misread = (
+        old.encode().decode("cp1252", "replace"),
+        old.encode("cp1252", "replace").decode("cp1252"),
+    )
+    if new in (old, *misread) or _ERROR.fullmatch(new):
+        return True
+    old, new = old.strip().lower(), new.strip().lower()
+    return old == new in ("true", "false") or _is_same_number(old, new) or _is_same_date(old, new)
+
+
+def _is_same_number(old: str, new: str) -> bool:
+    first, second = (_NUMBER.fullmatch(_THOUSANDS.sub("", text)) for text in (old, new))
+    if not (first and second) or set(new) & set("$€£") - set(old):
+        return False
+    was, now = (
+        Decimal(found[1]).scaleb(-2 * len(found[2]), Context(prec=99)) for found in (first, second)
+    )
+    digits = len(second[1].lstrip("+-0.").partition("e")[0].replace(".", ""))
+    if was == now or not (digits >= _DIGITS_SHOWN or "e" in new):
+        return was == now
+    kept = len(now.normalize(Context(prec=99)).as_tuple().digits)
+    return (
+        abs(was - now) < Decimal(10) ** (was.adjusted() + 1 - kept)
+        and len(was.as_tuple().digits) > kept
+    )
+
+
+def _is_same_date(old: str, new: str) -> bool:
+    """Dates and times of the same numbers, though a year or the seconds may come or go."""
+    parts, marks = [], []
+    for text in old, new:
+        found = _DATE_PART.findall(text)
+        rest = _DATE_PART.sub("0", text)
+        if (
+            len(found) < 2
+            or not re.fullmatch(r"0(?:(?:[-/.:, t]+)0)+(?: [ap]m|z)?", rest)
+            or _NUMBER.fullmatch(text)
+        ):
+            return False
+        numbers = (
+            int(part) % 100 if part.isdigit() else _MONTHS.index(part[:3]) + 1 for part in found
+        )
+        parts.append(list(filter(None, numbers)))
+        marks.append({*rest, any(map(str.isalpha, found))})
+    shorter, longer = sorted(map(set, parts), key=len)
+    return parts[0] == parts[1] or (marks[0] != marks[1] and shorter <= longer)
