@@ -150,6 +150,15 @@ def test_a_file_that_is_no_dataset_gets_git_s_own_diff_and_merge(name):
     assert Path(name).read_text() == lines(0, 5)
 
 
+def test_a_change_outside_the_goldens_is_not_hidden():
+    gs.init("evals")
+    for comment in ("old", "new"):
+        commit("evals/a.yaml", f"# {comment}\n- input: a\n")
+    assert "-# old\n+# new\n" in git("diff", "HEAD~").stdout
+    commit("evals/a.yaml", "# new\n- input: b\n")
+    assert "@@" not in git("diff", "HEAD~").stdout
+
+
 def test_a_criss_cross_merge_loses_no_resolution():
     name = "evals/a.jsonl"
     gs.init("evals")

@@ -250,6 +250,8 @@ def test_an_edit_made_meanwhile_is_kept(jsonl):
             'by: me\r\ngoldens:\r\n  - input: a\r\n    name: "n"\r\n',
         ),
         ("goldens:\n  - {input: '#a'}\n", '- input: "#a"\n'),
+        ("input: a # c\n---\ninput: b\n", None),
+        ("- {input: &q a}\n- input: *q # c\n", None),
         ("# none yet\n[]\n", None),
     ],
 )

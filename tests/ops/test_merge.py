@@ -1,3 +1,4 @@
+# ruff: noqa: E501
 import json
 import re
 import warnings
@@ -303,6 +304,67 @@ def test_changes_to_different_parts_merge_and_two_to_one_part_conflict(tmp_path,
             assert b"2.2" in data
             assert b"3.3" in data
             assert "error" in [p.severity for p in gs.validate(tmp_path / "ours", format=name[2:])]
+
+
+def y(*lines):
+    return "".join(
+        f"{line}\n" if line[0] in "# " or ":" in line else f"- input: {line}\n" for line in lines
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "ours", "theirs"),
+    [
+        ("a.csv", "id;input;token_cost\n1;q;0,5\n", (";q", ";r"), ("0,5", "0,75")),
+        ("a.csv", 'id,input,context\n"1","q","[\'a\', \'b\']"\n', ('"q"', '"r"'), ("\'b", "\'c")),
+        ("a.csv", "id,input,min,max\n1,q,0.50,0.90\n", ("0.50", "0.90"), ("0.90\n", "1.00\n")),
+        ("a.jsonl", '{"id":"1","input":"q","name":"$1.50"}\n', ('"q"', '"$1.50?"'), ('50"}', '60"}')),
+        ("a.jsonl", '{"id":"1","input":"q","context":"a|b"}\n', ('"q"', '"r"'), ("|b", "|c")),
+        ("a.json", '[{"id":"1","input":"q"}]', ('"q"', '"r"'), ("}", ',"retrievalContext":["a"]}')),
+        ("a.jsonl", '{"id":"1","messages":[{"role":"system","content":"s"},{"role":"user","content":"u"},{"role":"assistant","content":"a"}]}', ('"s"', '"t"'), ('"a"', '"b"')),
+        ("a.yaml", y("q", "  id: 1", "  ok: no", "  in: NO"), (": q", ": r"), ("no\n  in: NO", 'yes\n  in: "NO"')),
+        ("a.yaml", y("q", "  id: 1", "  x: >-", "    one", "    two"), (": q", ": r"), ("two", "three")),
+        ("a.yaml", y("d: &d", "  x: a", "goldens:", "q", "  id: 1", "  <<: *d"), (": q", ": r"), ("x: a", "x: b")),
+        ("a.yaml", y("a", "# cards", "c"), ("cards\n", "cards\n- input: m\n"), ("# c", "- input: n\n# c")),
+        ("a.yaml", y("a", "# cards", "c", "d", "e"), (y("c"), ""), (y("d"), "")),
+        ("a.yaml", y("a", "# cards", "c"), ("# cards", "# Cards"), (y("c"), y("m", "c"))),
+        ("a.yaml", y("# on a", "a", "# on b", "b"), (y("# on a", "a"), ""), (y("b"), y("b", "  x: 1"))),
+    ],
+)  # fmt: skip
+def test_both_changes_stay_as_they_were_typed(tmp_path, name, text, ours, theirs):
+    sides = text.replace(*ours), text.replace(*theirs)
+    both = sides[1].replace(*ours).encode()
+    for order in sides, sides[::-1]:
+        assert merge_texts(tmp_path, name, text, *order) == ((True, [], None), both)
+
+
+def test_a_heading_that_both_sides_add_under_is_there_once(tmp_path):
+    sides = (y("a", "# cards", *added, "c") for added in ("", "m", "n"))
+    assert merge_texts(tmp_path, "a.yaml", *sides)[1].decode() == y("a", "# cards", *"mnc")
+
+
+def test_a_comment_never_lands_on_another_item(tmp_path):
+    head = y("q", "  id: 1", "  context:")
+    sides = (
+        head + items for items in ("  - a\n  - b\n", "  - a # on a\n  - b\n", "  - b\n  - a\n")
+    )
+    assert b"- a # on a" in merge_texts(tmp_path, "a.yaml", *sides)[1]
+
+
+@pytest.mark.filterwarnings("ignore:.*merge-mark")
+@pytest.mark.parametrize("more", ["  x: a\n", "- {<<: *d, input: r}\n"])
+def test_a_golden_that_relies_on_an_anchor_which_has_changed_is_a_conflict(tmp_path, more):
+    base = y("d: &d", "  x: a", "goldens:", "q", "  id: 1", "  <<: *d")
+    result, data = merge_texts(tmp_path, "a.yaml", base, base.replace("x: a", "x: b"), base + more)
+    assert (len(result.conflicts), result.fallback) == (1, None)
+    assert [golden.extra["x"] for golden in gs.loads(data, format="yaml")] == ["b", "a"]
+
+
+def test_either_side_of_a_conflict_in_the_wrapper_can_be_chosen(tmp_path):
+    text = '{{"v": {}, "goldens": [{{"input": "a"}}]}}'.format
+    result, data = merge_texts(tmp_path, "a.json", text(1), text(2), '[{"input": "a"}]')
+    ours = re.sub(rb"(?s)<{7} ours\n(.*?)={7}\n.*?>{7} theirs\n", rb"\1", data)
+    assert (result.clean, json.loads(ours)) == (False, json.loads(text(2)))
 
 
 def test_a_comment_on_a_golden_that_is_deleted_is_not_lost(tmp_path):

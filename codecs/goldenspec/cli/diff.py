@@ -18,6 +18,7 @@ from goldenspec.cli.progress import progress_bar
 from goldenspec.cli.settings import settings
 from goldenspec.cli.terminal import safe, say, say_json, say_wrapped, shorten, style, wants_colour
 from goldenspec.core import ReadKeywords
+from goldenspec.datasets.editing import Document
 from goldenspec.datasets.fields import label_of
 from goldenspec.datasets.overwriting import is_dataset
 from goldenspec.datasets.sources import Source, options_for_each
@@ -107,7 +108,9 @@ def _run_for_git(
     try:
         if any(_is_dataset(file, name, read) for file, name in sides):
             print_changes(_compare(sides[0], sides[1], read, ignore_order), names, output)
-            return
+            if output == "json" or len({_outside(*side, read) for side in sides}) == 1:
+                return
+            say(style("The text around the goldens differs too:", bold=True))
     except BrokenPipeError:
         raise
     except (DatasetError, OSError, MissingExtra) as error:
@@ -120,6 +123,20 @@ def _is_dataset(file: str, name: str, read: ReadKeywords) -> bool:
         return False
     with Source(file, read, name) as version:
         return is_dataset(version.reading())
+
+
+def _outside(file: str, name: str, read: ReadKeywords) -> tuple[bytes, ...]:
+    """What a text file has besides its goldens: a title, a wrapper's keys, and comments."""
+    if file in _NO_FILE:
+        return ()
+    with Source(file, read, name) as version:
+        is_dataset(reading := version.reading())
+        if all(problem.code != "outside-data" for problem in reading.report.problems()):
+            return ()
+        with Document(version, None) as document:
+            editor = document.editor
+            comments = (c for n in range(editor.size) for c in editor.comments(editor.piece(n)))
+            return (*map(bytes.strip, editor.frame), *comments)
 
 
 def _print_gits_own(old: str, new: str) -> None:

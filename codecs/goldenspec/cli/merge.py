@@ -44,7 +44,7 @@ def merge(
     guard = settings().chosen_guard if formula_guard is None else formula_guard
     merged = merging.merge(base, ours, theirs, name=name, guard_formulas=guard, **read)
     file = safe(name or ours)
-    if merged.fallback and merged.fallback != merging.NO_DATASET:
+    if merged.fallback and not (merged.clean and merged.fallback == merging.NO_DATASET):
         outcome = "git merged its lines" if merged.clean else "it has to be finished by hand"
         say_wrapped(f"{file}: not merged by golden, and {outcome}. The reason:", err=True)
         say_wrapped(f"    {safe(merged.fallback)}", err=True)

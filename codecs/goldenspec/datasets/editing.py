@@ -10,7 +10,7 @@ import os
 from array import array
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from itertools import chain, islice, zip_longest
 from shutil import copyfileobj
 from tempfile import TemporaryFile
@@ -37,6 +37,12 @@ _HELD_IN_MEMORY = 2**24
 _NO_CHANGE: Record = {}
 _BY_HAND = "make the change by hand, or convert the file to a new one"
 _NO_PLACE = f"the change cannot be written so that this file reads as it should; {_BY_HAND}"
+
+
+class Misread(DatasetError):
+    """A new file would not read back as it should. `places` has those of the wrong entries."""
+
+    places: Sequence[int] = ()
 
 
 class Entry(NamedTuple):
@@ -173,16 +179,25 @@ class Document(ExitStack):
         try:
             with self.source.like(content) as result:
                 found = Index([result])
-        except DatasetError as error:
-            wrong = error.problems[0].record
-            self.refuse(numbers[wrong] if wrong is not None and wrong < len(numbers) else NONE)
-        if (found.ids, found.contents) != (ids, contents):
             meant, read = zip(ids, contents, strict=True), map(found.whole, range(len(found)))
-            self.refuse(
-                next(n for n, a, b in zip_longest(numbers, meant, read, fillvalue=NONE) if a != b)
-            )
+            places = [place for place, (a, b) in enumerate(zip_longest(meant, read)) if a != b]
+            places = places if len(found) == len(ids) else places[:1]  # the rest have shifted
+        except DatasetError as error:
+            places = [problem.record or 0 for problem in error.problems]
+        if places:
+            misread = Misread([self._problem(numbers[places[0]] if places[0] < len(ids) else NONE)])
+            misread.places = places
+            raise misread
         content.seek(0)
         return content
+
+    def accepts(self, frame: Frame) -> bool:
+        """Whether the file would load with another frame around its records."""
+        entries = map(self.entry, range(len(self.index)))
+        pieces = [entry.piece for entry in entries]
+        with suppress(DatasetError), self.source.like(self.joined(lambda: pieces, frame)) as new:
+            return len(Index([new])) == len(self.index)
+        return False
 
     def joined(self, pieces: Callable[[], Iterable[Piece]], frame: Frame) -> IO[bytes]:
         """The pieces as a file of this format, unchecked."""
@@ -210,8 +225,11 @@ class Document(ExitStack):
                 pass
 
     def refuse(self, number: int, message: str = _NO_PLACE) -> NoReturn:
+        raise DatasetError([self._problem(number, message)])
+
+    def _problem(self, number: int, message: str = _NO_PLACE) -> Problem:
         line = next((part.line(number) for _, _, part in self.index.find([number])), None)
-        raise DatasetError([Problem("lossy-rewrite", "error", message, self.source.name, line)])
+        return Problem("lossy-rewrite", "error", message, self.source.name, line)
 
     def _note(self, part: Part) -> None:
         assert part.batch

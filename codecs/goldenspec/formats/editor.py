@@ -9,8 +9,7 @@ from goldenspec.core import RecordReader
 
 Record = dict[str, Any]
 
-_DECIMAL = re.compile(rb"(?<![\w.])[0-9]+\.[0-9]+(?![\w.])")
-_POINT = re.compile(rb"\.[0-9]")  # many times faster to search for
+_LONG_DECIMAL = re.compile(rb"\.[0-9]{17,}")
 
 
 class CannotEdit(Exception):
@@ -101,9 +100,16 @@ class Editor(ABC):
         return []
 
     def details(self, piece: Piece) -> list[bytes]:
-        """What a person typed and a golden does not hold: comments, and numbers such as 3.10."""
-        numbers = _DECIMAL.findall(piece.text) if _POINT.search(piece.text) else []
-        return self.comments(piece) + [n for n in numbers if repr(float(n)).encode() != n]
+        """What a person typed and a golden does not hold, such as more digits than a float has."""
+        return _LONG_DECIMAL.findall(piece.text)
+
+    @abstractmethod
+    def cut(self, text: bytes, origin: "Editor") -> list[Any]:
+        """A record of `origin` in small parts, for merging what two people have typed."""
+
+    @abstractmethod
+    def rejoined(self, parts: list[Any]) -> bytes:
+        """Raises CannotEdit if the parts make no record."""
 
     def take_columns(self, base: "Editor | None", other: "Editor") -> None:
         """Add and remove the columns that another version has added and removed."""

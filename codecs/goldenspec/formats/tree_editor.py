@@ -76,6 +76,18 @@ class TreeEditor(Editor):
             raise CannotEdit
         return (source[: root.value] + body + source[root.end :]).encode()
 
+    def cut(self, text: bytes, origin: Editor) -> list[Any]:
+        return re.split(rb"(?=[,\]}\n])|(?<=[\[{])", self._restyled(text, origin))
+
+    def rejoined(self, parts: list[Any]) -> bytes:
+        try:
+            keys = self.keys(text := b"".join(parts))
+        except ValueError:
+            raise CannotEdit from None
+        if len(set(keys)) < len(keys):
+            raise CannotEdit
+        return text
+
     def has_style_of(self, other: Editor) -> bool:
         return isinstance(other, TreeEditor) and self._style == other._style
 
@@ -83,9 +95,13 @@ class TreeEditor(Editor):
     def _style(self) -> tuple[bytes, str]:
         return self.newline, indent_at(self._sample, 0)
 
+    @property
+    def _opening(self) -> tuple[bool, bool]:
+        return self._in_brackets, self._sample.lstrip().startswith("-")
+
     def _restyled(self, text: bytes, origin: Editor) -> bytes:
         """The record with this file's line endings and indentation."""
-        if not isinstance(origin, type(self)) or origin._in_brackets != self._in_brackets:
+        if not isinstance(origin, type(self)) or origin._opening != self._opening:
             raise CannotEdit
         if self._style == origin._style:
             return text
@@ -172,10 +188,14 @@ def _by_index(members: list[Node], old: list[Any], new: list[Any]) -> _Plan | No
         return None
     plan = _Plan({}, defaultdict(list))
     start, end = common_ends(list(map(comparable, old)), list(map(comparable, new)))
+    before, after = (list(map(comparable, items[start : len(items) - end])) for items in (old, new))
+    places = {text: place for place, text in enumerate(before)}
+    if any(places.get(text, place) != place for place, text in enumerate(after)):
+        return None  # an item has moved, and its comment would stay behind
     replacements = iter(new[start : len(new) - end])
     for index in range(start, len(old) - end):
-        if not is_same(old[index], after := next(replacements, UNSET)):
-            plan.changed[index] = old[index], after
+        if not is_same(old[index], item := next(replacements, UNSET)):
+            plan.changed[index] = old[index], item
     plan.inserted[len(old) - end - 1] += [(None, item) for item in replacements]
     return plan
 

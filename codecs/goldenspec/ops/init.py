@@ -34,8 +34,9 @@ _DIFF = (
 _MERGE = (
     "old=$(git hash-object --no-filters %A); {program} merge --name=%P -- %O %A %B && exit; "
     'test "$old" = "$(git hash-object --no-filters %A)" || exit 1; '
+    "{program} --version >/dev/null 2>&1 || "
     'echo "goldenspec did not merge" %P"." "{cure}, and then git checkout --merge" %P >&2; '
-    "git merge-file -L ours -L base -L theirs %A /dev/null %B; exit 1"
+    "git merge-file -q -L ours -L base -L theirs %A /dev/null %B; exit 1"
 )
 
 

@@ -13,14 +13,13 @@ from goldenspec.core import json_text
 from goldenspec.core.shapes import normalize_key
 from goldenspec.formats.csv.dialect import open_table
 from goldenspec.formats.csv.reader import blocks
-from goldenspec.formats.csv.syntax import RISKY_STARTS, guard, unguard
+from goldenspec.formats.csv.syntax import guard, unguard
 from goldenspec.formats.csv.writer import quoted
 from goldenspec.formats.editor import CannotEdit, Editor, Frame, Outline, Piece, Record
 from goldenspec.formats.table.header import EMPTY_FIELDS, JSON_SUFFIX, is_key
 from goldenspec.formats.table.writer import list_cell, names_in_cell, needs_suffix
 from goldenspec.formats.window import Window
 
-_MAY_HAVE_GUARD = re.compile(b'"?[%b]' % re.escape(RISKY_STARTS.encode()))
 _EMPTY_FIELDS = "\0" + EMPTY_FIELDS  # in place of a key, which a record could have too
 
 
@@ -88,13 +87,10 @@ class TableEditor(Editor):
             raise CannotEdit
         if old is new and self._is_as_read and (origin is self or origin._header == self._header):
             return text
-        typed = origin._syntax.typed_cells(text)
         if old is new and origin._between == self._between and (places := self._places(origin)):
-            typed += [b""] * (len(origin._headings) + 1)
+            typed = origin._syntax.typed_cells(text) + [b""] * (len(origin._headings) + 1)
             return self._between.join([typed[place] for place in places]) + self._surplus
-        pairs = zip(origin._headings.items(), typed, strict=False)
-        cells = {key: _Cell(cell, heading.is_json) for (key, heading), cell in pairs}
-        return self._row(self._changed(cells, old, new))
+        return self._row(self._changed(self._cells(text, origin), old, new))
 
     def added(self, record: Record) -> bytes:
         return self._row(self._changed({}, {}, record))
@@ -109,10 +105,14 @@ class TableEditor(Editor):
         ]
         return styles[0] == styles[1]
 
-    def details(self, piece: Piece) -> list[bytes]:
-        """Whether a cell has a formula guard is its author's choice too."""
-        cells = self._syntax.typed_cells(piece.text)
-        return super().details(piece) + [cell for cell in cells if _MAY_HAVE_GUARD.match(cell)]
+    def cut(self, text: bytes, origin: Editor) -> list[Any]:
+        cells = self._cells(text, origin).items()
+        return sorted((key, cell) for key, cell in cells if cell.text)
+
+    def rejoined(self, parts: list[Any]) -> bytes:
+        if len(cells := dict(parts)) < len(parts):
+            raise CannotEdit
+        return self._row(cells)
 
     def take_columns(self, base: Editor | None, other: Editor) -> None:
         """A column that is removed comes back if a row still has a value in it."""
@@ -124,6 +124,12 @@ class TableEditor(Editor):
                 self._add_column(key, heading)
         if removed := self._columns.keys() & before.keys() - other._headings.keys():
             self._use_columns({k: cell for k, cell in self._columns.items() if k not in removed})
+
+    def _cells(self, text: bytes, origin: Editor) -> dict[str, _Cell]:
+        if not isinstance(origin, TableEditor):
+            raise CannotEdit
+        pairs = zip(origin._headings.items(), origin._syntax.typed_cells(text), strict=False)
+        return {key: _Cell(cell, heading.is_json) for (key, heading), cell in pairs}
 
     def _places(self, origin: "TableEditor") -> list[int]:
         """Where each column is in a row of `origin`, if every cell of that can stay as it is."""

@@ -68,11 +68,17 @@ class YamlEditor(TreeEditor):
         return [c.rstrip().encode() for span in between for c in _COMMENT.findall(text, *span)]
 
     def details(self, piece: Piece) -> list[bytes]:
-        """Without quotes, a number may be meant as text, so its spelling counts."""
-        plain = (event.value for event, _, _ in _scalars(piece) if not event.style)
-        numbers = ((text, value) for text in plain if type(value := plain_value(text)) is float)
-        respelled = [text.encode() for text, n in numbers if writer.item(n, "") != text + "\n"]
-        return self.comments(piece) + respelled
+        """Also anchors, and the spelling of a number, which may be meant as text."""
+        found = self.comments(piece)
+        for event in iter(_parser(piece.text.decode()), None):
+            value = (
+                plain_value(event.value) if type(event) is ScalarEvent and not event.style else None
+            )
+            if type(value) is float and writer.item(value, "") != event.value + "\n":
+                found.append(event.value.encode())
+            if anchor := getattr(event, "anchor", None):
+                found.append(f"&{anchor}".encode())
+        return found
 
     def _root(self, text: str) -> Node:
         next_event = _parser(text)

@@ -20,14 +20,15 @@ from goldenspec.ops.merge.records import Conflict
 from goldenspec.ops.merge.texts import TextMerge
 from goldenspec.problems import DatasetError, MissingExtra
 
-NO_DATASET = "it is not a dataset"
+NO_DATASET = "it does not read as a dataset"
 
 _Path = str | os.PathLike[str]
 _MOST_CONFLICTS = 127  # git merge-file counts its conflicts up to this, and fails with more
 _LFS_POINTER = b"version https://git-lfs.github.com/spec/"
 _LFS = (
     "git gave pointers to Git LFS in place of the files. Write out the three versions with git "
-    "cat-file --filters :1:PATH, :2:PATH and :3:PATH, and run goldenspec merge --name PATH on them"
+    "cat-file --filters :1:PATH, :2:PATH and :3:PATH, run goldenspec merge --name PATH on them, "
+    "and copy the second to PATH"
 )
 
 
@@ -82,10 +83,8 @@ def merge(
 
 def _merge_goldens(versions: list[Document], path: _Path) -> Merged:
     versions[2].require_lossless()
-    try:
-        content = (merging := TextMerge(versions, combines=True)).result()
-    except DatasetError:
-        content = (merging := TextMerge(versions, combines=False)).result()
+    merging = TextMerge(versions)
+    content = merging.result()
     replace_file(path, versions[1].source, content)
     return Merged(not merging.conflicts, merging.conflicts)
 

@@ -4,12 +4,14 @@ import re
 from codecs import BOM_UTF8
 from collections.abc import Sequence
 from contextlib import suppress
+from typing import Any
 
 from msgspec import UNSET
 
 from goldenspec.core import json_text
 from goldenspec.core.alignment import common_ends
 from goldenspec.formats.editor import CannotEdit, Editor, Frame
+from goldenspec.ops.merge.order import Numbers, Order
 from goldenspec.ops.merge.values import Clash, merge_runs, merge_values, three_way
 
 _RECORDS = b'"\\u0000"'  # stands for the records inside a JSON wrapper
@@ -46,22 +48,53 @@ def merge_gap(base: bytes, ours: bytes, theirs: bytes, *, by_line: bool) -> byte
         return bytes(whole)
     if not (ours + theirs).strip(b" \t\r\n,;"):
         return ours
-    return spliced(_lines(base), _lines(ours), _lines(theirs)) if by_line else None
+    lines = merge_runs(_lines(base), _lines(ours), _lines(theirs), tuple.__add__)
+    return b"".join(lines) if by_line and lines is not None else None
 
 
-def spliced(base: list[bytes], ours: list[bytes], theirs: list[bytes]) -> bytes | None:
-    merged = merge_runs(base, ours, theirs, tuple.__add__)
-    return None if merged is None else b"".join(merged)
+def place_comments(
+    editors: Sequence[Editor], host: Editor, order: Order
+) -> tuple[Frame, dict[Numbers, bytes]] | None:
+    """The frame, and the goldens in order with the lines above each, from a merge of the lines.
+
+    A comment may be a heading for many goldens, so it keeps its own place among them. None if that
+    merge fails or doubles a golden. Each comment then goes with the golden below it.
+    """
+    if any(editor.separator != host.newline or not editor.size for editor in editors):
+        return None
+    steps = list(order)
+    sequences: list[list[Any]] = []
+    for side, editor in enumerate(editors):
+        named = {numbers[side]: numbers for numbers in steps}
+        sequences.append(_lines(editor.frame.head))
+        for number in range(editor.size):
+            sequences[-1] += [*_lines(editor.piece(number).lead), named.get(number, number)]
+        sequences[-1] += _lines(editor.frame.tail.removeprefix(host.newline))
+    leads: dict[Numbers, bytes] = {}
+    above: list[bytes] = []
+    for item in merge_runs(sequences[0], sequences[1], sequences[2], tuple.__add__) or ():
+        if type(item) is bytes:
+            above.append(item)
+        elif item in leads:
+            return None
+        else:
+            leads[item], above = b"".join(above), []
+    kept = {numbers for numbers in steps if three_way(*order.wholes(numbers)) is not None}
+    if not leads or leads.keys() != kept:
+        return None
+    head, leads[next(iter(leads))] = leads[next(iter(leads))], b""
+    tail = host.newline * bool(above or host.frame.tail) + b"".join(above)
+    return Frame(head, tail), leads
 
 
-def with_markers(base: bytes, ours: bytes, theirs: bytes) -> bytes:
+def with_markers(ours: bytes, theirs: bytes) -> bytes:
     """As git marks a conflict, so that the file does not load until someone has chosen."""
-    if (whole := three_way(base, ours, theirs)) is not UNSET:
-        return bytes(whole)
+    if ours == theirs:
+        return ours
     mine, other = _lines(ours), _lines(theirs)
     start, end = common_ends(mine, other)
     first, second = (b"".join(lines[start : len(lines) - end]).rstrip() for lines in (mine, other))
-    before = b"".join(mine[:start]) or b"\n" * base.startswith(b"]")
+    before = b"".join(mine[:start]) or b"\n" * ours.startswith(b"]")
     marked = b"<<<<<<< ours\n%b\n=======\n%b\n>>>>>>> theirs\n" % (first, second)
     return before + marked + b"".join(mine[len(mine) - end :])
 

@@ -15,6 +15,7 @@ Numbers = tuple[int, int, int]
 _Placed = tuple[tuple[int, int], Numbers]  # with the base's goldens that it comes after and before
 
 MAY_BE_REWORDED = "may be a rewording of a golden that neither side has any more"
+_ONE_ID = "each side gave the id to another golden"
 
 
 class Order:
@@ -92,15 +93,13 @@ class Order:
                 _, o, t = numbers = self._of_side(side, number)
                 if ours.whole(o) == theirs.whole(t):
                     continue
-                if lost and (
-                    gave_ids or new.ids[number] in no_id or new.questions[number] in old_questions
-                ):
+                id, is_paired = new.ids[number], NONE not in (o, t)
+                if is_paired and id and id in old_ids:  # as where the base has a conflict itself
+                    self.doubts[numbers] = "changed in two ways"
+                elif lost and (gave_ids or id in no_id or new.questions[number] in old_questions):
                     self.doubts[numbers], self.lost = MAY_BE_REWORDED, lost
-                elif NONE not in (o, t) and (
-                    ours.questions[o] != theirs.questions[t]
-                    or (new.ids[number] in old_ids and new.ids[number])
-                ):
-                    self.doubts[numbers] = "each side gave the id to another golden"
+                elif is_paired and ours.questions[o] != theirs.questions[t]:
+                    self.doubts[numbers] = _ONE_ID
 
     def _doubt_ids(self) -> None:
         """No id may be on more goldens than either side has it on."""
@@ -116,4 +115,4 @@ class Order:
                 owners[id].append(numbers)
         for id, goldens in owners.items():
             if len(goldens) > max(ours[id], theirs[id]):
-                self.doubts |= dict.fromkeys(goldens, "each side gave the id to another golden")
+                self.doubts |= dict.fromkeys(goldens, _ONE_ID)

@@ -1,6 +1,5 @@
 """Puts the merged file together from the texts of the three versions."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -10,19 +9,22 @@ from msgspec import UNSET
 
 from goldenspec.core import CONFLICT_KEY
 from goldenspec.core.paths import with_value
-from goldenspec.datasets.editing import Document, Entry
+from goldenspec.datasets.editing import Document, Entry, Misread
 from goldenspec.datasets.identity import NONE, Keys
 from goldenspec.formats.editor import CannotEdit, Frame, Piece
 from goldenspec.io import to_dicts
 from goldenspec.model import AnyGolden
-from goldenspec.ops.merge.frames import merge_frames, merge_gap, spliced, with_markers
+from goldenspec.ops.merge.frames import merge_frames, merge_gap, place_comments, with_markers
 from goldenspec.ops.merge.order import MAY_BE_REWORDED, Numbers, Order
 from goldenspec.ops.merge.records import Conflict, merge_golden, whole_conflict
-from goldenspec.ops.merge.values import three_way
+from goldenspec.ops.merge.values import merge_runs, three_way
 
 _ABSENT = Piece(b"", b"")
 _LOST = "removed or reworded on both sides, which add different goldens"
-_AROUND = "what stands around the goldens is changed in two ways"
+_AROUND = "changed in two ways"
+
+# The ways to write a golden. One that does not read back as it should is written in the next.
+_AS_TYPED, _EDITED, _CONFLICT, _CONFLICT_ANEW = range(4)
 
 
 class _Record(NamedTuple):
@@ -34,15 +36,12 @@ class _Record(NamedTuple):
     piece: Piece
 
     def details(self) -> Counter[bytes]:
-        return Counter(self.document.editor.details(self.piece._replace(lead=b"")))
+        return Counter(self.document.editor.details(self.piece))
 
 
 class TextMerge:
-    """Unless it `combines` two changes to one text, they are a conflict."""
-
-    def __init__(self, versions: Sequence[Document], *, combines: bool) -> None:
+    def __init__(self, versions: Sequence[Document]) -> None:
         base, ours, theirs = self._versions = versions
-        self._combines = combines
         self._order = Order(base.index, ours.index, theirs.index)
         # The result looks as ours does, unless only theirs has given the file a new look.
         is_restyled = ours.has_style_of(base) and not theirs.has_style_of(base)
@@ -51,77 +50,89 @@ class TextMerge:
         self._host.editor.take_columns(base.editor, other.editor)
         self.conflicts: list[Conflict] = []
         self._goldens: dict[Document, dict[int, AnyGolden]] = {}
+        self._ways: Counter[Numbers] = Counter()
+        self._leads: dict[Numbers, bytes] = {}  # in order, if comments have decided that
 
     def result(self) -> IO[bytes]:
-        """Raises DatasetError if it would not read back as it should."""
+        """Raises DatasetError if no way of writing it reads back as it should."""
         host, editors = self._host, [version.editor for version in self._versions]
         frame: Frame | None = host.editor.frame
+        has_comments = bool(host.source.format.comment_mark)
         if all(version.is_in_place for version in self._versions[1:]):
-            by_line = bool(host.source.format.comment_mark) and self._combines
-            frame = merge_frames(editors, host.editor, by_line=by_line)
-        self._fetch_goldens()
-        content = host.written(self._entries, frame)
+            frame = merge_frames(editors, host.editor, by_line=has_comments)
+            if has_comments and (placed := place_comments(editors, host.editor, self._order)):
+                frame, self._leads = placed
+            if frame and frame != host.editor.frame and not host.accepts(frame):
+                frame = None
+        content = self._written(frame)
         if frame is None:
-            marked = Frame(*map(with_markers, *(editor.frame for editor in editors)))
+            marked = Frame(*map(with_markers, editors[1].frame, editors[2].frame))
             content = host.joined(lambda: (entry.piece for entry in self._entries()), marked)
-            self.conflicts.append(Conflict("", "", _AROUND))
+            self.conflicts.append(Conflict("the text around the goldens", "", _AROUND))
         lost = (self._goldens[self._versions[0]][number] for number in self._order.lost)
         self.conflicts += [whole_conflict(_LOST, golden, None, None) for golden in lost]
         return content
 
+    def _written(self, frame: Frame | None) -> IO[bytes]:
+        while True:
+            self._fetch_goldens()
+            try:
+                return self._host.written(self._entries, frame)
+            except Misread as error:
+                owners = [n for n in self._steps() for _ in self._entries_of(n)]
+                wrong = {owners[place] for place in error.places if place < len(owners)}
+                if not wrong or any(self._ways[n] == _CONFLICT_ANEW for n in wrong):
+                    raise
+                self._ways.update(wrong)
+
     def _fetch_goldens(self) -> None:
-        """Read, in one pass, those for which no side's text will do as it stands."""
-        order = self._order
-        changed = (n for n in order if len(set(order.wholes(n))) > 1)
-        wanted = [numbers for numbers in changed if self._copied(numbers) is None]
-        wanted += [(number, NONE, NONE) for number in order.lost]
+        """Read, in one pass, those for which the hashes and the texts are not enough."""
+        wanted = [numbers for numbers in self._order if self._without_goldens(numbers) is None]
+        wanted += [(number, NONE, NONE) for number in self._order.lost]
         for side, version in enumerate(self._versions):
             found = version.index.find(numbers[side] for numbers in wanted)
             self._goldens[version] = {number: golden for number, golden, _ in found}
 
-    def _golden(self, record: _Record) -> AnyGolden | None:
-        document, number, _, _ = record
-        found = (golden for _, golden, _ in document.index.find([number]))
-        return self._goldens[document].get(number) or next(found, None)
-
-    def _records(self, numbers: Numbers) -> list[_Record]:
-        return [
-            _Record(each, n, each.index.whole(n), _ABSENT if n == NONE else each.editor.piece(n))
-            for each, n in zip(self._versions, numbers, strict=True)
-        ]
+    def _steps(self) -> Iterator[Numbers]:
+        yield from self._leads
+        yield from (numbers for numbers in self._order if numbers not in self._leads)
 
     def _entries(self) -> Iterator[Entry]:
         self.conflicts = []
-        for numbers in self._order:
-            copied = self._copied(numbers)
-            yield from self._merged(numbers) if copied is None else copied
+        for numbers in self._steps():
+            yield from self._entries_of(numbers)
 
-    def _copied(self, numbers: Numbers) -> list[Entry] | None:
-        """The text of a side that has all the changes, or nothing if the golden is deleted."""
+    def _entries_of(self, numbers: Numbers) -> list[Entry]:
+        entries = self._without_goldens(numbers)
+        return self._with_goldens(numbers) if entries is None else entries
+
+    def _records(self, numbers: Numbers) -> list[_Record]:
+        records = []
+        for each, number in zip(self._versions, numbers, strict=True):
+            piece = _ABSENT if number == NONE else each.editor.piece(number)
+            if self._leads:
+                piece = piece._replace(lead=self._leads.get(numbers, b""))
+            records.append(_Record(each, number, each.index.whole(number), piece))
+        return records
+
+    def _without_goldens(self, numbers: Numbers) -> list[Entry] | None:
+        """For a golden that at most one side has changed. There is no entry if it is deleted."""
         base, ours, theirs = records = self._records(numbers)
         keys = three_way(base.keys, ours.keys, theirs.keys)
-        if keys is UNSET or numbers in self._order.doubts:
+        if keys is UNSET or numbers in self._order.doubts or numbers in self._ways:
             return None
         if keys is None:
-            was, *now = (set(each.document.editor.comments(each.piece)) for each in records)
-            return [] if was.issuperset(set().union(*now)) else None
-        sides = [(ours, theirs), (theirs, ours)]
-        for side, other in reversed(sides) if ours.piece.text == base.piece.text else sides:
-            if side.keys == keys:
-                try:
-                    text = self._host.copied(side.document, side.piece)
-                except CannotEdit:
-                    continue
-                is_whole = other.piece.text in (base.piece.text, side.piece.text)
-                if (is_whole or self._keeps_details(records, text)) and (
-                    piece := self._piece(records, text)
-                ):
-                    return [Entry(piece, keys)]
-        return None
+            return [] if (ours.details() | theirs.details()) <= base.details() else None
+        text = self._as_typed(records)
+        for side in (ours, theirs) if text is None else ():
+            with suppress(CannotEdit):
+                if side.keys == keys and self._keeps_details(records, side.piece.text):
+                    text = text or self._host.copied(side.document, side.piece)
+        return self._entry(records, text, keys)
 
-    def _merged(self, numbers: Numbers) -> list[Entry]:
-        records = self._records(numbers)
-        base, ours, theirs = goldens = list(map(self._golden, records))
+    def _with_goldens(self, numbers: Numbers) -> list[Entry]:
+        records, way = self._records(numbers), self._ways[numbers]
+        base, ours, theirs = goldens = [self._goldens[r.document].get(r.number) for r in records]
         reason = self._order.doubts.get(numbers)
         if not reason and base and not (ours and theirs):
             deleter, editor = ("theirs", "ours") if ours else ("ours", "theirs")
@@ -131,47 +142,78 @@ class TextMerge:
             if isinstance(merged, list):
                 self.conflicts += merged
                 paths = ", ".join(conflict.path for conflict in merged)
-                return self._marked(records, f"{paths} {merged[0].reason}".lstrip())
+                return self._marked(records, f"{paths} {merged[0].reason}".lstrip(), way)
             assert merged
-            for text in self._texts(records, merged) if self._combines or not base else ():
-                if self._keeps_details(records, text) and (piece := self._piece(records, text)):
-                    return [Entry(piece, Keys([merged]).whole(0))]
-            reason = "its text or its comments are changed in two ways"
+            for text in self._texts(records, merged, way):
+                if entries := self._entry(records, text, Keys([merged]).whole(0)):
+                    return entries
+            reason = "the two sides' texts or comments cannot be combined"
         if reason != MAY_BE_REWORDED:
             self.conflicts.append(whole_conflict(reason, *goldens))
-        return self._marked(records, reason)
+        return self._marked(records, reason, way)
 
-    def _texts(self, records: list[_Record], merged: AnyGolden) -> Iterator[bytes]:
-        """Ways to write a golden: as an edit of a side's text, as both spliced, or anew."""
-        for side in records[1:]:
-            with suppress(CannotEdit):
-                if golden := self._golden(side):
-                    old, new = to_dicts([golden, merged])
-                    yield self._host.edited(side.document, side.piece.text, old, new)
-        if len(texts := [record.piece.text for record in records if record.keys]) < 3:
-            yield next(self._host.added([merged])).piece.text
-        elif text := spliced(*(re.split(rb"(?=[,;\t\n])", text) for text in texts)):
-            yield text
+    def _texts(self, records: list[_Record], merged: AnyGolden, way: int) -> Iterator[bytes | None]:
+        base, ours, theirs = records
+        if way == _AS_TYPED:
+            yield self._as_typed(records)
+        # A text that one side alone has changed, and that now reads otherwise, must not be edited.
+        if way == _AS_TYPED or (way == _EDITED and len({r.piece.text for r in records}) == 3):
+            sides = (ours, theirs) if self._host is ours.document else (theirs, ours)
+            texts = [self._edited(side, merged) for side in sides if side.keys]
+            yield from (text for text in texts if text and self._keeps_details(records, text))
+            if not (base.keys or any(texts)):
+                yield next(self._host.added([merged])).piece.text
+
+    def _as_typed(self, records: list[_Record]) -> bytes | None:
+        """The text with what each side has typed, if they have typed in different places."""
+        base, ours, theirs = records
+        with suppress(CannotEdit):
+            for side, other in (ours, theirs), (theirs, ours):
+                if side.keys and other.piece.text in (base.piece.text, side.piece.text):
+                    return self._host.copied(side.document, side.piece)
+            if base.keys:
+                editor = self._host.editor
+                was, mine, other_parts = (
+                    editor.cut(r.piece.text, r.document.editor) for r in records
+                )
+                if (parts := merge_runs(was, mine, other_parts, tuple.__add__)) is not None:
+                    return editor.rejoined(parts)
+        return None
+
+    def _edited(self, side: _Record, new: AnyGolden) -> bytes | None:
+        with suppress(CannotEdit):
+            old = self._goldens[side.document][side.number]
+            return self._host.edited(side.document, side.piece.text, *to_dicts([old, new]))
+        return None
 
     def _keeps_details(self, records: list[_Record], text: bytes) -> bool:
         """Whether a text has what either side has typed, and lacks what either has taken out."""
-        was, *sides = map(_Record.details, records)
+        was, *sides = (r._replace(piece=Piece(b"", r.piece.text)).details() for r in records)
         found = Counter(self._host.editor.details(Piece(b"", text)))
         return all(each - was <= found - was and was - each <= was - found for each in sides)
 
-    def _piece(self, records: list[_Record], text: bytes) -> Piece | None:
+    def _entry(
+        self, records: list[_Record], text: bytes | None, keys: tuple[int, int] | None
+    ) -> list[Entry] | None:
         """The text after the merged comments, or None if those conflict."""
         base, ours, theirs = (record.piece for record in records)
         lead = merge_gap(base.lead, ours.lead, theirs.lead, by_line=True)
         own = ours if self._host is records[1].document else theirs
-        return None if lead is None else Piece(lead, text, own.separator)
+        return (
+            None
+            if None in (text, lead)
+            else [Entry(Piece(lead or b"", text or b"", own.separator), keys)]
+        )
 
-    def _marked(self, records: list[_Record], note: str) -> list[Entry]:
+    def _marked(self, records: list[_Record], note: str, way: int) -> list[Entry]:
         """Each side's version, whole."""
-        entries = []
+        entries: list[Entry] = []
         for name, side in zip(("ours", "theirs"), records[1:], strict=True):
-            if golden := self._golden(side):
+            if golden := self._goldens[side.document].get(side.number):
                 marked = with_value(golden, (CONFLICT_KEY,), f"{name}: {note}")
-                text = next(self._texts([side, side], marked))
-                entries.append(Entry(Piece(side.piece.lead, text), Keys([marked]).whole(0)))
+                text = way < _CONFLICT_ANEW and self._edited(side, marked)
+                text = text or next(self._host.added([marked])).piece.text
+                is_said = entries and entries[0].piece.lead == side.piece.lead
+                piece = Piece(b"" if is_said else side.piece.lead, text)
+                entries.append(Entry(piece, Keys([marked]).whole(0)))
         return entries
