@@ -193,9 +193,11 @@ class Document(ExitStack):
 
     def accepts(self, frame: Frame) -> bool:
         """Whether the file would load with another frame around its records."""
-        entries = map(self.entry, range(len(self.index)))
-        pieces = [entry.piece for entry in entries]
-        with suppress(DatasetError), self.source.like(self.joined(lambda: pieces, frame)) as new:
+
+        def pieces() -> Iterator[Piece]:
+            return (self.entry(number).piece for number in range(len(self.index)))
+
+        with suppress(DatasetError), self.source.like(self.joined(pieces, frame)) as new:
             return len(Index([new])) == len(self.index)
         return False
 

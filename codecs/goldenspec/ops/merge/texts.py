@@ -1,11 +1,11 @@
 """Puts the merged file together from the texts of the three versions."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from typing import IO, NamedTuple
 
-from msgspec import UNSET
+from msgspec import UNSET, UnsetType
 
 from goldenspec.core import CONFLICT_KEY
 from goldenspec.core.paths import with_value
@@ -50,6 +50,7 @@ class TextMerge:
         self._host.editor.take_columns(base.editor, other.editor)
         self.conflicts: list[Conflict] = []
         self._goldens: dict[Document, dict[int, AnyGolden]] = {}
+        self._fetched: set[Numbers] = set()
         self._ways: Counter[Numbers] = Counter()
         self._leads: dict[Numbers, bytes] = {}  # in order, if comments have decided that
 
@@ -74,8 +75,8 @@ class TextMerge:
         return content
 
     def _written(self, frame: Frame | None) -> IO[bytes]:
+        self._fetch_goldens(lambda numbers: self._merged_keys(numbers) is UNSET)
         while True:
-            self._fetch_goldens()
             try:
                 return self._host.written(self._entries, frame)
             except Misread as error:
@@ -85,10 +86,10 @@ class TextMerge:
                     raise
                 self._ways.update(wrong)
 
-    def _fetch_goldens(self) -> None:
-        """Read, in one pass, those for which the hashes and the texts are not enough."""
-        wanted = [numbers for numbers in self._order if self._without_goldens(numbers) is None]
-        wanted += [(number, NONE, NONE) for number in self._order.lost]
+    def _fetch_goldens(self, is_wanted: Callable[[Numbers], bool]) -> None:
+        """Read them in one pass over each version."""
+        self._fetched = set(filter(is_wanted, self._order))
+        wanted = [*self._fetched, *((number, NONE, NONE) for number in self._order.lost)]
         for side, version in enumerate(self._versions):
             found = version.index.find(numbers[side] for numbers in wanted)
             self._goldens[version] = {number: golden for number, golden, _ in found}
@@ -103,8 +104,21 @@ class TextMerge:
             yield from self._entries_of(numbers)
 
     def _entries_of(self, numbers: Numbers) -> list[Entry]:
-        entries = self._without_goldens(numbers)
-        return self._with_goldens(numbers) if entries is None else entries
+        if (entries := self._without_goldens(numbers)) is not None:
+            return entries
+        if numbers not in self._fetched:  # rarely, the texts clash where the hashes do not
+            self._fetch_goldens(lambda each: self._without_goldens(each) is None)
+        return self._with_goldens(numbers)
+
+    def _merged_keys(self, numbers: Numbers) -> tuple[int, int] | UnsetType | None:
+        """UNSET if the hashes do not tell what the golden becomes, and None if it is deleted."""
+        if numbers in self._order.doubts or numbers in self._ways:
+            return UNSET
+        base, ours, theirs = (
+            v.index.whole(n) for v, n in zip(self._versions, numbers, strict=True)
+        )
+        merged: tuple[int, int] | UnsetType | None = three_way(base, ours, theirs)
+        return merged
 
     def _records(self, numbers: Numbers) -> list[_Record]:
         records = []
@@ -117,10 +131,9 @@ class TextMerge:
 
     def _without_goldens(self, numbers: Numbers) -> list[Entry] | None:
         """For a golden that at most one side has changed. There is no entry if it is deleted."""
-        base, ours, theirs = records = self._records(numbers)
-        keys = three_way(base.keys, ours.keys, theirs.keys)
-        if keys is UNSET or numbers in self._order.doubts or numbers in self._ways:
+        if (keys := self._merged_keys(numbers)) is UNSET:
             return None
+        base, ours, theirs = records = self._records(numbers)
         if keys is None:
             return [] if (ours.details() | theirs.details()) <= base.details() else None
         text = self._as_typed(records)
@@ -176,6 +189,8 @@ class TextMerge:
                 was, mine, other_parts = (
                     editor.cut(r.piece.text, r.document.editor) for r in records
                 )
+                if was == mine == other_parts:  # as when both sides have added a column
+                    return self._host.copied(ours.document, ours.piece)
                 if (parts := merge_runs(was, mine, other_parts, tuple.__add__)) is not None:
                     return editor.rejoined(parts)
         return None
