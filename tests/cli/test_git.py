@@ -157,6 +157,11 @@ def test_a_change_outside_the_goldens_is_not_hidden():
     assert "-# old\n+# new\n" in git("diff", "HEAD~").stdout
     commit("evals/a.yaml", "# new\n- input: b\n")
     assert "@@" not in git("diff", "HEAD~").stdout
+    for text in "- input: b # new\n  name: n\n", "- input: b\n  name: n # new\n":
+        commit("evals/a.yaml", text)
+    assert "+  name: n # new" in git("diff", "HEAD~").stdout
+    Path("evals/a.yaml").chmod(0o755)
+    assert git("diff").stdout.endswith("new mode 100755\nThe goldens are the same.\n")
 
 
 def test_a_criss_cross_merge_loses_no_resolution():

@@ -122,3 +122,9 @@ def test_what_is_written_at_a_path_is_read_there(golden, data):
         changed = with_value(golden, found.keys, "new")
         assert find(path, changed, shape).value == value_at(changed, found.keys) == "new"
         assert gs.to_dict(golden) == before
+
+
+def test_a_map_finds_each_record_s_own_spelling():
+    text = '{"input":"p","Gold Reply":"a"}\n{"input":"q","gold_reply":"b"}\n'
+    goldens = gs.loads(text, format="jsonl", columns={"expected_output": "gold_reply"})
+    assert goldens == [gs.Golden("p", expected_output="a"), gs.Golden("q", expected_output="b")]

@@ -92,3 +92,15 @@ def test_a_row_of_totals_gets_no_id(tmp_path):
 def test_an_id_of_whitespace_is_filled(tmp_path, blank):
     filled = with_ids(tmp_path / "a.jsonl", [gs.Golden("a", id=blank)])
     assert filled == with_ids(tmp_path / "b.jsonl", [gs.Golden("a")])
+
+
+@pytest.mark.parametrize("deleted", [0, 1])
+def test_a_golden_does_not_get_the_id_of_a_deleted_one_that_asked_the_same(tmp_path, deleted):
+    first, second, third = (gs.Golden("Fee?", expected_output=fee) for fee in "123")
+    gs.save([first, second], path := tmp_path / "a.jsonl")
+    gs.fmt(path, add_ids=True)
+    goldens = gs.load(path)
+    gone = goldens.pop(deleted)
+    gs.save([*goldens, third], path)
+    gs.fmt(path, add_ids=True)
+    assert len({golden.id for golden in [gone, *gs.load(path)]}) == 3

@@ -69,6 +69,9 @@ def test_order(case):
         ({"a": 1}, {}, {"a": 2}, "a"),
         ({"a": [1]}, {"a": [1, 2]}, {"a": [1, 3]}, {"a": [1, 2, 3]}),
         ({"a": [1, 2]}, {"a": [5, 2]}, {"a": [1, 6]}, {"a": [5, 6]}),
+        ({"a": [1, 2]}, {"a": [2, 3]}, {"a": [1, 5]}, "a"),
+        ({"a": [0, 1, 0]}, {"a": [1, 0, 0]}, {"a": [0, 0, 1]}, "a"),
+        ({"a": [1, 2, 3]}, {"a": [2, 1, 3]}, {"a": [1, 3, 2]}, "a"),
         ({"a": [1, 2, 3]}, {"a": [2, 3]}, {"a": [1, 2, 4]}, {"a": [2, 4]}),
         ({"a": [{}]}, {"a": [{"x": 1}]}, {"a": [{"y": 2}]}, "a"),
         ({"a": [1, 2]}, {"a": [1, 3]}, {"a": [1, 4]}, "a"),
@@ -97,9 +100,9 @@ def test_a_description_merges_with_the_rest_of_the_persona():
     assert merged(base, ours, other)[1] == ["persona.characteristics"]
 
 
-def test_two_continuations_of_a_conversation_conflict():
-    words = ["a"], ["a", "b"], ["a", "c"]
-    sides = ([ConversationalGolden("s", turns=[Turn("user", t) for t in ts])] for ts in words)
+@pytest.mark.parametrize("words", ["a ab ac", "ab abcd aBef", "abc cde abCf"])
+def test_two_continuations_of_a_conversation_conflict(words):
+    sides = ([ConversationalGolden("s", turns=[Turn("user", t) for t in w])] for w in words.split())
     assert merged(*sides)[1] == ["turns"]
 
 
@@ -116,6 +119,18 @@ def test_an_edit_follows_the_item_with_its_name():
     assert merged(tools(search), tools(pay, said), tools(why)) == (tools(pay, both), [])
     twice = tools(search, search), tools(said, search), tools(why, search)
     assert merged(*twice)[1] == ["expected_tools"]
+    assert merged(tools(pay), tools(pay, said), tools(pay, why))[1] == ["expected_tools"]
+
+
+def test_each_side_removes_one_of_two_copies():
+    base, ours, theirs = ([Golden(letter) for letter in word] for word in ("aba", "ba", "ab"))
+    goldens, conflicts = merged(base, ours, theirs)
+    assert (sorted(golden.input for golden in goldens), conflicts) == (["a", "b"], [])
+
+
+@pytest.mark.parametrize("ours", [[], [Golden("reworded", id="1")], [Golden("reworded")]])
+def test_to_be_given_an_id_keeps_no_golden(ours):
+    assert merged([Golden("q")], ours, [Golden("q", id="1")]) == (ours, [])
 
 
 def test_long_lists_merge_in_linear_time():
@@ -341,6 +356,17 @@ def test_both_changes_stay_as_they_were_typed(tmp_path, name, text, ours, theirs
 def test_a_heading_that_both_sides_add_under_is_there_once(tmp_path):
     sides = (y("a", "# cards", *added, "c") for added in ("", "m", "n"))
     assert merge_texts(tmp_path, "a.yaml", *sides)[1].decode() == y("a", "# cards", *"mnc")
+
+
+@pytest.mark.parametrize(
+    "case",
+    ["abcde abdec ab#cde abde#c", "abc abnc ab#c abn#c", "abcd abd ab#cd", "ab#c #cab ab", "ab#c abc #cab"],
+)  # fmt: skip
+def test_a_comment_goes_with_its_golden_or_conflicts(tmp_path, case):
+    base, ours, theirs, *expected = (y(*word).encode() for word in case.split())
+    for sides in (ours, theirs), (theirs, ours):
+        result, data = merge_texts(tmp_path, "a.yaml", base, *sides)
+        assert [data] * result.clean == expected
 
 
 def test_a_comment_never_lands_on_another_item(tmp_path):

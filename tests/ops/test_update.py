@@ -119,6 +119,10 @@ def passed_over(apply, *arguments, **options):
         ("Jan 2024", "Jan-24"),
         ("2024-01-05T10:00:00", "1/5/2024 10:00"),
         ("09:30", "9:30:00 AM"),
+        ("2024-01-02", "45293"),
+        ("1.5", '"1,5"'),
+        ("Done 👍", "Done ??"),
+        ("café", "caf\ufffd"),
         ("-5 degrees", "#NAME?"),
         ("café", "cafÃ©"),
         ("日本", "??"),
@@ -466,3 +470,60 @@ def test_goldens_give_the_fields_that_they_have(dataset):
     gs.update(dataset, [gs.Golden("z", id="a"), {"id": "007", "comments": "d"}])
     first, second, third = goldens()
     assert gs.load(dataset) == [replace(first, input="z"), replace(second, comments="d"), third]
+
+
+@pytest.fixture
+def sent(dataset):
+    gs.convert(dataset, path := dataset.with_name("sent.csv"), fields=["id", "input"], head=2)
+    return path
+
+
+def test_a_new_row_cannot_take_the_id_of_a_golden_that_was_not_sent(apply, refused, sent):
+    text = 'id,input,expected_output\na,one,\n007,"two\r\nlines",\n1.10,%s,3\n'
+    assert refused(text % "four", base=sent, add=True, overwrite=True) == [("ambiguous", 5)]
+    assert apply(text % "three", base=sent) == {("1.10", "expected_output"): "3"}
+
+
+def test_a_sheet_that_was_sorted_without_its_ids_is_refused(apply, refused, sent):
+    text = 'id,input\na,"two\r\nlines"\n007,one\n'
+    assert refused(text, base=sent) == [("ambiguous", 2), ("ambiguous", 4)]
+    assert apply("id,input\na,one\n007,one\n", base=sent) == {("007", "input"): "one"}
+
+
+@pytest.mark.parametrize("sent_in", ["utf-8", "cp1252"])
+def test_the_base_may_have_another_encoding_than_the_sheet(dataset, sent_in):
+    (sent := dataset.with_name("sent.csv")).write_text("id,expected_output\na,Café\n", sent_in)
+    (back := dataset.with_name("back.csv")).write_text("id,expected_output\na,Café\n", "cp1252")
+    assert gs.update(dataset, back, base=sent, encoding="cp1252", overwrite=True) == []
+
+
+def test_a_workbook_s_other_tabs_and_notes_are_listed(dataset):
+    gs.convert(dataset, sent := dataset.with_name("sent.xlsx"), fields=["id", "expected_output"])
+    book = openpyxl.load_workbook(sent)
+    book.active.title, book.active["B2"] = "Reviewed", "one"
+    book.active["B3"].comment = openpyxl.comments.Comment("Wrong", "expert")
+    book.create_sheet("Notes").append(["a was wrong"])
+    book.save(back := dataset.with_name("back.xlsx"))
+    for sheet in None, "Reviewed":
+        with pytest.warns(gs.DatasetWarning) as caught:
+            [change] = gs.update(dataset, back, base=sent, sheet=sheet, dry_run=True)
+        assert change.new.golden.expected_output == "one"
+        assert re.search('"Notes".*notes or comments', " ".join(str(w.message) for w in caught))
+
+
+@pytest.mark.filterwarnings("ignore:.*deepeval-differs")
+def test_a_formula_guard_that_a_workbook_shows_is_no_edit(dataset):
+    gs.save([gs.Golden("q", id="a", expected_output="- Open the app")], dataset)
+    gs.convert(dataset, sent := dataset.with_name("sent.csv"), fields=["id", "expected_output"])
+    book = openpyxl.Workbook()
+    for line in sent.read_text("utf-8-sig").splitlines():
+        book.active.append(line.split(","))
+    book.save(back := dataset.with_name("back.xlsx"))
+    with pytest.warns(gs.DatasetWarning, match="a spreadsheet made"):
+        assert gs.update(dataset, back, base=sent) == []
+
+
+def test_a_mapped_column_takes_the_place_of_the_field_s_own(apply):
+    options = {"columns": {"expected_output": "Corrected"}, "overwrite": True}
+    changes = apply("id,expected_output,Corrected\na,1,one\n", **options)
+    assert changes == {("a", "expected_output"): "one"}

@@ -1,5 +1,6 @@
 """`goldenspec diff`, and its changes as text or JSON."""
 
+import filecmp
 import os
 import re
 import sys
@@ -105,10 +106,20 @@ def _run_for_git(
     ]
     if output != "json":
         _print_names(*names)
+        if "." not in (modes := (arguments[3], arguments[6])) and modes[0] != modes[1]:
+            say(f"old mode {safe(modes[0])}\nnew mode {safe(modes[1])}")
     try:
         if any(_is_dataset(file, name, read) for file, name in sides):
-            print_changes(_compare(sides[0], sides[1], read, ignore_order), names, output)
-            if output == "json" or len({_outside(*side, read) for side in sides}) == 1:
+            print_changes(
+                changes := _compare(sides[0], sides[1], read, ignore_order), names, output
+            )
+            if output == "json":
+                return
+            old, new = (_outside(*side, read) for side in sides)
+            # With no other change to show, a comment may have moved.
+            if old == new and (
+                changes or not old or filecmp.cmp(old_file, new_file, shallow=False)
+            ):
                 return
             say(style("The text around the goldens differs too:", bold=True))
     except BrokenPipeError:
@@ -135,7 +146,7 @@ def _outside(file: str, name: str, read: ReadKeywords) -> tuple[bytes, ...]:
             return ()
         with Document(version, None) as document:
             editor = document.editor
-            comments = (c for n in range(editor.size) for c in editor.comments(editor.piece(n)))
+            comments = (c for n in range(editor.size) for c in editor.details(editor.piece(n)))
             return (*map(bytes.strip, editor.frame), *comments)
 
 

@@ -22,7 +22,7 @@ from goldenspec.core import LIST_DELIMITER, ReadKeywords
 from goldenspec.core.json_text import is_same
 from goldenspec.core.paths import find, with_value
 from goldenspec.core.shapes import MULTI_TURN, SINGLE_TURN, field_named, normalize_key
-from goldenspec.datasets.identity import NONE, Keys
+from goldenspec.datasets.identity import NONE, Keys, Whole
 from goldenspec.datasets.index import Index, Part
 from goldenspec.datasets.rewriting import rewritten, write_like
 from goldenspec.datasets.sources import Source
@@ -49,7 +49,7 @@ class Entry(NamedTuple):
     """A record to write, with what it must read back as, and the `number` that it had here."""
 
     piece: Piece
-    keys: tuple[int, int] | None
+    keys: Whole | None
     number: int = NONE
 
 
@@ -175,7 +175,7 @@ class Document(ExitStack):
                 numbers.append(number)
                 yield piece
 
-        content = self.joined(pieces, frame or self.editor.frame)
+        content, message = self.joined(pieces, frame or self.editor.frame), _NO_PLACE
         try:
             with self.source.like(content) as result:
                 found = Index([result])
@@ -184,8 +184,10 @@ class Document(ExitStack):
             places = places if len(found) == len(ids) else places[:1]  # the rest have shifted
         except DatasetError as error:
             places = [problem.record or 0 for problem in error.problems]
+            message = f"the changed file would not load ({error.problems[0].message}); {_BY_HAND}"
         if places:
-            misread = Misread([self._problem(numbers[places[0]] if places[0] < len(ids) else NONE)])
+            number = numbers[places[0]] if places[0] < len(ids) else NONE
+            misread = Misread([self._problem(number, message)])
             misread.places = places
             raise misread
         content.seek(0)
@@ -229,7 +231,7 @@ class Document(ExitStack):
     def refuse(self, number: int, message: str = _NO_PLACE) -> NoReturn:
         raise DatasetError([self._problem(number, message)])
 
-    def _problem(self, number: int, message: str = _NO_PLACE) -> Problem:
+    def _problem(self, number: int, message: str) -> Problem:
         line = next((part.line(number) for _, _, part in self.index.find([number])), None)
         return Problem("lossy-rewrite", "error", message, self.source.name, line)
 

@@ -23,6 +23,8 @@ from goldenspec.model import AnyGolden
 NONE = -1  # in place of the number of a golden
 ASKING_FIELDS = ("name", "context", "user_description")  # with the input or the scenario
 
+Whole = tuple[int, int]  # the hashes of a golden's id and of its contents
+
 _PREFIX = "g-"  # digits alone, or 12e4, would be a number to a spreadsheet
 _DIGITS = 10
 
@@ -36,6 +38,10 @@ def asked(golden: AnyGolden) -> tuple[str | None, ...]:
     """What a golden asks. New ids are its hash, so it can never change."""
     context, persona = "|".join(golden.context or ()), getattr(golden, "user_description", None)
     return question_of(golden) or None, golden.name or None, context or None, persona or None
+
+
+def _question_hash(golden: AnyGolden) -> int:
+    return hash((question_field(golden), asked(golden)))  # so that no input matches a scenario
 
 
 class Keys:
@@ -57,13 +63,12 @@ class Keys:
         ids = list(map(id_of, goldens))
         bare = (replace(g, id=None) if id else g for g, id in zip(goldens, ids, strict=True))
         lines = comparable_lines(list(bare))
-        kind = goldens and question_field(goldens[0])  # keeps an input from matching a scenario
         self.ids.extend([hash(id) if id else 0 for id in ids])
-        self.questions.extend([hash((kind, asked(golden))) for golden in goldens])
+        self.questions.extend(map(_question_hash, goldens))
         self.contents.extend(map(hash, lines))
         self.size += sum(map(len, lines))
 
-    def whole(self, number: int) -> tuple[int, int] | None:
+    def whole(self, number: int) -> Whole | None:
         """Equal for equal goldens."""
         return None if number == NONE else (self.ids[number], self.contents[number])
 
@@ -120,6 +125,12 @@ class Pairs:
         self.removed = array("q", (i for i in self.removed if self.in_new[i] == NONE))
         self.added = array("q", (j for j in self.added if self.in_old[j] == NONE))
 
+    def move(self, i: int, removed: int) -> None:
+        """Give the pair of an old golden to one that has none."""
+        self.in_new[removed], self.in_new[i] = self.in_new[i], NONE
+        self.in_old[self.in_new[removed]] = removed
+        self.removed = array("q", sorted({*self.removed, i} - {removed}))
+
     def is_changed(self, j: int) -> bool:
         """Whether a golden of the new version, which has a pair, differs from it."""
         return self.old.whole(self.in_old[j]) != self.new.whole(j)
@@ -136,24 +147,29 @@ class Pairs:
 class IdMaker:
     """Makes ids from what goldens ask, so that two branches agree on them.
 
-    Goldens that ask the same are told apart by their order. One id is never on two goldens of a
-    file, and is in two files only for a golden and its copy.
+    Goldens that ask the same are told apart by their order. One that joins them later is told by
+    its contents, or it could get the id of one that was deleted. One id is never on two goldens of
+    a file, and is in two files only for a golden and its copy.
     """
 
     def __init__(self) -> None:
         self._owners: dict[int, int] = {}  # by the hash of each id, that of its golden's contents
         self._in_file: set[int] = set()
+        self._asked: set[int] = set()  # by the file's goldens that came with ids
         self._next_try: dict[bytes, int] = {}  # so that many equal goldens take linear time
 
     def start_file(self, *parts: Keys) -> None:
         """Note the ids that a file has. Every file is noted before any gets new ones."""
-        self._in_file, self._next_try = set(), {}
+        self._in_file, self._asked, self._next_try = set(), set(), {}
         for keys in parts:
             self._owners.update(zip(keys.ids, keys.contents, strict=True))
             self._in_file.update(keys.ids)
+            self._asked.update(compress(keys.questions, keys.ids))
 
     def new_id(self, golden: AnyGolden, contents: int) -> str:
         seed = json_text.encode(asked(golden))
+        if _question_hash(golden) in self._asked:
+            seed += comparable_lines([golden])[0]
         attempt = self._next_try.get(seed, 0)
         while True:
             id = _PREFIX + sha256(b"%b%d" % (seed, attempt)).hexdigest()[:_DIGITS]

@@ -65,11 +65,17 @@ class ColumnMap(Layout):
             for field, name in self._unused.items()
             if field not in moves and not rivals[field]
         }
+        others = [key for key in keys if key not in moves.values() and key not in moves]
+        spellings = {
+            field: [key, *(other for other in others if normalize_key(other) == normalize_key(key))]
+            for field, key in moves.items()
+        }
         for holder in frame.holders:
-            values = {field: holder[key] for field, key in moves.items() if key in holder}
+            own = {f: key for f, each in spellings.items() for key in each[::-1] if key in holder}
+            values = {field: holder[key] for field, key in own.items()}
             for field in repeats & values.keys():  # the rules change values in place
                 values[field] = _copy(values[field])
-            for key in moves.values():
+            for key in own.values():
                 holder.pop(key, None)
             for field in values:
                 for rival in rivals[field]:

@@ -3,7 +3,7 @@
 from itertools import takewhile
 
 from goldenspec.core import RecordReader, Report
-from goldenspec.formats.table.header import HEADER_LINES, Row, best_header
+from goldenspec.formats.table.header import HEADER_LINES, Row, best_header, header_score
 from goldenspec.formats.xlsx.cells import (
     SharedStrings,
     SheetCells,
@@ -101,6 +101,8 @@ def _only_dataset(sheets: list[Sheet], reader: RecordReader) -> Sheet:
     if len(filled) <= 1:
         return (filled or sheets)[0]
     datasets = [sheet for sheet in filled if best_header(sheet.head, reader)]
+    if reader.layout.is_named:  # then any row could be a header, so prefer one that shows it
+        datasets = [s for s in datasets if any(header_score(r, reader) for r in s.head)] or datasets
     choose = "choose one with --sheet NAME (sheet= in Python)"
     if len(datasets) > 1:
         message = f"the sheets {_names(datasets)} hold datasets; {choose}, or all with --sheet '*'"

@@ -2,7 +2,8 @@
 
 import re
 from codecs import BOM_UTF8
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -58,7 +59,8 @@ def place_comments(
     """The frame, and the goldens in order with the lines above each, from a merge of the lines.
 
     A comment may be a heading for many goldens, so it keeps its own place among them. None if that
-    merge fails or doubles a golden. Each comment then goes with the golden below it.
+    merge fails, doubles a golden or misplaces a comment. Each comment then goes with the golden
+    below it.
     """
     if any(editor.separator != host.newline or not editor.size for editor in editors):
         return None
@@ -70,21 +72,53 @@ def place_comments(
         for number in range(editor.size):
             sequences[-1] += [*_lines(editor.piece(number).lead), named.get(number, number)]
         sequences[-1] += _lines(editor.frame.tail.removeprefix(host.newline))
+    merged = merge_runs(sequences[0], sequences[1], sequences[2], tuple.__add__)
+    if merged is None or _misplaces_comment(sequences, merged):
+        return None
     leads: dict[Numbers, bytes] = {}
     above: list[bytes] = []
-    for item in merge_runs(sequences[0], sequences[1], sequences[2], tuple.__add__) or ():
+    for item in merged:
         if type(item) is bytes:
             above.append(item)
         elif item in leads:
             return None
         else:
             leads[item], above = b"".join(above), []
-    kept = {numbers for numbers in steps if three_way(*order.wholes(numbers)) is not None}
+    kept = {numbers for numbers in steps if order.merged(numbers) is not None}
     if not leads or leads.keys() != kept:
         return None
     head, leads[next(iter(leads))] = leads[next(iter(leads))], b""
     tail = host.newline * bool(above or host.frame.tail) + b"".join(above)
     return Frame(head, tail), leads
+
+
+def _misplaces_comment(versions: list[list[Any]], merged: list[Any]) -> bool:
+    """Whether a deleted comment is back, or a new one stands above another golden than it did."""
+    base, ours, theirs, result = (list(_comments_above(each)) for each in (*versions, merged))
+    was, *sides, now = (Counter(line for line, _ in each) for each in (base, ours, theirs, result))
+    if any(now[line] > side[line] < was[line] for side in sides for line in was):
+        return True
+    had_one = {below for _, below in base}  # there, it may be a heading in new words
+    new = {(line, below) for line, below in ours + theirs if now[line] > was[line]}
+    return any(below not in had_one for _, below in new - set(result))
+
+
+def _comments_above(sequence: list[Any]) -> Iterator[tuple[bytes, Any]]:
+    """Each comment, with the golden below it."""
+    below = None
+    for item in reversed(sequence):
+        if type(item) is not bytes:
+            below = item
+        elif item.strip():
+            yield item.strip(), below
+
+
+def has_moved_heading(editors: Sequence[Editor]) -> bool:
+    """Whether a comment that one side alone has atop the file is, elsewhere, a golden's own."""
+    ours, theirs = (set(_lines(editor.frame.head)) for editor in editors[1:])
+    doubtful = {line for line in ours ^ theirs if line.strip()}
+    leads = (each.piece(number).lead for each in editors for number in range(each.size))
+    return bool(doubtful) and not all(doubtful.isdisjoint(_lines(lead)) for lead in leads)
 
 
 def with_markers(ours: bytes, theirs: bytes) -> bytes:

@@ -4,11 +4,13 @@ Below, `b`, `o` and `t` are a golden's numbers in the base, in ours and in their
 """
 
 import heapq
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from operator import itemgetter
 
-from goldenspec.datasets.identity import NONE, Keys, Pairs, repeated
+from msgspec import UnsetType
+
+from goldenspec.datasets.identity import NONE, Keys, Pairs, Whole, repeated
 from goldenspec.ops.merge.values import three_way
 
 Numbers = tuple[int, int, int]
@@ -28,6 +30,7 @@ class Order:
     def __init__(self, base: Keys, ours: Keys, theirs: Keys) -> None:
         self._keys = base, ours, theirs
         self._sides = Pairs(base, ours), Pairs(base, theirs)
+        self._remove_same_copies()
         self._added = Pairs(ours, theirs, (self._sides[0].added, self._sides[1].added))
         self._unmoved = self._sides[0].unmoved(), self._sides[1].unmoved()
         self.doubts: dict[Numbers, str] = {}
@@ -41,8 +44,26 @@ class Order:
         placed = heapq.merge(self._in_place(), self._placed(0), self._placed(1), key=itemgetter(0))
         return map(itemgetter(1), placed)
 
-    def wholes(self, numbers: Numbers) -> list[tuple[int, int] | None]:
+    def merged(self, numbers: Numbers) -> Whole | UnsetType | None:
+        """What a golden becomes: None if it is deleted, and UNSET if its hashes do not tell."""
+        base, ours, theirs = self._wholes(numbers)
+        if base and not (ours and theirs) and (kept := ours or theirs) and (0, kept[1]) == base:
+            return None  # to be given an id is no reason to stay
+        merged: Whole | UnsetType | None = three_way(base, ours, theirs)
+        return merged
+
+    def _wholes(self, numbers: Numbers) -> list[Whole | None]:
         return list(map(Keys.whole, self._keys, numbers))
+
+    def _remove_same_copies(self) -> None:
+        """If each side has removed one of two equal goldens, they have removed the same one."""
+        (ours, theirs), base = self._sides, self._keys[0]
+        spare = defaultdict(list)
+        for b in set(ours.removed).difference(theirs.removed):
+            spare[base.whole(b)].append(b)
+        for b in sorted(set(theirs.removed).difference(ours.removed)):
+            if copies := spare[base.whole(b)]:
+                theirs.move(copies.pop(), b)
 
     def _of_base(self, b: int) -> Numbers:
         return b, self._sides[0].in_new[b], self._sides[1].in_new[b]
@@ -111,7 +132,9 @@ class Order:
         }
         owners: dict[int, list[Numbers]] = {id: [] for id in suspects}
         for numbers in self if suspects else ():
-            if (id := three_way(*(whole and whole[0] for whole in self.wholes(numbers)))) in owners:
+            if (
+                id := three_way(*(whole and whole[0] for whole in self._wholes(numbers)))
+            ) in owners:
                 owners[id].append(numbers)
         for id, goldens in owners.items():
             if len(goldens) > max(ours[id], theirs[id]):

@@ -10,14 +10,20 @@ from msgspec import UNSET, UnsetType
 from goldenspec.core import CONFLICT_KEY
 from goldenspec.core.paths import with_value
 from goldenspec.datasets.editing import Document, Entry, Misread
-from goldenspec.datasets.identity import NONE, Keys
+from goldenspec.datasets.identity import NONE, Keys, Whole
 from goldenspec.formats.editor import CannotEdit, Frame, Piece
 from goldenspec.io import to_dicts
 from goldenspec.model import AnyGolden
-from goldenspec.ops.merge.frames import merge_frames, merge_gap, place_comments, with_markers
+from goldenspec.ops.merge.frames import (
+    has_moved_heading,
+    merge_frames,
+    merge_gap,
+    place_comments,
+    with_markers,
+)
 from goldenspec.ops.merge.order import MAY_BE_REWORDED, Numbers, Order
 from goldenspec.ops.merge.records import Conflict, merge_golden, whole_conflict
-from goldenspec.ops.merge.values import merge_runs, three_way
+from goldenspec.ops.merge.values import merge_runs
 
 _ABSENT = Piece(b"", b"")
 _LOST = "removed or reworded on both sides, which add different goldens"
@@ -32,7 +38,7 @@ class _Record(NamedTuple):
 
     document: Document
     number: int
-    keys: tuple[int, int] | None
+    keys: Whole | None
     piece: Piece
 
     def details(self) -> Counter[bytes]:
@@ -63,6 +69,8 @@ class TextMerge:
             frame = merge_frames(editors, host.editor, by_line=has_comments)
             if has_comments and (placed := place_comments(editors, host.editor, self._order)):
                 frame, self._leads = placed
+            elif has_comments and has_moved_heading(editors):
+                frame = None
             if frame and frame != host.editor.frame and not host.accepts(frame):
                 frame = None
         content = self._written(frame)
@@ -110,15 +118,10 @@ class TextMerge:
             self._fetch_goldens(lambda each: self._without_goldens(each) is None)
         return self._with_goldens(numbers)
 
-    def _merged_keys(self, numbers: Numbers) -> tuple[int, int] | UnsetType | None:
+    def _merged_keys(self, numbers: Numbers) -> Whole | UnsetType | None:
         """UNSET if the hashes do not tell what the golden becomes, and None if it is deleted."""
-        if numbers in self._order.doubts or numbers in self._ways:
-            return UNSET
-        base, ours, theirs = (
-            v.index.whole(n) for v, n in zip(self._versions, numbers, strict=True)
-        )
-        merged: tuple[int, int] | UnsetType | None = three_way(base, ours, theirs)
-        return merged
+        is_in_doubt = numbers in self._order.doubts or numbers in self._ways
+        return UNSET if is_in_doubt else self._order.merged(numbers)
 
     def _records(self, numbers: Numbers) -> list[_Record]:
         records = []
@@ -208,7 +211,7 @@ class TextMerge:
         return all(each - was <= found - was and was - each <= was - found for each in sides)
 
     def _entry(
-        self, records: list[_Record], text: bytes | None, keys: tuple[int, int] | None
+        self, records: list[_Record], text: bytes | None, keys: Whole | None
     ) -> list[Entry] | None:
         """The text after the merged comments, or None if those conflict."""
         base, ours, theirs = (record.piece for record in records)

@@ -64,25 +64,46 @@ def _merge_lists(lists: list[list[Any]], path: Path, clashes: list[Clash]) -> li
         for side in zip(names, lists, strict=True)
     ]
 
-    def both(ours: _Run[Any], theirs: _Run[Any]) -> _Run[Any] | None:
-        known = set(ours)  # two continuations of a conversation do not make one
-        return None if path == ("turns",) else (*ours, *(k for k in theirs if k not in known))
-
-    order = merge_runs(keys[0], keys[1], keys[2], both)
-    base, ours, theirs = map(Counter, keys)
-    if order is None or ((base - ours) & (base - theirs) and ours - base != theirs - base):
-        return None  # an item that both sides removed may be one that both changed
-    for key, count in Counter(order).items():
-        if count > max({ours[key], theirs[key]} - {base[key]}, default=base[key]):
-            return None  # a move has doubled an item, or brought back one that was removed
+    order = merge_runs(keys[0], keys[1], keys[2], _without_repeats)
+    if order is None or _is_doubtful(keys, order):
+        return None
+    if path == ("turns",):
+        ours, theirs = (_insertions(keys[0], side) for side in keys[1:])
+        if ours and theirs and ours != theirs:
+            return None  # two continuations of a conversation do not make one
     items = [dict(zip(*side, strict=True)) for side in zip(keys, lists, strict=True)]
     kept = items[1] | items[2]
+    added = (items[1].keys() & items[2].keys()) - items[0].keys()
+    if any(comparable(items[1][key]) != comparable(items[2][key]) for key in added):
+        return None  # the two sides may mean two calls of one tool
     if any(comparable(kept[key]) != comparable(items[0][key]) for key in kept.keys() - set(order)):
         return None  # one side has removed an item that the other has changed
     return [
         _merge_member(items, key, (*path, index), clashes) if type(key) is str else kept[key]
         for index, key in enumerate(order)
     ]
+
+
+def _without_repeats(ours: _Run[_Item], theirs: _Run[_Item]) -> _Run[_Item]:
+    known = set(ours)
+    return (*ours, *(key for key in theirs if key not in known))
+
+
+def _insertions(base: list[Any], side: list[Any]) -> list[list[Any]]:
+    return [side[new.start : new.stop] for _, old, new in align(base, side) if len(new) > len(old)]
+
+
+def _is_doubtful(keys: list[list[Any]], merged: list[Any]) -> bool:
+    """Whether the two sides' lists could mean something other than the merged one."""
+    base, ours, theirs = map(Counter, keys)
+    if (base - ours) & (base - theirs) and ours - base != theirs - base:
+        return True  # an item that both sides removed may be one that both changed
+    if len(set(map(len, keys))) == 1 and merged != list(map(three_way, *keys)):
+        return True  # the place of an item may be its meaning, as in a range
+    return any(  # a move has doubled an item, or brought back one that was removed
+        count > max({ours[key], theirs[key]} - {base[key]}, default=base[key])
+        for key, count in Counter(merged).items()
+    )
 
 
 def _name(item: Any) -> str | None:
@@ -93,7 +114,7 @@ def merge_runs(
     base: Sequence[_Item],
     ours: Sequence[_Item],
     theirs: Sequence[_Item],
-    both: Callable[[_Run[_Item], _Run[_Item]], _Run[_Item] | None],
+    both: Callable[[_Run[_Item], _Run[_Item]], _Run[_Item]],
 ) -> list[_Item] | None:
     """None if two changes overlap. `both` is given what the two sides insert at one place."""
     edits: dict[tuple[int, int], _Run[_Item] | None] = {}

@@ -1,7 +1,9 @@
 """Reads a file of changes: rows that name a golden, and have any of its values."""
 
+import os
 import re
 from collections.abc import Collection, Iterable, Mapping
+from contextlib import suppress
 from typing import Any, NamedTuple, cast
 
 from msgspec import UNSET
@@ -35,7 +37,7 @@ from goldenspec.formats import File, read_dicts
 from goldenspec.io import InMemory, Reading, to_dicts
 from goldenspec.layouts import OWN_LAYOUT, ColumnMap, is_sure_answer, is_sure_question
 from goldenspec.model import AnyGolden, Model
-from goldenspec.problems import CODES, Path, Problem, printable, show_all
+from goldenspec.problems import CODES, DatasetError, Path, Problem, printable, show_all
 
 Rows = File | Iterable[Mapping[str, Any] | AnyGolden]
 
@@ -115,15 +117,28 @@ def read_changes(
         # Our Parquet files have a column for every field, so a blank one asks for nothing.
         filled = {value.path for row in found for value in row.values if value.value is not UNSET}
         found = [row._replace(values=[v for v in row.values if v.path in filled]) for row in found]
-    # A title or a comment is no loss in a file that is only read.
-    codes = ((problem, CODES[problem.code]) for problem in report.problems())
-    return Changes(
-        found,
-        reader.shape,
-        report,
-        [p for p, c in codes if c.emitted and not c.detailed_only],
-        not is_file(rows),
-    )
+    # A title or a comment is no loss in a file that is only read. A workbook's notes and other
+    # tabs, which are on no line, may hold what a reviewer has to say.
+    is_workbook = is_file(rows) and reading.format.name == "xlsx"
+    warnings = [
+        problem
+        for problem in report.problems()
+        if (CODES[problem.code].emitted and not CODES[problem.code].detailed_only)
+        or (is_workbook and problem.code == "outside-data" and not problem.line)
+    ]
+    return Changes(found, reader.shape, report, warnings, not is_file(rows))
+
+
+def read_base(rows: Rows, headings: Headings, options: ReadKeywords) -> Changes:
+    """The sheet may have come back in another encoding, or on another tab, than it was sent."""
+    for name in ("encoding", "sheet") if isinstance(rows, str | os.PathLike) else ():
+        if options.get(name):
+            # UTF-8 fails on other text, and a tab's name fails where there is no such tab.
+            without = cast(ReadKeywords, {k: v for k, v in options.items() if k != name})
+            first, options = (without, options) if name == "encoding" else (options, without)
+            with suppress(DatasetError):
+                return read_changes(rows, headings, None, first, is_base=True)
+    return read_changes(rows, headings, None, options, is_base=True)
 
 
 def _in_memory(rows: Iterable[Any]) -> InMemory:
@@ -177,7 +192,10 @@ class _RowReader(RecordReader):
         self._map.end(self.report)
 
     def from_frame(self, batch: Batch, frame: Frame) -> Batch:
+        keys = set(frame.keys())
         self._map.rename(frame, batch)
+        for key in set(frame.keys()) - keys - batch.renamed.keys():
+            frame.take(key)  # a column whose place a mapped one has taken
         if not (self._headings.kind or self.count) and "scenario" in map(
             normalize_key, frame.keys()
         ):

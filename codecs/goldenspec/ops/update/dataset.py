@@ -17,7 +17,8 @@ from goldenspec.io import to_dicts
 from goldenspec.layouts import name_in
 from goldenspec.model import AnyGolden, Kind
 from goldenspec.ops.diff import Change, Version, field_changes
-from goldenspec.ops.update.changes import Changes, Headings, Row, Rows, read_changes
+from goldenspec.ops.update.changes import Changes, Headings, Row, Rows, read_base, read_changes
+from goldenspec.ops.update.respelling import is_respelled
 from goldenspec.ops.update.values import Patcher
 from goldenspec.problems import DatasetError, show, warn
 
@@ -53,6 +54,8 @@ def update(
     """
     if not isinstance(dataset, str | os.PathLike):
         raise TypeError("update rewrites a dataset in place, so it needs a path")
+    if os.path.isdir(dataset):
+        raise ValueError(f"{show(os.fspath(dataset))} is a folder; update its files one by one")
     if isinstance(fields, str) or (fields is not None and not fields):
         raise ValueError("fields is a list of names, such as ['expected_output']")
     model = cast("type[AnyGolden] | None", kind)
@@ -71,11 +74,9 @@ def update(
         shape = golden_shape(model) if model else document.reader.kind
         headings = Headings(shape, example, document.names)
         given = read_changes(changes, headings, fields, each[1] if is_file(changes) else own)
-        sent = None
-        if base is not None:
-            sent = read_changes(
-                base, headings._replace(kind=given.kind), None, each[-1], is_base=True
-            )
+        sent = (
+            None if base is None else read_base(base, headings._replace(kind=given.kind), each[-1])
+        )
         patcher = Patcher(
             given,
             {value.column.keys for row in (sent.rows if sent else ()) for value in row.values},
@@ -133,6 +134,8 @@ class _Update:
             if sent and first != NONE:
                 in_dataset[number], sent_rows[number] = to_dataset.in_new[first], sent.rows[first]
         self._check_ids(keys, in_dataset)
+        if sent:
+            self._check_places(to_rows, in_dataset, goldens)
         doubtful = self._list_deleted(sent, to_rows) if sent else set()
         targets = [
             (n, row) for n, row in zip(in_dataset, rows, strict=True) if row.record not in doubtful
@@ -228,6 +231,29 @@ class _Update:
                     self._given.refuse("ambiguous", row, "id", message)
         self._given.report.raise_errors()
 
+    def _check_places(
+        self, to_rows: Pairs, in_dataset: Sequence[int], goldens: list[AnyGolden]
+    ) -> None:
+        """The base shows when an id has come to stand beside another golden's question."""
+        rows, old, new = self._given.rows, to_rows.old.questions, to_rows.new.questions
+        edited = {n: old[i] for n, i in enumerate(to_rows.in_old) if i != NONE and old[i] != new[n]}
+        given_up = set() if self._patcher.overwrite else set(edited.values())
+        for number in (number for number in edited if new[number] in given_up):
+            message = (
+                "the row now asks what another row was sent with, as if the sheet was sorted "
+                "without its ids; put that right, or take it with --overwrite"
+            )
+            self._given.refuse("ambiguous", rows[number], "id", message)
+        unsent = {in_dataset[number]: number for number in to_rows.added}
+        for number, golden, _ in self._document.index.find(unsent):
+            row, question = rows[unsent[number]], question_of(goldens[unsent[number]])
+            if question and not is_respelled(question_of(golden), question):
+                message = (
+                    f"the row was not sent, and its id is that of {show(question_of(golden))}; "
+                    "clear the id if this is a new golden, or else leave out --base"
+                )
+                self._given.refuse("ambiguous", row, "id", message)
+
     def _is_added(self, row: Row, was_sent: bool, *, add: bool) -> bool:
         """Whether a row that matches no golden becomes one."""
         if was_sent and not (add and self._patcher.overwrite):
@@ -243,7 +269,7 @@ class _Update:
             )
         else:
             message = (
-                "the row has no id, and is not the only one to ask what just one golden asks; fill "
+                "the row has no id, and its question does not single out one golden; fill "
                 "in the id, name its column with --map id=NAME, or add the row with --add"
             )
             self._given.refuse("missing-field", row, "id", message)
@@ -291,7 +317,7 @@ class _Update:
                 if message.endswith("found null"):
                     code, message = (
                         "missing-field",
-                        "is required, so it cannot be left blank or removed",
+                        "is required, so it cannot be blank, removed or left out of --fields",
                     )
                 self._given.refuse(code, rows[problem.record or 0], problem.path, message)
             return []

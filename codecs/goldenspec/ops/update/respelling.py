@@ -1,6 +1,8 @@
 """Tells what a spreadsheet may have done to a value, just by opening and saving it."""
 
 import re
+from contextlib import suppress
+from datetime import date
 from decimal import Context, Decimal
 from typing import Any
 
@@ -13,6 +15,9 @@ _THOUSANDS = re.compile(r"(?<=[0-9]),(?=[0-9]{3}(?![0-9]))")
 _DIGITS_SHOWN = 10  # a spreadsheet rounds a longer number
 _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
 _DATE_PART = re.compile(rf"[0-9]{{1,4}}|(?:{'|'.join(_MONTHS)})[a-z]{{0,6}}")
+_UNSAFE = re.compile(r"[?\x80-\U0010ffff]+")
+_LONGEST_CELL = 32_767
+_DAY_ZERO = date(1899, 12, 30)  # a spreadsheet stores a date as the days since then
 _ERROR = re.compile(r"#[A-Z/0]+[?!]|#N/A|Err:[0-9]+")
 
 
@@ -25,17 +30,23 @@ def is_respelled(old: Any, new: Any) -> bool:
     if not {type(old), type(new)} <= {str, int, float}:
         return is_same(old, new)
     old, new = (re.sub(r"\r\n?", "\n", str(value)) for value in (old, new))
-    misread = (
-        old.encode().decode("cp1252", "replace"),
-        old.encode("cp1252", "replace").decode("cp1252"),
-    )
-    if new in (old, *misread) or _ERROR.fullmatch(new):
+    # UTF-8 read as another encoding, a formula guard shown as text, and a text cut to fit a cell.
+    altered = old.encode().decode("cp1252", "replace"), "'" + old, old[:_LONGEST_CELL]
+    if new in (old, *altered) or _ERROR.fullmatch(new) or _has_lost_letters(old, new):
         return True
     old, new = old.strip().lower(), new.strip().lower()
     return old == new in ("true", "false") or _is_same_number(old, new) or _is_same_date(old, new)
 
 
+def _has_lost_letters(old: str, new: str) -> bool:
+    """Whether an encoding that lacks some letters has put a mark in their place."""
+    gained = sum(new.count(mark) - old.count(mark) for mark in "?\ufffd")
+    return gained > 0 and not old.isascii() and _UNSAFE.sub("?", old) == _UNSAFE.sub("?", new)
+
+
 def _is_same_number(old: str, new: str) -> bool:
+    if _NUMBER.fullmatch(old) and new == old.replace(".", ","):
+        return True
     first, second = (_NUMBER.fullmatch(_THOUSANDS.sub("", text)) for text in (old, new))
     if not (first and second) or set(new) & set("$€£") - set(old):
         return False
@@ -54,6 +65,11 @@ def _is_same_number(old: str, new: str) -> bool:
 
 def _is_same_date(old: str, new: str) -> bool:
     """Dates and times of the same numbers, though a year or the seconds may come or go."""
+    with suppress(ValueError):
+        if "-" in old and new == str((date.fromisoformat(old) - _DAY_ZERO).days):
+            return True
+    if {old[-2:], new[-2:]} == {"am", "pm"}:
+        return False
     parts, marks = [], []
     for text in old, new:
         found = _DATE_PART.findall(text)
