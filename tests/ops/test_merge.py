@@ -369,6 +369,12 @@ def test_a_comment_goes_with_its_golden_or_conflicts(tmp_path, case):
         assert [data] * result.clean == expected
 
 
+@pytest.mark.parametrize("head", ["# heading\n\n", "goldens:\n"])
+def test_the_first_golden_has_its_own_comment_too(tmp_path, head):
+    base, ours, theirs, expected = (head + y(*word) for word in ("abc", "bca", "#abc", "bc#a"))
+    assert merge_texts(tmp_path, "a.yaml", base, ours, theirs)[1].decode() == expected
+
+
 def test_a_comment_never_lands_on_another_item(tmp_path):
     head = y("q", "  id: 1", "  context:")
     sides = (

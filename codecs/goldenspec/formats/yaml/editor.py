@@ -3,7 +3,7 @@
 import codecs
 import re
 from collections.abc import Callable, Iterator
-from itertools import accumulate, pairwise
+from itertools import accumulate, pairwise, takewhile
 from typing import IO, Any
 
 from yaml import (
@@ -28,6 +28,8 @@ _BLANK_LINES = re.compile(r"(?:(?:\r\n?|\n) *)+\Z")
 
 
 class YamlEditor(TreeEditor):
+    _first_lead = b""
+
     def __init__(self, text: IO[bytes], outline: Outline) -> None:
         data = text.read()
         source = data.decode("utf-8-sig")
@@ -40,6 +42,16 @@ class YamlEditor(TreeEditor):
         super().__init__(text, offsets[1::2], offsets[2::2])
         if not (self._in_brackets or self._sample.lstrip().startswith("-")):
             self.separator = self.newline + b"---" + self.newline
+        # Under a wrapper's key, or apart from the file's heading, comments are the first record's.
+        lines = self.frame.head.splitlines(keepends=True)
+        own = list(takewhile(lambda line: line.lstrip().startswith(b"#"), reversed(lines)))
+        is_apart = len(own) < len(lines) and self.size and self.separator == self.newline
+        self._first_lead = b"".join(reversed(own)) if is_apart else b""
+        self.frame = Frame(self.frame.head.removesuffix(self._first_lead), self.frame.tail)
+
+    def piece(self, number: int) -> Piece:
+        piece = super().piece(number)
+        return piece if number else piece._replace(lead=self._first_lead)
 
     def added(self, record: Record) -> bytes:
         sample = self._sample

@@ -73,7 +73,8 @@ def place_comments(
             sequences[-1] += [*_lines(editor.piece(number).lead), named.get(number, number)]
         sequences[-1] += _lines(editor.frame.tail.removeprefix(host.newline))
     merged = merge_runs(sequences[0], sequences[1], sequences[2], tuple.__add__)
-    if merged is None or _misplaces_comment(sequences, merged):
+    heading = set.intersection(*(set(_lines(editor.frame.head)) for editor in editors))
+    if merged is None or _misplaces_comment([*sequences, merged], heading):
         return None
     leads: dict[Numbers, bytes] = {}
     above: list[bytes] = []
@@ -92,9 +93,9 @@ def place_comments(
     return Frame(head, tail), leads
 
 
-def _misplaces_comment(versions: list[list[Any]], merged: list[Any]) -> bool:
+def _misplaces_comment(versions: list[list[Any]], heading: set[bytes]) -> bool:
     """Whether a deleted comment is back, or a new one stands above another golden than it did."""
-    base, ours, theirs, result = (list(_comments_above(each)) for each in (*versions, merged))
+    base, ours, theirs, result = (list(_comments_above(each, heading)) for each in versions)
     was, *sides, now = (Counter(line for line, _ in each) for each in (base, ours, theirs, result))
     if any(now[line] > side[line] < was[line] for side in sides for line in was):
         return True
@@ -103,13 +104,13 @@ def _misplaces_comment(versions: list[list[Any]], merged: list[Any]) -> bool:
     return any(below not in had_one for _, below in new - set(result))
 
 
-def _comments_above(sequence: list[Any]) -> Iterator[tuple[bytes, Any]]:
+def _comments_above(sequence: list[Any], heading: set[bytes]) -> Iterator[tuple[bytes, Any]]:
     """Each comment, with the golden below it."""
     below = None
     for item in reversed(sequence):
         if type(item) is not bytes:
             below = item
-        elif item.strip():
+        elif item.strip() and item not in heading:
             yield item.strip(), below
 
 
