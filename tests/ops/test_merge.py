@@ -173,6 +173,35 @@ def test_an_input_edited_in_two_ways_is_not_doubled_in_silence(ours, theirs):
     assert merged([Golden("fees abroad")], [Golden(ours)], [Golden(theirs)])[1] == [""]
 
 
+def test_both_versions_are_marked_where_only_a_new_id_links_them():
+    ours, theirs = Golden("reworded", id="1"), Golden("q", id="1", comments="c")
+    goldens, _ = merged([Golden("q")], [ours], [theirs])
+    assert sorted(g.extra["merge_conflict"].split(":")[0] for g in goldens) == ["ours", "theirs"]
+
+
+@pytest.mark.parametrize("format", FORMATS)
+def test_both_sides_give_a_golden_its_first_metadata(tmp_path, format):
+    def version(team, **metadata):
+        return [Golden("q", id="1", additional_metadata=metadata or None, extra={"team": team})]
+
+    sides = version("x"), version("x", a="1"), version("y", b="2")
+    with warnings.catch_warnings(action="ignore"):
+        texts = [gs.dumps(side, format=format) for side in sides]
+    result, data = merge_texts(tmp_path, f"a.{format}", *texts)
+    assert (result.clean, gs.loads(data, format=format)) == (True, version("y", a="1", b="2"))
+
+
+def test_one_side_renames_a_column(tmp_path):
+    base, renamed, edited = (
+        "id,input,topic\n1,q,x\n",
+        "id,input,area\n1,q,x\n",
+        "id,input,topic\n1,r,x\n",
+    )
+    for sides in (renamed, edited), (edited, renamed):
+        result, data = merge_texts(tmp_path, "a.csv", base, *sides)
+        assert (result.clean, data) == (True, b"id,input,area\n1,r,x\n")
+
+
 def test_an_edit_does_not_land_on_an_unrelated_replacement():
     goldens, paths = merged([Golden("fees")], [Golden("pin")], [Golden("fees", comments="!")])
     assert paths == [""]

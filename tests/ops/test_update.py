@@ -486,7 +486,7 @@ def test_a_new_row_cannot_take_the_id_of_a_golden_that_was_not_sent(apply, refus
 
 def test_a_sheet_that_was_sorted_without_its_ids_is_refused(apply, refused, sent):
     text = 'id,input\na,"two\r\nlines"\n007,one\n'
-    assert refused(text, base=sent) == [("ambiguous", 2), ("ambiguous", 4)]
+    assert refused(text) == refused(text, base=sent) == [("ambiguous", 2), ("ambiguous", 4)]
     assert apply("id,input\na,one\n007,one\n", base=sent) == {("007", "input"): "one"}
 
 
@@ -527,3 +527,10 @@ def test_a_mapped_column_takes_the_place_of_the_field_s_own(apply):
     options = {"columns": {"expected_output": "Corrected"}, "overwrite": True}
     changes = apply("id,expected_output,Corrected\na,1,one\n", **options)
     assert changes == {("a", "expected_output"): "one"}
+
+
+def test_an_index_is_passed_over_if_the_rest_of_its_list_has_moved(dataset, apply):
+    (sent := dataset.with_name("sent.csv")).write_text("id,context.0,context.1\na,x,ok\n")
+    gs.save([gs.Golden("q", id="a", context=["new", "ok", "x", "ok"])], dataset)
+    found = passed_over(apply, "id,context.0,context.1\na,x,fine\n", base=sent)
+    assert found == ({}, [(2, "context[1]", "--overwrite")])

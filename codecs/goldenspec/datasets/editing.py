@@ -175,21 +175,27 @@ class Document(ExitStack):
                 numbers.append(number)
                 yield piece
 
-        content, message = self.joined(pieces, frame or self.editor.frame), _NO_PLACE
-        try:
-            with self.source.like(content) as result:
-                found = Index([result])
-            meant, read = zip(ids, contents, strict=True), map(found.whole, range(len(found)))
-            places = [place for place, (a, b) in enumerate(zip_longest(meant, read)) if a != b]
-            places = places if len(found) == len(ids) else places[:1]  # the rest have shifted
-        except DatasetError as error:
-            places = [problem.record or 0 for problem in error.problems]
-            message = f"the changed file would not load ({error.problems[0].message}); {_BY_HAND}"
-        if places:
+        def misread(places: list[int], message: str) -> Misread:
             number = numbers[places[0]] if places[0] < len(ids) else NONE
-            misread = Misread([self._problem(number, message)])
-            misread.places = places
-            raise misread
+            error = Misread([self._problem(number, message)])
+            error.places = places
+            return error
+
+        def check(result: Source) -> None:
+            try:
+                found = Index([result])
+            except DatasetError as error:
+                reason = f"the changed file would not load ({error.problems[0].message})"
+                places = [problem.record or 0 for problem in error.problems]
+                raise misread(places, f"{reason}; {_BY_HAND}") from None
+            meant, read = zip(ids, contents, strict=True), map(found.whole, range(len(found)))
+            if places := [n for n, (a, b) in enumerate(zip_longest(meant, read)) if a != b]:
+                has_shifted = len(found) != len(ids)
+                raise misread(places[:1] if has_shifted else places, _NO_PLACE)
+
+        content = self.joined(pieces, frame or self.editor.frame, check)
+        with self.source.like(content) as result:
+            check(result)
         content.seek(0)
         return content
 
@@ -203,7 +209,12 @@ class Document(ExitStack):
             return len(Index([new])) == len(self.index)
         return False
 
-    def joined(self, pieces: Callable[[], Iterable[Piece]], frame: Frame) -> IO[bytes]:
+    def joined(
+        self,
+        pieces: Callable[[], Iterable[Piece]],
+        frame: Frame,
+        check_jsonl: Callable[[Source], None] = lambda _: None,
+    ) -> IO[bytes]:
         """The pieces as a file of this format, unchecked."""
         text, header = self._scratch(), None
         while header != self.editor.header:
@@ -217,6 +228,9 @@ class Document(ExitStack):
         if self.is_in_place:
             return self._recoded(text, "utf-8", self._encoding)
         self.require_lossless()
+        with Source(text, {"format": "jsonl", "layout": OWN_LAYOUT}) as lines:
+            check_jsonl(lines)
+        text.seek(0)
         batches = Reading(text, format="jsonl", layout=OWN_LAYOUT).batches(warn=False)
         goldens = chain.from_iterable(batch.goldens for batch in batches)
         write_like(self.source, goldens, content := self._scratch(), self._guard_formulas)

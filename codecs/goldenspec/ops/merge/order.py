@@ -132,9 +132,9 @@ class Order:
         }
         owners: dict[int, list[Numbers]] = {id: [] for id in suspects}
         for numbers in self if suspects else ():
-            if (
-                id := three_way(*(whole and whole[0] for whole in self._wholes(numbers)))
-            ) in owners:
+            was, mine, other = (whole and whole[0] for whole in self._wholes(numbers))
+            id = three_way(was, mine, other) if None not in (mine, other) else mine or other
+            if id in owners and self.merged(numbers) is not None:
                 owners[id].append(numbers)
         for id, goldens in owners.items():
             if len(goldens) > max(ours[id], theirs[id]):

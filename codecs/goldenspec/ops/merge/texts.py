@@ -41,6 +41,10 @@ class _Record(NamedTuple):
     keys: Whole | None
     piece: Piece
 
+    def is_like(self, other: "_Record") -> bool:
+        """One text may be two goldens, as under two headers."""
+        return self.keys == other.keys and self.piece.text == other.piece.text
+
     def details(self) -> Counter[bytes]:
         return Counter(self.document.editor.details(self.piece))
 
@@ -185,7 +189,7 @@ class TextMerge:
         base, ours, theirs = records
         with suppress(CannotEdit):
             for side, other in (ours, theirs), (theirs, ours):
-                if side.keys and other.piece.text in (base.piece.text, side.piece.text):
+                if side.keys and (other.is_like(base) or other.is_like(side)):
                     return self._host.copied(side.document, side.piece)
             if base.keys:
                 editor = self._host.editor

@@ -135,7 +135,9 @@ class _Update:
                 in_dataset[number], sent_rows[number] = to_dataset.in_new[first], sent.rows[first]
         self._check_ids(keys, in_dataset)
         if sent:
-            self._check_places(to_rows, in_dataset, goldens)
+            self._check_unsent(to_rows.added, in_dataset, goldens)
+        if not (patcher.overwrite or (patcher.replaces and not sent)):
+            self._check_sorting(*((base, to_rows.in_old) if sent else (index, in_dataset)), keys)
         doubtful = self._list_deleted(sent, to_rows) if sent else set()
         targets = [
             (n, row) for n, row in zip(in_dataset, rows, strict=True) if row.record not in doubtful
@@ -231,20 +233,24 @@ class _Update:
                     self._given.refuse("ambiguous", row, "id", message)
         self._given.report.raise_errors()
 
-    def _check_places(
-        self, to_rows: Pairs, in_dataset: Sequence[int], goldens: list[AnyGolden]
-    ) -> None:
-        """The base shows when an id has come to stand beside another golden's question."""
-        rows, old, new = self._given.rows, to_rows.old.questions, to_rows.new.questions
-        edited = {n: old[i] for n, i in enumerate(to_rows.in_old) if i != NONE and old[i] != new[n]}
-        given_up = set() if self._patcher.overwrite else set(edited.values())
-        for number in (number for number in edited if new[number] in given_up):
+    def _check_sorting(self, old: Keys, in_old: Sequence[int], new: Keys) -> None:
+        """Whether a question has moved from one id to another."""
+        before = {n: old.questions[i] for n, i in enumerate(in_old) if i != NONE}
+        edited = {n: question for n, question in before.items() if question != new.questions[n]}
+        given_up = set(edited.values())
+        for number in (number for number in edited if new.questions[number] in given_up):
             message = (
-                "the row now asks what another row was sent with, as if the sheet was sorted "
-                "without its ids; put that right, or take it with --overwrite"
+                "the row asks what another row's golden did, as if the sheet was sorted without "
+                "its ids; put that right, or take it with --overwrite"
             )
-            self._given.refuse("ambiguous", rows[number], "id", message)
-        unsent = {in_dataset[number]: number for number in to_rows.added}
+            self._given.refuse("ambiguous", self._given.rows[number], "id", message)
+
+    def _check_unsent(
+        self, numbers: Sequence[int], in_dataset: Sequence[int], goldens: list[AnyGolden]
+    ) -> None:
+        """A reviewer who numbers a new row may hit the id of a golden that was not sent."""
+        rows = self._given.rows
+        unsent = {in_dataset[number]: number for number in numbers}
         for number, golden, _ in self._document.index.find(unsent):
             row, question = rows[unsent[number]], question_of(goldens[unsent[number]])
             if question and not is_respelled(question_of(golden), question):
@@ -314,7 +320,7 @@ class _Update:
         except DatasetError as error:
             for problem in error.problems:
                 code, message = problem.code, problem.message
-                if message.endswith("found null"):
+                if message.endswith(("found null", "is required")):
                     code, message = (
                         "missing-field",
                         "is required, so it cannot be blank, removed or left out of --fields",

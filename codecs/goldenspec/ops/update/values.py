@@ -103,21 +103,25 @@ class Patcher(NamedTuple):
         return f"{doubt}; take it with {base}--fields or --overwrite"
 
     def _has_moved(self, golden: AnyGolden, row: Row, sent: Row | None, keys: Path) -> str | None:
-        """An index names an item only while the row's other values for that item still hold."""
-        ends = [end for end, key in enumerate(keys, 1) if isinstance(key, int)]
-        if not ends or self.overwrite or (self.replaces and not sent):
+        """An index names an item only while the row's other values for that item still hold.
+
+        If it has none, those for the rest of the list have to.
+        """
+        start = next((place for place, key in enumerate(keys) if isinstance(key, int)), None)
+        if start is None or self.overwrite or (self.replaces and not sent):
             return None
-        for other in (sent or row).values:
-            place = other.column.keys
-            if place != keys and place[: ends[0]] == keys[: ends[0]] and other.value is not UNSET:
-                now = value_at(golden, place)
-                if not (now is UNSET and not sent) and not _is_alike(
-                    now, self._typed(other, now), row
-                ):
-                    return (
-                        f"may be for another item, since {format_path(place)} is now "
-                        f"{_shown(now)}; take it with --overwrite"
-                    )
+        others = [v for v in (sent or row).values if v.column.keys != keys and v.value is not UNSET]
+        of_item, of_list = (
+            [other for other in others if other.column.keys[:end] == keys[:end]]
+            for end in (start + 1, start)
+        )
+        for other in of_item or of_list:
+            now = value_at(golden, place := other.column.keys)
+            if (sent or now is not UNSET) and not _is_alike(now, self._typed(other, now), row):
+                return (
+                    f"may be for another item, since {format_path(place)} is now {_shown(now)}; "
+                    "take it with --overwrite"
+                )
         return None
 
     def _sent_value(self, sent: Row | None, keys: Path, old: Any) -> Any:
