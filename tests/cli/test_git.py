@@ -112,6 +112,13 @@ def test_init_at_the_top_claims_only_the_datasets(run, write):
     assert set(map(driver_of, others)) == {"unspecified"}
 
 
+def test_init_finds_a_dataset_that_needs_the_project_s_settings(run, write):
+    write("pyproject.toml", '[tool.goldenspec]\nmap = {input = "text"}\n')
+    write("evals/own.csv", "id,text\n1,q\n")
+    run("init", "evals")
+    assert driver_of("evals/own.csv") == "goldenspec"
+
+
 @pytest.mark.parametrize("folder", [".", "evals"])
 def test_init_says_what_attributes_there_were(run, write, folder):
     write(".gitattributes", "* text=auto\nbig.csv merge=union\n*.tsv filter=lfs\n")

@@ -484,10 +484,13 @@ def test_a_new_row_cannot_take_the_id_of_a_golden_that_was_not_sent(apply, refus
     assert apply(text % "three", base=sent) == {("1.10", "expected_output"): "3"}
 
 
-def test_a_sheet_that_was_sorted_without_its_ids_is_refused(apply, refused, sent):
-    text = 'id,input\na,"two\r\nlines"\n007,one\n'
-    assert refused(text) == refused(text, base=sent) == [("ambiguous", 2), ("ambiguous", 4)]
-    assert apply("id,input\na,one\n007,one\n", base=sent) == {("007", "input"): "one"}
+@pytest.mark.parametrize("fields", [None, ["comments"]])
+@pytest.mark.parametrize("with_base", [True, False])
+def test_a_row_that_was_sorted_without_its_id_is_passed_over(apply, sent, with_base, fields):
+    text = 'id,input,comments\na,three,on three\n007,"two\r\nlines",c\n'
+    options = {"base": sent if with_base else None, "fields": fields}
+    assert passed_over(apply, text, **options) == ({}, [(2, "id", "--overwrite")])
+    assert apply(text, overwrite=True, **options)["a", "comments"] == "on three"
 
 
 @pytest.mark.parametrize("sent_in", ["utf-8", "cp1252"])

@@ -2,6 +2,7 @@
 
 import click
 
+from goldenspec.cli.options import with_settings
 from goldenspec.cli.settings import settings
 from goldenspec.cli.terminal import safe, say, say_wrapped
 from goldenspec.ops import init as setup
@@ -21,7 +22,9 @@ def init(folder: str) -> None:
     Examples:
       goldenspec init evals
     """
-    file, attributes, config, notes = setup.init(folder, is_excluded=settings().excludes)
+    file, attributes, config, notes = setup.init(
+        folder, is_excluded=settings().excludes, **with_settings({})
+    )
     if attributes:
         say(f"Added {plural(len(attributes), 'line')} to {safe(file)}; commit it. They are for:")
         say_wrapped(f"    {safe(' '.join(line.split()[0] for line in attributes))}")

@@ -171,7 +171,7 @@ def read_options(command: Callable[..., Any]) -> Callable[..., Any]:
     @wraps(command)
     def with_read_keywords(**arguments: Any) -> Any:
         given = {name: arguments.pop(name) for name in _READ_OPTIONS}
-        read = _with_settings({name: v for name, v in given.items() if v is not None})
+        read = with_settings({name: v for name, v in given.items() if v is not None})
         try:
             layout_for(ReadOptions(**read))
         except ValueError as error:
@@ -183,7 +183,7 @@ def read_options(command: Callable[..., Any]) -> Callable[..., Any]:
     return with_read_keywords
 
 
-def _with_settings(given: dict[str, Any]) -> ReadKeywords:
+def with_settings(given: dict[str, Any]) -> ReadKeywords:
     project = settings()
     defaults = {
         "layout": project.layout,

@@ -8,8 +8,9 @@ import subprocess
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from typing import NamedTuple
+from typing import NamedTuple, Unpack
 
+from goldenspec.core import ReadKeywords
 from goldenspec.datasets.overwriting import is_dataset
 from goldenspec.discovery import find_datasets
 from goldenspec.formats import COMPRESSIONS, FORMATS, replacing
@@ -53,7 +54,10 @@ class Initialized(NamedTuple):
 
 
 def init(
-    folder: str | os.PathLike[str] = ".", *, is_excluded: Callable[[str], bool] = lambda _: False
+    folder: str | os.PathLike[str] = ".",
+    *,
+    is_excluded: Callable[[str], bool] = lambda _: False,
+    **options: Unpack[ReadKeywords],
 ) -> Initialized:
     """Add what is missing to the folder's .gitattributes and to its repository's own settings.
 
@@ -63,7 +67,7 @@ def init(
     os.listdir(folder)  # fails, with the reason, if it is not a folder
     path = os.path.normpath(os.path.join(folder, ".gitattributes"))
     notes: list[str] = []
-    lines = [f"{pattern} {_DATASET}" for pattern in _patterns(folder, is_excluded, notes)]
+    lines = [f"{pattern} {_DATASET}" for pattern in _patterns(folder, is_excluded, options, notes)]
     # The full path works where goldenspec is not on the PATH, as in an editor. With -P, Python
     # imports nothing from the repository.
     program = f"{shlex.quote(sys.executable)} -P -m goldenspec"
@@ -78,14 +82,18 @@ def init(
     return Initialized(path, _append_missing(path, lines), config, notes)
 
 
-def _patterns(folder: str, is_excluded: Callable[[str], bool], notes: list[str]) -> Iterator[str]:
+def _patterns(
+    folder: str, is_excluded: Callable[[str], bool], options: ReadKeywords, notes: list[str]
+) -> Iterator[str]:
     """An extension is claimed only if it is free and just datasets have it. Others go by name.
 
     At the top of a repository, any later file may have it, so every dataset goes by name.
     """
     is_top = not _git(folder, "rev-parse", "--show-prefix")
-    found = find_datasets([folder], probe({}), is_excluded, only_datasets=True)
-    datasets = [os.path.relpath(file, folder) for file in found.datasets if _has_goldens(file)]
+    found = find_datasets([folder], probe(options), is_excluded, only_datasets=True)
+    datasets = [
+        os.path.relpath(file, folder) for file in found.datasets if _has_goldens(file, options)
+    ]
     files = _git(folder, "ls-files", "-z", "--cached", "--others", "--exclude-standard").split("\0")
     taken = _attributes(folder, [*datasets, *(f"any{ending}" for ending in _ENDINGS)])
     for file in datasets:
@@ -111,9 +119,9 @@ def _patterns(folder: str, is_excluded: Callable[[str], bool], notes: list[str])
     yield from (_pattern(file) for file in datasets if file in free)
 
 
-def _has_goldens(path: str) -> bool:
+def _has_goldens(path: str, options: ReadKeywords) -> bool:
     with suppress(MissingExtra):
-        return is_dataset(Reading(path, detailed=True))
+        return is_dataset(Reading(path, detailed=True, **options))
     return True
 
 

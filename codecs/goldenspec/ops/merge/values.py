@@ -96,7 +96,8 @@ def _insertions(base: list[Any], side: list[Any]) -> list[list[Any]]:
 def _is_doubtful(keys: list[list[Any]], merged: list[Any]) -> bool:
     """Whether the two sides' lists could mean something other than the merged one."""
     base, ours, theirs = map(Counter, keys)
-    if (base - ours) & (base - theirs) and ours - base != theirs - base:
+    fewer, more = sorted((ours - base, theirs - base), key=Counter.total)
+    if (base - ours) & (base - theirs) and more and not (fewer and fewer <= more):
         return True  # an item that both sides removed may be one that both changed
     if len(set(map(len, keys))) == 1 and merged != list(map(three_way, *keys)):
         return True  # the place of an item may be its meaning, as in a range

@@ -68,6 +68,7 @@ class Value(NamedTuple):
 
 class Row(NamedTuple):
     id: str | None
+    question: str | None  # known even if its column is not to be taken
     values: list[Value]
     record: int
     line: int | None
@@ -203,6 +204,7 @@ class _RowReader(RecordReader):
         locator = batch.locator
         ids: list[str | None] = [None] * frame.size
         values: list[list[Value]] = [[] for _ in ids]
+        questions = self._questions(frame)
         for key, (path, column) in self._columns(frame, batch).items():
             is_cell = locator.is_table and key not in locator.json_keys
             given, at = frame.peek(key), batch.records.key(key)
@@ -221,9 +223,15 @@ class _RowReader(RecordReader):
                     ids[row] = value
         for row in range(frame.size):
             where = batch.first + row, locator.locate(row, ()).line, self.report.sheet
-            self.rows.append(Row(ids[row], values[row], *where, locator.is_table))
+            self.rows.append(Row(ids[row], questions[row], values[row], *where, locator.is_table))
         self.count += frame.size
         return batch
+
+    def _questions(self, frame: Frame) -> list[str | None]:
+        wanted = (ROLES[self.shape.kind].question,)
+        key = next((key for key in frame.keys() if self._column(key)[1].keys == wanted), None)  # noqa: SIM118
+        given = [None] * frame.size if key is None else frame.peek(key)
+        return [text if type(text) is str and text.strip() else None for text in given]
 
     def _column(self, heading: str) -> tuple[str, Found]:
         path = self._map.paths.get(heading) or self._own_names.get(normalize_key(heading), heading)

@@ -134,11 +134,8 @@ class _Update:
             if sent and first != NONE:
                 in_dataset[number], sent_rows[number] = to_dataset.in_new[first], sent.rows[first]
         self._check_ids(keys, in_dataset)
-        if sent:
-            self._check_unsent(to_rows.added, in_dataset, goldens)
-        if not (patcher.overwrite or (patcher.replaces and not sent)):
-            self._check_sorting(*((base, to_rows.in_old) if sent else (index, in_dataset)), keys)
         doubtful = self._list_deleted(sent, to_rows) if sent else set()
+        doubtful |= self._list_misplaced(in_dataset, sent, sent_rows)
         targets = [
             (n, row) for n, row in zip(in_dataset, rows, strict=True) if row.record not in doubtful
         ]
@@ -233,32 +230,39 @@ class _Update:
                     self._given.refuse("ambiguous", row, "id", message)
         self._given.report.raise_errors()
 
-    def _check_sorting(self, old: Keys, in_old: Sequence[int], new: Keys) -> None:
-        """Whether a question has moved from one id to another."""
-        before = {n: old.questions[i] for n, i in enumerate(in_old) if i != NONE}
-        edited = {n: question for n, question in before.items() if question != new.questions[n]}
-        given_up = set(edited.values())
-        for number in (number for number in edited if new.questions[number] in given_up):
-            message = (
-                "the row asks what another row's golden did, as if the sheet was sorted without "
-                "its ids; put that right, or take it with --overwrite"
-            )
-            self._given.refuse("ambiguous", self._given.rows[number], "id", message)
-
-    def _check_unsent(
-        self, numbers: Sequence[int], in_dataset: Sequence[int], goldens: list[AnyGolden]
-    ) -> None:
-        """A reviewer who numbers a new row may hit the id of a golden that was not sent."""
-        rows = self._given.rows
-        unsent = {in_dataset[number]: number for number in numbers}
-        for number, golden, _ in self._document.index.find(unsent):
-            row, question = rows[unsent[number]], question_of(goldens[unsent[number]])
-            if question and not is_respelled(question_of(golden), question):
+    def _list_misplaced(
+        self, in_dataset: Sequence[int], sent: Changes | None, sent_rows: dict[int, Row]
+    ) -> set[int]:
+        """The rows whose id has come to stand beside another golden's question."""
+        rows = {
+            number: row
+            for number, row in zip(in_dataset, self._given.rows, strict=True)
+            if number != NONE and row.id and row.question and not self._given.is_exact
+            if row.record not in sent_rows or sent_rows[row.record].question != row.question
+        }
+        asked = {row.question for row in rows.values()}
+        taken = asked.intersection(row.question for row in (sent.rows if sent else ()))
+        differing, index = [], self._document.index
+        for number, golden, _ in index.find(range(len(index)) if rows else ()):
+            taken |= asked & {question := question_of(golden)}
+            if number in rows and not is_respelled(question, rows[number].question):
+                differing.append((rows[number], show(question)))
+        misplaced = set()
+        for row, question in differing:
+            if sent and row.record not in sent_rows:  # a reviewer may have numbered a new row
                 message = (
-                    f"the row was not sent, and its id is that of {show(question_of(golden))}; "
-                    "clear the id if this is a new golden, or else leave out --base"
+                    f"the row was not sent, and its id is that of {question}; clear the id if "
+                    "this is a new golden, or else leave out --base"
                 )
                 self._given.refuse("ambiguous", row, "id", message)
+            elif row.question in taken and not self._patcher.overwrite:
+                message = (
+                    f"the row asks what another golden does, but has the id of {question}, as if "
+                    "the sheet was sorted without its ids; take it with --overwrite"
+                )
+                self._given.pass_over(row, "id", message)
+                misplaced.add(row.record)
+        return misplaced
 
     def _is_added(self, row: Row, was_sent: bool, *, add: bool) -> bool:
         """Whether a row that matches no golden becomes one."""
