@@ -478,9 +478,11 @@ def sent(dataset):
     return path
 
 
-def test_a_new_row_cannot_take_the_id_of_a_golden_that_was_not_sent(apply, refused, sent):
+def test_a_new_row_cannot_take_the_id_of_a_golden_that_was_not_sent(apply, sent):
     text = 'id,input,expected_output\na,one,\n007,"two\r\nlines",\n1.10,%s,3\n'
-    assert refused(text % "four", base=sent, add=True, overwrite=True) == [("ambiguous", 5)]
+    found = passed_over(apply, text % "four", base=sent, add=True, overwrite=True)
+    assert found == ({}, [(5, "id", "--base")])
+    assert passed_over(apply, text % "four", add=True) == ({}, [(5, "id", "--overwrite")])
     assert apply(text % "three", base=sent) == {("1.10", "expected_output"): "3"}
 
 
@@ -537,3 +539,15 @@ def test_an_index_is_passed_over_if_the_rest_of_its_list_has_moved(dataset, appl
     gs.save([gs.Golden("q", id="a", context=["new", "ok", "x", "ok"])], dataset)
     found = passed_over(apply, "id,context.0,context.1\na,x,fine\n", base=sent)
     assert found == ({}, [(2, "context[1]", "--overwrite")])
+
+
+def test_columns_that_fields_leaves_out_still_show_what_a_row_is_for(dataset, apply):
+    tools = [gs.ToolCall("refund"), gs.ToolCall("look")]
+    twins = [gs.Golden("Fee?", id=plan, context=[plan], expected_tools=tools) for plan in "ab"]
+    gs.save(twins, dataset)
+    found = passed_over(apply, "id,input,context,name\na,Fee?,b,\n", fields=["name"])
+    assert found == ({}, [(2, "id", "--overwrite")])
+    text = "id,expected_tools.0.name,expected_tools.0.reasoning\na,%s,why\n"
+    fields, path = ["expected_tools.0.reasoning"], "expected_tools[0].reasoning"
+    assert passed_over(apply, text % "look", fields=fields) == ({}, [(2, path, "--overwrite")])
+    assert apply(text % "refund", fields=fields) == {("a", path): "why"}

@@ -68,8 +68,8 @@ class Value(NamedTuple):
 
 class Row(NamedTuple):
     id: str | None
-    question: str | None  # known even if its column is not to be taken
     values: list[Value]
+    unread: list[Value]  # those that `fields` leaves out, unchecked: they show what the row is for
     record: int
     line: int | None
     sheet: str | None
@@ -204,8 +204,9 @@ class _RowReader(RecordReader):
         locator = batch.locator
         ids: list[str | None] = [None] * frame.size
         values: list[list[Value]] = [[] for _ in ids]
-        questions = self._questions(frame)
-        for key, (path, column) in self._columns(frame, batch).items():
+        columns = self._columns(frame, batch)
+        unread = self._unread(frame, columns, locator.is_table)
+        for key, (path, column) in columns.items():
             is_cell = locator.is_table and key not in locator.json_keys
             given, at = frame.peek(key), batch.records.key(key)
             if is_cell:  # a cell of spaces looks blank to the person who left it
@@ -223,15 +224,18 @@ class _RowReader(RecordReader):
                     ids[row] = value
         for row in range(frame.size):
             where = batch.first + row, locator.locate(row, ()).line, self.report.sheet
-            self.rows.append(Row(ids[row], questions[row], values[row], *where, locator.is_table))
+            self.rows.append(Row(ids[row], values[row], unread[row], *where, locator.is_table))
         self.count += frame.size
         return batch
 
-    def _questions(self, frame: Frame) -> list[str | None]:
-        wanted = (ROLES[self.shape.kind].question,)
-        key = next((key for key in frame.keys() if self._column(key)[1].keys == wanted), None)  # noqa: SIM118
-        given = [None] * frame.size if key is None else frame.peek(key)
-        return [text if type(text) is str and text.strip() else None for text in given]
+    def _unread(self, frame: Frame, read: Collection[str], is_table: bool) -> list[list[Value]]:
+        rows: list[list[Value]] = [[] for _ in range(frame.size)]
+        for key in (key for key in frame.keys() if key not in read):  # noqa: SIM118
+            path, column = self._column(key)
+            for row, value in zip(rows, frame.peek(key), strict=True):
+                if value is not None:
+                    row.append(Value(path, column, value, is_table, False))
+        return rows
 
     def _column(self, heading: str) -> tuple[str, Found]:
         path = self._map.paths.get(heading) or self._own_names.get(normalize_key(heading), heading)

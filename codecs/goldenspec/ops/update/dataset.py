@@ -18,7 +18,7 @@ from goldenspec.layouts import name_in
 from goldenspec.model import AnyGolden, Kind
 from goldenspec.ops.diff import Change, Version, field_changes
 from goldenspec.ops.update.changes import Changes, Headings, Row, Rows, read_base, read_changes
-from goldenspec.ops.update.respelling import is_respelled
+from goldenspec.ops.update.misplaced import list_misplaced
 from goldenspec.ops.update.values import Patcher
 from goldenspec.problems import DatasetError, show, warn
 
@@ -135,7 +135,7 @@ class _Update:
                 in_dataset[number], sent_rows[number] = to_dataset.in_new[first], sent.rows[first]
         self._check_ids(keys, in_dataset)
         doubtful = self._list_deleted(sent, to_rows) if sent else set()
-        doubtful |= self._list_misplaced(in_dataset, sent, sent_rows)
+        doubtful |= list_misplaced(patcher, index, in_dataset, sent, sent_rows, add=add)
         targets = [
             (n, row) for n, row in zip(in_dataset, rows, strict=True) if row.record not in doubtful
         ]
@@ -229,40 +229,6 @@ class _Update:
                     )
                     self._given.refuse("ambiguous", row, "id", message)
         self._given.report.raise_errors()
-
-    def _list_misplaced(
-        self, in_dataset: Sequence[int], sent: Changes | None, sent_rows: dict[int, Row]
-    ) -> set[int]:
-        """The rows whose id has come to stand beside another golden's question."""
-        rows = {
-            number: row
-            for number, row in zip(in_dataset, self._given.rows, strict=True)
-            if number != NONE and row.id and row.question and not self._given.is_exact
-            if row.record not in sent_rows or sent_rows[row.record].question != row.question
-        }
-        asked = {row.question for row in rows.values()}
-        taken = asked.intersection(row.question for row in (sent.rows if sent else ()))
-        differing, index = [], self._document.index
-        for number, golden, _ in index.find(range(len(index)) if rows else ()):
-            taken |= asked & {question := question_of(golden)}
-            if number in rows and not is_respelled(question, rows[number].question):
-                differing.append((rows[number], show(question)))
-        misplaced = set()
-        for row, question in differing:
-            if sent and row.record not in sent_rows:  # a reviewer may have numbered a new row
-                message = (
-                    f"the row was not sent, and its id is that of {question}; clear the id if "
-                    "this is a new golden, or else leave out --base"
-                )
-                self._given.refuse("ambiguous", row, "id", message)
-            elif row.question in taken and not self._patcher.overwrite:
-                message = (
-                    f"the row asks what another golden does, but has the id of {question}, as if "
-                    "the sheet was sorted without its ids; take it with --overwrite"
-                )
-                self._given.pass_over(row, "id", message)
-                misplaced.add(row.record)
-        return misplaced
 
     def _is_added(self, row: Row, was_sent: bool, *, add: bool) -> bool:
         """Whether a row that matches no golden becomes one."""

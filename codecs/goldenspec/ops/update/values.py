@@ -108,9 +108,12 @@ class Patcher(NamedTuple):
         If it has none, those for the rest of the list have to.
         """
         start = next((place for place, key in enumerate(keys) if isinstance(key, int)), None)
-        if start is None or self.overwrite or (self.replaces and not sent):
+        if start is None or self.overwrite:
             return None
-        others = [v for v in (sent or row).values if v.column.keys != keys and v.value is not UNSET]
+        others = (sent or row).values
+        if self.replaces and not sent:  # the values that are read may all be edits
+            others = [other for other in row.unread if len(other.column.keys) > start]
+        others = [v for v in others if v.column.keys != keys and v.value is not UNSET]
         of_item, of_list = (
             [other for other in others if other.column.keys[:end] == keys[:end]]
             for end in (start + 1, start)
