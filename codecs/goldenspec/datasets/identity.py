@@ -6,10 +6,10 @@ matches nothing, except that equal goldens pair in order. Anything else is remov
 """
 
 from array import array
-from collections import Counter, defaultdict, deque
+from collections import defaultdict, deque
 from collections.abc import Iterable, Sequence
 from hashlib import sha256
-from itertools import chain, compress
+from itertools import chain, compress, pairwise
 from operator import xor
 
 from msgspec.structs import replace
@@ -74,7 +74,7 @@ class Keys:
 
 
 def repeated(column: Iterable[int]) -> set[int]:
-    return {key for key, count in Counter(filter(None, column)).items() if count > 1}
+    return {key for key, after in pairwise(sorted(filter(None, column))) if key == after}
 
 
 class Pairs:
@@ -102,8 +102,8 @@ class Pairs:
         """Pair up what is left by a column, where its value is that of one golden on each side."""
         if self.removed and self.added:
             shared = repeated(old) | repeated(new) | {0}
-            waiting = {old[i]: i for i in self.removed if old[i] not in shared}
-            self._pair((waiting[new[j]], j) for j in self.added if new[j] in waiting)
+            waiting = {new[j]: j for j in self.added if new[j] not in shared}
+            self._pair((i, waiting[old[i]]) for i in self.removed if old[i] in waiting)
 
     def _pair_equal(self) -> None:
         """First with the same ids, and then where only one has an id, as after --add-ids."""

@@ -124,12 +124,12 @@ class Order:
 
     def _doubt_ids(self) -> None:
         """No id may be on more goldens than either side has it on."""
-        base, ours, theirs = (Counter(filter(None, keys.ids)) for keys in self._keys)
-        suspects = {
-            id
-            for id in ours.keys() & theirs.keys()
-            if (base[id], ours[id], theirs[id]) != (1, 1, 1)
-        }
+        columns = [keys.ids for keys in self._keys]
+        unusual = (
+            set(filter(None, columns[1])).difference(columns[0]).union(*map(repeated, columns))
+        )
+        ours, theirs = (Counter(filter(unusual.__contains__, ids)) for ids in columns[1:])
+        suspects = ours.keys() & theirs.keys()
         owners: dict[int, list[Numbers]] = {id: [] for id in suspects}
         for numbers in self if suspects else ():
             was, mine, other = (whole and whole[0] for whole in self._wholes(numbers))
