@@ -551,3 +551,13 @@ def test_columns_that_fields_leaves_out_still_show_what_a_row_is_for(dataset, ap
     fields, path = ["expected_tools.0.reasoning"], "expected_tools[0].reasoning"
     assert passed_over(apply, text % "look", fields=fields) == ({}, [(2, path, "--overwrite")])
     assert apply(text % "refund", fields=fields) == {("a", path): "why"}
+
+
+def test_a_role_does_not_show_that_a_turn_has_stayed(dataset, apply):
+    turns = [
+        gs.Turn(role, text) for role, text in zip(["user", "assistant"] * 2, "hifa", strict=True)
+    ]
+    gs.save([gs.ConversationalGolden("s", id="a", turns=turns)], dataset)
+    text = "id,turns.0.content,turns.1.role,turns.1.content\na,f,assistant,b\n"
+    found = passed_over(apply, text, fields=["turns.1.content"])
+    assert found == ({}, [(2, "turns[1].content", "--overwrite")])

@@ -118,7 +118,8 @@ class Patcher(NamedTuple):
             [other for other in others if other.column.keys[:end] == keys[:end]]
             for end in (start + 1, start)
         )
-        for other in of_item or of_list:
+        is_told_apart = any(other.column.keys[-1] != "role" for other in of_item)  # roles repeat
+        for other in of_item if is_told_apart else of_list:
             now = value_at(golden, place := other.column.keys)
             if (sent or now is not UNSET) and not _is_alike(now, self._typed(other, now), row):
                 return (
