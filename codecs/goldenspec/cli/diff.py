@@ -110,9 +110,8 @@ def _run_for_git(
             say(f"old mode {safe(modes[0])}\nnew mode {safe(modes[1])}")
     try:
         if any(_is_dataset(file, name, read) for file, name in sides):
-            print_changes(
-                changes := _compare(sides[0], sides[1], read, ignore_order), names, output
-            )
+            changes = _compare(sides[0], sides[1], read, ignore_order)
+            print_changes(changes, names, output)
             if output == "json":
                 return
             old, new = (_outside(*side, read) for side in sides)

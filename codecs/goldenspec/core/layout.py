@@ -21,6 +21,11 @@ class Layout:
         self.sources: dict[str, str] = {}  # the file's name for each field that has another
         self.record_names = {"input", "scenario"}  # headings that make a row the header
 
+    @property
+    def tool(self) -> str:
+        """The name of the layout that the file has to stay in, for its tool to read it."""
+        return self.written_for or self.name
+
     def starts_record(self, key: str) -> bool:
         """Whether this key gives, or holds, a record's input or scenario."""
         return normalize_key(key) in ("input", "scenario")

@@ -95,7 +95,7 @@ class Document(ExitStack):
         self.kind = reader.kind or (
             MULTI_TURN if "scenario" in map(normalize_key, reader.headings) else SINGLE_TURN
         )
-        self.layout = reader.layout.written_for or reader.layout.name
+        self.layout = reader.layout.tool
         self._question_name = normalize_key(
             self.names.get("input", self.names.get("turns", "input"))
         )

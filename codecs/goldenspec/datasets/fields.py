@@ -23,6 +23,10 @@ ROLES = {
 }
 
 
+# Fields that are only a collection of entries, under keys of the user's own.
+COLLECTIONS = ("additional_metadata", "custom_column_key_values", "expected_labels")
+
+
 def question_field(golden: AnyGolden) -> str:
     return ROLES[object_shape(type(golden)).kind].question
 

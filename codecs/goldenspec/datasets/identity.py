@@ -125,11 +125,13 @@ class Pairs:
         self.removed = array("q", (i for i in self.removed if self.in_new[i] == NONE))
         self.added = array("q", (j for j in self.added if self.in_old[j] == NONE))
 
-    def move(self, i: int, removed: int) -> None:
-        """Give the pair of an old golden to one that has none."""
-        self.in_new[removed], self.in_new[i] = self.in_new[i], NONE
-        self.in_old[self.in_new[removed]] = removed
-        self.removed = array("q", sorted({*self.removed, i} - {removed}))
+    def move(self, moves: Sequence[tuple[int, int]]) -> None:
+        """In each move, an old golden gives its pair to one that has none."""
+        for giver, taker in moves:
+            self.in_new[taker], self.in_new[giver] = self.in_new[giver], NONE
+            self.in_old[self.in_new[taker]] = taker
+        unpaired = chain(self.removed, (giver for giver, _ in moves))
+        self.removed = array("q", sorted(i for i in unpaired if self.in_new[i] == NONE))
 
     def is_changed(self, j: int) -> bool:
         """Whether a golden of the new version, which has a pair, differs from it."""

@@ -97,7 +97,7 @@ def require_only_goldens(writing: Writing, *, reads_all: bool = False) -> int:
     if not is_dataset(reading, reads_all=reads_all) or reading.report.failed:
         errors = (f" ({p.code})" for p in reading.report.problems() if p.severity == "error")
         _refuse(writing, f"the file does not read as a dataset{next(errors, '')}")
-    layout = reading.reader.layout.written_for or reading.reader.layout.name
+    layout = reading.reader.layout.tool
     if options.layout != OWN_LAYOUT and layout not in (OWN_LAYOUT, PLAIN_LAYOUT, options.layout):
         keep = f", which convert --to-layout {layout} keeps" * (layout in writable_layouts())
         _refuse(writing, f"replacing the file would change its layout ({layout}){keep}")

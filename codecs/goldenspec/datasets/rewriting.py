@@ -113,8 +113,7 @@ def has_content(source: Source, content: IO[bytes]) -> bool:
 
 
 def _require_own_layout(reading: Reading) -> None:
-    layout = reading.reader.layout
-    if (name := layout.written_for or layout.name) != OWN_LAYOUT:
+    if (name := reading.reader.layout.tool) != OWN_LAYOUT:
         message = (
             f"the file is in the {name} layout, and after a rewrite in goldenspec's the tools "
             "that read it would not find their fields; leave it, or convert it to a new file"

@@ -111,7 +111,7 @@ class Editor(ABC):
     def rejoined(self, parts: list[Any]) -> bytes:
         """Raises CannotEdit if the parts make no record."""
 
-    def take_columns(self, base: "Editor | None", other: "Editor") -> None:
+    def take_columns(self, base: "Editor", other: "Editor") -> None:
         """Add and remove the columns that another version has added and removed."""
         return
 

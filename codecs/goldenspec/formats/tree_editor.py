@@ -187,8 +187,9 @@ def _by_index(members: list[Node], old: list[Any], new: list[Any]) -> _Plan | No
     if len(members) != len(old):
         return None
     plan = _Plan({}, defaultdict(list))
-    start, end = common_ends(list(map(comparable, old)), list(map(comparable, new)))
-    before, after = (list(map(comparable, items[start : len(items) - end])) for items in (old, new))
+    texts = list(map(comparable, old)), list(map(comparable, new))
+    start, end = common_ends(*texts)
+    before, after = (each[start : len(each) - end] for each in texts)
     places = {text: place for place, text in enumerate(before)}
     if any(places.get(text, place) != place for place, text in enumerate(after)):
         return None  # an item has moved, and its comment would stay behind

@@ -125,13 +125,9 @@ def _around_details(
                     entry = entry._replace(piece=entry.piece._replace(text=text))
             yield entry
 
-    if "outside-data" in warnings and not document.is_in_place:
-        document.require_lossless()
-    return (
-        document.written(entries)
-        if "outside-data" in warnings or any(map(stays, numbers))
-        else None
-    )
+    if "outside-data" in warnings or any(map(stays, numbers)):
+        return document.written(entries)
+    return None
 
 
 def _with_ids(document: Document, ids: IdMaker) -> IO[bytes] | None:

@@ -95,7 +95,8 @@ def _patterns(
         os.path.relpath(file, folder) for file in found.datasets if _has_goldens(file, options)
     ]
     files = _git(folder, "ls-files", "-z", "--cached", "--others", "--exclude-standard").split("\0")
-    taken = _attributes(folder, [*datasets, *(f"any{ending}" for ending in _ENDINGS)])
+    wanted = [*datasets, *(f"any{ending}" for ending in _ENDINGS)]  # "any" stands for later files
+    taken = _attributes(folder, wanted)
     for file in datasets:
         if own := taken.get(file, {}):
             said = " ".join(f"{name}={value}" for name, value in own.items())
@@ -105,11 +106,7 @@ def _patterns(
                 if is_free
                 else f"{file} is left with {said}; remove that to compare and merge it by golden"
             )
-    free = {
-        file
-        for file in [*datasets, *(f"any{e}" for e in _ENDINGS)]
-        if taken.get(file, {}).keys() <= {"text"}
-    }
+    free = {file for file in wanted if taken.get(file, {}).keys() <= {"text"}}
     for ending in _ENDINGS:
         if not is_top and all(
             file in free for file in [*files, f"any{ending}"] if file.endswith(ending)

@@ -114,7 +114,7 @@ class TableEditor(Editor):
             raise CannotEdit
         return self._row(cells)
 
-    def take_columns(self, base: Editor | None, other: Editor) -> None:
+    def take_columns(self, base: Editor, other: Editor) -> None:
         """A column that is removed comes back if a row still has a value in it."""
         if not isinstance(other, TableEditor):
             return

@@ -61,9 +61,8 @@ class Order:
         spare = defaultdict(list)
         for b in set(ours.removed).difference(theirs.removed):
             spare[base.whole(b)].append(b)
-        for b in sorted(set(theirs.removed).difference(ours.removed)):
-            if copies := spare[base.whole(b)]:
-                theirs.move(copies.pop(), b)
+        only_theirs = sorted(set(theirs.removed).difference(ours.removed))
+        theirs.move([(copies.pop(), b) for b in only_theirs if (copies := spare[base.whole(b)])])
 
     def _of_base(self, b: int) -> Numbers:
         return b, self._sides[0].in_new[b], self._sides[1].in_new[b]

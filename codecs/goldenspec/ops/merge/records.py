@@ -5,16 +5,13 @@ from typing import Any
 import msgspec
 from msgspec import UNSET, UnsetType
 
-from goldenspec.datasets.fields import label_of
+from goldenspec.datasets.fields import COLLECTIONS, label_of
 from goldenspec.formats import read_dicts
 from goldenspec.io import InMemory, Reading, to_dict
 from goldenspec.layouts import OWN_LAYOUT
 from goldenspec.model import AnyGolden, JsonValue
 from goldenspec.ops.merge.values import Clash, merge_values
 from goldenspec.problems import DatasetError, format_path, show
-
-# Fields that are only a collection of entries, so that an absent one is as good as an empty one.
-_COLLECTIONS = ("additional_metadata", "custom_column_key_values", "expected_labels")
 
 
 class Conflict(msgspec.Struct, frozen=True):
@@ -32,9 +29,10 @@ def merge_golden(
     base: AnyGolden | None, ours: AnyGolden, theirs: AnyGolden
 ) -> AnyGolden | list[Conflict]:
     records = [_record(golden) for golden in (base, ours, theirs)]
+    # An absent collection is as good as an empty one.
     emptied: dict[str, Any] = {
         field: {}
-        for field in _COLLECTIONS
+        for field in COLLECTIONS
         if field in records[0] and (field in records[1]) != (field in records[2])
     }
     clashes: list[Clash] = []

@@ -221,11 +221,9 @@ class TextMerge:
         base, ours, theirs = (record.piece for record in records)
         lead = merge_gap(base.lead, ours.lead, theirs.lead, by_line=True)
         own = ours if self._host is records[1].document else theirs
-        return (
-            None
-            if None in (text, lead)
-            else [Entry(Piece(lead or b"", text or b"", own.separator), keys)]
-        )
+        if text is None or lead is None:
+            return None
+        return [Entry(Piece(lead, text, own.separator), keys)]
 
     def _marked(self, records: list[_Record], note: str, way: int) -> list[Entry]:
         """Each side's version, whole."""

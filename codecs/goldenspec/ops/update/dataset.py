@@ -9,7 +9,7 @@ from goldenspec.core import LIST_DELIMITER, FileKeywords, ReadKeywords, Report
 from goldenspec.core.paths import blank, with_value
 from goldenspec.core.shapes import golden_shape
 from goldenspec.datasets.editing import Document, Entry, editing
-from goldenspec.datasets.fields import question_field, question_of
+from goldenspec.datasets.fields import COLLECTIONS, question_field, question_of
 from goldenspec.datasets.identity import ASKING_FIELDS, NONE, IdMaker, Keys, Pairs, id_of, repeated
 from goldenspec.datasets.rewriting import replace_file
 from goldenspec.datasets.sources import is_file, options_for_each
@@ -23,7 +23,6 @@ from goldenspec.ops.update.values import Patcher
 from goldenspec.problems import DatasetError, show, warn
 
 _MOST_EXAMPLES = 1000
-_FREE_OBJECTS = ("additional_metadata", "custom_column_key_values", "expected_labels")
 # The other options, such as a sheet or a column map, are for the changes.
 _DATASET_OPTIONS = ("format", "layout", "list_delimiter", "tool_delimiter", "delimiters")
 
@@ -64,7 +63,7 @@ def update(
     files = [dataset, *(rows for rows in (changes, base) if is_file(rows))]
     each = options_for_each(files, {**options, "kind": None})
     own = cast(ReadKeywords, {k: v for k, v in each[0].items() if k in _DATASET_OPTIONS})
-    example: dict[str, Any] = {name: {} for name in _FREE_OBJECTS}
+    example: dict[str, Any] = {name: {} for name in COLLECTIONS}
     with (
         editing(
             dataset, {**own, "columns": dataset_columns, "kind": model}, writes=not dry_run
@@ -98,7 +97,7 @@ def update(
 
 
 def _note_keys(goldens: list[AnyGolden], example: dict[str, Any]) -> None:
-    for name in ("extra", *_FREE_OBJECTS):
+    for name in ("extra", *COLLECTIONS):
         known = example if name == "extra" else example[name]
         for golden in goldens:
             if (members := getattr(golden, name)) and len(known) < _MOST_EXAMPLES:
@@ -107,10 +106,10 @@ def _note_keys(goldens: list[AnyGolden], example: dict[str, Any]) -> None:
 
 def _as_goldens(changes: Changes, patcher: Patcher) -> list[AnyGolden]:
     """What each row would be as a new golden. They are not checked, and may lack an input."""
-    quiet = changes._replace(report=Report(None), warnings=[])
+    quiet = patcher._replace(changes=changes._replace(report=Report(None), warnings=[]))
     goldens = []
     for row in changes.rows:
-        goldens.append(patcher._replace(changes=quiet).apply(blank(changes.kind), row))
+        goldens.append(quiet.apply(blank(changes.kind), row))
         goldens[-1].id = row.id
     return goldens
 
