@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from goldenspec.ops.arrow import from_arrow, load_arrow, to_arrow
     from goldenspec.ops.convert import convert
     from goldenspec.ops.diff import diff
+    from goldenspec.ops.explain import explain
     from goldenspec.ops.fmt import fmt
     from goldenspec.ops.init import init
     from goldenspec.ops.merge import merge
@@ -40,6 +41,7 @@ if TYPE_CHECKING:
 _LAZY: dict[str, str] = {
     "convert": "goldenspec.ops.convert",
     "diff": "goldenspec.ops.diff",
+    "explain": "goldenspec.ops.explain",
     "fingerprint": "goldenspec.datasets.fingerprint",
     "fmt": "goldenspec.ops.fmt",
     "init": "goldenspec.ops.init",
@@ -77,6 +79,7 @@ __all__ = [
     "convert",
     "diff",
     "dumps",
+    "explain",
     "fingerprint",
     "fmt",
     "from_arrow",

@@ -1,49 +1,38 @@
-"""Finds the dataset files in a folder."""
+"""Finds the dataset files in a folder. Each file is judged by itself."""
 
 import os
 import re
-from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
+from enum import Enum
 from typing import NamedTuple, Protocol
 
 from goldenspec.core import Batch, RecordReader, Report, Unreadable
-from goldenspec.core.shapes import normalize_key
+from goldenspec.core.limits import MAX_RECORD_BYTES
+from goldenspec.core.shapes import KINDS, field_named
 from goldenspec.formats import FORMATS, decompressed, split_name
-from goldenspec.layouts import OWN_LAYOUT, has_tests_or_messages, is_sure_answer, is_sure_question
-from goldenspec.problems import DatasetError, Problem, warn
+from goldenspec.layouts import OWN_LAYOUT, PlannedLayout, names
+from goldenspec.model import AnyGolden
+from goldenspec.problems import DatasetError, Problem
 
 _TOOL_FOLDERS = frozenset({"__pycache__", "node_modules", "site-packages"})
 _ENVIRONMENT_MARKS = ("pyvenv.cfg", "conda-meta")
 _SIDE_FILES = ("~$", "._")  # Excel's locks and macOS's attributes
 # Data that goldenspec cannot read.
-_OTHER_DATA = (
-    ".arrow",
-    ".avro",
-    ".bz2",
-    ".feather",
-    ".ods",
-    ".orc",
-    ".xls",
-    ".xlsm",
-    ".xz",
-    ".zip",
-)
-_HEAD = 2**16
-# A key in quotes, or a bare one at the start of a line or inside braces.
-_KEY = re.compile(r'"([^"\n]{1,200})"\s*:|(?:^[ -]{0,200}|[{,] ?)(\w[\w ]{0,60}):\s', re.MULTILINE)
+_OTHER_DATA = re.compile(r".*\.(arrow|avro|bz2|feather|ods|orc|xls|xlsm|xz|zip)", re.IGNORECASE)
+_KEY = re.compile(rb"""(?<![\w-])([\w-]{1,60})["']?[ \t]{0,9}:""")
 _DIGITS = re.compile(r"([0-9]+)")
-_UNPARSED = {"ambiguous", "duplicate-key", "invalid-encoding", "invalid-json", "invalid-yaml"}
 _NOT_LIKE_A_DATASET = "it does not look like a dataset; if it is one, read it by name"
 _NO_DATASET_ADVICE = f"name a file, or a folder that has goldens in .{', .'.join(FORMATS)} files"
 
 IsExcluded = Callable[[str], bool]
 
 
-class Pass(Protocol):
+class Probe(Protocol):
     """A detailed `Reading`. The caller makes it, because `io` imports this module."""
 
     reader: RecordReader
+    layout: PlannedLayout
 
     def scan(self) -> Iterator[Batch]: ...
 
@@ -52,7 +41,7 @@ class Found(NamedTuple):
     datasets: list[str]
     others: list[str]  # skipped, because they have some other job
     skipped: list[Problem]  # a warning for each file that is skipped though it may hold goldens
-    unsure: list[str]  # the datasets that look like ones only beside the others
+    unsure: list[str]  # the datasets that may be settings: one object, with no answer
 
     def sure(self) -> "Found":
         """For a command that rewrites files, and so must not take settings for a golden."""
@@ -66,28 +55,16 @@ class NoDatasets(ValueError):
     """A folder has no dataset in it."""
 
 
-class _Verdict(NamedTuple):
-    """What the start of a file shows."""
-
-    is_dataset: bool
-    is_lone: bool = False  # it is not a list of records
-    is_broken: bool = False
-    has_list: bool = False  # of objects, though none of their keys is known to give the input
-    signs: frozenset[str] = frozenset()  # its keys that may name a question or an answer
-    keys: frozenset[str] = frozenset()
-    unknown_keys: frozenset[str] | None = None  # of a lone record that reads as a golden
-
-    @property
-    def may_hold_goldens(self) -> bool:
-        return bool(self.signs) or self.is_broken or self.has_list
-
-
-_DATASET = _Verdict(is_dataset=True)
+class _Verdict(Enum):
+    DATASET = 1
+    UNSURE = 2
+    DOUBTFUL = 3  # it is skipped with a warning
+    OTHER = 4
 
 
 def find_datasets(
     paths: Sequence[str],
-    read: Callable[[str], Pass],
+    read: Callable[[str], Probe],
     is_excluded: IsExcluded,
     *,
     only_datasets: bool,
@@ -104,7 +81,7 @@ def find_datasets(
 
     def classify(file: str) -> None:
         if has_dataset_name(file) and os.path.isfile(file):
-            (datasets if _examine(file, read).is_dataset else others).append(file)
+            (datasets if _judge(file, read) is _Verdict.DATASET else others).append(file)
 
     for path in paths:
         if path != "-" and os.path.isdir(path):
@@ -127,62 +104,41 @@ def find_datasets(
     return Found(list(unique.values()), others, skipped, unsure)
 
 
-def parts_of(folder: str, read: Callable[[str], Pass], is_excluded: IsExcluded) -> list[str]:
+def parts_of(
+    folder: str,
+    read: Callable[[str], Probe],
+    is_excluded: IsExcluded,
+    on_skipped: Callable[[Problem], None],
+) -> list[str]:
     """The files that make up the folder as one dataset. Raises DatasetError if there are none.
 
-    Warns of each file that is left out though it may hold goldens.
+    `on_skipped` is told of each file that is left out though it may hold goldens.
     """
     found = _search(folder, read, is_excluded)
     for problem in found.skipped:
-        warn(problem)
+        on_skipped(problem)
     if not found.datasets:
         message = f"found no dataset in the folder; {_NO_DATASET_ADVICE}"
         raise DatasetError([Problem("unknown-format", "error", message, folder)])
     return found.datasets
 
 
-def _search(folder: str, read: Callable[[str], Pass], is_excluded: IsExcluded) -> Found:
+def _search(folder: str, read: Callable[[str], Probe], is_excluded: IsExcluded) -> Found:
     found = Found([], [], [], [])
-
-    verdicts: dict[str, _Verdict] = {}
     for path in _below(folder, is_excluded):
         if os.path.isdir(path):
             found.skipped.append(_skipped(path, "links to folders are not followed"))
         elif has_dataset_name(path) and (os.path.isfile(path) or not os.path.exists(path)):
-            verdicts[path] = _examine(path, read)  # a link to nothing then fails to open
-        elif path.lower().endswith(_OTHER_DATA):
-            found.skipped.append(_skipped(path, "goldenspec does not read its format"))
-    shared = _signs_of_lone_goldens(list(verdicts.values()))
-    keys_by_folder: dict[str, set[str]] = {}
-    for path, verdict in verdicts.items():
-        if verdict.is_dataset:
-            keys_by_folder.setdefault(os.path.dirname(path), set()).update(verdict.keys)
-    for path, verdict in verdicts.items():
-        if not (verdict.is_dataset or verdict.may_hold_goldens):  # settings are kept here too
-            keys_by_folder.pop(os.path.dirname(path), None)
-    for path, verdict in verdicts.items():
-        beside, own = keys_by_folder.get(os.path.dirname(path)), verdict.unknown_keys
-        # Settings would have some key that is no field, and that no dataset beside them has.
-        fits_in = beside is not None and own is not None and own <= beside
-        if verdict.is_dataset:
-            found.datasets.append(path)
-        elif fits_in or verdict.signs & shared or (verdict.is_broken and shared):
-            found.datasets.append(path)
-            found.unsure.append(path)
-        else:
-            found.others.append(path)
-            if verdict.may_hold_goldens:
+            verdict = _judge(path, read)  # a link to nothing then fails to open
+            is_read = verdict in (_Verdict.DATASET, _Verdict.UNSURE)
+            (found.datasets if is_read else found.others).append(path)
+            if verdict is _Verdict.UNSURE:
+                found.unsure.append(path)
+            if verdict is _Verdict.DOUBTFUL:
                 found.skipped.append(_skipped(path, _NOT_LIKE_A_DATASET))
+        elif _OTHER_DATA.fullmatch(path):
+            found.skipped.append(_skipped(path, "goldenspec does not read its format"))
     return found
-
-
-def _signs_of_lone_goldens(verdicts: list[_Verdict]) -> set[str]:
-    """A file that could be settings is a golden if it has the keys of the one-golden files."""
-    if sure := [verdict for verdict in verdicts if verdict.is_dataset]:
-        return {sign for verdict in sure if verdict.is_lone for sign in verdict.signs}
-    counts = Counter(sign for verdict in verdicts for sign in verdict.signs)
-    most = max(counts.values(), default=0)
-    return {sign for sign, count in counts.items() if count == most}
 
 
 def _skipped(path: str, reason: str) -> Problem:
@@ -219,50 +175,65 @@ def has_text_format(path: str) -> bool:
     return format is not None and format.is_text
 
 
-def _examine(path: str, read: Callable[[str], Pass]) -> _Verdict:
-    """Tell a dataset from a file with some other job, such as package.json.
-
-    A dataset that is broken is still a dataset, and so is a file that cannot be read.
-    """
+def _judge(path: str, read: Callable[[str], Probe]) -> _Verdict:
+    """Tell a dataset, even a broken one, from a file with some other job, such as package.json."""
     format, compression = split_name(os.path.basename(path))
-    if format and format.holds_other_files:
-        with suppress(OSError, Unreadable, DatasetError):
-            with open(path, "rb") as file, decompressed(file, compression, Report(path)) as data:
-                head = data.read(_HEAD)
-            keys = {quoted or bare for quoted, bare in _KEY.findall(head.decode(errors="replace"))}
-            if re.match(format.other_files_start, head):
-                return _judge(read(path), keys)
-            return _Verdict(is_dataset=True, keys=frozenset(keys))
-    return _DATASET
+    if not (format and format.holds_other_files):
+        return _Verdict.DATASET
+    with suppress(OSError, Unreadable, DatasetError):  # reading the file then says what is wrong
+        probe, goldens = read(path), []
+        for batch in probe.scan():
+            goldens += batch.goldens
+            if probe.reader.count > 1:
+                break
+        if (
+            probe.reader.count
+            or probe.layout.first_keys is not None
+            or not probe.reader.report.failed
+        ):
+            return _judge_records(probe, goldens)
+        with open(path, "rb") as file, decompressed(file, compression, Report(path)) as data:
+            keys = {key.decode() for key in _KEY.findall(data.read(MAX_RECORD_BYTES))}
+        is_cut_short = format.name == "json" and _are_fields(keys)
+        return _Verdict.DATASET if is_cut_short or _asks(keys, probe) else _Verdict.DOUBTFUL
+    return _Verdict.DATASET
 
 
-def _judge(reading: Pass, keys: set[str]) -> _Verdict:
-    reader, layout = reading.reader, reading.reader.layout
-    unknown_keys = None
-    for batch in reading.scan():
-        if batch.goldens and not reader.report.failed:
-            unknown_keys = frozenset(batch.goldens[0].extra)
-        if reader.count > 1:
-            break
-    codes = {problem.code for problem in reader.report.problems()}
-    own = set(filter(layout.starts_record, keys))
-    questions = own.union(filter(layout.may_start_record, keys))
-    answers = set(filter(is_sure_answer, keys))
-    signs = frozenset(map(normalize_key, questions | answers))
-    # Settings have keys such as "input", "prompt" and "query" too, but no answers to them.
-    is_sure = bool(questions and answers) or any(map(is_sure_question, keys))
-    if codes & _UNPARSED:
-        return _Verdict(bool(own) or is_sure, is_broken="ambiguous" not in codes, signs=signs)
-    is_lone = reader.count == 1 and "container" in codes
-    if reader.kind is None:
-        if keys & {"properties", "$schema"}:  # a schema names the fields of goldens, and holds none
-            return _Verdict(False)
-        return _Verdict(False, has_list=reader.count > 0 and not is_lone, signs=signs)
-    if not is_lone:
-        is_sure |= layout.name == OWN_LAYOUT or has_tests_or_messages(keys)
-    if not is_lone or reader.layout.name != OWN_LAYOUT:
-        unknown_keys = None
-    return _Verdict(is_sure, is_lone, signs=signs, keys=frozenset(keys), unknown_keys=unknown_keys)
+def _judge_records(probe: Probe, goldens: list[AnyGolden]) -> _Verdict:
+    """Settings have keys such as "input", "prompt" and "query" too, but no answers to them."""
+    layout, codes = probe.layout, {problem.code for problem in probe.reader.report.problems()}
+    keys = layout.first_keys or ()
+    is_ours = layout.name == OWN_LAYOUT and probe.reader.kind is not None
+    is_lone = "container" in codes and probe.reader.count <= 1
+    has_answers = any(getattr(golden, "expected_output", None) is not None for golden in goldens)
+    has_question = is_ours or any(map(names.may_ask, keys))
+    is_sure = any(map(names.is_sure_question, keys))
+    if (has_question and any(map(names.is_sure_answer, keys))) or "expected_output" in keys:
+        return _Verdict.DATASET
+    if is_lone:
+        if has_answers and (is_ours or is_sure):
+            return _Verdict.DATASET
+        if is_ours and _are_fields(keys):
+            return _Verdict.UNSURE
+        is_doubtful = has_question or any(map(names.is_sure_answer, keys))
+        return _Verdict.DOUBTFUL if is_doubtful else _Verdict.OTHER
+    if layout.name == "promptfoo":  # an Ansible playbook has `vars` too
+        is_sure |= "assert" in keys or layout.records == "tests"
+    elif not layout.is_nested:
+        is_sure |= has_answers or is_ours or bool(has_question and not layout.records)
+    if is_sure or any(getattr(golden, "turns", None) for golden in goldens):
+        return _Verdict.DATASET
+    if not (keys or probe.reader.report.failed):  # it has no records, and no fault
+        return _Verdict.DATASET if layout.records in (None, "goldens") else _Verdict.OTHER
+    return _Verdict.DOUBTFUL if keys else _Verdict.OTHER
+
+
+def _are_fields(keys: Collection[str]) -> bool:
+    return all(any(field_named(kind, key) for kind in KINDS) for key in keys)
+
+
+def _asks(keys: Collection[str], probe: Probe) -> bool:
+    return any(probe.layout.starts_record(key) or names.is_sure_question(key) for key in keys)
 
 
 def _belongs_to_a_tool(parent: str, name: str) -> bool:

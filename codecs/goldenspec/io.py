@@ -4,13 +4,14 @@ import gc
 import io
 import os
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence, Sized
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, closing, contextmanager
 from contextvars import ContextVar
 from itertools import chain
 from typing import IO, Any, NamedTuple, Unpack, overload
 
 from goldenspec.core import (
     Batch,
+    Doubt,
     FileKeywords,
     ReadKeywords,
     ReadOptions,
@@ -21,6 +22,7 @@ from goldenspec.core import (
     WriteKeywords,
     WriteOptions,
     gc_paused,
+    hints,
     json_text,
 )
 from goldenspec.formats import (
@@ -35,11 +37,12 @@ from goldenspec.formats import (
     open_source,
     read_dicts,
     replacing,
+    rewinder,
     stamp,
 )
 from goldenspec.layouts import OWN_LAYOUT, layout_for, writer_for
 from goldenspec.model import AnyGolden, JsonValue, Kind
-from goldenspec.problems import DatasetError, Problem
+from goldenspec.problems import DatasetError, Problem, warn
 
 # A listener that is told a file's name, the bytes read so far and their total, after each batch.
 on_progress: ContextVar[Callable[[str | None, int, int | None], None]] = ContextVar("on_progress")
@@ -93,16 +96,19 @@ def iter_load(source: File, *, kind: Any = None, **options: Unpack[FileKeywords]
 
 
 def validate(source: File, **options: Unpack[ReadKeywords]) -> list[Problem]:
-    """Every error and warning in a dataset, in the order of their lines."""
+    """Every error and warning in a file or a folder, in the order of their lines."""
+    problems: list[Problem] = []
     try:
-        reading = Reading(source, detailed=True, **options)
+        files = files_of(source, options, on_skipped=problems.append)
+        for reading in as_one_dataset(Reading(file, detailed=True, **options) for file in files):
+            reading.reader.validates, reading.reader.locates_later = True, False
+            with gc_paused(unless=reading.may_wait):
+                for _ in reading.scan():
+                    pass
+            problems += reading.report.problems()
     except DatasetError as unknown_format:
-        return unknown_format.problems
-    reading.reader.validates, reading.reader.locates_later = True, False
-    with gc_paused(unless=reading.may_wait):
-        for _ in reading.scan():
-            pass
-    return reading.report.problems()
+        problems += unknown_format.problems
+    return problems
 
 
 @overload
@@ -164,20 +170,23 @@ def is_folder(source: File) -> bool:
 
 
 def files_of(
-    source: File, options: ReadKeywords, is_excluded: Callable[[str], bool] = lambda _: False
+    source: File,
+    options: ReadKeywords,
+    is_excluded: Callable[[str], bool] = lambda _: False,
+    on_skipped: Callable[[Problem], None] = warn,
 ) -> Sequence[File]:
     """The files of a dataset: those in a folder, or else the source itself."""
     if not is_folder(source):
         return [source]
     from goldenspec.discovery import parts_of
 
-    return parts_of(str(name_of(source)), probe(options), is_excluded)
+    return parts_of(str(name_of(source)), probe(options), is_excluded, on_skipped)
 
 
 def probe(options: ReadKeywords) -> Callable[[str], "Reading"]:
     """How discovery reads a file, to see whether it is a dataset."""
     by_name: ReadKeywords = {**options, "format": None}
-    return lambda path: Reading(path, detailed=True, **by_name)
+    return lambda path: Reading(path, detailed=True, tries_hints=False, **by_name)
 
 
 def as_one_dataset(readings: Iterable["Reading"]) -> Iterator["Reading"]:
@@ -204,12 +213,19 @@ class Reading:
     """
 
     def __init__(
-        self, source: File | InMemory, *, detailed: bool = False, **keywords: Unpack[ReadKeywords]
+        self,
+        source: File | InMemory,
+        *,
+        detailed: bool = False,
+        tries_hints: bool = True,
+        **keywords: Unpack[ReadKeywords],
     ) -> None:
+        self.tries_hints, self._keywords = tries_hints, keywords
         options = ReadOptions(**keywords)
         name = source.name if isinstance(source, InMemory) else name_of(source)
         self.report = Report(name, detailed=detailed)
-        self.reader = RecordReader(self.report, options, layout_for(options))
+        self.layout = layout_for(options)
+        self.reader = RecordReader(self.report, options, self.layout)
         # Whether a read may block, as on a pipe. If so, garbage collection is not paused, since
         # a pause holds for the whole process.
         self.may_wait = False
@@ -225,7 +241,7 @@ class Reading:
         Bad data raises nothing here, and goes to `report`. An OSError does pass through.
         """
         show_progress = on_progress.get(None)
-        with suppress(Unreadable), ExitStack() as cleanup:
+        with self._ending_at_a_fault(), ExitStack() as cleanup:
             batches, stream = self._open(cleanup)
             while True:
                 with gc_paused(unless=self.may_wait):
@@ -274,6 +290,33 @@ class Reading:
             yield batch.goldens
         self.report.raise_errors()
         self.report.emit_warnings()
+
+    @contextmanager
+    def _ending_at_a_fault(self) -> Iterator[None]:
+        rewind = None if isinstance(self._source, InMemory) else rewinder(self._source)
+        try:
+            yield
+        except Doubt as doubt:
+            self.report.hints = offered = doubt.hints
+            if not self.tries_hints:
+                offered = []
+            elif rewind:  # a pipe cannot be read again
+                offered = hints.that_work(offered, lambda hint: self._try(hint, rewind))
+            advice = f"; {hints.advice(offered)}" if offered else ""
+            self.report.add(doubt.code, doubt.message + advice, doubt.line)
+        except Unreadable:
+            pass
+
+    def _try(self, hint: hints.Hint, rewind: Callable[[], object]) -> hints.Trial:
+        """Read the first batch with more options."""
+        rewind()
+        trial = Reading(self._source, tries_hints=False, **hints.combined(self._keywords, hint))
+        with closing(trial.scan()) as batches:
+            first = next((batch for batch in batches if trial.reader.count), None)
+        if first:
+            trial.reader.end()
+        share = len(first.goldens) / trial.reader.count if first else 0
+        return hints.Trial(share, trial.report.hints)
 
     def _open(self, cleanup: ExitStack) -> tuple[Iterator[Batch], IO[bytes] | None]:
         """The batches, from `read` in the format's module, and the stream that they come from."""

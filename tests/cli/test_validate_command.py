@@ -104,7 +104,7 @@ def test_a_folder_gives_its_datasets(run, write):
     others = {
         "package.json": '{"name": "x", "contributors": [{"name": "a"}]}',
         "tsconfig.json": '// comment\n{"compilerOptions": {}}',
-        "bundler.json": '{"input": "src/main.js"}',
+        "bundler.json": '{"input": "src/main.js", "output": "dist"}',
         "team.schema.json": '{"properties": {"input": {}}}',
         "words.json": '["a"]',
         "~$book.xlsx": "",

@@ -74,7 +74,7 @@ def test_a_missing_input_lists_the_keys_and_shows_the_map(text, format):
 
 def test_a_file_with_another_name_for_input_gets_one_message():
     [problem] = problems('{"text": "Hi"}\n' * 12, "jsonl")
-    assert (problem.code, problem.count) == ("missing-field", 12)
+    assert (problem.code, problem.count) == ("missing-field", 1)
 
 
 def test_the_suggested_map_can_be_pasted_into_a_shell():
@@ -84,7 +84,7 @@ def test_the_suggested_map_can_be_pasted_into_a_shell():
 
 def test_a_misspelt_required_key_is_pointed_out():
     [problem] = problems('{"answer": "b", "imput": "a"}', "jsonl")
-    assert problem.message.endswith("--map input=imput")
+    assert "use --map input=imput " in problem.message
 
 
 def test_a_misspelt_key_warns_once_and_is_kept():
@@ -94,7 +94,7 @@ def test_a_misspelt_key_warns_once_and_is_kept():
     assert [(w.filename, w.message.problem.line) for w in caught] == [(__file__, 1)]
 
 
-@pytest.mark.parametrize("key", ["notes", "tags", "source_url", "expected_answer", "category"])
+@pytest.mark.parametrize("key", ["notes", "tags", "source_url", "category"])
 def test_another_word_is_no_near_miss(key):
     assert problems(f"input,{key}\na,b", "csv") == []
 

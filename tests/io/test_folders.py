@@ -186,7 +186,7 @@ def test_a_lone_golden_beside_a_list_is_read_but_not_rewritten(run, write, name,
 
 def test_validate_warns_of_a_skipped_file_that_may_hold_goldens(run, write):
     write("d/1.json", '[{"input": "a"}]')
-    write("d/2.json", '{"inptu": "c", "expected_output": "y"}')
+    write("d/2.json", '{"question": "c", "topic": "y"}')
     result = run("validate d --strict --ignore few-goldens")
     assert result.exit_code == 1
     assert "2.json: warning[skipped]" in result.stdout

@@ -92,14 +92,14 @@ def test_a_scenario_that_is_only_a_label_can_be_mapped_away():
 
 
 def test_a_problem_in_a_mapped_field_has_the_files_name_and_line():
-    text = b'[{"vars": {\n"other": 1,\n"q": true}}]'
-    [problem] = gs.validate(io.BytesIO(text), format="json", columns={"input": "vars.q"})
+    text = b'[{"input": "a", "vars": {\n"other": 1,\n"q": true}}]'
+    [problem] = gs.validate(io.BytesIO(text), format="json", columns={"name": "vars.q"})
     assert (problem.line, problem.path) == (3, '["vars.q"]')
 
 
 def test_a_map_that_matches_nothing_warns():
     with pytest.warns(gs.DatasetWarning, match="unused-map"):
-        gs.loads("input,answer\na,b", format="csv", columns={"expected_output": "anser"})
+        gs.loads("input,note\na,b", format="csv", columns={"comments": "notes"})
 
 
 def test_a_map_to_no_field_is_refused():
@@ -173,8 +173,8 @@ def test_the_collector_is_left_as_it_was(enabled):
 @pytest.mark.skipif(not REAL.is_dir(), reason="needs a folder of public datasets")
 @pytest.mark.parametrize("path", sorted([*REAL.glob("*.json"), *REAL.glob("*.csv")]), ids=str)
 def test_a_public_file_loads_with_nothing_lost(path):
-    mapped = "aws_qa" in path.name
-    loaded = to_dicts(gs.load(path, columns={"input": "question"} if mapped else None))
+    loaded = to_dicts(gs.load(path))
+    fields = {name: field for field, name in gs.explain(path).fields.items()}
     if path.suffix == ".csv":
         frame = pandas.read_csv(path, dtype=str, keep_default_na=False)
         originals = [{k: v for k, v in row.items() if v} for row in frame.to_dict("records")]
@@ -183,7 +183,7 @@ def test_a_public_file_loads_with_nothing_lost(path):
         originals = originals["test_data"] if isinstance(originals, dict) else originals
     for original, record in zip(originals, loaded, strict=True):
         for key, value in original.items():
-            kept = record.get("input" if mapped and key == "question" else key)
+            kept = record.get(fields.get(key, key))
             if isinstance(value, str) and isinstance(kept, list):
                 assert kept
                 assert all(item in value for item in kept if isinstance(item, str))

@@ -84,20 +84,14 @@ def test_a_workbook_and_an_arrow_table_are_recognised(tmp_path):
 def test_an_answer_is_the_actual_one_only_beside_a_ground_truth():
     both = {"question": "Hi", "answer": "Yo", "ground_truth": "Hello"}
     assert one(both) == HI | {"actual_output": "Yo"}
-    cited = {"question": "Hi", "answer": "Hello", "reference": "docs/greetings.md"}
-    assert one(cited) == HI | {"reference": "docs/greetings.md"}
+    cited = {"question": "Hi", "answer": "Hello", "references": [{"page": 1}]}
+    assert one(cited) == HI | {"references": [{"page": 1}]}
 
 
 def test_a_golden_stays_a_golden():
     record = {"input": "Hi", "question": "Other", "target": "Hello", "messages": [USER]}
-    assert one(record) == record
-    [problem] = gs.validate(io.BytesIO(json.dumps(record).encode()), format="jsonl")
-    assert (problem.code, "--map expected_output=target" in problem.message) == (
-        "unused-answer",
-        True,
-    )
-    mapped = one({"question": "Hi", "answer": "Hello"}, columns={"input": "question"})
-    assert mapped == {"input": "Hi", "answer": "Hello"}
+    with pytest.warns(gs.DatasetWarning, match="--map expected_output=target"):
+        assert one(record) == record
     assert read('{"prompt": "Be brief.", "goldens": [{"input": "Hi"}]}', "json") == [
         {"input": "Hi"}
     ]
@@ -108,9 +102,7 @@ def test_a_layout_can_be_named_overridden_and_turned_off():
     record = {"question": "Hi", "answer": "Yo", "best": "Hello"}
     assert one(record, columns={"expected_output": "best"}) == HI | {"answer": "Yo"}
     assert refusal(json.dumps(record), "jsonl", layout="goldenspec").code == "missing-field"
-    assert (
-        "ragas takes the input from" in refusal('{"text": "Hi"}', "jsonl", layout="ragas").message
-    )
+    assert "--map input=text" in refusal('{"text": "Hi"}', "jsonl", layout="ragas").message
     with pytest.raises(ValueError, match="not a layout"):
         one(record, layout="other")
 
@@ -119,8 +111,8 @@ def test_each_option_that_an_ambiguity_shows_works():
     text = "prompt,question,answer\nBe brief.,Hi,Hello\n"
     problem = refusal(text, "csv")
     assert problem.code == "ambiguous"
-    assert "--layout plain --map input=question" in problem.message
-    chosen = read(text, "csv", layout="plain", columns={"input": "question"})
+    assert "use --map input=question or --map input=prompt" in problem.message
+    chosen = read(text, "csv", columns={"input": "question"})
     assert chosen == [HI | {"prompt": "Be brief."}]
     record = {"inputs": {"question": "Hi"}, "outputs": {"answer": "Hello"}}
     message = refusal(json.dumps(record), "jsonl").message
@@ -230,24 +222,26 @@ def test_validate_says_what_was_done():
 
 
 def test_the_layout_holds_beyond_the_first_batch():
-    text = '{"question": "Hi", "answer": 1.10}\n' * 20_000 + '{"question": "Bye", "prompt": "p"}\n'
+    text = (
+        '{"question": "Hi", "answer": 1.10}\n' * 20_000 + '{"question": "Bye", "contexts": ["c"]}\n'
+    )
     goldens = gs.loads(text, format="jsonl")
     assert goldens[-2:] == [
         gs.Golden("Hi", expected_output="1.10"),
-        gs.Golden("Bye", extra={"prompt": "p"}),
+        gs.Golden("Bye", retrieval_context=["c"]),
     ]
 
 
 @pytest.mark.parametrize("key", ["Kategorie", "题号", "query_style", "sql_query", "system_prompt"])
-def test_a_hint_needs_the_evidence_of_a_name(key):
+def test_the_first_hint_is_the_key_most_like_a_question(key):
     message = refusal(f"{key},text\nA1,Where is it?\n", "csv").message
-    assert "--map input=NAME" in message
+    assert "use --map input=text " in message
     assert '"text" ("Where is it?")' in message
 
 
 def test_a_hint_reaches_into_nested_records():
     message = refusal('[{"case": {"search_query": "Hi", "n": 1}}]', "json").message
-    assert message.endswith("--map input=case.search_query")
+    assert "use --map input=case.search_query " in message
 
 
 def test_a_table_with_no_header_is_read_under_the_given_names(tmp_path):
@@ -299,7 +293,8 @@ def test_columns_are_never_read_as_one_record(text):
 
 
 def test_a_choice_is_not_the_answer():
-    assert "expected_output" not in read("Question,A,B,label\nHi,1,2,B\n", "csv")[0]
+    with pytest.warns(gs.DatasetWarning, match="use --map expected_output=label "):
+        assert "expected_output" not in read("Question,A,B,label\nHi,1,2,B\n", "csv")[0]
     [golden] = read("Q,A,B,Answer\nHi,1,2,B\n", "csv")
     assert golden == {"input": "Hi", "expected_output": "B", "A": "1", "B": "2"}
 
@@ -329,7 +324,7 @@ def test_a_ground_truth_that_comes_late_puts_the_answers_in_doubt():
 def test_a_tools_file_whose_records_are_goldens_is_not_rewritten_unasked(layout, tmp_path):
     path = tmp_path / "a.jsonl"
     if layout:
-        gs.save([gs.Golden("Hi", expected_output="Hello", context=["c"])], path, layout=layout)
+        gs.save([gs.Golden("Hi", expected_output="Hello")], path, layout=layout)
     else:
         path.write_text('{"input": "Hi", "expectedOutput": "Hello", "datasetId": "d"}\n')
     before = path.read_bytes()
@@ -337,7 +332,7 @@ def test_a_tools_file_whose_records_are_goldens_is_not_rewritten_unasked(layout,
         with pytest.raises(gs.DatasetError, match="lossy-rewrite"):
             rewrite()
     assert path.read_bytes() == before
-    assert any(f"--layout {layout or 'langfuse'}" in p.message for p in gs.validate(path))
+    assert any(f"read as {layout or 'langfuse'}" in p.message for p in gs.validate(path))
 
 
 def test_numbers_go_back_to_the_tool_as_numbers():

@@ -13,6 +13,7 @@ from goldenspec.formats import FORMATS
 from goldenspec.layouts import promptfoo, writable_layouts
 from goldenspec.layouts.tables import TABLES
 
+pytestmark = pytest.mark.filterwarnings("ignore:.*not-held")
 LAYOUTS = writable_layouts()[1:]
 CHAT_LAYOUTS = [name for name in LAYOUTS if TABLES[name].written.messages]
 EVERY_FORMAT = [(n, f) for n in LAYOUTS for f in TABLES[n].written.formats if f in FORMATS]
@@ -56,7 +57,7 @@ def without_patch(record):
 
 
 def assert_round_trip(goldens, layout, format):
-    back = gs.loads(gs.dumps(goldens, format=format, layout=layout), format=format, layout=layout)
+    back = gs.loads(gs.dumps(goldens, format=format, layout=layout), format=format)
     assert back == goldens
     assert json.dumps(gs.to_dict(back[0]), sort_keys=True) == json.dumps(
         gs.to_dict(goldens[0]), sort_keys=True
@@ -85,8 +86,7 @@ def test_any_conversations_come_back_exactly(layout, goldens):
 def test_fields_that_first_appear_late_come_back(layout, format):
     goldens = [*(gs.Golden(f"question {n} " * 20) for n in range(3000)), FULL]
     data = gs.dumps(goldens, format=format, layout=layout)
-    named = layout if layout in ("inspect", "langfuse") else None
-    assert gs.loads(data, format=format, layout=named) == goldens
+    assert gs.loads(data, format=format) == goldens
 
 
 @pytest.mark.parametrize(("layout", "format"), EVERY_FORMAT)
@@ -247,9 +247,15 @@ def test_text_stays_text_in_promptfoo(text):
         extra={"vars": "a", "provider": "exec:a", "options": {"transform": "a"}},
     )
     (record,) = records_of([golden], "promptfoo")
-    assert record.keys() == {"vars", "assert", "metadata"}
+    assert record.keys() - {"options"} == {"vars", "assert", "metadata"}
     assert record["metadata"]["c"] == 1
-    for written in texts_in(record):
+    active = record
+    if "options" in record:  # promptfoo leaves the items of a list alone, but for these two forms
+        assert record["options"] == {"disableVarExpansion": True}
+        assert (record["vars"]["question"], record["vars"]["context"]) == ([text], [text, "b"])
+        assert not re.search("^file://|env", text)
+        active = record | {"vars": {"query": record["vars"]["query"]}}
+    for written in texts_in(active):
         assert not written.startswith(("file://", "package:", "$ref"))
         assert not re.search(r"\{[{%#]|#\}", re.sub(r'\{\{ "[{#]?" \}\}', " ", written))
     assert goldens_of([record], None) == [golden]

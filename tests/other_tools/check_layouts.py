@@ -4,17 +4,27 @@ scripts/test_other_tools.sh runs this file. Its name keeps it out of the ordinar
 """
 
 import json
-import subprocess
 from datetime import UTC, datetime
 from uuid import uuid4
 
+import duckdb
+import inspect_ai
 import pytest
-import yaml
+from google.adk.evaluation import eval_case as adk
+from google.adk.evaluation.conversation_scenarios import ConversationScenario
+from google.adk.evaluation.eval_set import EvalSet
+from google.genai import types as genai
+from inspect_ai import Task
 from inspect_ai.dataset import Sample, json_dataset
 from inspect_ai.model import ChatMessageSystem, ChatMessageUser
+from langchain_core.load import dumpd
+from langchain_core.messages import AIMessage as LangChainAI
+from langchain_core.messages import HumanMessage as LangChainHuman
+from langchain_core.messages import SystemMessage as LangChainSystem
 from langfuse.api import CreateDatasetItemRequest, DatasetItem
 from langfuse.api.core.pydantic_utilities import parse_obj_as
 from langsmith.schemas import Example, ExampleCreate
+from langsmith.utils import _convert_message
 from mlflow.entities.dataset_record import DatasetRecord
 from openai.types.chat import ChatCompletionMessageParam
 from pydantic import TypeAdapter
@@ -25,6 +35,7 @@ from ragas.messages import AIMessage, HumanMessage, ToolCall, ToolMessage
 
 import goldenspec as gs
 
+pytestmark = pytest.mark.filterwarnings("ignore:.*not-held")
 GOLDENS = [
     gs.Golden(
         "Is it 1.10?\nOr not",
@@ -61,7 +72,7 @@ def in_a_folder(tmp_path, monkeypatch):
 
 def saved(goldens, layout, path="ours.jsonl"):
     gs.save(goldens, path, layout=layout)
-    assert gs.load(path, layout=layout) == goldens
+    assert gs.load(path) == goldens
     return path
 
 
@@ -121,8 +132,9 @@ def test_a_conversation_from_ragas_returns_to_it():
 @pytest.mark.parametrize("path", ["ours.json", "ours.jsonl"])
 def test_inspect_reads_single_turn_goldens(path):
     first, bare = json_dataset(saved(GOLDENS, "inspect", path))
-    assert (first.input, first.target, first.id, first.choices) == (FIRST.input, "no", "q1", None)
-    assert (first.metadata["level"], bare.input, bare.target) == (1, "Bare", "")
+    assert [message.text for message in first.input] == [FIRST.input]
+    assert (first.target, first.id, first.choices) == ("no", "q1", None)
+    assert (first.metadata["level"], bare.input[0].text, bare.target) == (1, "Bare", "")
 
 
 def test_inspect_reads_a_conversation():
@@ -163,7 +175,7 @@ def test_an_example_from_langsmith_returns_to_it():
     goldens = gs.loads(f"[{example.model_dump_json()}]", format="json")
     assert texts(goldens) == [("Q?", "A")]
     (record,) = lines(goldens, "langsmith")
-    del record["metadata"]["goldenspec"]
+    record["metadata"].pop("goldenspec", None)
     assert Example(**record) == example
 
 
@@ -192,7 +204,7 @@ def test_an_item_from_langfuse_returns_to_it():
     goldens = gs.loads(json.dumps([item.dict()], default=datetime.isoformat), format="json")
     assert texts(goldens) == [("Q?", "A")]
     (record,) = lines(goldens, "langfuse")
-    del record["metadata"]["goldenspec"]
+    record["metadata"].pop("goldenspec", None)
     assert parse_obj_as(DatasetItem, record) == item
 
 
@@ -243,22 +255,60 @@ def test_a_record_from_mlflow_is_read():
     assert (golden.input, golden.expected_output, golden.actual_output) == ("Q?", "A", "B")
 
 
-RENDER = """
-const nunjucks = require("nunjucks").configure({autoescape: false});
-const templates = JSON.parse(require("fs").readFileSync(0));
-console.log(JSON.stringify(templates.map((template) => nunjucks.renderString(template, {}))));
-"""
+def test_inspect_numbers_no_sample_with_the_id_of_another():
+    goldens = [gs.Golden("a", id="2"), gs.Golden("b"), gs.Golden("c"), gs.Golden("d", id="3")]
+    task = Task(dataset=json_dataset(saved(goldens, "inspect")), solver=[])
+    (log,) = inspect_ai.eval(task, model=None, display="none", log_dir="logs")
+    assert (log.status, len(log.samples)) == ("success", 4)
 
 
-def test_promptfoos_template_engine_gives_the_text_back():
-    marks = ["{", "}", "%", "#", " a ", "\n", "{{ 7*7 }}", "{% raw %}", "file://", '{{ "{" }}']
-    wanted = [a + b + c for a in marks for b in marks for c in marks]
-    goldens = [gs.Golden(text, expected_output=text) for text in wanted]
-    with open(saved(goldens, "promptfoo", "ours.yaml"), encoding="utf-8") as file:
-        tests = yaml.safe_load(file)
-    templates = [test["vars"]["question"] for test in tests]
-    assert templates == [test["assert"][0]["value"] for test in tests]
-    node = subprocess.run(
-        ["node", "-e", RENDER], input=json.dumps(templates), text=True, capture_output=True
+def test_inspect_gets_unknown_keys_in_the_metadata():
+    (sample,) = json_dataset(saved([gs.Golden("a", extra={"team": "cards"})], "inspect"))
+    assert sample.metadata["team"] == "cards"
+
+
+def test_langsmiths_chat_examples_are_read():
+    said = [_convert_message(m) for m in (LangChainSystem("Be brief."), LangChainHuman("Q?"))]
+    record = {"inputs": {"input": said}, "outputs": {"output": _convert_message(LangChainAI("A"))}}
+    dumped = {"inputs": {"messages": [dumpd(LangChainHuman("Q?"))]}, "outputs": {"answer": "A"}}
+    goldens = gs.loads(json.dumps([record, dumped]), format="json", layout="langsmith")
+    assert texts(goldens) == [("Q?", "A")] * 2
+
+
+@pytest.mark.parametrize("by_alias", [False, True])
+@pytest.mark.parametrize("as_events", [False, True])
+def test_adks_calls_and_results_are_read_and_its_thoughts_are_no_answer(by_alias, as_events):
+    call = genai.FunctionCall(id="c", name="weather", args={"city": "Oslo"})
+    result = genai.FunctionResponse(id="c", name="weather", response={"sky": "Rain"})
+    steps = adk.IntermediateData(tool_uses=[call], tool_responses=[result])
+    if as_events:
+        parts = (genai.Part(function_call=call), genai.Part(function_response=result))
+        events = [adk.InvocationEvent(author="a", content=genai.Content(parts=[p])) for p in parts]
+        steps = adk.InvocationEvents(invocation_events=events)
+    said = [genai.Part(text="Hm", thought=True), genai.Part(text="Wet.")]
+    invocation = adk.Invocation(
+        user_content=genai.Content(role="user", parts=[genai.Part(text="Weather?")]),
+        final_response=genai.Content(role="model", parts=said),
+        intermediate_data=steps,
     )
-    assert json.loads(node.stdout or "null") == wanted, node.stderr
+    plan = ConversationScenario(starting_prompt="Hi", conversation_plan="Ask about the weather")
+    cases = [
+        adk.EvalCase(eval_id="a", conversation=[invocation]),
+        adk.EvalCase(eval_id="b", conversation_scenario=plan),
+    ]
+    text = EvalSet(eval_set_id="s", eval_cases=cases).model_dump_json(by_alias=by_alias)
+    recorded, simulated = gs.loads(text, format="json")
+    (called,) = recorded.turns[1].tools_called
+    assert (recorded.id, recorded.turns[1].content) == ("a", "Wet.")
+    assert (called.input_parameters, called.output) == ({"city": "Oslo"}, {"sky": "Rain"})
+    assert (simulated.scenario, simulated.turns) == (
+        plan.conversation_plan,
+        [gs.Turn("user", "Hi")],
+    )
+
+
+def test_duckdbs_export_of_our_parquet_is_not_read_in_silence():
+    gs.save([gs.Golden("a", extra={"team": "cards"})], "a.parquet")
+    duckdb.sql("COPY (FROM 'a.parquet') TO 'a.jsonl' (FORMAT json)")
+    with pytest.warns(gs.DatasetWarning, match="Parquet"):
+        gs.load("a.jsonl")

@@ -24,6 +24,7 @@ from support import NODE_FOLDER, load_schema, model_types, require_node
 
 REFERENCE = {name: Draft202012Validator(load_schema(name)) for name in SCHEMA_NAMES}
 CORE_WARNINGS = {rule.removeprefix("warn.") for rule in rule_texts() if rule.startswith("warn.")}
+CORE_WARNINGS.add("unused-answer")  # the key stays unknown, as in any reader
 MODELS = model_types()
 
 

@@ -23,6 +23,7 @@ __all__ = ["main"]
 # Each command, and the module that has a function of its name.
 COMMANDS = {
     "validate": "validate",
+    "explain": "explain",
     "convert": "convert",
     "split": "split",
     "fmt": "fmt",

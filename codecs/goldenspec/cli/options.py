@@ -48,6 +48,11 @@ _READ_OPTIONS = {
         metavar="NAME",
         help=f"Whose names the file uses, if not recognised: {', '.join(layout_names())}.",
     ),
+    "records": click.option(
+        "--records",
+        metavar="PATH",
+        help="Where the records are, as in data.questions. * is every member of an object.",
+    ),
     "columns": click.option(
         "--map",
         "columns",
@@ -187,6 +192,7 @@ def with_settings(given: dict[str, Any]) -> ReadKeywords:
     project = settings()
     defaults = {
         "layout": project.layout,
+        "records": project.records,
         "list_delimiter": project.list_delimiter,
         "tool_delimiter": project.tool_delimiter,
     }

@@ -14,6 +14,7 @@ _Delimiter = Annotated[str, msgspec.Meta(min_length=1)]
 
 class _Table(msgspec.Struct, forbid_unknown_fields=True, rename="kebab"):
     layout: str | None = None
+    records: str | None = None
     map: dict[str, str] = {}
     list_delimiter: _Delimiter | None = None
     tool_delimiter: _Delimiter | None = None

@@ -3,15 +3,26 @@
 Other folders use the names below, and the modules of plain helper functions that are among them.
 """
 
-from goldenspec.core import columns, embedded, json_text, limits, paths, repair, shapes, text_lists
+from goldenspec.core import (
+    columns,
+    embedded,
+    hints,
+    json_text,
+    limits,
+    paths,
+    repair,
+    shapes,
+    text_lists,
+)
 from goldenspec.core.any_values import check_writable, is_encodable, measure
 from goldenspec.core.batch import Batch, Location, Locator, Position
-from goldenspec.core.decode import CONFLICT_KEY, RecordReader
+from goldenspec.core.decode import CONFLICT_KEY, RecordReader, not_a_record
 from goldenspec.core.encode import EncodedBatch, RecordWriter, as_standard
 from goldenspec.core.frames import ColumnFrame, DictFrame, Frame
 from goldenspec.core.gc_pause import gc_paused
-from goldenspec.core.layout import Layout
-from goldenspec.core.objects import missing_input_message
+from goldenspec.core.hints import Doubt
+from goldenspec.core.layout import Layout, Whole
+from goldenspec.core.objects import ARGUMENT_KEYS
 from goldenspec.core.options import (
     LIST_DELIMITER,
     TOOL_DELIMITER,
@@ -26,6 +37,7 @@ from goldenspec.core.report import LISTED_APART, Report, Unreadable, summarize
 from goldenspec.core.scalars import fits
 
 __all__ = [
+    "ARGUMENT_KEYS",
     "CONFLICT_KEY",
     "EXTRA_PREFIX",
     "LISTED_APART",
@@ -34,6 +46,7 @@ __all__ = [
     "Batch",
     "ColumnFrame",
     "DictFrame",
+    "Doubt",
     "EncodedBatch",
     "FileKeywords",
     "Frame",
@@ -47,6 +60,7 @@ __all__ = [
     "RecordWriter",
     "Report",
     "Unreadable",
+    "Whole",
     "WriteKeywords",
     "WriteOptions",
     "alignment",  # not imported here, because loading a file does without it
@@ -56,11 +70,12 @@ __all__ = [
     "embedded",
     "fits",
     "gc_paused",
+    "hints",
     "is_encodable",
     "json_text",
     "limits",
     "measure",
-    "missing_input_message",
+    "not_a_record",
     "paths",
     "repair",
     "shapes",

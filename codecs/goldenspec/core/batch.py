@@ -40,6 +40,10 @@ class Locator:
         """Where the text of each record starts and ends, for the format's editor."""
         return ()
 
+    def spans_at(self, places: Iterable[tuple[int, Path]]) -> Iterable[tuple[int, int]]:
+        """`spans` for the objects at these paths within rows."""
+        return ()
+
     def as_spelled(self, row: int) -> Any:
         """The record with each float as the file has it, if the format has such text."""
         return None
@@ -66,7 +70,7 @@ class Batch:
         self.rows: Sequence[int] = ()
         self.invalid: set[int] = set()
         self.abandoned: set[int] = set()  # rows so broken that more problems would be noise
-        self.renamed: dict[str | int, str] = {}  # the file's name for a field, if it has another
+        self.renamed: dict[str, str] = {}  # the file's name for a field, if it has another
 
     @cached_property
     def as_spelled(self) -> Callable[[int], Any]:
@@ -78,9 +82,13 @@ class Batch:
         """The location of the records, not the records. A location is called `at` elsewhere."""
         return Location(self, lambda row: (row, ()), (), 0)
 
+    def first_line(self, header_line: int | None) -> int | None:
+        """Where to report something about all the records."""
+        return header_line or self.locator.locate(0, ()).line
+
     def file_path(self, path: Path) -> Path:
         """A path under the file's own name for a mapped field."""
-        return (self.renamed.get(path[0], path[0]), *path[1:]) if path else path
+        return (self.renamed.get(str(path[0]), path[0]), *path[1:]) if path else path
 
     def problem(self, code: str, message: str, row: int, path: Path = ()) -> Problem:
         path = self.file_path(path)

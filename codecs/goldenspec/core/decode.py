@@ -60,14 +60,13 @@ class RecordReader:
     def start_sheet(self, name: str | None) -> None:
         """Go on to another sheet, with its own header and layout. None ends the last."""
         self._report_total_row()
+        self.layout.restart(self.count, self.report)
         self.report.sheet = name
-        self.layout.restart(self.count)
 
     def end(self) -> None:
         """Report what can be told only after the last record."""
         self._report_total_row()
-        if self.count:
-            self.layout.end(self.report)
+        self.layout.end(self.report, self.count)
 
     def _report_total_row(self) -> None:
         if total := self.total_row:
@@ -76,7 +75,7 @@ class RecordReader:
 
     def decode_typed(self, decode: Decode, text: bytes | None = None) -> Typed | None:
         """The records as `decode` gives them for a type that they all fit, if there is one."""
-        if self.layout.sources or self.layout.is_named:
+        if self.layout.translates:
             return None
         shape = self._asked_for or self.kind
         return decode_typed([shape] if shape else list(KINDS), decode, text)
@@ -90,11 +89,7 @@ class RecordReader:
         """Read parsed JSON values, which are taken apart in the process."""
         if set(map(type, values)) - {dict}:
             strays = [row for row, value in enumerate(values) if type(value) is not dict]
-            batch.records.report(
-                "wrong-type",
-                strays,
-                lambda row: f"expected a record, which is an object, found {show(values[row])}",
-            )
+            batch.records.report("wrong-type", strays, lambda row: not_a_record(values[row]))
             batch.abandoned.update(strays)
             return self.from_frame(batch, DictFrame([v if type(v) is dict else {} for v in values]))
         return self.from_frame(batch, DictFrame(values))
@@ -162,3 +157,9 @@ def mixed_kinds_message(kind: Object) -> str:
         f"a {KIND_NAMES[other]} record in a {KIND_NAMES[kind]} dataset; "
         "keep each kind in a file of its own"
     )
+
+
+def not_a_record(value: object) -> str:
+    if type(value) is str and value.startswith("file://"):  # as promptfoo names its tests
+        return f"the records are in {show(value, 200)}, which is not opened; read that file instead"
+    return f"expected a record, which is an object, found {show(value)}"

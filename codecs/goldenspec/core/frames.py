@@ -25,6 +25,10 @@ class Frame(ABC):
     def keys(self) -> list[str]:
         """The keys that any of the objects has."""
 
+    def rows(self) -> list[dict[str, Any]]:
+        """The objects as dicts, for work that cannot be done by column."""
+        return self.holders
+
     @abstractmethod
     def keys_of(self, index: int) -> list[str]: ...
 
@@ -137,6 +141,14 @@ class ColumnFrame(Frame):
 
     def keys(self) -> list[str]:
         return list(self.columns)
+
+    def rows(self) -> list[dict[str, Any]]:
+        rows: list[dict[str, Any]] = [{} for _ in range(self.size)]
+        for key, values in self.columns.items():
+            for row, value in zip(rows, values, strict=True):
+                if value is not None:
+                    row[key] = None if value is UNSET else value
+        return rows
 
     def keys_of(self, index: int) -> list[str]:
         return list(self.columns)

@@ -1,4 +1,8 @@
-"""The step between a format and the model, at which another tool's names become ours."""
+"""The step between a format and the model, at which a file's own names become ours."""
+
+from collections.abc import Mapping
+from enum import Enum
+from typing import Any
 
 from goldenspec.core.batch import Batch
 from goldenspec.core.frames import Frame
@@ -6,15 +10,25 @@ from goldenspec.core.report import Report
 from goldenspec.core.shapes import normalize_key
 
 
-class Layout:
-    """How a file names and nests its fields. This base class is goldenspec's own layout.
+class Whole(Enum):
+    """What a file that is one object may be, other than a wrapper around an array."""
 
-    The folder `layouts` has the others.
+    RECORD = 1
+    COLUMNS = 2  # an array for each key, as Hugging Face and ragas store a dataset
+    GROUP = 3  # its records are deeper inside it
+
+
+class Layout:
+    """What a format may ask about a file's names. This class reads every record as it stands.
+
+    The folder `layouts` has the one that reads by a plan.
     """
 
     name = "goldenspec"  # another, once the first batch has been read as another tool's
     written_for: str | None = None  # the tool that reads the file, if its records are goldens too
-    is_named = False  # whether the user chose another layout, so that no record is taken as ours
+    is_named = False  # whether the user chose another layout, so that any row may be the header
+    is_nested = False  # whether the records are inside groups, beyond a wrapper's array
+    translates = False  # whether records must go through `read` before they are decoded
     note: str | None = None  # what a command tells the user about how the file was read
 
     def __init__(self) -> None:
@@ -28,18 +42,25 @@ class Layout:
 
     def starts_record(self, key: str) -> bool:
         """Whether this key gives, or holds, a record's input or scenario."""
-        return normalize_key(key) in ("input", "scenario")
+        return normalize_key(key) in map(normalize_key, self.record_names)
 
     def may_start_record(self, key: str) -> bool:
         """Whether another tool's name for the input is this key. Ours always come first."""
         return False
 
+    def open(self, members: Mapping[str, Any], *, is_line: bool) -> str | Whole:
+        """For a file that is one object: the key of the array that holds its records, if one does.
+
+        `members` need have only the start of each array. Raises Doubt.
+        """
+        return Whole.RECORD
+
     def read(self, frame: Frame, batch: Batch) -> Frame:
         """The records under goldenspec's names. The file's own go in `batch.renamed`."""
         return frame
 
-    def restart(self, first: int) -> None:
-        """Recognise the layout anew, from the batch that begins with this record."""
+    def restart(self, first: int, report: Report) -> None:
+        """Plan anew, from the batch that begins with this record."""
 
-    def end(self, report: Report) -> None:
+    def end(self, report: Report, count: int) -> None:
         """Report what can be told only after the last record."""

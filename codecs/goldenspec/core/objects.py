@@ -1,9 +1,8 @@
 """The rules for objects: which key is which field, what is missing, and what is left over."""
 
-import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import cache
-from itertools import islice, repeat, takewhile
+from itertools import repeat, takewhile
 from types import NoneType
 from typing import Any
 
@@ -19,19 +18,14 @@ from goldenspec.core.shapes import (
     field_named,
     nearly_named,
     resembles,
-    shell_word,
 )
-from goldenspec.model import ConversationalGolden, Persona
-from goldenspec.problems import printable, show, show_all
+from goldenspec.model import ConversationalGolden, Persona, ToolCall
+from goldenspec.problems import show, show_all
 
 _UNKNOWN_KEYS_EXAMINED = 100
 _SUGGESTION = 0.75
-_KEYS_SHOWN = 12
-_QUESTION_KEY = re.compile(
-    r"(?!sql|expected|gold|system|rewritten|is_|has_|num)"
-    r"[a-z']*[_ -]?(?:question|query|input)|prompt",
-    re.IGNORECASE,
-)
+# What other tools call a tool call's `input_parameters`.
+ARGUMENT_KEYS = ("arguments", "args", "tool_input", "parameters", "params", "input")
 
 
 def read_frame(shape: Object, frame: Frame, keys: list[str], at: Location, read: Rule) -> Column:
@@ -115,41 +109,6 @@ def reconcile_personas(goldens: list[ConversationalGolden], at: Location) -> Non
                 at.report("persona-conflict", [index], str(conflict))
 
 
-def missing_input_message(record: dict[str, Any]) -> str:
-    """Suggests a key only on the evidence of its name. Otherwise it shows what there is."""
-    values = dict(_leaves(record))
-    if not values:
-        return "input is required"
-    if "turns" in record:
-        return "input is required. A record with turns needs a scenario: add one, or --map it"
-    shown = [
-        show(key) + (f" ({show(value, longest=24)})" if value is not None else "")
-        for key, value in islice(values.items(), _KEYS_SHOWN)
-    ]
-    more = f" and {len(values) - len(shown)} more" * (len(values) > len(shown))
-    message = f"input is required, but the keys here are {', '.join(shown)}{more}"
-    likely = [key for key in values if _may_be_the_input(key)]
-    name = printable(shell_word(f"input={likely[0]}")) if len(likely) == 1 else "input=NAME"
-    return f"{message}. Rename the right one, or use --layout plain --map {name}"
-
-
-def _leaves(record: dict[str, Any], depth: int = 3) -> Iterator[tuple[str, Any]]:
-    """Each value under the dotted name that --map takes for it."""
-    for key, value in record.items():
-        if type(value) is list and value and type(value[0]) is dict:
-            key, value = f"{key}.0", value[0]
-        if type(value) is dict and value and depth > 1:
-            yield from ((f"{key}.{name}", leaf) for name, leaf in _leaves(value, depth - 1))
-        else:
-            yield key, value
-
-
-def _may_be_the_input(key: str) -> bool:
-    """`customer_question` is a question, but `query_style` and `sql_query` are not."""
-    last = key.rpartition(".")[2]
-    return resembles(last, "input", cutoff=_SUGGESTION) or bool(_QUESTION_KEY.fullmatch(last))
-
-
 def _missing_field_message(name: str, keys: list[str]) -> str:
     likely = [key for key in keys if resembles(key, name, cutoff=_SUGGESTION)]
     message = f"{name} is required" + f", but the keys here are {show_all(keys)}" * bool(keys)
@@ -179,8 +138,8 @@ def _why_missing(field: Field, keys: list[str], frame: Frame, at: Location) -> C
         present = frame.keys_of(index)
         if keys and at.depth == 0 and at.batch.renamed:
             return f"{field.name} is required, and this record has none; add it"
-        if at.depth == 0 and field.name == "input":
-            return missing_input_message({key: frame.value(key, index) for key in present})
+        if at.depth == 0 and field.name == "input" and "turns" in present:
+            return "input is required. A record with turns needs a scenario; add one"
         return _missing_field_message(field.name, present)
 
     return message
@@ -194,11 +153,14 @@ def _report_near_misses(
     shape: Object, objects: Column, unknown: list[str], frame: Frame, at: Location
 ) -> None:
     for key in unknown[:_UNKNOWN_KEYS_EXAMINED]:
-        for name in nearly_named(shape, key):
+        is_arguments = shape.model is ToolCall and key in ARGUMENT_KEYS
+        for name in ("input_parameters",) if is_arguments else nearly_named(shape, key):
             lacking = (
                 index
                 for index, owner in enumerate(objects)
                 if key in owner.extra and getattr(owner, name) is None
             )
             message = f"is kept as an unknown key; rename it if you meant {name}"
+            if is_arguments and at.keys[0] != "turns":
+                message += ", or use --layout plain (layout='plain' in Python)"
             frame.report_key("near-miss", key, lacking, message, at)

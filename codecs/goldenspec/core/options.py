@@ -19,6 +19,7 @@ class FileKeywords(TypedDict, total=False):
 
     format: str | None
     layout: str | None
+    records: str | None
     columns: Mapping[str, str] | None
     encoding: str
     list_delimiter: str | None
@@ -50,6 +51,7 @@ class ReadOptions(msgspec.Struct, frozen=True, kw_only=True):
     kind: type[AnyGolden] | None = None  # the class that every golden must be
     format: str | None = None
     layout: str | None = None  # recognised if it is not named
+    records: str | None = None  # the path to them, which is looked for if it is not named
     columns: Mapping[str, str] | None = None  # a path in a golden -> the file's name for it
     encoding: str = "utf-8"
     list_delimiter: str | None = None  # naming one splits text in every format
@@ -69,6 +71,8 @@ class ReadOptions(msgspec.Struct, frozen=True, kw_only=True):
             "".encode(self.encoding)  # refuses codecs, such as hex, that are not for text
         except LookupError:
             raise ValueError(f"{show(self.encoding)} is not a known text encoding") from None
+        if self.records == "":
+            raise ValueError("records is a path, such as data.questions")
         if isinstance(self.header, str) or (self.header is not None and not self.header):
             raise ValueError("header is a list of column names, such as ['input', 'name']")
         for field in self.delimiters or ():

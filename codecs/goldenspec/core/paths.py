@@ -33,6 +33,7 @@ from goldenspec.model import AnyGolden, Model, RetrievedContextData, ToolCall
 from goldenspec.problems import DatasetError, Path, Problem, show, warn
 
 EXTRA_PREFIX = "extra."  # says that an unknown key follows
+EVERY_MEMBER = "*"  # in a path to records, each member of an object
 
 _BETWEEN_STEPS = re.compile(r"\.(?=\S)|(?<=.)(?=\[[0-9]+\])")
 _INDEX = re.compile(r"\[?([0-9]{1,9})\]?")
@@ -96,6 +97,40 @@ def find_in_model(path: str) -> Found:
     kinds = [kind for kind in KINDS if field_named(kind, _cuts(path)[-1][0])]
     found = [find(path, UNSET, kind) for kind in kinds or KINDS]
     return max(found, key=lambda each: bool(each.meant))
+
+
+def find_all(path: str, holder: Any, keys: Path = ()) -> Iterator[tuple[Path, Any]]:
+    """Each value that a path names in plain JSON, with its keys. It is UNSET where one is missing.
+
+    A list at the end stands for its items.
+    """
+    step, rest = _cuts(path)[-1]
+    index = _INDEX.fullmatch(step) if type(holder) is list else None
+    if type(holder) is list and not index:
+        for number, item in enumerate(holder):
+            yield from find_all(path, item, (*keys, number)) if path else [((*keys, number), item)]
+    elif not path:
+        yield keys, holder
+    elif step == EVERY_MEMBER and type(holder) is dict:
+        for key, member in holder.items():
+            yield from find_all(rest, member, (*keys, key))
+    else:
+        first, rest = (int(index[1]), rest) if index else first_step(path, holder)
+        if (inner := value_at(holder, (first,))) is UNSET or inner is None:
+            yield keys, UNSET
+        else:
+            yield from find_all(rest, inner, (*keys, first))
+
+
+def first_step(path: str, holder: Any) -> tuple[str, str]:
+    """The key of an object that the path starts with, and the rest of the path."""
+    return _member(path, holder, ANY_VALUE, False, lambda value: value)
+
+
+def steps(path: str) -> Path:
+    """The keys and indexes of a path that leads to nothing yet."""
+    parts = _BETWEEN_STEPS.split(path)
+    return (parts[0], *(int(i[1]) if (i := _INDEX.fullmatch(part)) else part for part in parts[1:]))
 
 
 @lru_cache(maxsize=1024)

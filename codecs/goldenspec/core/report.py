@@ -1,7 +1,7 @@
 """Collects the problems of one file, with each repeated cause as one problem."""
 
 from collections.abc import Callable, Hashable, Sequence
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from msgspec.structs import replace
 
@@ -24,6 +24,7 @@ class Report:
         self.detailed = detailed
         self.failed = False
         self.sheet: str | None = None  # the one being read, if the dataset is spread over several
+        self.hints: Sequence[Any] = ()  # the options that its last doubt offered
         self._examples: dict[_Cause, list[Problem]] = {}
         self._counts: dict[_Cause, int] = {}
 

@@ -93,7 +93,9 @@ def require_only_goldens(writing: Writing, *, reads_all: bool = False) -> int:
         return 0
     # The file may be in the format of its name, though another is to be written.
     named, _ = split_name(os.fspath(target))
-    reading = Reading(target, format=None if named else options.format, detailed=True)
+    reading = Reading(
+        target, format=None if named else options.format, detailed=True, tries_hints=False
+    )
     if not is_dataset(reading, reads_all=reads_all) or reading.report.failed:
         errors = (f" ({p.code})" for p in reading.report.problems() if p.severity == "error")
         _refuse(writing, f"the file does not read as a dataset{next(errors, '')}")
@@ -101,6 +103,8 @@ def require_only_goldens(writing: Writing, *, reads_all: bool = False) -> int:
     if options.layout != OWN_LAYOUT and layout not in (OWN_LAYOUT, PLAIN_LAYOUT, options.layout):
         keep = f", which convert --to-layout {layout} keeps" * (layout in writable_layouts())
         _refuse(writing, f"replacing the file would change its layout ({layout}){keep}")
+    if reading.layout.is_nested:
+        _refuse(writing, f"the file has groups around its records ({reading.layout.records})")
     for problem in reading.report.problems():
         if problem.code == "outside-data":
             where = f" on line {problem.line}" if problem.line else ""

@@ -9,7 +9,7 @@ from goldenspec.core import EXTRA_PREFIX, LIST_DELIMITER, TOOL_DELIMITER, ReadKe
 from goldenspec.core.shapes import normalize_key
 from goldenspec.datasets.overwriting import save
 from goldenspec.io import Reading
-from goldenspec.layouts import DISPLACED_PREFIX
+from goldenspec.layouts import DISPLACED_PREFIX, OWN_LAYOUT
 from goldenspec.model import AnyGolden
 
 FilePath = str | os.PathLike[str]
@@ -47,7 +47,9 @@ def load_file(
         if not isinstance(delimiter, _DefaultDelimiter)
     }
     keywords: ReadKeywords = {"format": format, "encoding": encoding, **options}
-    keywords["columns"] = {**_column_map(names), **columns}
+    keywords["columns"] = mapped = {**_column_map(names), **columns}
+    if mapped.keys() & {"input", "scenario"}:  # DeepEval's arguments name every field
+        keywords.setdefault("layout", OWN_LAYOUT)
     keywords["delimiters"] = {**passed_delimiters, **(options.get("delimiters") or {})}
     reading = Reading(path, **keywords)
     goldens = reading.load()

@@ -29,6 +29,7 @@ from goldenspec.formats.streams import (
     may_wait,
     name_of,
     open_source,
+    rewinder,
 )
 
 __all__ = [
@@ -59,6 +60,7 @@ __all__ = [
     "read_dicts",
     "replacing",
     "require_unchanged",
+    "rewinder",
     "shortcut",
     "split_name",
     "stamp",

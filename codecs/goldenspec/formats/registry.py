@@ -67,7 +67,6 @@ class Format(NamedTuple):
     joins_lists: bool  # whether text in place of a list is split at |
     other_extensions: tuple[str, ...] = ()
     holds_other_files: bool = False  # whether files with other jobs, such as settings, use it too
-    other_files_start: bytes = b""  # a pattern that the start of each such file fits
     comment_mark: bytes = b""  # what starts a comment, which may stand anywhere in a file
     rewrite_drops: str | None = None  # what any file loses when it is written again
 
@@ -79,14 +78,7 @@ class Format(NamedTuple):
 FORMATS = {
     format.name: format
     for format in (
-        Format(
-            "json",
-            is_text=True,
-            joins_lists=False,
-            holds_other_files=True,
-            # Anything but an array of objects: an object, a comment or another array.
-            other_files_start=rb'(?:\xef\xbb\xbf)?\s*(?:[{/]|\[\s*["\d\[])',
-        ),
+        Format("json", is_text=True, joins_lists=False, holds_other_files=True),
         Format("jsonl", is_text=True, joins_lists=True, other_extensions=("ndjson",)),
         Format(
             "yaml",

@@ -11,7 +11,7 @@ from concurrent.futures import Future
 from itertools import islice
 from typing import Any, NamedTuple
 
-from goldenspec.core import Batch, Layout, Locator, RecordReader
+from goldenspec.core import Batch, Locator, RecordReader
 from goldenspec.core.shapes import Object
 from goldenspec.formats.threads import in_thread
 
@@ -90,10 +90,9 @@ def _while_it_pays(
 
 def reads_as_it_stands(reader: RecordReader) -> bool:
     """Whether the keys are goldenspec's own, and the goldens are of no subclass."""
-    layout, kind = reader.layout, reader.kind
-    if layout.name != Layout.name or layout.is_named or layout.sources:
+    if reader.layout.translates or (kind := reader.kind) is None:
         return False
-    return kind is not None and reader.options.kind in (None, kind.model)
+    return reader.options.kind in (None, kind.model)
 
 
 def _ahead(work: Callable[[Block], Any], blocks: Iterator[Block]) -> Iterator[tuple[Block, Any]]:

@@ -4,8 +4,9 @@ import io
 import os
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
+from functools import partial
 from typing import IO, Any, Literal, cast
 
 from goldenspec.core import Report
@@ -39,6 +40,16 @@ def may_wait(file: File) -> bool:
         return not os.path.isfile(file if isinstance(file, str | os.PathLike) else file.fileno())
     except (OSError, AttributeError):
         return True
+
+
+def rewinder(file: File) -> Callable[[], object] | None:
+    """A function after which the file can be read again from where it is now, if it can."""
+    if isinstance(file, str | os.PathLike):
+        return None if may_wait(file) else lambda: None
+    try:
+        return partial(file.seek, file.tell()) if file.seekable() else None
+    except (OSError, AttributeError):
+        return None
 
 
 def is_unpacker(file: File) -> bool:

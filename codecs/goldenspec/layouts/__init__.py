@@ -5,17 +5,23 @@ from typing import TYPE_CHECKING
 
 from goldenspec.core import (
     CONFLICT_KEY,
-    Layout,
     ReadOptions,
     RecordWriter,
     Report,
     WriteOptions,
     fits,
 )
-from goldenspec.layouts.column_map import DISPLACED_PREFIX, ColumnMap
-from goldenspec.layouts.evidence import has_tests_or_messages, is_sure_answer, is_sure_question
-from goldenspec.layouts.names import PLAIN_LAYOUT
-from goldenspec.layouts.reading import ToolLayout
+from goldenspec.layouts import names
+from goldenspec.layouts.column_map import ColumnMap
+from goldenspec.layouts.names import (
+    DISPLACED_PREFIX,
+    OWN_LAYOUT,
+    PLAIN_LAYOUT,
+    is_sure_answer,
+    is_sure_question,
+)
+from goldenspec.layouts.reading import PlannedLayout
+from goldenspec.layouts.records import open_object
 from goldenspec.model import AnyGolden
 from goldenspec.problems import show
 
@@ -27,17 +33,17 @@ __all__ = [
     "OWN_LAYOUT",
     "PLAIN_LAYOUT",
     "ColumnMap",
-    "has_tests_or_messages",
+    "PlannedLayout",
     "is_sure_answer",
     "is_sure_question",
     "layout_for",
     "layout_names",
     "name_in",
+    "names",
+    "open_object",
     "writable_layouts",
     "writer_for",
 ]
-
-OWN_LAYOUT = "goldenspec"
 
 
 def layout_names() -> tuple[str, ...]:
@@ -48,15 +54,11 @@ def writable_layouts() -> tuple[str, ...]:
     return (OWN_LAYOUT, *(name for name, table in _tables().items() if table.written))
 
 
-def layout_for(options: ReadOptions) -> Layout:
+def layout_for(options: ReadOptions) -> PlannedLayout:
     """A layout for one reading. Raises ValueError for a name that is none."""
-    name, columns = options.layout, options.columns or {}
-    if name not in (None, OWN_LAYOUT) and name not in _tables():
+    if (name := options.layout) not in (None, OWN_LAYOUT) and name not in _tables():
         raise ValueError(f"{show(name)} is not a layout; choose from {', '.join(layout_names())}")
-    column_map = ColumnMap(columns) if columns else Layout()
-    if name == OWN_LAYOUT or (name is None and ("input" in columns or "scenario" in columns)):
-        return column_map
-    return ToolLayout(_tables()[name] if name else None, column_map)
+    return PlannedLayout(options)
 
 
 def writer_for(
@@ -82,7 +84,7 @@ def name_in(layout: str, key: str, value: object) -> str | None:
         return None if table.prepare and key in table.fields[key] else table.fields[key][0]
     if (written := table.written) and key in written.keys:
         return key if fits(value, written.keys[key]) else None
-    return key if not written or written.ignores_other_keys else None
+    return key if not written or written.ignores_other_keys or layout == "inspect" else None
 
 
 def _tables() -> "dict[str, Table]":

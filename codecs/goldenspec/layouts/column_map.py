@@ -1,4 +1,4 @@
-"""Applies `columns=`: the file's own names for fields."""
+"""`columns=`: the user's own choice of the name that gives a field, or a path inside one."""
 
 from collections.abc import Mapping
 from contextlib import suppress
@@ -6,88 +6,64 @@ from typing import Any
 
 from msgspec import UNSET
 
-from goldenspec.core import EXTRA_PREFIX, Batch, Frame, Layout, Report
+from goldenspec.core import EXTRA_PREFIX, Batch, Frame, Report
+from goldenspec.core.columns import Column
 from goldenspec.core.embedded import unpacked
-from goldenspec.core.paths import NoPlace, find, find_in_model, value_at, with_value
+from goldenspec.core.paths import NoPlace, find_in_model, value_at, with_value
 from goldenspec.core.shapes import KINDS, normalize_key
-from goldenspec.layouts.evidence import is_sure_answer, is_sure_question
+from goldenspec.layouts import values
+from goldenspec.layouts.names import DISPLACED_PREFIX, is_sure_answer, is_sure_question
+from goldenspec.layouts.renaming import rename
 from goldenspec.problems import Path, show
 
-DISPLACED_PREFIX = "unmapped_"
 
-
-class ColumnMap(Layout):
-    """`paths` has the user's path for each key that `rename` makes."""
+class ColumnMap:
+    """`sources` has the file's name for each target, and `paths` the user's spelling of it."""
 
     def __init__(self, columns: Mapping[str, str]) -> None:
-        self.sources, self.paths = {}, {}
+        self.sources: dict[str, str] = {}
+        self.paths: dict[str, str] = {}
         self._inside_fields: dict[str, Path] = {}
         for path, name in columns.items():
-            if path != name:
-                keys = _checked_keys(path, name)
-                key = ".".join(map(str, keys))
-                self.sources[key], self.paths[key] = name, path
-                if len(keys) > 1:
-                    self._inside_fields[key] = keys
-        # Setting a key aside, or keeping it where it is, asks for nothing if no record has it.
-        self._unused = {
-            field: name
-            for field, name in self.sources.items()
-            if field not in (name, DISPLACED_PREFIX + name)
-        }
-        mapped = [self.sources.get(field, field) for field in ("input", "scenario")]
-        self.record_names = {"input", "scenario", *filter(None, mapped)}
-        self._record_keys = {"input", "scenario"}.union(
-            normalize_key(part) for name in mapped for part in (name, name.partition(".")[0])
-        )
+            keys = _checked_keys(path, name) if path != name else (path,)
+            target = ".".join(map(str, keys))
+            self.sources[target], self.paths[target] = name, path
+            if len(keys) > 1:
+                self._inside_fields[target] = keys
+        self.moves = {target: name for target, name in self.sources.items() if target != name}
+        # Setting a key aside asks for nothing if no record has it.
+        self._unused = {f: name for f, name in self.moves.items() if f != DISPLACED_PREFIX + name}
 
-    def starts_record(self, key: str) -> bool:
-        return normalize_key(key) in self._record_keys
+    def rename(self, frame: Frame, batch: Batch, *, fits_texts: bool = False) -> None:
+        """For records that have our names, but for these. `fits_texts` takes text out of values."""
 
-    def read(self, frame: Frame, batch: Batch) -> Frame:
-        self.rename(frame, batch)
-        for key, keys in self._inside_fields.items():
-            if key in batch.renamed:
-                _move_inside(key, keys, frame, batch)
-        return frame
+        def fit(field: str, path: str, given: Column) -> tuple[Column, Column | None]:
+            if not (fits_texts and field in values.TEXT_FIELDS):
+                return given, None
+            return values.fit_texts(field, path, given, batch.locator)
 
-    def rename(self, frame: Frame, batch: Batch) -> None:
-        keys = frame.keys()
-        found = {field: _find(name, keys, frame) for field, name in self.sources.items()}
-        moves = {field: key for field, key in found.items() if key is not None}
-        repeats = set(moves).difference({key: field for field, key in moves.items()}.values())
-        rivals = {
-            field: [key for key in keys if normalize_key(key) == normalize_key(field)]
-            for field in found
-        }
-        self._unused = {
-            field: name
-            for field, name in self._unused.items()
-            if field not in moves and not rivals[field]
-        }
-        others = [key for key in keys if key not in moves.values() and key not in moves]
-        spellings = {
-            field: [key, *(other for other in others if normalize_key(other) == normalize_key(key))]
-            for field, key in moves.items()
-        }
-        for holder in frame.holders:
-            own = {f: key for f, each in spellings.items() for key in each[::-1] if key in holder}
-            values = {field: holder[key] for field, key in own.items()}
-            for field in repeats & values.keys():  # the rules change values in place
-                values[field] = _copy(values[field])
-            for key in own.values():
-                holder.pop(key, None)
-            for field in values:
-                for rival in rivals[field]:
-                    if rival in holder:
-                        name = _free_name(rival, holder)
-                        holder[name] = holder.pop(rival)
-            holder.update(values)
-        batch.renamed = dict(moves.items())
+        if self.moves:
+            sources = {field: (name,) for field, name in self.moves.items()}
+            batch.renamed |= rename(frame, sources, fit, copied=self.moves.values())
+        self._note_use(frame)
+
+    def finish(self, frame: Frame, batch: Batch) -> None:
+        """Put the values of targets such as additional_metadata.topic beside the file's own."""
+        self._note_use(frame)
+        for target, keys in self._inside_fields.items():
+            if target in batch.renamed:
+                _move_inside(target, keys, frame, batch)
+        self._unused = {f: name for f, name in self._unused.items() if f not in batch.renamed}
 
     def end(self, report: Report) -> None:
         for field, name in self._unused.items():
             report.add("unused-map", f"no record has {show(name)}, which is mapped to {field}", 1)
+
+    def _note_use(self, frame: Frame) -> None:
+        """A file that has the field under its own name needs no map."""
+        if self._unused:
+            keys = set(map(normalize_key, frame.keys()))
+            self._unused = {f: n for f, n in self._unused.items() if normalize_key(f) not in keys}
 
 
 def _checked_keys(path: str, name: str) -> Path:
@@ -111,25 +87,6 @@ def _checked_keys(path: str, name: str) -> Path:
     return found.keys
 
 
-def _find(name: str, keys: list[str], frame: Frame) -> str | None:
-    """The key that a mapped name stands for. A nested value is first copied up under that name."""
-    if name in keys:
-        return name
-    if spelled := [key for key in keys if normalize_key(key) == normalize_key(name)]:
-        return spelled[0]
-    if "." not in name and "[" not in name:
-        return None
-    records = (
-        {key: frame.value(key, row) for key in frame.keys_of(row)} for row in range(frame.size)
-    )
-    values = [find(name, record, unpack=unpacked).value for record in records]
-    if all(value is UNSET for value in values):
-        is_prefixed = name.startswith(EXTRA_PREFIX)
-        return _find(name.removeprefix(EXTRA_PREFIX), keys, frame) if is_prefixed else None
-    frame.put(name, [None if value is UNSET else _copy(value) for value in values])
-    return name
-
-
 def _move_inside(key: str, keys: Path, frame: Frame, batch: Batch) -> None:
     """Put a column's values inside a field, beside what the file has there."""
     spelled = (name for name in frame.keys() if normalize_key(name) == normalize_key(str(keys[0])))  # noqa: SIM118
@@ -147,15 +104,3 @@ def _move_inside(key: str, keys: Path, frame: Frame, batch: Batch) -> None:
     frame.put(field, holders)
     message = f"cannot go to {key}, since {field} has another value there, or no place for it"
     batch.records.key(key).report("invalid-value", taken, message)
-
-
-def _copy(value: object) -> object:
-    from copy import deepcopy
-
-    return value if isinstance(value, str) else deepcopy(value)
-
-
-def _free_name(key: str, holder: Mapping[str, object]) -> str:
-    while key in holder:
-        key = DISPLACED_PREFIX + key
-    return key

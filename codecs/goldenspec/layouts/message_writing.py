@@ -8,9 +8,14 @@ from goldenspec.core import fits, json_text
 from goldenspec.layouts.messages import (
     BEFORE_TURN,
     CONTENT_PARTS,
+    ENVELOPES,
+    MADE_ID,
+    MADE_LEADING_ID,
     OTHER_MESSAGES,
     Record,
     content_key_of,
+    is_made,
+    last_text,
     role_of,
     text_of,
 )
@@ -75,20 +80,36 @@ def write_chat(record: Record, style: Style) -> list[Record]:
         if len(turn) == 2 and index + 1 not in others:  # as most turns are: a role and its text
             messages.append({style.role_key: style.roles[turn["role"]], "content": turn["content"]})
             continue
-        calls = _calls_with_ids(turn, index)
+        calls = turn.get("tools_called", []) if turn["role"] == "assistant" else []
         following = _other_messages(others.get(index + 1, []), style, after_calls=bool(calls))
-        messages += [_message(turn, calls, style), *_results(calls, following, style), *following]
+        # A golden's text comes after its calls. Calls with ids are a tool's, and stay as they were.
+        leads = style.has_ids and calls and turn["content"] and not any(map(_has_id, calls))
+        start = f"{MADE_LEADING_ID if leads else MADE_ID}{index}_"
+        calls = [c if _has_id(c) else c | {"id": f"{start}{n}"} for n, c in enumerate(calls)]
+        is_last = index + 1 == len(record["turns"]) and not following
+        results = _results(calls, following, style, may_wait=is_last)
+        if leads:
+            calling = _message({"role": "assistant", "content": ""}, calls, style)
+            messages += [calling, *results, _message(turn, [], style), *following]
+        else:
+            messages += [_message(turn, calls, style), *results, *following]
     return messages
 
 
 def with_last_text(messages: list[Any], role: str, text: str) -> list[Any] | None:
     """The messages with this text in the last one of a role, or None if there is none."""
     for index in reversed(range(len(messages))):
-        if role_of(message := messages[index])[1] == role:
-            key = content_key_of(message)
-            changed = message | {key: _with_text(message.get(key), text)}
-            return [*messages[:index], changed, *messages[index + 1 :]]
+        if last_text([message := messages[index]], role) is not None:
+            return [*messages[:index], _saying(message, role, text), *messages[index + 1 :]]
     return None
+
+
+def _saying(message: Record, role: str, text: str) -> Record:
+    key = role if role in message else content_key_of(message)
+    for envelope in ENVELOPES if key not in message else ():
+        if type(inner := message.get(envelope)) is dict:
+            return message | {envelope: _saying(inner, role, text)}
+    return message | {key: _with_text(message.get(key), text)}
 
 
 def _with_text(content: Any, text: str) -> Any:
@@ -100,12 +121,8 @@ def _with_text(content: Any, text: str) -> Any:
     return [{"type": "text", "text": text}, *(part for part in content if not text_of(part))]
 
 
-def _calls_with_ids(turn: Record, index: int) -> list[Record]:
-    calls = turn.get("tools_called", []) if turn["role"] == "assistant" else []
-    return [
-        call if type(call.get("id")) is str else call | {"id": f"call_{index}_{number}"}
-        for number, call in enumerate(calls)
-    ]
+def _has_id(call: Record) -> bool:
+    return type(call.get("id")) is str
 
 
 def _message(turn: Record, calls: list[Record], style: Style) -> Record:
@@ -116,13 +133,20 @@ def _message(turn: Record, calls: list[Record], style: Style) -> Record:
     return message | {k: turn[k] for k in style.keys if k in turn and fits(turn[k], style.keys[k])}
 
 
-def _results(calls: list[Record], following: list[Record], style: Style) -> list[Record]:
-    """A message for each call's output, unless the original one is among those that follow."""
-    answered = filter if style.has_ids else takewhile
+def _results(
+    calls: list[Record], following: list[Record], style: Style, *, may_wait: bool
+) -> list[Record]:
+    """A message for each call, unless the original one is among those that follow.
+
+    A model refuses a call that has none, so one with no output gets an empty result. Only a tool's
+    own calls `may_wait` for theirs, at the end of a chat.
+    """
+    if style.has_ids:
+        calls = [c for c in calls if "output" in c or not may_wait or is_made(c)]
     results = [
-        {style.role_key: "tool", "content": _as_text(call["output"])}
+        {style.role_key: "tool", "content": _as_text(call.get("output", ""))}
         | ({"tool_call_id": call["id"]} if style.has_ids else {})
-        for call in answered(lambda call: "output" in call, calls)
+        for call in (calls if style.has_ids else takewhile(lambda call: "output" in call, calls))
     ]
     key = "tool_call_id" if style.has_ids else "content"
     return [result for result in results if all(m.get(key) != result[key] for m in following)]

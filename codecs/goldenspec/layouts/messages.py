@@ -1,11 +1,11 @@
-"""Chat messages, in the forms of OpenAI, ShareGPT, LangChain, ragas and ADK, as turns."""
+"""Chat messages, in the forms of OpenAI, ShareGPT, LangChain and ragas, as turns."""
 
 from contextlib import suppress
 from typing import Any
 
-from goldenspec.core import Frame, fits, json_text
+from goldenspec.core import ARGUMENT_KEYS, fits, json_text
 from goldenspec.core.shapes import Object, field_named, object_shape
-from goldenspec.layouts.column_map import DISPLACED_PREFIX
+from goldenspec.layouts.names import DISPLACED_PREFIX
 from goldenspec.model import ToolCall, Turn
 
 Record = dict[str, Any]
@@ -13,6 +13,10 @@ Record = dict[str, Any]
 OTHER_MESSAGES = "other_messages"  # the golden's key for the messages that are not turns
 BEFORE_TURN = "before_turn"  # in each of those, the index of the turn that follows it
 CONTENT_PARTS = "content_parts"  # a turn's key for content that was more than one text
+# The starts of the ids that goldenspec makes for calls that have none. The second says that the
+# calls share a turn with the text of the assistant's next message.
+MADE_ID, MADE_LEADING_ID = "gs_call_", "gs_lead_"
+ENVELOPES = ("data", "kwargs")  # LangChain and LangSmith keep a message's members under these
 
 _ROLE_KEYS = ("role", "from", "type", "speaker")
 _CONTENT_KEYS = ("content", "value", "text", "parts", "message")
@@ -22,21 +26,30 @@ _ROLES = {
     **dict.fromkeys(("tool", "function", "observation"), "tool"),
     **dict.fromkeys(("system", "developer", "function_call"), "other"),
 }
+_SPEAKERS = ("user", "assistant")
 _TOOL_NAME_KEYS = ("name", "tool_name", "tool", "function")
-_ARGUMENT_KEYS = ("arguments", "args", "tool_input", "parameters")
 _TURN, _TOOL_CALL = object_shape(Turn), object_shape(ToolCall)
 
 
 def is_chat(value: Any) -> bool:
-    return type(value) is list and bool(value) and role_of(value[0])[1] is not None
+    return type(value) is list and bool(value) and role_of(_opened(value[0])[0])[1] is not None
 
 
-def last_user_text(messages: list[Any]) -> str | None:
-    return _last_text(messages, "user")
+def last_text(messages: list[Any], role: str) -> str | None:
+    for message in reversed([each for given in messages for each in _opened(given)]):
+        if role_of(message)[1] == role:
+            return text_of(message.get(content_key_of(message)))
+    return None
 
 
-def last_assistant_text(messages: list[Any]) -> str | None:
-    return _last_text(messages, "assistant")
+def is_one_exchange(messages: list[Any], *roles: str) -> bool:
+    """Whether the messages are just a text of each of these roles."""
+    return len(messages) == len(roles) and all(
+        type(message) is dict
+        and message.keys() == {"role", "content"}
+        and (message["role"], type(message["content"])) == (role, str)
+        for message, role in zip(messages, roles, strict=True)
+    )
 
 
 def read_chat(messages: list[Any]) -> tuple[list[Record], list[Record]]:
@@ -44,17 +57,64 @@ def read_chat(messages: list[Any]) -> tuple[list[Record], list[Record]]:
     turns: list[Record] = []
     others: list[Record] = []
     waiting: list[Record] = []  # the calls of the last turn that have no result yet
-    for message in messages:
+    for message in (each for given in messages for each in _opened(given)):
         if type(message) is str:
             message = {"role": "user", "content": message}
         role_key, role = role_of(message)
         if role in ("user", "assistant"):
-            turns.append(_turn(message, role_key, role))
-            waiting = list(turns[-1].get("tools_called") or ())
+            turn = _turn(message, role_key, role)
+            waiting = list(turn.get("tools_called") or ())
+            if role == "assistant" and not waiting and turns and _leads(turns[-1]):
+                turn["tools_called"] = _without_made_ids(turns.pop()["tools_called"])
+            turns.append(turn)
         elif not (role == "tool" and _attach_result(message, role_key, waiting)):
             kept = message if type(message) is dict else {"content": message}
             others.append({BEFORE_TURN: len(turns)} | kept)
+    for turn in turns:
+        _without_made_ids(turn.get("tools_called") or [])
     return turns, others
+
+
+def _opened(message: Any) -> list[Any]:
+    """The message with its role and content at its top. `{"user": ..., "bot": ...}` gives two."""
+    if type(message) is not dict or "role" in message:
+        return [message]
+    for key in ENVELOPES:
+        if type(inner := message.get(key)) is dict and "content" in inner:
+            return [
+                inner if "lc" in message else {k: v for k, v in message.items() if k != key} | inner
+            ]
+    speakers = [k for k, v in message.items() if type(v) is str and _ROLES.get(k) in _SPEAKERS]
+    if role_of(message)[1] or "user" not in map(_ROLES.get, speakers):
+        return [message]
+    rest = {key: value for key, value in message.items() if key not in speakers}
+    if any(key in rest for key in _CONTENT_KEYS):  # then the key gives a user's name
+        return [message]
+    first, *later = sorted(speakers, key=lambda key: _ROLES[key] != "user")
+    return [
+        {"role": key, "content": message[key]} | (rest if key == first else {})
+        for key in (first, *later)
+    ]
+
+
+def is_made(call: Record) -> bool:
+    return str(call.get("id")).startswith((MADE_ID, MADE_LEADING_ID))
+
+
+def _leads(turn: Record) -> bool:
+    calls = turn.get("tools_called") or [{}]
+    return not turn["content"] and str(calls[0].get("id")).startswith(MADE_LEADING_ID)
+
+
+def _without_made_ids(calls: list[Record]) -> list[Record]:
+    """Such a call has an empty result where it had none, since each must have one."""
+    for call in calls:
+        if is_made(call):
+            del call["id"]
+            for key, blank in (("output", ""), ("input_parameters", {})):
+                if call.get(key) == blank:
+                    del call[key]
+    return calls
 
 
 def read_tool_call(call: Any) -> Record | None:
@@ -72,19 +132,12 @@ def read_tool_call(call: Any) -> Record | None:
     read: Record = {"name": rest.pop(name_key)}
     if rest.get("type") in ("function", "tool_call"):  # these say only that it is a call
         del rest["type"]
-    for key in _ARGUMENT_KEYS:
+    for key in ARGUMENT_KEYS:
         if (arguments := _as_object(rest.get(key))) is not None:
             read["input_parameters"] = arguments
             del rest[key]
             break
     return _with_rest(read, rest, _TOOL_CALL)
-
-
-def prepare_adk(frame: Frame) -> None:
-    """Turn each of ADK's invocations into the user's message and the agent's."""
-    keys = frame.keys()
-    if "conversation" in keys:
-        frame.put("conversation", list(map(_adk_messages, frame.take("conversation"))))
 
 
 def role_of(message: Any) -> tuple[str, str | None]:
@@ -100,16 +153,11 @@ def content_key_of(message: Record) -> str:
     return next((key for key in _CONTENT_KEYS if key in message), "content")
 
 
-def _last_text(messages: list[Any], role: str) -> str | None:
-    for message in reversed(messages):
-        if role_of(message)[1] == role:
-            return text_of(message.get(content_key_of(message)))
-    return None
-
-
 def text_of(content: Any) -> str:
     """The text of a message's content, which may be a list of parts or an object with them."""
     if type(content) is dict:
+        if content.get("thought") is True:  # a model's reasoning, which is no part of its answer
+            return ""
         return text_of(content.get("parts", content.get("text")))
     if type(content) is list:
         return "\n".join(filter(None, map(text_of, content)))
@@ -175,35 +223,3 @@ def _with_rest(read: Record, rest: Record, shape: Object) -> Record:
             key = DISPLACED_PREFIX + key
         read[key] = value
     return read
-
-
-def _adk_messages(invocations: Any) -> Any:
-    if type(invocations) is not list or set(map(type, invocations)) != {dict}:
-        return invocations
-    messages = []
-    for invocation in invocations:
-        rest = dict(invocation)
-        asked = _adk_content(_pop(rest, "user_content", "userContent"))
-        answer = _adk_content(_pop(rest, "final_response", "finalResponse"))
-        steps = _pop(rest, "intermediate_data", "intermediateData")
-        calls = _pop(steps, "tool_uses", "toolUses") if type(steps) is dict else None
-        if steps and (type(steps) is not dict or any(steps.values())):
-            rest["intermediate_data"] = steps
-        messages.append(rest | {"role": "user", "content": asked})
-        if answer is not None or calls:
-            messages.append({"role": "assistant", "content": answer, "tool_calls": calls})
-            if not calls:
-                del messages[-1]["tool_calls"]
-    return messages
-
-
-def _adk_content(content: Any) -> Any:
-    """Just the text, if that is all there is: ADK writes a null for each other kind of part."""
-    match content:
-        case {"parts": [{"text": str(text), **others}]} if not any(others.values()):
-            return text if content.keys() <= {"parts", "role"} else content
-    return content
-
-
-def _pop(record: Record, snake_case: str, camel_case: str) -> Any:
-    return record.pop(snake_case if snake_case in record else camel_case, None)

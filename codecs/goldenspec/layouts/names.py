@@ -1,7 +1,9 @@
 """The everyday names of fields, which make up the plain layout."""
 
+import re
 import unicodedata
-from functools import lru_cache
+from collections.abc import Container
+from functools import cache, lru_cache
 
 from goldenspec.core.shapes import normalize_key
 
@@ -16,7 +18,10 @@ def _names(*lines: str) -> tuple[str, ...]:
     return tuple(name for line in lines for name in line.split())
 
 
+OWN_LAYOUT = "goldenspec"
 PLAIN_LAYOUT = "plain"
+DISPLACED_PREFIX = "unmapped_"  # for a key that has a field's name, and does not give that field
+
 CHATS = _names("messages conversations conversation dialogue dialog chat contents turns")
 QUESTIONS = _names(
     "question questions q query queries prompt prompts inputs instruction problem request",
@@ -69,3 +74,64 @@ OTHER_FIELDS = {
     "expected_tools": _names("reference_tool_calls expected_tool_calls expected_tool_use"),
     "additional_metadata": _names("metadata"),
 }
+
+
+# These give the input only where no key has a name from QUESTIONS or CHATS.
+_OTHER_QUESTION = re.compile(
+    r"[Mm]essage|(?!(?i:is|has|num|sub|next|related|rewritten)[_ Q])"
+    r"(?:[A-Za-z]+_[Qq]|[A-Za-z]+ ?Q)uestion|\w{2}(?:问题|問題|提问|質問| ?질문)"
+)
+# Settings, manifests and translations use these words too.
+_COMMON_WORDS = _names(
+    "q query queries prompt prompts inputs instruction problem request questions",
+    "user_prompt user_message prompt_text query_text input_text",
+    "a completion output target targets reference references gt gold",
+)
+_ANSWER_FIELDS = _names(
+    "expected_output expected_outcome expected_tools turns",
+    "actual_output retrieval_context retrieved_contexts user_description",
+)
+
+
+def is_among(key: str, names: tuple[str, ...]) -> bool:
+    return normalize(key) in _normalized(names)
+
+
+@cache
+def _normalized(names: tuple[str, ...]) -> frozenset[str]:
+    return frozenset(map(normalize, names))
+
+
+def is_other_question(key: str) -> bool:
+    """Such as `customer_question`."""
+    return _OTHER_QUESTION.fullmatch(key) is not None
+
+
+def may_ask(key: str) -> bool:
+    """Whether some layout takes a record's input from this key."""
+    return is_among(key, ("input", "vars", "eval_id")) or (
+        is_among(key, QUESTIONS) or is_among(key, CHATS) or is_other_question(key)
+    )
+
+
+def may_answer(key: str) -> bool:
+    return is_among(key, TRUTHS) or is_among(key, ANSWERS) or is_among(key, _ANSWER_FIELDS)
+
+
+def is_sure_question(key: str) -> bool:
+    return is_among(key, QUESTIONS) and not is_among(key, _COMMON_WORDS)
+
+
+def is_sure_answer(key: str) -> bool:
+    return may_answer(key) and not is_among(key, _COMMON_WORDS)
+
+
+def names_alternatives(key: str) -> bool:
+    """Whether a key says that each item of its list is a right answer."""
+    return normalize(key).endswith(("answers", "truths", "targets", "references", "aliases"))
+
+
+def free_name(key: str, taken: Container[str]) -> str:
+    while key in taken:
+        key = DISPLACED_PREFIX + key
+    return key

@@ -3,6 +3,7 @@
 A patch holds only the difference between the golden and what reading the record gives, so an edit
 that is made later in the tool still counts. Its keys are:
 
+    keys    the keys of the metadata that are the golden's own unknown keys
     set     the keys to add or replace, with their values
     remove  the keys to remove, each with the checksum of its value; an edited value stays
     inside  a patch for each of these keys or list indexes
@@ -16,6 +17,7 @@ from zlib import crc32
 import msgspec
 
 from goldenspec.core import DictFrame, Frame, json_text
+from goldenspec.layouts.names import DISPLACED_PREFIX
 
 PATCH_KEY = "goldenspec"
 UNPLACED_KEY = "goldenspec_unplaced"
@@ -28,6 +30,7 @@ class Patch(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True):
 
     layout: str | None = None
     single_turn: bool = False
+    keys: list[str] = []
     under: str | None = None
     length: int | None = None
     set: dict[str, Any] = {}
@@ -63,29 +66,32 @@ def difference(read: dict[str, Any], wanted: dict[str, Any]) -> Patch:
     return patch
 
 
-def apply_patches(patches: list[Patch | None], frame: Frame) -> Frame:
-    """A part of a patch that has lost its place stays with the golden, as an unknown key."""
-    records = frame.holders if isinstance(frame, DictFrame) else _rows(frame)
-    for record, patch in zip(records, patches, strict=True):
+def apply_patches(
+    patches: list[Patch | None], records: list[dict[str, Any]], originals: list[dict[str, Any]]
+) -> Frame:
+    """A part of a patch that has lost its place stays with the golden, as an unknown key.
+
+    `originals` are the records under the tool's names.
+    """
+    for record, original, patch in zip(records, originals, patches, strict=True):
         if patch is None:
             continue
+        if patch.keys and type(metadata := record.pop("additional_metadata", None)) is dict:
+            record |= {key: metadata.pop(key) for key in patch.keys if key in metadata}
+            record |= {"additional_metadata": metadata} if metadata else {}
         _remove(patch, record)
         record |= patch.set
         misfits = {}
         for key, inner_patch in patch.inside.items():
+            # Version 0.2.0 kept a tool's structure even if the fields held all of it.
+            value = record.get(key, original.get(key.removeprefix(DISPLACED_PREFIX)))
             try:
-                record[key] = _apply(inner_patch, record.get(key))
+                record[key] = _apply(inner_patch, value)
             except Misfit:
                 misfits[key] = msgspec.to_builtins(inner_patch)
         if misfits:
             record[UNPLACED_KEY] = misfits
     return DictFrame(records)
-
-
-def _rows(frame: Frame) -> list[dict[str, Any]]:
-    keys = frame.keys()
-    rows = (zip(keys, row, strict=True) for row in zip(*map(frame.peek, keys), strict=True))
-    return [{key: value for key, value in row if value is not None} for row in rows]
 
 
 def _apply(patch: Patch, value: Any) -> Any:

@@ -1,23 +1,23 @@
 """promptfoo keeps the right answer among its graders, and in CSV a variable in each column.
 
 Its text is active. Variables and graders' values are templates, text anywhere that starts with
-file:// or package: is loaded or run, and so is a `$ref`. A golden's text is escaped where promptfoo
-renders it, and elsewhere is left to the patch, which is then stored as escaped JSON.
+file:// or package: is loaded or run, and so is a `$ref`. So a golden's text is put in a list, where
+promptfoo leaves it alone, or escaped, or left to the patch, which is then stored as escaped JSON.
 """
 
 import re
 from typing import Any
 
 from goldenspec.core import Frame, json_text
+from goldenspec.layouts import names, promptfoo_csv, values
+from goldenspec.layouts.messages import Record
 
 _ANSWER_GRADERS = ("equals", "similar", "factuality")  # their value is the right answer
-_EXPECTED_COLUMN = re.compile(r"__expected[0-9]*")
-_GRADER_IN_CELL = re.compile(r"([a-z][a-z0-9-]*)(?:\([0-9.]+\))?(?::\s*(.*))?", re.DOTALL)
-_GRADER_NAME = re.compile(
-    r"(?:not-)?(?:(?:is|contains|icontains|llm|model|context|answer|rouge|perplexity)(?:-.+)?"
-    r"|equals|similar|factuality|regex|starts-with|fn|eval|javascript|python|grade|file|webhook"
-    r"|levenshtein|cost|latency|classifier|moderation|bleu|g-eval)"
-)
+_ONE_TEST = {"disableVarExpansion": True}  # or promptfoo would make a test of each item of a list
+_OURS = {"question", "context", "query"}  # the variables that writing makes
+_VARIABLE = re.compile(r"\{\{\s*(\w+)\s*\}\}")
+# What promptfoo acts on as it loads a file, even in a list.
+_ACTIVE_IN_LIST = re.compile(r"\Afile://|\{\{.*\benv\b", re.DOTALL)
 _LOADERS = ("file://", "package:")
 _TEMPLATE_MARK = re.compile(r"\{[{%#]|#\}")
 _STARTS_MARK = re.compile(r"\{|#(?=\})")
@@ -41,93 +41,167 @@ def unescape(template: str) -> str:
     return text if escape(text) == template else template
 
 
-def finish(record: dict[str, Any], golden: dict[str, Any]) -> dict[str, Any]:
+def finish(record: Record, golden: Record) -> Record:
     """Put the answer among the graders, and leave out what promptfoo would act on."""
-    if type(golden.get("vars")) is not dict and not record.get("assert"):  # not from promptfoo
+    is_new = type(golden.get("vars")) is not dict
+    if is_new and not record.get("assert"):  # the golden is not from promptfoo
         record = {key: value for key, value in record.items() if key not in _ACTIVE_KEYS}
     metadata = record.pop("metadata", {})
+    if not record.get("assert"):
+        record |= promptfoo_csv.test_keys(golden)
+        metadata = record.pop("metadata", {}) | metadata
+    _write_variables(record, golden, is_new=is_new)
     answer = record.pop("expected_output", None)
-    if graders := _with_answer(record.get("assert", []), answer):
+    if graders := _with_answer(record.get("assert", []), answer, record["vars"]):
         record["assert"] = graders
     elif record.get("assert"):
         del record["assert"]
     for key in ("description", "providerOutput"):
-        if _is_active(record.get(key)):
+        if is_active(record.get(key)):
             del record[key]
-    if metadata := {key: value for key, value in metadata.items() if not _is_active({key: value})}:
+    if metadata := {key: value for key, value in metadata.items() if not is_active({key: value})}:
         record["metadata"] = metadata
     return record
 
 
+def caveat(record: Record, golden: Record) -> str | None:
+    """What promptfoo gets in a form that it does not always take as meant."""
+    is_escaped = record["vars"].get("question") == escape(golden["input"]) != golden["input"]
+    return "input, except in a text prompt" if is_escaped else None
+
+
 def guard(patch: Any) -> Any:
-    if not _is_active(patch):
+    if not is_active(patch):
         return patch
     return _MARK_IN_JSON.sub(
         lambda mark: f"\\u{ord(mark[0]):04x}", json_text.encode(patch).decode()
     )
 
 
+def expand(records: list[Record]) -> list[tuple[int, Record]]:
+    """A list of inputs is a test for each."""
+    tests = []
+    for row, record in enumerate(records):
+        variables, options = record.get("vars"), record.get("options")
+        key = _input_variable(variables) if type(variables) is dict else None
+        is_one = type(options) is dict and options.get("disableVarExpansion")
+        inputs = None if is_one or key is None else record["vars"][key]
+        if type(inputs) is list and len(inputs) > 1 and type(inputs[0]) is str:
+            each = (record | {"vars": record["vars"] | {key: one}} for one in inputs)
+            tests += [(row, json_text.decode(json_text.encode(test))) for test in each]
+        else:
+            tests.append((row, record))
+    return tests
+
+
 def prepare(frame: Frame) -> None:
-    """Give the records `vars` and an `expected_output`. The graders stay as they are."""
+    """Give the records `vars` and an `expected_output`, and take away what only writing adds."""
     keys = frame.keys()
-    if "vars" not in keys and "input" not in keys:
-        names = [key for key in keys if not key.startswith("__")]
-        rows = zip(*map(frame.take, names), strict=True)
-        frame.put("vars", [_variables(names, row) for row in rows] or [None] * frame.size)
-    if "expected_output" in keys:
+    if "vars" not in keys:
+        columns = {key: frame.take(key) for key in keys if not key.startswith("__")}
+        frame.put("vars", [_variables(columns, row) for row in range(frame.size)])
+    rows = frame.rows()
+    answers = [
+        _answer(row.get("assert") or promptfoo_csv.graders(row), row.get("vars")) for row in rows
+    ]
+    for number, (row, answer) in enumerate(zip(rows, answers, strict=True)):
+        variables = row.get("vars")
+        if type(variables) is dict and "question" in variables and variables.keys() <= _OURS:
+            _read_variables(variables, row.get("options") == _ONE_TEST, frame, number)
+            if type(answer) is str and row.get("assert") == _with_answer([], answer, {}):
+                frame.drop("assert", [number])
+    own = (row.get("expected_output") for row in rows)
+    frame.put("expected_output", [b if a is None else a for a, b in zip(own, answers, strict=True)])
+
+
+def _input_variable(variables: Record) -> str | None:
+    return next(iter(variables)) if len(variables) == 1 else values.inner_key(variables, "input")
+
+
+def _variables(columns: dict[str, list[Any]], row: int) -> Record | None:
+    return {name: cells[row] for name, cells in columns.items() if cells[row] is not None} or None
+
+
+def _write_variables(record: Record, golden: Record, *, is_new: bool) -> None:
+    """promptfoo's context graders need `query` beside `context`."""
+    variables, text = dict(record["vars"]), golden["input"]
+    context = golden.get("context")
+    if not is_new and values.fit_passages(variables.get("context")) == context:
         return
-    if "assert" in keys:
-        frame.put("expected_output", list(map(_answer, frame.peek("assert"))))
-    elif columns := [frame.peek(key) for key in keys if _EXPECTED_COLUMN.fullmatch(key)]:
-        graders = (list(map(_grader_in_cell, cells)) for cells in zip(*columns, strict=True))
-        frame.put("expected_output", list(map(_answer, graders)))
+    variables.pop("context", None)
+    if is_new and not _is_inert(text) and not _ACTIVE_IN_LIST.search(text):
+        variables["question"] = [text]
+    if context and not any(map(_ACTIVE_IN_LIST.search, context)):
+        is_text = len(context) == 1 and _is_inert(context[0]) and values.is_one_item(context[0])
+        variables["context"] = context[0] if is_text else context
+        variables.setdefault("query", escape(text))
+    if any(type(variables.get(key)) is list for key in ("context", "question" * is_new)):
+        record["options"] = record.get("options", {}) | _ONE_TEST
+    record["vars"] = variables
 
 
-def _variables(names: list[str], row: tuple[Any, ...]) -> dict[str, Any] | None:
-    pairs = zip(names, row, strict=True)
-    return {name: value for name, value in pairs if value is not None} or None
+def _read_variables(variables: Record, is_one_test: bool, frame: Frame, row: int) -> None:
+    match variables.get("question"):
+        case [str(text)] if is_one_test:
+            variables["question"] = escape(text)
+    if "context" in variables and variables.get("query") == variables.get("question"):
+        variables.pop("query", None)
+    if is_one_test and type(variables.get("question")) is str:
+        frame.drop("options", [row])
 
 
-def _grader_in_cell(cell: Any) -> dict[str, Any]:
-    """Text that names no grader is the answer to equal."""
-    match = _GRADER_IN_CELL.fullmatch(cell) if isinstance(cell, str) else None
-    if match and _GRADER_NAME.fullmatch(match[1]):
-        return {"type": match[1], "value": match[2]}
-    return {"type": "equals", "value": cell}
+def _is_inert(text: str) -> bool:
+    return escape(text) == text and not text.endswith("\n")  # which promptfoo would take off
 
 
-def _answer(graders: Any) -> Any:
-    value = grader["value"] if (grader := _answer_grader(graders)) else None
-    return unescape(value) if type(value) is str else value
+def _answer(graders: Any, variables: Any) -> Any:
+    """That of a grader, or else of a variable that has the name of one."""
+    variables = variables if type(variables) is dict else {}
+    if grader := _answer_grader(graders, variables):
+        return _rendered(grader["value"], variables)
+    named = [value for key, value in variables.items() if names.is_sure_answer(key)]
+    return named[0] if len(named) == 1 and type(named[0]) in (str, int, float) else None
 
 
-def _answer_grader(graders: Any) -> dict[str, Any] | None:
-    if not isinstance(graders, list):
-        return None
-    objects: list[dict[str, Any]] = [grader for grader in graders if isinstance(grader, dict)]
+def _answer_grader(graders: Any, variables: Record) -> Record | None:
+    objects = [g for g in graders if type(g) is dict] if type(graders) is list else []
     for kind in _ANSWER_GRADERS:
         for grader in objects:
-            if grader.get("type") == kind and type(grader.get("value")) in (str, int, float):
+            if grader.get("type") == kind and _rendered(grader.get("value"), variables) is not None:
                 return grader
     return None
 
 
-def _with_answer(graders: list[dict[str, Any]], answer: str | None) -> list[dict[str, Any]]:
-    holder = _answer_grader(graders)
+def _rendered(value: Any, variables: Record) -> Any:
+    """A grader's value as promptfoo gives it, or None if that takes more than variables."""
+    if type(value) is not str:
+        return value if type(value) in (int, float) else None
+    if escape(text := unescape(value)) == value:
+        return text
+    parts = _VARIABLE.split(value)
+    filled = [variables.get(part) if index % 2 else part for index, part in enumerate(parts)]
+    if any(type(part) not in (str, int, float) for part in filled) or is_active(parts[::2]):
+        return None
+    texts = list(map(str, filled))
+    return None if any(text.startswith(_LOADERS) for text in texts) else "".join(texts)
+
+
+def _with_answer(graders: list[Record], answer: str | None, variables: Record) -> list[Record]:
+    holder, found = _answer_grader(graders, variables), _answer(graders, variables)
     if answer is None:
         return [grader for grader in graders if grader is not holder]
+    if found is not None and str(found) == answer:
+        return graders
     if holder is None:
         return [*graders, {"type": "equals", "value": escape(answer)}]
-    if str(_answer(graders)) == answer:
-        return graders
     return [
         grader | {"value": escape(answer)} if grader is holder else grader for grader in graders
     ]
 
 
-def _is_active(value: Any) -> bool:
+def is_active(value: Any) -> bool:
     if type(value) is dict:
-        return "$ref" in value or any(map(_is_active, value.values()))
+        return "$ref" in value or any(map(is_active, value.values()))
     if type(value) is list:
-        return any(map(_is_active, value))
+        return any(map(is_active, value))
     return type(value) is str and escape(value) != value

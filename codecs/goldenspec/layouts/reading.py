@@ -1,112 +1,224 @@
-"""Reads records in the layout that the user named, or that the first of them show.
+"""Reads one file by its plan: finds the records, and gives them goldenspec's names.
 
-The tables and the translation are imported late, because a file of goldens needs neither.
+The other tools' tables are imported late, because a file of goldens does without them.
 """
 
-from typing import TYPE_CHECKING
+from collections.abc import Container, Mapping
+from fnmatch import fnmatchcase
+from typing import TYPE_CHECKING, Any
 
-from goldenspec.core import Batch, Frame, Layout, Report
-from goldenspec.core.columns import is_absent
-from goldenspec.core.shapes import shell_word
-from goldenspec.layouts.messages import is_chat
-from goldenspec.layouts.names import normalize
-from goldenspec.layouts.patches import patch_in
-from goldenspec.layouts.samples import Sample, first_line, sample_of
-from goldenspec.problems import printable, show
+from goldenspec.core import Batch, Doubt, Frame, Layout, ReadOptions, Report, Whole, hints
+from goldenspec.core.columns import present
+from goldenspec.core.shapes import normalize_key
+from goldenspec.layouts import names, records, signs, values
+from goldenspec.layouts.column_map import ColumnMap
+from goldenspec.layouts.names import OWN_LAYOUT
+from goldenspec.layouts.records import ITSELF
+from goldenspec.layouts.unused import Unused
+from goldenspec.problems import printable, show, show_all
 
 if TYPE_CHECKING:
-    from goldenspec.layouts.tables import Table
-    from goldenspec.layouts.translation import Translator
+    from goldenspec.layouts.plan import Names, Plan
 
-_UNUSED_ANSWERS = ("target", "ideal", "expected", "groundtruth")
+_QUESTION_FIELDS = ("input", "scenario", "turns")
 
 
-class ToolLayout(Layout):
-    """`table` is None if the layout is to be recognised. `column_map` is applied first."""
+class PlannedLayout(Layout):
+    """The state of one reading. `plan` is None while the records are goldens as they stand."""
 
-    def __init__(self, table: "Table | None", column_map: Layout) -> None:
-        self.record_names = column_map.record_names
-        self.is_named = table is not None
-        self._named_table = table
-        self._column_map = column_map
-        self.restart(0)
+    def __init__(self, options: ReadOptions) -> None:
+        self.map = ColumnMap(options.columns or {})
+        self._options = options
+        self._recognizes = options.layout != OWN_LAYOUT
+        self.is_named = self._recognizes and options.layout is not None
+        mapped = (name for field, name in self.map.sources.items() if field in _QUESTION_FIELDS)
+        self.record_names = {"input", "scenario", *mapped}
+        heads = {name.partition(".")[0] for name in self.record_names}
+        self._record_keys = set(map(normalize_key, self.record_names | heads))
+        self._holder: str | Whole = Whole.RECORD
+        self._path = options.records  # from what the format gives. None until it is found
+        self._finds_path = self._recognizes and not options.records
+        self._has_groups = False
+        self.first_keys: list[str] | None = None  # those of the first records that `read` was given
+        self._start(0)
 
-    def restart(self, first: int) -> None:
-        self.name, self.note, self.written_for = Layout.name, None, None
-        self.sources = dict(self._column_map.sources)
-        self._first = first
-        self._translator: Translator | None = None
+    @property
+    def records(self) -> str | None:
+        """The path to the records, unless they are simply those of the file."""
+        return self._from_the_top(self._path or ITSELF) if self._is_wrapped else None
+
+    @property
+    def _is_wrapped(self) -> bool:
+        return self.is_nested or type(self._holder) is str
+
+    def pinned(self) -> hints.Hint:
+        """The options that leave nothing of the plan to be recognised."""
+        options: hints.Hint = {"layout": self.name}
+        if self.records:
+            options["records"] = self.records
+        if self.plan and (names_chosen := self.plan.everyday_names()):
+            options["columns"] = names_chosen
+        return options
 
     def starts_record(self, key: str) -> bool:
-        return self._column_map.starts_record(key)
+        return normalize_key(key) in self._record_keys
 
     def may_start_record(self, key: str) -> bool:
-        from goldenspec.layouts.recognize import may_start_record
+        is_known = names.may_ask(key.partition(".")[0]) or key.startswith("__expected")
+        return self._recognizes and is_known
 
-        return may_start_record(key)
+    def open(self, members: Mapping[str, Any], *, is_line: bool) -> str | Whole:
+        if self._path:
+            opened = records.open_by_path(members, self._path)
+        else:
+            opened = records.open_object(
+                members, self.starts_record, recognizes=self._recognizes, is_line=is_line
+            )
+        self._holder, self._path, passed_over = opened
+        self._finds_path &= self._path is None
+        if is_line and self._holder is Whole.GROUP:  # a file of one line reads as one of many
+            self._holder = Whole.RECORD
+        if passed_over:
+            message = f"the records in {show_all(passed_over)} are not read; to read those"
+            self._unused.add(Doubt("skipped", message, [{"records": key} for key in passed_over]))
+        return self._holder
 
     def read(self, frame: Frame, batch: Batch) -> Frame:
-        frame = self._column_map.read(frame, batch)
-        is_first = batch.first == self._first and frame.size > 0
-        if is_first and (self.is_named or not self._holds_goldens(frame, batch)):
-            from goldenspec.layouts.translation import Translator
+        try:
+            return self._read(frame, batch)
+        except Doubt as doubt:
+            doubt.line = doubt.line or batch.first_line(frame.header_line)
+            for hint in doubt.hints:
+                if path := hint.get("records"):
+                    hint["records"] = self._from_the_top(path)
+            raise
 
-            self._translator = Translator(self, self._named_table, self._column_map.sources)
-        return self._translator.read(frame, batch, is_first=is_first) if self._translator else frame
+    def restart(self, first: int, report: Report) -> None:
+        self._unused.report_to(report)
+        self._start(first)
 
-    def end(self, report: Report) -> None:
-        self._column_map.end(report)
+    def end(self, report: Report, count: int) -> None:
+        self._unused.report_to(report)
+        if count:
+            self.map.end(report)
+        elif self._has_groups and self._options.records:
+            message = f"no record is at {show(self._options.records)}; check the path"
+            report.add("missing-field", message, 1)
 
-    def _holds_goldens(self, frame: Frame, batch: Batch) -> bool:
-        keys = frame.keys()
-        own = [key for key in keys if normalize(key) in ("input", "scenario")]
-        if any(any(frame.peek(key)) for key in own if normalize(key) == "scenario"):
-            return True  # no other tool's conversations have one, and the rest are unknown keys
-        if not _is_ours(sample_of(frame, own), is_table=batch.locator.is_table):
-            return False
-        answers = [key for key in keys if normalize(key) == "expectedoutput"]
-        unused = [key for key in keys if normalize(key) in _UNUSED_ANSWERS]
-        if any(dict in map(type, frame.peek(key)) for key in answers):
+    def _start(self, first: int) -> None:
+        self.name, self.note, self.written_for = OWN_LAYOUT, None, None
+        self.sources = self.map.moves
+        self.translates = bool(self.sources or self.is_named or self._options.records)
+        self.plan: Plan | None = None
+        self._names: Names | None = None
+        self._signs: set[str] = set()
+        self._first = first
+        self._unused = Unused(self.map.sources)
+
+    def _from_the_top(self, path: str) -> str:
+        if type(self._holder) is not str:
+            return path
+        return self._holder if path == ITSELF else f"{self._holder}.{path}"
+
+    def _read(self, frame: Frame, batch: Batch) -> Frame:
+        had_goldens = batch.first > self._first and self.plan is None and not self._has_groups
+        if had_goldens:
+            self._signs.add("input")  # a batch that is decoded straight away is not seen here
+        elif self._path != ITSELF:
+            frame = self._select(frame, batch)
+        if len(batch.abandoned) == frame.size:
+            return frame
+        self.first_keys = frame.keys() if self.first_keys is None else self.first_keys
+        if self._recognizes and not (self.is_named or self.is_nested):
+            self._signs |= signs.signs_in(frame, batch, self.map.moves)
+        if not self._recognizes or signs.are_goldens(self._signs):
+            if self.plan:
+                message = "this is a golden as it stands, but earlier records have other names"
+                raise Doubt("ambiguous", message, [{"layout": self.name}], _line(frame, batch))
+            self._read_goldens(frame, batch)
+        elif had_goldens and self._signs != {"input"}:
+            message = "this has Langfuse's keys, but earlier records were read as goldens"
+            raise Doubt("ambiguous", message, [{"layout": "langfuse"}, {"layout": OWN_LAYOUT}])
+        else:
+            frame = self._translate(frame, batch)
+        self.map.finish(frame, batch)
+        if self._recognizes:
+            self._unused.watch(frame, batch, self.name)
+        return frame
+
+    def _select(self, frame: Frame, batch: Batch) -> Frame:
+        """The records at the path, which is looked for in every batch so that none can differ."""
+        is_file = self._holder is Whole.GROUP
+        if self._finds_path and not frame.header_line:
+            path = records.find_path(frame, self.starts_record, is_file=is_file)
+            if self._path and path and not fnmatchcase(path, self._path.replace("[", "[[]")):
+                message = f"earlier records were at {show(self._path)}, but these are not"
+                raise Doubt("ambiguous", message, [{"records": self._path}, {"records": path}])
+            self._path = self._path or path
+        if self._path in (None, ITSELF):
+            return frame
+        self.is_nested = self.translates = self._has_groups = True
+        return records.select(frame.rows(), self._path or "", batch, is_file=is_file)
+
+    def _read_goldens(self, frame: Frame, batch: Batch) -> None:
+        self.map.rename(frame, batch, fits_texts=self._recognizes)
+        if self._recognizes and (found := signs.other_tool(frame, batch)):
+            self.written_for = self.written_for or found[0]
+            self._unused.add(found[1], batch.first_line(frame.header_line))
+
+    def _translate(self, frame: Frame, batch: Batch) -> Frame:
+        from goldenspec.layouts import patches, plan, translation
+
+        is_a_tools = self.is_named or signs.are_langfuses(self._signs)
+        translation.restore_structure(frame, batch, is_a_tools=is_a_tools)
+        stored = patches.take_patches(frame)
+        found = plan.names_in(frame, stored)
+        before, earlier = self._names, self.plan
+        example = {} if earlier else _first_record(frame, batch)
+        self._names = before.including(found) if before else found
+        if self._names != before:
+            try:
+                self.plan = plan.choose(self._names, self._options.layout, self.map.sources)
+                if earlier and before:
+                    plan.require_same_reading(earlier, before, self.plan)
+            except Doubt as doubt:
+                doubt.hints = hints.likeliest_first(doubt.hints, example)
+                late = found.types.keys() - before.types.keys() if before else ()
+                doubt.line = _line(frame, batch, late) if late else None
+                raise
+        assert self.plan
+        frame = translation.translate(self.plan, frame, batch, self.map.sources, stored)
+        if not earlier and batch.renamed.keys().isdisjoint(_QUESTION_FIELDS):
+            raise hints.no_input(example, None)
+        self._describe(self.plan, batch, example)
+        if not earlier and self.note and batch.report.wants("other-layout"):
             message = (
-                "a golden's answer is text, but these are objects, as in Langfuse's files; "
-                "to take the text or the JSON of each, use --layout plain"
+                f"{self.note}. DeepEval cannot read the file as it is; convert it for DeepEval"
             )
-            batch.report.add("wrong-type", message, first_line(frame, batch))
-        self.written_for = _tool_of_goldens(frame, keys)
-        if self.written_for:
-            self.note = (
-                f"this is a file for {self.written_for}, read as the goldens that its records also "
-                f"are; to read all their fields, use --layout {self.written_for}"
+            batch.report.add("other-layout", message, batch.first_line(frame.header_line))
+        return frame
+
+    def _describe(self, plan: "Plan", batch: Batch, example: Mapping[str, Any]) -> None:
+        self.name, self.translates = plan.layout, True
+        moves = {str(field): path for field, path in batch.renamed.items() if field != path}
+        self.sources = moves | self.sources
+        is_as_mapped = bool(moves) and moves.keys() <= self.map.moves.keys() and not self.is_nested
+        if example and not is_as_mapped:
+            shown = ", ".join(
+                f"{values.path_to_text(moves[field], field, example)} -> {field}"
+                for field in plan.sources
+                if field in moves
             )
-            batch.report.add("unused-answer", self.note, first_line(frame, batch))
-        elif unused and all(is_absent(frame.peek(key)) for key in answers):
-            option = printable(shell_word(f"expected_output={unused[0]}"))
-            self.note = (
-                f"{show(unused[0])} is kept as an unknown key, and the goldens have no "
-                f"expected_output; to read it as that, use --map {option}"
-            )
-            batch.report.add("unused-answer", self.note, first_line(frame, batch))
-        return True
+            where = f", records at {self.records}" * self.is_nested
+            self.note = printable(f"read as {plan.layout}{where}" + f": {shown}" * bool(shown))
 
 
-def _tool_of_goldens(frame: Frame, keys: list[str]) -> str | None:
-    """The tool whose file this surely is, although its records have a text `input`."""
-    if "metadata" in keys and (patch := patch_in(frame.value("metadata", 0))):
-        from goldenspec.layouts.tables import TABLES
-
-        return patch.layout if patch.layout in TABLES else None
-    if "expectedOutput" not in keys:
-        return None
-    first = frame.value("input", 0) if "input" in keys else None
-    has_json_input = type(first) is str and first.startswith('{"') and bool(frame.header_line)
-    return "langfuse" if has_json_input or "datasetId" in keys or "datasetName" in keys else None
+def _first_record(frame: Frame, batch: Batch) -> dict[str, Any]:
+    row = next(row for row in range(frame.size) if row not in batch.abandoned)
+    return {key: frame.value(key, row) for key in frame.keys_of(row)}
 
 
-def _is_ours(sample: Sample, *, is_table: bool) -> bool:
-    """Whether the records have a text `input` or a `scenario`, and so are goldens as they stand."""
-    for key, values in sample.items():
-        if normalize(key) == "scenario" and (any(values) or (is_table and not values)):
-            return True
-        if normalize(key) == "input" and (values or is_table):
-            return not values or not all(type(value) is dict or is_chat(value) for value in values)
-    return False
+def _line(frame: Frame, batch: Batch, keys: Container[str] = ("input", "scenario")) -> int | None:
+    """That of the first record with one of the keys."""
+    rows = (row for key in frame.keys() if key in keys for row in present(frame.peek(key)))  # noqa: SIM118
+    return batch.locator.locate(min(rows, default=0), ()).line

@@ -6,8 +6,8 @@ from typing import Annotated, Any, Literal, NamedTuple, TypedDict
 from msgspec import Meta
 
 from goldenspec.core import Frame
-from goldenspec.layouts import promptfoo
-from goldenspec.layouts.messages import Record, prepare_adk
+from goldenspec.layouts import adk, promptfoo
+from goldenspec.layouts.messages import Record
 from goldenspec.layouts.names import CHATS, PLAIN_LAYOUT
 
 _JSON = ("jsonl", "json")
@@ -34,12 +34,15 @@ class Written(NamedTuple):
     messages: str | None = None  # a style in message_writing.py, if the tool holds conversations
     unique: str | None = None  # a key whose value no two records may share
     ignores_other_keys: bool = False
+    numbers_records: bool = False  # from 1, where they lack that key
     needs_input: bool = False  # whether it refuses an empty one
     patch_at_top: bool = False  # rather than in the metadata
-    names_itself: bool = True  # in the first patch, because few fields may leave no marks
+    always_named: bool = False  # in the first patch, even if the first record has the marks
+    blank_answer: bool = False  # a null is written for no answer, since the key is a mark
     wrapper_key: str | None = None
     finish: Callable[[Record, Record], Record] | None = None  # given the record and the golden
     guard: Callable[[Any], Any] | None = None  # makes a patch harmless to the tool
+    caveat: Callable[[Record, Record], str | None] | None = None  # what the tool gets only in part
 
 
 class Table(NamedTuple):
@@ -54,9 +57,25 @@ class Table(NamedTuple):
     fields: dict[str, tuple[str, ...]]
     marks: tuple[str, ...] = ()
     keeps_chats: bool = False  # messages are a conversation, even with an answer beside them
+    has_only_chats: bool = False  # which `prepare` makes
+    has_alternatives: bool = False  # each item of a list of answers is a right one
+    variables: str | None = None  # the key under which `prepare` gathers a table's columns
     prepare: Callable[[Frame], None] | None = None  # for what names alone cannot say
+    # Gives the records that the tool makes of each, with the row that they come from.
+    expand: Callable[[list[Record]], list[tuple[int, Record]]] | None = None
     escapes: tuple[Callable[[str], str], Callable[[str], str]] | None = None  # the input, and back
     written: Written | None = None
+
+    def paths_for(self, name: str) -> tuple[str, ...]:
+        """Where a name that the user has mapped is found."""
+        return (name, f"{self.variables}.{name}") if self.variables else (name,)
+
+
+def _input_as_message(record: Record, golden: Record) -> Record:
+    """With a text input, the record would be a golden as it stands, and its target unused."""
+    if type(record["input"]) is str:
+        record["input"] = [{"role": "user", "content": record["input"]}]
+    return record
 
 
 PLAIN = Table(PLAIN_LAYOUT, {})
@@ -70,7 +89,6 @@ CHAT = Table(
         structures={},
         messages="openai",
         patch_at_top=True,
-        names_itself=False,
     ),
 )
 
@@ -119,6 +137,8 @@ TABLES = {
                 structures={"input": Any, "expectedOutput": Any},
                 messages="openai",
                 unique="id",
+                always_named=True,
+                blank_answer=True,
             ),
         ),
         Table(
@@ -126,11 +146,13 @@ TABLES = {
             {
                 "input": ("vars.question", "vars"),
                 "expected_output": ("expected_output",),
-                "actual_output": ("providerOutput",),
+                "actual_output": ("providerOutput", "__providerOutput"),
                 "context": ("vars.context",),
                 "name": ("description", "__description"),
             },
             marks=("vars.*", "__expected*"),
+            variables="vars",
+            expand=promptfoo.expand,
             prepare=promptfoo.prepare,
             escapes=(promptfoo.escape, promptfoo.unescape),
             written=Written(
@@ -144,9 +166,9 @@ TABLES = {
                     "assertScoringFunction": str,
                 },
                 structures={"vars": _OBJECT},
-                names_itself=False,
                 finish=promptfoo.finish,
                 guard=promptfoo.guard,
+                caveat=promptfoo.caveat,
             ),
         ),
         Table(
@@ -186,6 +208,7 @@ TABLES = {
             "inspect",
             {"input": ("input",), "expected_output": ("target", "ideal")},
             marks=("input target", "input ideal", "input choices"),
+            has_alternatives=True,
             written=Written(
                 _JSON,
                 {
@@ -200,8 +223,10 @@ TABLES = {
                 structures={"input": list[_Message], "target": list[str]},
                 messages="inspect",
                 unique="id",
-                ignores_other_keys=True,
+                numbers_records=True,
                 needs_input=True,
+                blank_answer=True,
+                finish=_input_as_message,
             ),
         ),
         Table(
@@ -239,10 +264,16 @@ TABLES = {
         ),
         Table(
             "adk",
-            {"input": ("conversation",), "id": ("eval_id",)},
-            marks=("eval_id conversation",),
+            {
+                "input": ("conversation",),
+                "scenario": ("scenario",),
+                "user_description": ("user_description",),
+                "id": ("eval_id",),
+            },
+            marks=("eval_id conversation", "eval_id conversation_scenario"),
             keeps_chats=True,
-            prepare=prepare_adk,
+            has_only_chats=True,
+            prepare=adk.prepare,
         ),
         Table(
             "phoenix",

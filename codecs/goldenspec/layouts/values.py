@@ -5,65 +5,77 @@ stands for all of the original. If it does not, the original is kept beside it.
 """
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import lru_cache, partial
 from types import NoneType
 from typing import Any
 
-from goldenspec.core import fits, json_text
+from goldenspec.core import Locator, fits, json_text
 from goldenspec.core.columns import Column, flatten, of_type
 from goldenspec.core.shapes import Field, ListOf, Number, Text, is_joinable
 from goldenspec.core.text_lists import looks_like_array
 from goldenspec.layouts import names
-from goldenspec.layouts.messages import is_chat, last_assistant_text, last_user_text, read_tool_call
-from goldenspec.layouts.names import normalize
-from goldenspec.model import ToolCall
+from goldenspec.layouts.messages import is_chat, is_one_exchange, last_text, read_tool_call
+from goldenspec.layouts.names import is_among
+from goldenspec.model import RetrievedContextData, ToolCall
 
 Fitted = tuple[Any, bool]
 
+TEXT_FIELDS = ("input", "expected_output", "expected_outcome", "actual_output")
+
 _SCALARS = (str, int, float)
 _LABELS = ("role", "type", "id")  # text under these keys says what a value is, and is not the value
-_ANSWER_FIELDS = ("expected_output", "expected_outcome", "actual_output")
 _PASSAGE_KEYS = ("context", "text", "content", "page_content", "chunk")
 # The keys that hold the text of a structured value. A later group counts only without an earlier.
 _INNER_QUESTIONS = (("input", *names.QUESTIONS, *names.CHATS), ("text", "message", "content"))
 _INNER_ANSWERS = (
     ("expected_output", "expected_response", *names.TRUTHS),
     (*names.ANSWERS, "response", "result", "messages"),
+    ("label",),
     ("text", "message", "content"),
 )
 _JOINED = re.compile(r"\|\||[^\s|]\|[^\s|]")
 
 
-def fit_column(
-    field: Field, values: Column, *, flags_are_text: bool
+def fit_texts(
+    field: str, path: str, values: Column, locator: Locator, are_alternatives: bool = False
 ) -> tuple[Column, Column | None]:
-    """The values for a field, and for each whether it is whole. None says that all of them are.
-
-    In YAML, `true` in a text field is text, which the usual rules then take from the file.
-    """
-    if _fit_as_they_are(field, values, {*_SCALARS, bool} if flags_are_text else {*_SCALARS}):
+    """Inputs or answers from the values at a path, as `fit_column` gives other fields."""
+    if set(map(type, values)) <= {NoneType, *_texts(locator)}:
         return values, None
-    fit = _fitter(field)
-    fitted = [(None, True) if value is None else fit(value) for value in values]
-    return [value for value, _ in fitted], [whole for _, whole in fitted]
+    are_alternatives |= any(map(names.names_alternatives, path.split(".")))
+    if field == "input":
+        return _fit_each(partial(_fit_question, is_among(path, ("turns",))), values)
+    return _fit_each(partial(_fit_answer, are_alternatives), values)
 
 
-def fit_text(field: str, value: Any) -> Any:
+def fit_column(field: Field, values: Column, locator: Locator) -> tuple[Column, Column | None]:
+    """The values for a field, and for each whether it is whole. None says that all of them are."""
+    if _fit_as_they_are(field, values, _texts(locator)):
+        return values, None
+    return _fit_each(_fitter(field), values)
+
+
+def fit_text(field: str, value: Any, are_alternatives: bool) -> Any:
     """The input or the answer that a value gives."""
-    if value is None:
-        return None
-    return (_fit_question if field == "input" else _fit_answer)(value)[0]
+    return fit_texts(field, "", [value], Locator(), are_alternatives)[0][0]
 
 
-def inside(value: Any, inner: str, field: str) -> Any:
-    """A question that is not under the usual key is looked for in the whole value."""
-    if type(value) is dict and value.get(inner) is not None:
-        found = value[inner]
-        return list(found) if type(found) is list else found
-    return (
-        value if (field, inner) in (("input", "question"), ("expected_output", "answer")) else None
-    )
+def fit_passages(value: Any) -> Any:
+    """The context that a value gives."""
+    return None if value is None else as_one_item([_fit_passages(False, value)[0]])[0]
+
+
+def is_one_item(text: str) -> bool:
+    """Whether the text, in place of a list, reads as that one item with no doubt."""
+    return as_one_item([text]) == [[text]] and "|" not in text and not text.endswith("]")
+
+
+def path_to_text(path: str, field: str, record: Mapping[str, Any]) -> str:
+    """The path, with the member that gives this record's text."""
+    value = record.get(path)
+    key = inner_key(value, field) if type(value) is dict and field in TEXT_FIELDS else None
+    return f"{path}.{key}" if key else path
 
 
 def as_one_item(values: Column) -> Column:
@@ -82,12 +94,21 @@ def looks_joined(value: Any) -> bool:
 
 
 def inner_key(value: dict[str, Any], field: str) -> str | None:
-    """The key of a structured value's one known text, or else of its only text."""
-    known = _known_keys(tuple(value), field in _ANSWER_FIELDS)
-    texts = [key for key in known if value[key] is not None] or [
-        key for key, inner in value.items() if type(inner) is str and key not in _LABELS
-    ]
-    return texts[0] if len(texts) == 1 else None
+    """The member that has a known name for the text. An input may also be the only text."""
+    known = [key for key in _known_keys(tuple(value), field != "input") if value[key] is not None]
+    if field == "input" and not known:
+        known = [key for key, inner in value.items() if type(inner) is str and key not in _LABELS]
+    return known[0] if len(known) == 1 else None
+
+
+def _texts(locator: Locator) -> set[type]:
+    """In YAML, `true` in a text field is text, which the usual rules then take from the file."""
+    return {*_SCALARS, bool} if locator.has_plain_text else {*_SCALARS}
+
+
+def _fit_each(fit: Callable[[Any], Fitted], values: Column) -> tuple[Column, Column]:
+    fitted = [(None, True) if value is None else fit(value) for value in values]
+    return [value for value, _ in fitted], [whole for _, whole in fitted]
 
 
 def _fit_as_they_are(field: Field, values: Column, texts: set[type]) -> bool:
@@ -102,64 +123,56 @@ def _fit_as_they_are(field: Field, values: Column, texts: set[type]) -> bool:
 
 def _fitter(field: Field) -> Callable[[Any], Fitted]:
     shape = field.shape
-    if field.name == "input":
-        return _fit_question
-    if field.name in _ANSWER_FIELDS:
-        return _fit_answer
-    if isinstance(shape, Text):
+    if isinstance(shape, Text | Number):  # a number is text in a table, for the usual rules to read
         return lambda value: (value, True) if type(value) in _SCALARS else (None, False)
     if is_joinable(shape):
-        return _fit_passages
+        return partial(_fit_passages, field.name == "retrieval_context")
     if isinstance(shape, ListOf) and shape.item.annotation is ToolCall:
         return _fit_tool_calls
-    if isinstance(shape, Number):  # which is text in a table, for the usual rules to read
-        return lambda value: (value, True) if type(value) in _SCALARS else (None, False)
     return partial(_fit_exactly, shape.annotation)
 
 
 @lru_cache(maxsize=256)
 def _known_keys(keys: tuple[str, ...], is_answer: bool) -> list[str]:
     for group in _INNER_ANSWERS if is_answer else _INNER_QUESTIONS:
-        wanted = set(map(normalize, group))
-        if found := [key for key in keys if normalize(key) in wanted]:
+        if found := [key for key in keys if is_among(key, group)]:
             return found
     return []
 
 
-def _fit_question(value: Any) -> Fitted:
+def _fit_question(is_turns: bool, value: Any) -> Fitted:
+    """`is_turns` says that texts in a list are what a user says, one after another."""
     if type(value) in _SCALARS:
         return value, True
-    if type(value) is dict and (key := inner_key(value, "input")) is not None:
-        return _fit_question(value[key])[0], False
-    if is_chat([value]):
-        value = [value]
-    if is_chat(value) and (text := last_user_text(value)) is not None:
-        return text, False
+    if type(value) is dict and not is_chat([value]) and (key := inner_key(value, "input")):
+        return _fit_question(is_among(key, ("turns",)), value[key])[0], False
+    messages = [value] if type(value) is dict else value
+    if is_chat(messages) and (text := last_text(messages, "user")) is not None:
+        return text, is_one_exchange(messages, "user")
+    if type(value) is list and value and (len(value) == 1 or (is_turns and type(value[-1]) is str)):
+        return _fit_question(False, value[-1])[0], False
     return json_text.encode(value).decode(), False
 
 
-def _fit_answer(value: Any) -> Fitted:
-    if type(value) in _SCALARS:
+def _fit_answer(are_alternatives: bool, value: Any) -> Fitted:
+    if type(value) in _SCALARS or value is None:
         return value, True
     if type(value) is bool:
         return str(value).lower(), False
-    if type(value) is dict:
-        key = inner_key(value, "expected_output")
-        if key is not None:
-            return _fit_answer(value[key])[0], False
-        if not is_chat([value]):
-            return json_text.encode(value).decode() if value else None, False
-        value = [value]
-    if is_chat(value):
-        return last_assistant_text(value), False
-    return _fit_answer(value[0])[0] if value and value[0] is not None else None, False
+    if is_chat(messages := [value] if type(value) is dict else value):
+        return last_text(messages, "assistant"), is_one_exchange(messages, "user", "assistant")
+    if type(value) is dict and (key := inner_key(value, "expected_output")):
+        return _fit_answer(are_alternatives or names.names_alternatives(key), value[key])[0], False
+    if type(value) is list and value and (are_alternatives or len(value) == 1):
+        return _fit_answer(are_alternatives, value[0])[0], False
+    return json_text.encode(value).decode() if value else None, False
 
 
-def _fit_passages(value: Any) -> Fitted:
+def _fit_passages(takes_sources: bool, value: Any) -> Fitted:
     if type(value) is str:
         return value, True
     items = value if type(value) is list else [value]
-    if all(type(item) in _SCALARS for item in items):
+    if all(type(i) in _SCALARS or (takes_sources and fits(i, RetrievedContextData)) for i in items):
         return items, True
     texts = list(map(_passage_text, items))
     return None if None in texts else texts, False

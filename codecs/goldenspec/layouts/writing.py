@@ -13,8 +13,8 @@ import msgspec
 from goldenspec.core import (
     Batch,
     DictFrame,
+    Doubt,
     EncodedBatch,
-    Layout,
     Locator,
     ReadOptions,
     RecordWriter,
@@ -25,17 +25,17 @@ from goldenspec.core import (
 )
 from goldenspec.core.shapes import KINDS, MULTI_TURN, field_named
 from goldenspec.layouts import names, values
-from goldenspec.layouts.column_map import DISPLACED_PREFIX
 from goldenspec.layouts.message_writing import STYLES, with_last_text, write_chat
 from goldenspec.layouts.messages import OTHER_MESSAGES, Record, is_chat
-from goldenspec.layouts.names import normalize
+from goldenspec.layouts.names import DISPLACED_PREFIX, normalize
 from goldenspec.layouts.patches import PATCH_KEY, Patch, difference
-from goldenspec.layouts.reading import ToolLayout
+from goldenspec.layouts.reading import PlannedLayout
 from goldenspec.layouts.tables import CHAT, TABLES, Table
 from goldenspec.model import AnyGolden
-from goldenspec.problems import DatasetError
+from goldenspec.problems import DatasetError, format_path
 
 _NO_PATCH = Patch()
+_GOLDENS_NAMED = 5
 _NOTHING: tuple[object, ...] = (None, "", [], {})
 
 
@@ -65,6 +65,7 @@ class ToolWriter(RecordWriter):
         assert table.written
         self._table, self._written = table, table.written
         self._seen: set[str] = set()  # the values of the key that must be unique
+        self._not_held: dict[str, list[int]] = {}  # the goldens that have each such value
         self.wrapper_key = table.written.wrapper_key
         if format not in (formats := table.written.formats):
             message = (
@@ -77,9 +78,13 @@ class ToolWriter(RecordWriter):
         for batch in super().__iter__():
             goldens = _copy(batch.records())
             self._refuse_unfit(goldens)
-            records = list(map(self._record, goldens))
+            records = [self._record(each, self.count + row) for row, each in enumerate(goldens)]
             self._add_patches(records, goldens)
             yield EncodedBatch(records, {}, [], changed=False)
+        if self._not_held:
+            values = "; ".join(f"{what} ({_listed(rows)})" for what, rows in self._not_held.items())
+            message = f"{self._table.name} does not get these, though goldenspec reads them back"
+            self.report.add("not-held", f"{message}: {values}")
 
     def _refuse_unfit(self, goldens: list[Record]) -> None:
         name = self._table.name
@@ -101,7 +106,7 @@ class ToolWriter(RecordWriter):
             self.at.key("input").report("unwritable", empty, message)
         self.report.raise_errors()
 
-    def _record(self, golden: Record) -> Record:
+    def _record(self, golden: Record, number: int) -> Record:
         written = self._written
         if self.kind is MULTI_TURN:
             record = self._conversation(golden)
@@ -114,12 +119,20 @@ class ToolWriter(RecordWriter):
         for key, value in golden.items():
             if key not in record and self._has_place_for(key, value):
                 record[key] = value
-        if written.unique and written.unique in record:
-            if record[written.unique] in self._seen:
-                del record[written.unique]
-            else:
-                self._seen.add(record[written.unique])
+        if written.unique:
+            self._keep_unique(record, written.unique, str(number + 1))
         return written.finish(record, golden) if written.finish else record
+
+    def _keep_unique(self, record: Record, key: str, position: str) -> None:
+        if record.get(key) in self._seen:
+            del record[key]
+        if key not in record and self._written.numbers_records:
+            if position not in self._seen:
+                self._seen.add(position)
+                return
+            record[key] = f"no-id-{position}"
+        if key in record:
+            self._seen.add(record[key])
 
     def _has_place_for(self, key: str, value: Any) -> bool:
         if key in self._written.keys:
@@ -153,7 +166,12 @@ class ToolWriter(RecordWriter):
             value = golden.get(field)
             if field in ("input", "expected_output"):
                 value = self._text_in_place(place, golden)
-            elif value is None or place.inner:
+                if field != "input" and self._written.blank_answer:
+                    record[place.key] = None
+            elif place.inner:
+                _put_member(record, place, value, finishes=bool(self._written.finish))
+                continue
+            elif value is None:
                 continue
             elif field == "retrieval_context":
                 value = [chunk if type(chunk) is str else chunk["context"] for chunk in value]
@@ -171,15 +189,16 @@ class ToolWriter(RecordWriter):
             if (original := golden.get(name)) is not None:
                 break
         # With no answer beside them, messages would read back as a conversation.
-        is_usable = not (is_chat(original) and "expected_output" not in golden)
+        has_answer = "expected_output" in golden or self._written.blank_answer
+        is_usable = has_answer or not is_chat(original)
         if (
             original not in _NOTHING
             and is_usable
             and fits(original, self._written.structures.get(key))
         ):
-            found = values.fit_text(
-                field, values.inside(original, inner, field) if inner else original
-            )
+            member = original.get(inner) if inner and type(original) is dict else None
+            given = original if member is None else member
+            found = values.fit_text(field, given, self._table.has_alternatives)
             if text == (None if found is None else unescape(str(found))):
                 return original
             if text is not None and (placed := _placed(original, escape(text), field, inner)):
@@ -191,23 +210,77 @@ class ToolWriter(RecordWriter):
     def _add_patches(self, records: list[Record], goldens: list[Record]) -> None:
         written = self._written
         is_exchange = self._table is CHAT and self.kind is not MULTI_TURN
-        read_back = self._read_back(records, is_exchange=is_exchange)
+        read_back = self._read_back(records, self._table.name, is_exchange)[0]
         for row, (record, read, golden) in enumerate(zip(records, read_back, goldens, strict=True)):
             patch = difference(read, golden)
             patch.single_turn = is_exchange
-            if written.names_itself and self.count + row == 0:
+            if self.count + row == 0 and self._needs_name(record, is_exchange):
                 patch.layout = self._table.name
+            if not written.patch_at_top:
+                self._show_unknown_keys(patch, record)
+            # Graders and messages do nothing in the metadata.
+            idle = (key for key in patch.keys if fits(golden[key], list[dict[str, Any]]))
+            caveat = written.caveat(record, golden) if written.caveat else None
+            for what in dict.fromkeys([*_not_held(patch), *idle, *filter(None, [caveat])]):
+                self._not_held.setdefault(what, []).append(self.count + row)
             if patch != _NO_PATCH:
                 stored = msgspec.to_builtins(patch)
                 holder = record if written.patch_at_top else record.setdefault("metadata", {})
                 holder[PATCH_KEY] = written.guard(stored) if written.guard else stored
 
-    def _read_back(self, records: list[Record], *, is_exchange: bool) -> list[Record]:
-        frame = DictFrame(_copy(records))
+    def _show_unknown_keys(self, patch: Patch, record: Record) -> None:
+        """Put them in the metadata, where the tool can use them."""
+        guard = self._written.guard
+        for key, value in list(patch.set.items()):
+            is_free = key != PATCH_KEY and key not in record.get("metadata", ())
+            is_harmless = guard is None or type(guard({key: value})) is dict
+            if is_free and is_harmless and key not in self.kind.fields:
+                record.setdefault("metadata", {})[key] = patch.set.pop(key)
+                patch.keys.append(key)
+
+    def _needs_name(self, record: Record, is_exchange: bool) -> bool:
+        with suppress(Doubt):
+            is_known = self._read_back([record], None, is_exchange)[1] == self._table.name
+            return self._written.always_named or not is_known
+        return True
+
+    def _read_back(
+        self, records: list[Record], layout: str | None, is_exchange: bool
+    ) -> tuple[list[Record], str]:
+        """The records as reading gives them, and the layout that it takes them for."""
+        frame, options = DictFrame(_copy(records)), ReadOptions(layout=layout)
         if is_exchange:
             frame.holders[0][PATCH_KEY] = {"single_turn": True}
-        batch = Batch(Report(None), 0, Locator(), ReadOptions())
-        return ToolLayout(self._table, Layout()).read(frame, batch).holders
+        reading = PlannedLayout(options)
+        read = reading.read(frame, Batch(Report(None), 0, Locator(), options)).holders
+        for record in read:
+            numbers = (key for key in values.TEXT_FIELDS if type(record.get(key)) in (int, float))
+            record |= {key: json_text.encode(record[key]).decode() for key in numbers}
+        return read, reading.name
+
+
+def _put_member(record: Record, place: _Place, value: Any, *, finishes: bool) -> None:
+    """Put a field inside one of the tool's objects, unless the tool `finishes` that itself."""
+    holder = record.get(place.key, {})
+    others = (each for key, each in record.items() if key != place.key and type(each) is dict)
+    is_there = any(place.inner in each for each in others)
+    has_place = type(holder) is dict and not (finishes or is_there or value is None)
+    if has_place and values.fit_passages(holder.get(place.inner)) != value:
+        record[place.key] = holder | {place.inner: value}
+
+
+def _not_held(patch: Patch, path: tuple[str, ...] = ()) -> Iterator[str]:
+    """The path of each value that only the patch has."""
+    yield from (
+        format_path((*path, key)) for key, value in patch.set.items() if value not in _NOTHING
+    )
+    for key, inner in patch.inside.items():
+        yield from _not_held(inner, path if patch.length is not None else (*path, key))
+
+
+def _listed(rows: list[int]) -> str:
+    more = f" and {len(rows) - _GOLDENS_NAMED:,} more" * (len(rows) > _GOLDENS_NAMED)
+    return ", ".join(f"goldens[{row}]" for row in rows[:_GOLDENS_NAMED]) + more
 
 
 def _copy(records: list[Any]) -> list[Record]:

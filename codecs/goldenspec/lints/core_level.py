@@ -16,7 +16,6 @@ _CORE_FORMATS = ("json", "jsonl", "csv")
 # These warnings mean that a tolerated rule gave the input its meaning.
 _NOT_CORE = {code for code, category in CODES.items() if category == TOLERATED}
 _NOT_CORE |= {"nan", "outside-data"}
-_NOT_CORE -= {"unused-answer"}  # the key stays unknown, as in any reader
 
 _CONVERT = "goldenspec convert writes a .jsonl file that every reader reads"
 

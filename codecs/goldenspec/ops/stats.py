@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import closing
 from itertools import accumulate
 from typing import Unpack
@@ -26,8 +26,9 @@ from goldenspec.datasets.duplicates import Duplicates, encode_lines
 from goldenspec.datasets.fields import chunk_texts, columns, location_of
 from goldenspec.datasets.fingerprint import Fingerprint
 from goldenspec.datasets.select import Selection, batches_of
-from goldenspec.datasets.sources import dataset_of
-from goldenspec.formats import File
+from goldenspec.datasets.sources import dataset_of, is_file
+from goldenspec.formats import File, name_of
+from goldenspec.io import Reading, files_of
 from goldenspec.model import AnyGolden, RetrievedContextData
 from goldenspec.notebook import to_html
 from goldenspec.problems import DatasetError, Problem, show
@@ -89,31 +90,40 @@ def stats(
     by: str | None = None,
     **options: Unpack[ReadKeywords],
 ) -> Stats:
-    """Describe a file of any size, or some goldens. Raises DatasetError if it has errors."""
+    """Describe a file, a folder or some goldens. Raises DatasetError if it has errors."""
     selection = Selection(where, head, sample, seed)
     groups = None if by is None else _Groups(FieldPath(by))
     tally, fingerprint, count = _Tally(), Fingerprint(), 0
-    with dataset_of(source, options) as dataset, closing(Duplicates()) as duplicates:
-        reading = dataset.reading()
-        batches = batches_of([reading])
-        for goldens in selection.apply(batches, dataset.name):
-            if goldens and (kind := reading.reader.kind):
-                batch = Batch(reading.report, count, Locator(), ReadOptions())
+    name = name_of(source) if is_file(source) else None
+    given = files_of(source, options) if is_file(source) else [source]
+    read: list[Reading] = []
+
+    def readings() -> Iterator[Reading]:
+        for each in given:
+            with dataset_of(each, options) as dataset:
+                read[:] = [dataset.reading()]
+                yield read[0]
+
+    with closing(Duplicates()) as duplicates:
+        for goldens in selection.apply(batches_of(readings()), name):
+            if goldens and (kind := read[0].reader.kind):
+                batch = Batch(read[0].report, count, Locator(), ReadOptions())
                 batch.keep_valid(goldens)
+                model = read[0].reader.options.kind
                 count += len(goldens)
                 fingerprint.add(goldens)
                 if groups:
-                    groups.add(kind, goldens, dataset.name)
-                tally.add(object_shape(dataset.kind) if dataset.kind else kind, batch)
+                    groups.add(kind, goldens, name)
+                tally.add(object_shape(model) if model else kind, batch)
                 duplicates.add(kind, batch, encode_lines(batch.goldens))
         repeats = {code: sum(1 for _ in pairs) for code, pairs in duplicates.found()}
     if groups and selection.takes_all:
-        groups.path.require_known(dataset.name)
+        groups.path.require_known(name)
     elif groups:  # a golden that was not selected may have it
-        groups.path.warn_if_unknown(dataset.name)
-    kind = reading.reader.kind
+        groups.path.warn_if_unknown(name)
+    kind = read[0].reader.kind
     return Stats(
-        file=dataset.name,
+        file=name,
         kind=None if kind is None else KIND_NAMES[kind],
         count=count,
         coverage=dict(tally.coverage),

@@ -1,12 +1,13 @@
 """Finds the records in a JSON document: an array, a wrapper around one, or objects in a row."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Mapping, Sized
 from json import JSONDecodeError
+from typing import Any
 
 import msgspec
 
-from goldenspec.core import Batch, RecordReader, json_text
+from goldenspec.core import Batch, Doubt, RecordReader, Report, Whole, json_text
 from goldenspec.core.json_text import decoder
 from goldenspec.core.limits import MAX_WRAPPER_BYTES
 from goldenspec.core.shapes import KINDS, field_named
@@ -15,11 +16,10 @@ from goldenspec.formats.json.stream import is_cut_short, read_array, read_object
 from goldenspec.formats.window import Window
 from goldenspec.problems import show, show_all
 
+FIRST_ITEMS = 50  # how many of an array's items show whether it holds records
+
 _ARRAY_OF_OBJECTS = re.compile(rb"\[[ \t\r\n]*\{")
-_ARRAY_OF_INPUTS = re.compile(rb'\[[ \t\r\n]*["\[]')  # each is a text, or a list of messages
-_MESSAGE = re.compile(rb'\[[ \t\r\n]*\{.*?"(?:role|from|content|user_?[cC]ontent)"\s*:', re.DOTALL)
-_EMPTY_ARRAY = re.compile(rb"\[[ \t\r\n]*\]")
-_BY_ROW_NUMBER = re.compile(rb'\{[ \t\r\n]*"[0-9]+"')
+_NO_ARRAY = "the records are not in an array; put them in one, or use JSONL"
 _TOO_LARGE = f"an object is larger than {MAX_WRAPPER_BYTES // 2**30} GiB; use an array or JSONL"
 _Members = dict[str, msgspec.Raw]
 
@@ -33,17 +33,56 @@ def read_document(window: Window, reader: RecordReader, format: str) -> Iterator
         return read_array(window, reader)
     if window.data.startswith(b"{"):
         members = _only_object(window)
-        if members and _is_by_column(members, reader):
+        holder = open_object(_starts(members), reader, line, format) if members else Whole.RECORD
+        if members and holder is Whole.COLUMNS:
             return _read_columns(members, window, reader)
-        if members and (key := _wrapped_key(members, window, reader, format)) is not None:
-            _unwrap(key, members, window, reader)
+        if members and type(holder) is str:
+            _unwrap(holder, members, window, reader)
             return read_array(window, reader)
-        if format == "json":
-            message = "the records are not in an array; put them in one, or use JSONL"
-            reader.report.add("container", message, line)
-        elif is_spread(window):
+        if not members and format == "json":
+            reader.report.add("container", _NO_ARRAY, line)
+        elif format == "jsonl" and is_spread(window):
             reader.report.add("container", "records span lines; put each on one line", line)
     return read_objects(window, reader)
+
+
+def open_object(
+    members: dict[str, Any], reader: RecordReader, line: int | None, format: str
+) -> str | Whole:
+    """Ask the layout what a file that is one object holds, and report what is not canonical."""
+    report = reader.report
+    try:
+        holder = reader.layout.open(members, is_line=format == "jsonl")
+    except Doubt as doubt:
+        doubt.line = line
+        raise
+    if holder is Whole.COLUMNS:
+        if others := [key for key, value in members.items() if type(value) is not list]:
+            message = (
+                f"the data seems to be stored column by column, but {show_all(others)} beside the "
+                "columns is no array; remove it, or give it a value for each record"
+            )
+            report.abort("ambiguous", message, line)
+        report.add(
+            "container", "the data is stored column by column; write an array of records", line
+        )
+    elif type(holder) is str:
+        report.add(
+            "wrapper", f"the records are inside {show(holder)}; make that array the file", line
+        )
+        if others := [key for key in members if key != holder]:
+            report.add(
+                "outside-data", f"{show_all(others)} beside the records: not part of them", line
+            )
+    elif holder is Whole.RECORD and format != "jsonl":
+        report.add("container", _NO_ARRAY, line)
+    return holder
+
+
+def require_equal_lengths(columns: Mapping[str, Sized], report: Report, line: int | None) -> None:
+    if len(set(map(len, columns.values()))) > 1:
+        sizes = ", ".join(f"{show(key)} has {len(column):,}" for key, column in columns.items())
+        report.abort("ambiguous", f"the columns differ in length ({sizes}); make them equal", line)
 
 
 def is_spread(window: Window) -> bool:
@@ -94,121 +133,33 @@ def _without_nan(data: bytes) -> bytes:
     return json_text.replace_nan(data, b"0.0")  # the same length, so offsets still hold
 
 
-def _wrapped_key(
-    members: _Members, window: Window, reader: RecordReader, format: str
-) -> str | None:
-    """The key that holds the records, or None if the object is itself a record."""
-    is_record = any(map(reader.layout.starts_record, members))
-    has_input = is_record or any(map(reader.layout.may_start_record, members))
-    if has_input and all(_BY_ROW_NUMBER.match(memoryview(raw)) for raw in members.values()):
-        message = 'the data is stored column by column; from pandas, write it with orient="records"'
-        window.abort("wrong-type", message)
-    if is_record and format == "jsonl":
-        return None
-    arrays = [key for key in members if _may_wrap(key, members)]
-    of_records = [
-        key for key in arrays if _holds_records(members[key], reader.layout.starts_record)
-    ]
-    if is_record and of_records:
-        window.abort(
-            "ambiguous",
-            f"this object may be one record, or a wrapper around those in {show(of_records[0])}; "
-            "put the records in an array of their own",
-        )
-    if not (is_record or of_records):  # only then may the records be another tool's
-        starts_record = reader.layout.may_start_record
-        of_records = [key for key in arrays if _holds_records(members[key], starts_record)]
-        is_record = not of_records and _is_other_tools_record(members, reader)
-    candidates = [] if is_record else of_records or arrays
-    if len(candidates) > 1:
-        message = f"the records may be in any of {show_all(candidates)}; keep one in each file"
-        window.abort("ambiguous", message)
-    if not (is_record or candidates) and all(memoryview(v)[0] in b"[{" for v in members.values()):
-        message = (
-            f"no input, and no array of records, is directly in {show_all(members)}; make that "
-            'array the file (from pandas, orient="records"). Only if this object is one record, '
-            "use --map input=KEY.INNER_KEY"
-        )
-        window.abort("missing-field", message)
-    return candidates[0] if candidates else None
+def _starts(members: _Members) -> dict[str, Any]:
+    """The members' values, with only the first items of each array. A faulty one is None."""
 
+    def parsed(text: msgspec.Raw) -> Any:
+        try:
+            return json_text.decode(text)
+        except json_text.PARSE_ERRORS:
+            return None
 
-def _is_other_tools_record(members: _Members, reader: RecordReader) -> bool:
-    """An array counts only if it holds messages: under "questions", it is the records."""
-    return any(
-        reader.layout.may_start_record(key)
-        and (memoryview(value)[0] != ord("[") or _MESSAGE.match(memoryview(value)))
-        for key, value in members.items()
-    )
-
-
-def _is_by_column(members: _Members, reader: RecordReader) -> bool:
-    """Whether each member is a column, as Hugging Face and ragas store a dataset."""
-    layout = reader.layout
-    arrays = [value for value in members.values() if memoryview(value)[0] == ord("[")]
-    if len(arrays) < min(2, len(members)) or _has_one_input(members, reader):
-        return False
-    has_inputs = any(
-        layout.may_start_record(key) and _ARRAY_OF_INPUTS.match(memoryview(value))
-        for key, value in members.items()
-    )
-    # A promptfoo config has a list of `prompts` too, but its records are in `tests`.
-    return has_inputs and not any(
-        _holds_records(value, lambda key: layout.starts_record(key) or layout.may_start_record(key))
-        for value in members.values()
-    )
-
-
-def _has_one_input(members: _Members, reader: RecordReader) -> bool:
-    """Whether the object is a record: an input, or a scenario, that is not an array."""
-    layout = reader.layout
-    return any(
-        (layout.starts_record(key) or layout.may_start_record(key))
-        and memoryview(value)[0] != ord("[")
-        for key, value in members.items()
-    )
+    return {
+        key: list(map(parsed, decoder(list[msgspec.Raw])(text)[:FIRST_ITEMS]))
+        if memoryview(text)[0] == ord("[")
+        else parsed(text)
+        for key, text in members.items()
+    }
 
 
 def _read_columns(members: _Members, window: Window, reader: RecordReader) -> Iterator[Batch]:
-    if others := [key for key, value in members.items() if memoryview(value)[0] != ord("[")]:
-        message = (
-            f"the data seems to be stored column by column, but {show_all(others)} beside the "
-            "columns is no array; remove it, or give it a value for each record"
-        )
-        window.abort("ambiguous", message)
     cells = {key: decoder(list[msgspec.Raw])(value) for key, value in members.items()}
-    if len(set(map(len, cells.values()))) > 1:
-        sizes = ", ".join(f"{show(key)} has {len(column):,}" for key, column in cells.items())
-        window.abort("ambiguous", f"the columns differ in length ({sizes}); make them equal")
+    require_equal_lengths(cells, reader.report, window.cursor.line)
     if len(cells) < len(list(members_of(window.data.decode("latin-1"), 0))):
         window.abort("duplicate-key", "two columns have the same name; remove or rename one")
-    message = "the data is stored column by column; write an array of records"
-    reader.report.add("container", message, window.cursor.line)
     yield read_run(ColumnTexts(cells, window.data, window.cursor), reader)
-
-
-def _may_wrap(key: str, members: _Members) -> bool:
-    """Only an unknown key counts: a field, such as `turns`, makes the object a record."""
-    if any(field_named(kind, key) for kind in KINDS):
-        return False
-    value = memoryview(members[key])
-    # Any record may have an empty array, which must not turn it into an empty dataset.
-    may_be_empty = len(members) == 1 or key == "goldens"
-    return bool(_ARRAY_OF_OBJECTS.match(value) or (may_be_empty and _EMPTY_ARRAY.match(value)))
-
-
-def _holds_records(array: msgspec.Raw, starts_record: Callable[[str], bool]) -> bool:
-    try:
-        items = decoder(list[msgspec.Raw])(array)
-        objects = (decoder(_Members)(item) for item in items if memoryview(item)[0] == ord("{"))
-        return any(starts_record(key) for record in objects for key in record)
-    except json_text.PARSE_ERRORS:
-        return False
 
 
 def _unwrap(key: str, members: _Members, window: Window, reader: RecordReader) -> None:
     """Narrow the window to the array, after checking what stands around it."""
-    report, line = window.report, window.cursor.line
     start = _without_nan(window.data).rindex(members[key])
     end = start + len(members[key])
     for path in json_text.repeated_keys(window.data[:start] + b"[]" + window.data[end:]):
@@ -216,9 +167,6 @@ def _unwrap(key: str, members: _Members, window: Window, reader: RecordReader) -
             around = window.data[:start] + b"[]" + b" " * (end - start - 2) + window.data[end:]
             message = f"{show(path[-1])}: {json_text.REPEATED_KEY_MESSAGE}"
             window.abort("duplicate-key", message, offset_of(around, path))
-    report.add("wrapper", f"the records are inside {show(key)}; make that array the file", line)
-    if others := [other for other in members if other != key]:
-        window.require_utf8(start)
-        report.add("outside-data", f"{show_all(others)} beside the records: not part of them", line)
+    window.require_utf8(start)
     window.data = window.data[:end]
     window.consume(start)

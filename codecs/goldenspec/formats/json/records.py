@@ -3,7 +3,9 @@
 import re
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cached_property
+from functools import cache, cached_property
+from itertools import groupby
+from operator import itemgetter
 from typing import Any
 
 import msgspec
@@ -42,6 +44,20 @@ class JsonRun(Locator):
     def spans(self) -> Iterable[tuple[int, int]]:
         found = zip(self._offsets, self.texts, strict=False)
         return ((offset, offset + len(text.rstrip(b"\r\n"))) for offset, text in found)
+
+    def spans_at(self, places: Iterable[tuple[int, Path]]) -> Iterator[tuple[int, int]]:
+        offsets = [start for start, _ in self.spans()]
+        for row, inside in groupby(places, key=itemgetter(0)) if offsets else ():
+            text = self.texts[row].decode("latin-1")  # so that offsets count bytes
+            starts_in = cache(lambda offset, text=text: dict(members_of(text, offset)))
+            for _, path in inside:
+                start = len(text) - len(text.lstrip(" \t\r\n"))
+                for step in path:
+                    start = starts_in(start)[step]
+                yield (
+                    offsets[row] + start,
+                    offsets[row] + json_text.lenient.raw_decode(text, start)[1],
+                )
 
     def as_spelled(self, row: int) -> Any:
         return json_text.decode_as_spelled(json_text.replace_nan(self.texts[row]))

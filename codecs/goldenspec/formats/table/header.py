@@ -5,13 +5,14 @@ from collections.abc import Sequence
 from itertools import zip_longest
 from typing import NamedTuple
 
-from goldenspec.core import RecordReader, missing_input_message
+from goldenspec.core import Doubt, RecordReader, hints
 from goldenspec.core.json_text import CONFLICT_MESSAGE, CONFLICT_START, FENCE_MESSAGE
 from goldenspec.core.shapes import KINDS, field_named, normalize_key
 from goldenspec.core.text_lists import WHITESPACE
 from goldenspec.problems import show
 
 HEADER_LINES = 50  # the header is looked for in this many lines
+_LONGEST_HEADING = 40  # a longer cell suggests a record, which only affects a hint
 JSON_SUFFIX = ":json"  # ends the heading of a column whose cells are JSON
 EMPTY_FIELDS = "empty_fields"  # the column that names a row's empty, rather than absent, values
 
@@ -82,29 +83,42 @@ def _widest(rows: Sequence[Row]) -> Row:
     return max(rows[:5], key=lambda row: len(row.filled))
 
 
-def _why_no_header(rows: Sequence[Row], reader: RecordReader) -> str:
+def _no_header(rows: Sequence[Row], reader: RecordReader) -> Doubt:
     widest = _widest(rows)
     if rows[0].filled[0].lstrip().startswith(("[", "{")):
-        return "this looks like JSON; name the file .json, or use --from json"
+        return Doubt("missing-field", "this looks like JSON", [{"format": "json"}], widest.line)
     pieces = Row(0, re.split("[,;\t|]", widest.filled[0]))
     if len(widest.filled) == 1 and best_header([pieces], reader):
-        return (
+        message = (
             f"the header {show(widest.filled[0])} is all in one cell; separate the cells with "
             "commas that are outside quotes, or name the separator in a first line sep=X"
         )
+        return Doubt("missing-field", message, [], widest.line)
     below = next((row.cells for row in rows if row.line > widest.line), ())
-    first = {name: cell or None for name, cell in zip_longest(widest.cells, below) if name}
-    return (
-        f"{missing_input_message(first)}. If line {widest.line} is data and the file has no "
-        "header, name its columns, as in --header input,expected_output"
-    )
+    first = {name: cell for name, cell in zip_longest(widest.cells, below) if name}
+    doubt, unnamed = hints.no_input(first, widest.line), _column_names(widest)
+    # Taking a record for the header would drop it.
+    if any(hints.asks(cell) or len(cell) > _LONGEST_HEADING for cell in widest.cells):
+        message = f"line {widest.line} looks like a record, and no header names the input"
+        return Doubt("missing-field", message, [unnamed], widest.line)
+    doubt.message += f", unless line {widest.line} is a record and the file has no header"
+    doubt.hints = [*doubt.hints[:2], unnamed]
+    return doubt
+
+
+def _column_names(row: Row) -> hints.Hint:
+    """For a table with no header. The cell that is most like a question is taken for the input."""
+    cells = list(row.cells)
+    question = cells.index(max(cells, key=lambda cell: (hints.asks(cell), len(cell))))
+    names = {question: "input", question + 1: "expected_output"}
+    return {"header": [names.get(index, f"column_{index + 1}") for index in range(len(cells))]}
 
 
 def accept_header(header: Row | None, rows: Sequence[Row], reader: RecordReader) -> Row:
     """Report what stands above the header. Stops the reading if it is missing or in doubt."""
     report = reader.report
     if header is None:
-        report.abort("missing-field", _why_no_header(rows, reader), _widest(rows).line)
+        raise _no_header(rows, reader)
     if above := [row for row in rows if row.line < header.line]:
         if above[0].filled[0].startswith("```"):
             report.abort("ambiguous", FENCE_MESSAGE, above[0].line)
@@ -114,9 +128,12 @@ def accept_header(header: Row | None, rows: Sequence[Row], reader: RecordReader)
         if _look_like_records(above, header):
             message = (
                 f"line {header.line} looks like the header, but rows above it look like data; "
-                "delete them, or if the first is the header, use --map input=NAME"
+                "delete them, unless the first is the header"
             )
-            report.abort("ambiguous", message, above[0].line)
+            first = {
+                name: cell for name, cell in zip_longest(*(row.cells for row in rows[:2])) if name
+            }
+            raise Doubt("ambiguous", message, hints.no_input(first, None).hints, above[0].line)
         message = f"{show(above[0].filled[0])} stands above the header: not part of the records"
         report.add("outside-data", message, above[0].line)
     return header

@@ -75,7 +75,7 @@ class Table:
     def holds_objects(self, index: int) -> bool:
         """Whether a column is sure to be read as arrays of objects. Its JSON may then be bytes."""
         kind = self.reader.kind
-        if kind is None or self.reader.layout.sources or index >= self.width:
+        if kind is None or self.reader.layout.translates or index >= self.width:
             return False
         field = kind.fields.get(self.header.cells[index])
         if field is None:

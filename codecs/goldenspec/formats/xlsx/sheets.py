@@ -2,7 +2,8 @@
 
 from itertools import takewhile
 
-from goldenspec.core import RecordReader, Report
+from goldenspec.core import Doubt, RecordReader, Report
+from goldenspec.core.hints import Hint
 from goldenspec.formats.table.header import HEADER_LINES, Row, best_header, header_score
 from goldenspec.formats.xlsx.cells import (
     SharedStrings,
@@ -103,16 +104,13 @@ def _only_dataset(sheets: list[Sheet], reader: RecordReader) -> Sheet:
     datasets = [sheet for sheet in filled if best_header(sheet.head, reader)]
     if reader.layout.is_named:  # then any row could be a header, so prefer one that shows it
         datasets = [s for s in datasets if any(header_score(r, reader) for r in s.head)] or datasets
-    choose = "choose one with --sheet NAME (sheet= in Python)"
+    each: list[Hint] = [{"sheet": sheet.name} for sheet in datasets or filled]
     if len(datasets) > 1:
-        message = f"the sheets {_names(datasets)} hold datasets; {choose}, or all with --sheet '*'"
-        reader.report.abort("ambiguous", message)
+        message = f"the sheets {_names(datasets)} hold datasets"
+        raise Doubt("ambiguous", message, [{"sheet": "*"}, *each])
     if not datasets or datasets[0].hidden:
-        message = (
-            f"no visible sheet has a column named input or scenario, among {_names(filled)}; "
-            f"{choose}, and name its input column with --map input=NAME"
-        )
-        reader.report.abort("ambiguous", message)
+        message = f"no visible sheet has a column named input or scenario, among {_names(filled)}"
+        raise Doubt("ambiguous", message, each)
     return datasets[0]
 
 

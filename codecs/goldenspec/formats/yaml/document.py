@@ -1,15 +1,13 @@
 """Finds the records in a YAML file."""
 
-import io
 from collections.abc import Iterator
-from contextlib import suppress
 from typing import IO, Any
 
 from yaml import MarkedYAMLError, SequenceStartEvent, StreamEndEvent
 from yaml.reader import ReaderError
 
-from goldenspec.core import Batch, ReadOptions, RecordReader, Report, Unreadable, json_text
-from goldenspec.formats.json.document import read_document
+from goldenspec.core import Batch, RecordReader, Unreadable, Whole
+from goldenspec.formats.json.document import FIRST_ITEMS, open_object, require_equal_lengths
 from goldenspec.formats.window import Window
 from goldenspec.formats.yaml.nodes import Composer, ListNode, MappingNode, Node, is_blank
 from goldenspec.formats.yaml.records import YamlRun
@@ -32,11 +30,14 @@ def read(stream: IO[bytes], reader: RecordReader) -> Iterator[Batch]:
             nodes.append(node)
             if (reached := source.record_start + composer.added) - batch_start > _BATCH_SIZE:
                 full, nodes, batch_start = nodes, [], reached
+                source.report_cuts()
                 yield YamlRun(full, source).read(reader)
     except Unreadable:
         if nodes:  # the records before a fault are still checked
             yield YamlRun(nodes, source).read(reader)
         raise
+    source.cuts.end()
+    source.report_cuts()
     if nodes:
         yield YamlRun(nodes, source).read(reader)
     if source.comment_line:
@@ -81,34 +82,23 @@ def _documents(source: Source) -> Iterator[Any]:
 
 
 def _records_in(mapping: MappingNode, source: Source, reader: RecordReader) -> list[Node]:
-    """The JSON reader decides whether a mapping is a wrapper, columns or one record.
-
-    It is shown the mapping with a member on each line, and moves to the list of a wrapper.
-    """
-    trial = RecordReader(Report(None, detailed=True), ReadOptions(), reader.layout)
-    window = Window(io.BytesIO(_as_json(mapping, source)), trial)
-    with suppress(Unreadable):
-        read_document(window, trial, "json")
-    position = source.position(mapping.start_mark)
-    for problem in trial.report.problems():
-        reader.report.add(problem.code, problem.message, *position)
-    if trial.report.failed:
-        raise Unreadable
-    members = list(mapping.values())
-    if window.cursor.line > 1:
-        return list(members[window.cursor.line - 2])
-    is_record = any(problem.code == "container" for problem in trial.report.problems())
-    if is_record or any(type(member) is not ListNode for member in members):
+    """Of a mapping that fills the file: a wrapper's list, the rows of its columns, or itself."""
+    line, value = source.position(mapping.start_mark).line, YamlRun([], source).value
+    starts = {
+        key: list(map(value, node[:FIRST_ITEMS])) if type(node) is ListNode else value(node)
+        for key, node in mapping.items()
+    }
+    holder = open_object(starts, reader, line, "yaml")
+    if type(holder) is str:
+        start = mapping[holder].start_mark.index
+        later = (node.start_mark.index for node in mapping.values())
+        source.cuts.keep_between(start, min((i for i in later if i > start), default=source.size))
+        return list(mapping[holder])
+    if holder is not Whole.COLUMNS:
         return [mapping]
-    if len(set(map(len, members))) > 1:
-        reader.report.abort("ambiguous", "the columns differ in length; make them equal", *position)
-    rows = [MappingNode(zip(mapping, row, strict=True)) for row in zip(*members, strict=True)]
-    for row, cell in zip(rows, members[0], strict=True):
-        row.start_mark = cell.start_mark
+    require_equal_lengths(mapping, reader.report, line)
+    cells = list(zip(*mapping.values(), strict=True))
+    rows = [MappingNode(zip(mapping, row, strict=True)) for row in cells]
+    for row, (first, *_) in zip(rows, cells, strict=True):
+        row.start_mark = first.start_mark
     return list(rows)
-
-
-def _as_json(mapping: MappingNode, source: Source) -> bytes:
-    members = YamlRun([], source).value(mapping).items()
-    lines = (json_text.encode(key) + b":" + json_text.encode(value) for key, value in members)
-    return b"{\n" + b",\n".join(lines) + b"}"

@@ -50,6 +50,7 @@ class Composer:
         self._added_before_record = 0
         self._source = source
         self._next = source.next_event
+        self._cuts = source.cuts
         self._checks_keys = checks_keys
         self._anchors: dict[str, Node] = {}
 
@@ -72,36 +73,42 @@ class Composer:
         kind = type(event)
         if kind is AliasEvent:
             return self._alias(event, depth)
-        if depth > _DEEPEST:
+        if depth > _DEEPEST and kind is not ScalarEvent:
             self._abort("too-deep", TOO_DEEP, event)
         if event.tag is not None:
             self._check_tag(event)
+        self._cuts.check(event)
         if event.anchor is not None:
             self._anchors.pop(event.anchor, None)
         node = event
         if kind is not ScalarEvent:
-            node = self._mapping(depth + 1) if kind is MappingStartEvent else self._list(depth + 1)
+            is_mapping = kind is MappingStartEvent
+            node = (
+                self._mapping(depth + 1, event.flow_style) if is_mapping else self._list(depth + 1)
+            )
             node.start_mark = event.start_mark
         if event.anchor is not None:
             self._anchors[event.anchor] = node
         return node
 
     def _list(self, depth: int) -> ListNode:
-        items, next_event = ListNode(), self._next
+        items, next_event, hashes = ListNode(), self._next, self._cuts.hashes
         while type(item := next_event()) is not SequenceEndEvent:
             is_simple = type(item) is ScalarEvent and item.anchor is item.tag is None
-            items.append(item if is_simple else self._node(item, depth))
+            items.append(item if is_simple and not hashes else self._node(item, depth))
         return items
 
-    def _mapping(self, depth: int) -> MappingNode:
-        members, next_event = MappingNode(), self._next
+    def _mapping(self, depth: int, in_braces: bool) -> MappingNode:
+        members, next_event, hashes = MappingNode(), self._next, self._cuts.hashes
         merged = None
         event: Any
         while type(event := next_event()) is not MappingEndEvent:
             is_simple = type(event) is ScalarEvent and event.anchor is event.tag is None
             key = event.value if is_simple and event.value else self._key(event, depth)
             value = next_event()
-            if not (type(value) is ScalarEvent and value.anchor is value.tag is None):
+            if in_braces:
+                self._cuts.check_in_braces(key, value)
+            if hashes or not (type(value) is ScalarEvent and value.anchor is value.tag is None):
                 value = self._node(value, depth)
             is_merge = key == "<<" and is_simple and not event.style
             if (merged is not None if is_merge else key in members) and self._checks_keys:
@@ -138,6 +145,7 @@ class Composer:
                 "if this is text that starts with *, put it in quotes"
             )
             self._abort("invalid-yaml", message, event)
+        self._cuts.note_alias(event.anchor)
         size, height = _extent(node)
         if depth + height > _DEEPEST:
             self._abort("too-deep", TOO_DEEP, event)

@@ -1,5 +1,6 @@
 """The values of a run of records, and the line and the spelling of each."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from yaml import ScalarEvent
@@ -46,6 +47,9 @@ class YamlRun(Locator):
     def spans(self) -> list[tuple[int, int]]:
         """Only the starts, in characters. The editor finds the ends, which reading can spare."""
         return [(node.start_mark.index, 0) for node in self._nodes]
+
+    def spans_at(self, places: Iterable[tuple[int, Path]]) -> list[tuple[int, int]]:
+        return [(_nearest(self._nodes[row], path).start_mark.index, 0) for row, path in places]
 
     def as_spelled(self, row: int) -> Any:
         return _texts(self._nodes[row])

@@ -13,6 +13,8 @@ from yaml.reader import ReaderError
 from goldenspec.core import Position, json_text
 from goldenspec.core.limits import MAX_RECORD_BYTES, TOO_DEEP, TOO_LARGE
 from goldenspec.formats.window import BLOCK, Window
+from goldenspec.formats.yaml.cuts import Cuts
+from goldenspec.problems import Problem
 
 _ODD_BREAKS = "\x85\u2028\u2029"  # the parser counts these as line breaks, but no editor does
 _INDENT_OR_QUOTE = "check the indentation, and put text that has punctuation in quotes"
@@ -36,6 +38,7 @@ class Source:
         self.comment_line: int | None = None  # that of the first, once the parser has passed it
         self.size = 0  # how many characters the parser has been given
         self.record_start = 0  # the index from which the size limit counts
+        self.cuts = Cuts()
         self._window = window
         self._given = 0  # the bytes of the window that the parser has
         self._consumed = 0
@@ -76,6 +79,15 @@ class Source:
     def abort(self, code: str, message: str, mark: Any) -> NoReturn:
         self.report.abort(code, message, *self.position(mark))
 
+    def report_cuts(self) -> None:
+        found = self.cuts.take()
+
+        def describe(index: int) -> Problem:
+            mark, message = found[index]
+            return self.report.problem("ambiguous", message, *self.position(mark))
+
+        self.report.add_each("ambiguous", "cut", range(len(found)), describe)
+
     def refuse(self, error: MarkedYAMLError | ReaderError) -> NoReturn:
         window = self._window
         if isinstance(error, ReaderError):
@@ -101,6 +113,7 @@ class Source:
         cursor = self._window.cursor
         if block:
             self._last_line = cursor.after(block.rstrip(b"\r\n")).line
+        self.cuts.look_ahead(text, self.size)
         self._is_ascii &= text.isascii()
         if any(character in text for character in _ODD_BREAKS):
             breaks = re.finditer(f"[{_ODD_BREAKS}]", text)

@@ -16,6 +16,7 @@ from goldenspec.core import (
     ReadKeywords,
     RecordReader,
     Report,
+    Whole,
     embedded,
     repair,
 )
@@ -35,7 +36,7 @@ from goldenspec.datasets.fields import ROLES
 from goldenspec.datasets.sources import is_file
 from goldenspec.formats import File, read_dicts
 from goldenspec.io import InMemory, Reading, to_dicts
-from goldenspec.layouts import OWN_LAYOUT, ColumnMap, is_sure_answer, is_sure_question
+from goldenspec.layouts import OWN_LAYOUT, ColumnMap, is_sure_answer, is_sure_question, open_object
 from goldenspec.model import AnyGolden, Model
 from goldenspec.problems import CODES, DatasetError, Path, Problem, printable, show_all
 
@@ -152,13 +153,13 @@ def _in_memory(rows: Iterable[Any]) -> InMemory:
 class _ByIdOrQuestion(Layout):
     """A header, or a record, is known by what names a golden."""
 
-    is_named = True
+    is_named = translates = True
 
     def __init__(self, names: Iterable[str]) -> None:
         self.sources, self.record_names = {}, {"id", "input", "scenario", *names}
 
-    def starts_record(self, key: str) -> bool:
-        return normalize_key(key) in map(normalize_key, self.record_names)
+    def open(self, members: Mapping[str, Any], *, is_line: bool) -> str | Whole:
+        return open_object(members, self.starts_record, recognizes=False, is_line=is_line).holder
 
 
 class _RowReader(RecordReader):
@@ -173,7 +174,7 @@ class _RowReader(RecordReader):
         exact: bool,
     ) -> None:
         self._map = ColumnMap(usual.options.columns or {})
-        names = (headings.names | self._map.sources).items()
+        names = (headings.names | self._map.moves).items()
         layout = _ByIdOrQuestion(name for key, name in names if key in ("id", "input", "scenario"))
         super().__init__(usual.report, usual.options, layout)
         self.joins_lists = usual.joins_lists

@@ -1,0 +1,127 @@
+"""Moves a batch's values to the names of their fields.
+
+What no field holds whole stays with the golden as an unknown key.
+"""
+
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
+from copy import deepcopy
+from itertools import compress
+from typing import Any, NamedTuple
+
+from msgspec import UNSET
+
+from goldenspec.core import EXTRA_PREFIX, Frame
+from goldenspec.core.columns import Column, is_absent, scatter
+from goldenspec.core.embedded import unpacked
+from goldenspec.core.paths import find, first_step
+from goldenspec.core.shapes import normalize_key
+from goldenspec.layouts.names import free_name
+
+# Gives a field's values from those at a path, and for each whether it stands for all of the
+# original. None says that all of them do.
+Fit = Callable[[str, str, Column], tuple[Column, Column | None]]
+
+_EMPTIED = object()  # an object whose members have all gone to fields
+
+
+class _Place(NamedTuple):
+    path: str
+    key: str
+    inner: str = ""
+
+
+def rename(
+    frame: Frame,
+    sources: Mapping[str, Sequence[str]],
+    fit: Fit = lambda _field, _path, values: (values, None),
+    is_reserved: Callable[[str], bool] = lambda _: False,
+    copied: Container[str] = (),
+) -> dict[str, str]:
+    """Of a field's sources, the first that a record has gives its value. Returns those that did.
+
+    A key that is left over is renamed if it has the name of a field that was moved, or is reserved.
+    A member at one of the `copied` paths also stays in its object.
+    """
+    keys = frame.keys()
+    left: dict[str, Column] = {}  # of each key that is drawn on, what no field holds yet
+    columns: dict[str, Column] = {}
+    used: dict[str, str] = {}
+    # The input and the answers may take a whole object, so the others first take their members.
+    for field in sorted(sources, key=lambda field: field.endswith(("input", "output"))):
+        waiting: Sequence[int] = range(frame.size)
+        column: Column = [None] * frame.size
+        places = [place for path in sources[field] for place in _places(path, keys)]
+        # A record that lacks the name may have the field under its own.
+        for place in dict.fromkeys([*places, *_places(field, keys)] if places else ()):
+            rows, values = _values(frame, place, waiting, left.get(place.key))
+            if not rows:
+                continue
+            used.setdefault(field, place.path)
+            values, whole = fit(field, place.path, values)
+            rest = left.setdefault(place.key, list(frame.peek(place.key)))
+            if not (place.inner and place.path in copied):
+                _use_up(rest, rows if whole is None else list(compress(rows, whole)), place.inner)
+            columns[field] = values if len(rows) == frame.size else scatter(values, rows, column)
+            waiting = () if len(rows) == len(waiting) else sorted(set(waiting) - set(rows))
+    moved = set(map(normalize_key, columns))
+    for key in keys:
+        is_displaced = normalize_key(key) in moved or is_reserved(key)
+        if key in left or is_displaced:
+            given = frame.take(key)
+            if not is_absent(rest := left.get(key, given)):
+                pairs = zip(given, rest, strict=True)
+                kept = [None if part is None or part is _EMPTIED else all for all, part in pairs]
+                frame.put(free_name(key, keys) if is_displaced else key, kept)
+    for field, column in columns.items():
+        frame.put(field, column)
+    return used
+
+
+def _places(path: str, keys: list[str]) -> Iterator[_Place]:
+    """The keys that spell the path, its exact one first, or else the key that it is inside."""
+    if spellings := [key for key in keys if normalize_key(key) == normalize_key(path)]:
+        yield from (_Place(key, key) for key in sorted(spellings, key=path.__ne__))
+    elif "." in path or "[" in path:
+        key, inner = first_step(path, {key: {} for key in keys})
+        if key in keys:
+            yield _Place(path, key, inner)
+        elif path.startswith(EXTRA_PREFIX):
+            yield from _places(path.removeprefix(EXTRA_PREFIX), keys)
+
+
+def _values(
+    frame: Frame, place: _Place, waiting: Sequence[int], left: Column | None
+) -> tuple[Sequence[int], Column]:
+    """The waiting rows that have the place, and their values. The rules change values in place."""
+    given = frame.peek(place.key)
+    if place.inner:
+        inside = {row: _member(given[row], place.inner) for row in waiting}
+        rows = [row for row, value in inside.items() if value is not UNSET and value is not None]
+        return rows, [_copy(inside[row]) for row in rows]
+    if left is None and len(waiting) == frame.size and None not in given:
+        return waiting, given
+    rows = sorted(set(waiting).intersection(frame.having(place.key)))
+    if left is None:
+        return rows, [given[row] for row in rows]
+    return rows, [None if left[row] is _EMPTIED else _copy(given[row]) for row in rows]
+
+
+def _member(holder: Any, path: str) -> Any:
+    if type(holder) is dict and path in holder:
+        return holder[path]
+    return find(path, holder, unpack=unpacked).value
+
+
+def _use_up(left: Column, rows: Sequence[int], member: str) -> None:
+    if len(rows) == len(left) and not member:
+        left[:] = [None] * len(left)
+        return
+    for row in rows:
+        if not member:
+            left[row] = None
+        elif type(left[row]) is dict and member in left[row]:
+            left[row] = {key: each for key, each in left[row].items() if key != member} or _EMPTIED
+
+
+def _copy(value: object) -> object:
+    return deepcopy(value) if isinstance(value, dict | list) else value

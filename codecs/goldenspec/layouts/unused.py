@@ -1,0 +1,138 @@
+"""Notices a likely question or answer that the plan leaves unused, for one warning."""
+
+import re
+from collections.abc import Collection, Iterator
+from functools import lru_cache
+
+from goldenspec.core import Batch, Doubt, Frame, Report, hints
+from goldenspec.core.columns import Column
+from goldenspec.core.hints import Hint
+from goldenspec.core.shapes import MULTI_TURN, SINGLE_TURN, field_named, golden_shape, nearly_named
+from goldenspec.layouts import names
+from goldenspec.layouts.names import is_among
+from goldenspec.problems import show
+
+_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[^\W\d_A-Za-z]+")
+_ANSWER_WORDS = {
+    *("reference", "ref", "correct", "gold", "golden", "gt", "truth", "ideal", "expected"),
+    *("answer", "answers", "solution"),
+}
+# Beside one of those, these say that the key is about an answer, or about something else.
+_OTHER_WORDS = {
+    *("id", "ids", "url", "urls", "source", "sources", "doc", "docs", "document", "documents"),
+    *("page", "pages", "file", "files", "context", "contexts", "chunk", "chunks", "citations"),
+    *("tool", "tools", "count", "type", "format", "lang", "language", "length", "start", "score"),
+    *("is", "has", "not", "incorrect", "wrong", "by", "model", "route", "retrieval"),
+    *("terms", "keywords", "contains", "criteria", "topics", "blocked"),
+}
+_LIKELY_ANSWERS = ("response", "label", "sql", "chosen")
+_MOST_KEYS = 200
+
+
+class Unused:
+    """Watches one file's records once they have our names. `mapped` has the user's choices."""
+
+    def __init__(self, mapped: Collection[str]) -> None:
+        self._mapped = mapped
+        self._doubt: Doubt | None = None
+        self._has_answers = False
+        self._question: str | None = None
+        self._answers: list[str] = []
+        self._field = "expected_output"
+        self._line: int | None = None
+
+    def add(self, doubt: Doubt, line: int | None = 1) -> None:
+        """Something that is surely unused, and so is said in place of what is likely."""
+        if not self._doubt:
+            self._doubt, self._line = doubt, line
+
+    def watch(self, frame: Frame, batch: Batch, layout: str) -> None:
+        keys = frame.keys()
+        kind = MULTI_TURN if any(_values(frame, "scenario")) else SINGLE_TURN
+        self._field = "expected_outcome" if kind is MULTI_TURN else "expected_output"
+        self._has_answers |= any(value is not None for value in _values(frame, self._field))
+        if self._question or self._answers:
+            return
+        shape = golden_shape(batch.options.kind) if batch.options.kind else kind
+        unknown = [
+            key
+            for key in keys[:_MOST_KEYS]
+            # A near miss has a warning of its own.
+            if not (key in self._mapped or field_named(shape, key) or nearly_named(shape, key))
+            and not key.startswith(("x_", "__") if layout == "promptfoo" else "x_")
+        ]
+        self._question = next((key for key in unknown if _is_question(frame, key)), None)
+        if not (self._has_answers or self._field in self._mapped):
+            actual = batch.renamed.get("actual_output")
+            found = {p: name for key in unknown if key != actual for p, name in _paths(key, frame)}
+            if actual and layout == names.PLAIN_LAYOUT and "actual_output" not in self._mapped:
+                found[actual] = actual
+            likely = (path for path, name in found.items() if _likelihood(name))
+            self._answers = sorted(likely, key=lambda p: 2 * ("." in p) - _likelihood(found[p]))
+        if self._question or self._answers:
+            self._line = self._line or batch.first_line(frame.header_line)
+        if self._question and kind is SINGLE_TURN and None in _values(frame, "input"):
+            message = f"some records have no input, but all have {show(self._question)}"
+            raise Doubt("missing-field", message, [{"columns": {"input": self._question}}])
+
+    def report_to(self, report: Report) -> None:
+        if doubt := self._doubt or self._likely():
+            advice = f", {hints.advice(doubt.hints)}" if doubt.hints else ""
+            report.add(doubt.code, doubt.message + advice, self._line)
+            report.hints = doubt.hints
+
+    def _likely(self) -> Doubt | None:
+        question, field = self._question, self._field
+        answers = [] if self._has_answers else self._answers
+        if question and field == "expected_outcome":
+            message = f"{show(question)} is an unknown key; if the scenario is only a label"
+            return Doubt("unused-answer", message, [{"columns": {"extra.label": "scenario"}}])
+        if answers and answers[0].startswith("__expected"):
+            message = f"{show(answers[0])} is an unknown key; to read it as promptfoo's graders"
+            return Doubt("unused-answer", message, [{"layout": "promptfoo"}])
+        said, choices = [], list[Hint]()
+        if answers:
+            said.append(f"the goldens have no {field}, though the records have {show(answers[0])}")
+            choices = [{"columns": {field: path}} for path in answers[:3]]
+        if question:
+            said.append(f"{show(question)} is not read as the input")
+            asking: Hint = {"columns": {"input": question}}
+            choices = [*(hints.combined(asking, each) for each in choices[:1] or [{}]), *choices]
+        message = f"{', and '.join(said)}; to change that"
+        return Doubt("unused-answer", message, choices) if said else None
+
+
+def _values(frame: Frame, field: str) -> Column:
+    keys = (key for key in frame.keys() if is_among(key, (field,)))  # noqa: SIM118
+    return [value for key in keys for value in frame.peek(key)]
+
+
+def _is_question(frame: Frame, key: str) -> bool:
+    """A key that only some records have is a note, and not what they all ask."""
+    is_named = names.is_sure_question(key) or is_among(key, ("instruction",))
+    return is_named and set(map(type, frame.peek(key))) == {str}
+
+
+def _paths(key: str, frame: Frame) -> Iterator[tuple[str, str]]:
+    """A key that has a value, and those just inside it, each with its last name."""
+    value = next((value for value in frame.peek(key) if value is not None), None)
+    if value not in (None, [], {}):
+        yield key, key
+    if type(value) is list and len(value) == 1:
+        key, value = f"{key}.0", value[0]
+    if type(value) is dict:
+        yield from ((f"{key}.{name}", name) for name, inner in value.items() if inner is not None)
+
+
+@lru_cache(maxsize=4096)
+def _likelihood(key: str) -> int:
+    if is_among(key, (*names.TRUTHS, "expected_output")):
+        return 4
+    if is_among(key, names.ANSWERS) and not is_among(key, ("a",)):
+        return 3
+    words = set(map(str.lower, _WORD.findall(key)))
+    if key.endswith("s"):  # such as expected_keywords, which are checks on an answer
+        words.discard("expected")
+    if words & _ANSWER_WORDS and not words & _OTHER_WORDS:
+        return 2
+    return int(is_among(key, _LIKELY_ANSWERS))

@@ -1,0 +1,112 @@
+"""Shows the plan by which a file is read, and the options that pin it."""
+
+from typing import Any, Unpack
+
+import msgspec
+
+from goldenspec.core import ReadKeywords, hints, json_text
+from goldenspec.core.paths import plain
+from goldenspec.formats import File
+from goldenspec.io import Reading, is_folder
+from goldenspec.model import AnyGolden
+from goldenspec.problems import DatasetError, Problem, plural, printable, show, show_all
+
+_SETTINGS = ("layout", "records", "list_delimiter", "tool_delimiter")
+
+
+class Explanation(msgspec.Struct, frozen=True):
+    """`fields` has the file's name for each field that it gives, and `left_over` its other keys.
+
+    `options` are the keyword arguments that read the file so, whatever else it comes to hold.
+    """
+
+    file: str | None
+    format: str
+    layout: str
+    records: str | None
+    count: int
+    fields: dict[str, str]
+    left_over: list[str]
+    first: AnyGolden | None
+    options: dict[str, Any]
+    warnings: list[Problem]
+
+    def __str__(self) -> str:
+        where = f", at {self.records}" if self.records else ""
+        room = max(map(len, self.fields), default=0)
+        lines = [
+            f"{self.file or '<data>'}: {plural(self.count, 'golden')}{where}, read from "
+            f"{self.format} in the {self.layout} layout",
+            "",
+            "Fields",
+            *(f"  {field:{room}} <- {name}" for field, name in self.fields.items()),
+            "",
+            f"Kept as unknown keys: {show_all(self.left_over, 50) or 'none'}",
+            *(f"Warning: {problem.message}" for problem in self.warnings),
+            "",
+            "First golden",
+            *(f"  {key}: {_short(value)}" for key, value in (plain(self.first) or {}).items()),
+            "",
+            "Options that pin this",
+            f"  Command line: {hints.as_arguments(self._hint)}",
+            f"  Python: {hints.as_keywords(self._hint)}",
+            "  pyproject.toml:",
+            *(f"    {line}" for line in self._settings()),
+        ]
+        return "\n".join(map(printable, lines))
+
+    @property
+    def _hint(self) -> Any:
+        return self.options
+
+    def _settings(self) -> list[str]:
+        lines = ["[tool.goldenspec]"]
+        for name, value in self.options.items():
+            if name in _SETTINGS:
+                lines.append(f"{name.replace('_', '-')} = {_json(value)}")
+            elif name == "columns":
+                pairs = (f"{_json(field)} = {_json(key)}" for field, key in value.items())
+                lines.append(f"map = {{ {', '.join(pairs)} }}")
+            else:
+                lines.append(f"# {hints.as_arguments({name: value})} has no setting")  # type: ignore[misc]
+        return lines
+
+
+def explain(source: File, **options: Unpack[ReadKeywords]) -> Explanation:
+    """How a file is read. Raises DatasetError if it cannot be, with the options that would help."""
+    if is_folder(source):
+        message = "each file of a folder has a plan of its own; name one of them"
+        raise DatasetError([Problem("unknown-format", "error", message, str(source))])
+    reading = Reading(source, **options)
+    layout, first = reading.layout, None
+    name, pinned = layout.name, hints.Hint()
+    fields: dict[str, str] = {}
+    left_over: dict[str, None] = {}
+    for batch in reading.batches(warn=False):
+        first = first or next(iter(batch.goldens), None)
+        name, pinned = layout.name, layout.pinned()
+        for golden in batch.goldens:
+            given = (f for f in golden.__struct_fields__ if getattr(golden, f) is not None)
+            fields |= {f: batch.renamed.get(f, f) for f in given if f not in (*fields, "extra")}
+            left_over |= dict.fromkeys(golden.extra)
+    given_options = {key: value for key, value in options.items() if value and key != "kind"}
+    return Explanation(
+        reading.report.file,
+        reading.format.name,
+        name,
+        layout.records,
+        reading.reader.count,
+        {field: fields[field] for field in (plain(first) or {}) | fields if field in fields},
+        list(left_over),
+        first,
+        dict(hints.combined(pinned, given_options)),  # type: ignore[arg-type]
+        reading.report.problems(),
+    )
+
+
+def _short(value: Any) -> str:
+    return show(value, 200) if type(value) is str else show(_json(value), 200)[1:-1]
+
+
+def _json(value: Any) -> str:
+    return json_text.encode(value).decode()
