@@ -18,4 +18,4 @@ def test_the_examples_run(tmp_path, monkeypatch):
     layouts = page("docs/layouts.md")
     goldens = layouts.run_python()["goldens"]
     layouts.run_commands()
-    assert gs.load("inspect.jsonl", layout="inspect") == goldens
+    assert gs.load("inspect.jsonl") == goldens

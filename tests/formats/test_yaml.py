@@ -205,3 +205,30 @@ def test_other_readers_get_the_same_records(dataset):
 def test_other_readers_get_the_same_values(values):
     metadata = {**values, "k" * 2000: [[1e22, 1e-7]]}
     assert_all_readers_agree([gs.Golden("q", additional_metadata=metadata)])
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        *("Order #123?", "#1 seller", "é\n    more  #字", "&more text", "! important"),
+        *("[a #b\n   ]", "{a: Hello, you}"),
+    ],
+)
+@pytest.mark.parametrize("start", ["", "tests:\n"])
+def test_text_that_would_be_cut_is_ambiguous(start, value):
+    with pytest.raises(gs.DatasetError, match=r"error\[ambiguous\].*quotes") as error:
+        gs.loads(f"{start}- input: a\n  note: {value}\n", format="yaml")
+    assert error.value.problems[0].line == 2 + len(start.splitlines())
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "#first\n- input: a#b  # a comment\n  #second\n",
+        "- input: 'a#b' #quoted\n  note: |  #block\n    a #b\n",
+        "- input: &q a#b\n  note: *q\n  more: &unused [1]\n",
+        "level: 1 #low\ntests: #these\n- input: a#b\nlast: {a, b}\n",
+    ],
+)
+def test_a_comment_stays_a_comment(text):
+    assert gs.loads(text, format="yaml")[0].input == "a#b"

@@ -68,7 +68,7 @@ def test_a_broken_file_is_not_skipped(write, name, content):
     "name, content",
     [
         ("lone.json", '{"input": "src/main.js", "plugins": []}'),
-        ("deep.json", '{"a": {"b": {"c": [{"question": "q"}]}}}'),
+        ("deep.json", '{"a": {"b": {"c": [{"query": "q"}]}}}'),
         ("unknown.yaml", "- text: a\n  label: b\n"),
         ("unknown.json", '{"rows": [{"text": "a"}]}'),
         ("old.xls", ""),
@@ -170,9 +170,7 @@ def test_a_wrong_compression_is_refused(format):
         gs.dumps([], format=format)
 
 
-@pytest.mark.parametrize(
-    "name, more", [("1.json", ""), ("1.json", ', "topic": "t"'), ("1.jsonl", "")]
-)
+@pytest.mark.parametrize("name, more", [("1.json", ', "name": "n"'), ("1.jsonl", "")])
 def test_a_lone_golden_beside_a_list_is_read_but_not_rewritten(run, write, name, more):
     record = f'{{"input": "a"{more}}}'
     write(f"d/{name}", record if name == "1.jsonl" else f"[{record}]")
@@ -192,3 +190,35 @@ def test_validate_warns_of_a_skipped_file_that_may_hold_goldens(run, write):
     assert "2.json: warning[skipped]" in result.stdout
     assert "no goldens" not in result.stdout
     assert run("validate d --strict --ignore few-goldens,skipped").exit_code == 0
+
+
+@pytest.mark.parametrize(
+    "name, content",
+    [
+        ("b.json", '{"notes": "' + "x" * 70_000 + '", "input": "b", "expected_output": "y"}'),
+        ("b.yaml", "'input': b\n'expected_output': y\n"),
+        ("b.yaml", "input: b\nname: n\n"),
+        ("b.json", '{"data": [{"qas": [{"question": "b"}]}]}'),
+    ],
+    ids=["late", "quoted", "lone", "nested"],
+)
+@pytest.mark.parametrize("neighbour", ["package.json", "notes.txt"])
+def test_each_file_is_judged_alone(write, name, content, neighbour):
+    write("d/a.jsonl", '{"input": "a"}')
+    write(f"d/{neighbour}", '{"name": "x"}')
+    write(f"d/{name}", content)
+    assert inputs("d") == ["a", "b"]
+
+
+def test_validate_and_stats_take_a_folder(write):
+    write("d/a.jsonl", '{"input": "a"}\n{"input": "b"}')
+    write("d/b.csv", "input\nb\n")
+    found = gs.stats("d")
+    assert (found.count, found.duplicates["duplicate-golden"]) == (3, 1)
+    assert found.fingerprint == gs.fingerprint("d")
+    write("d/c.jsonl", '{"input": true}')
+    write("d/d.json", '{"question": "q", "topic": "t"}')
+    assert {(p.code, os.path.basename(p.file)) for p in gs.validate("d")} == {
+        ("wrong-type", "c.jsonl"),
+        ("skipped", "d.json"),
+    }

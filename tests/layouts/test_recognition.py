@@ -354,3 +354,85 @@ def test_a_record_with_a_scenario_is_ours_whatever_its_unknown_keys():
     record = {"input": {"question": "Hi"}, "expected_output": {}, "scenario": "Greeting"}
     with pytest.warns(gs.DatasetWarning, match="both-kinds"):
         assert one(record) == record
+
+
+@pytest.mark.parametrize("cell", ["docs/a.md", "Hey", ""])
+def test_a_reference_beside_an_answer_is_ambiguous_whatever_it_says(cell):
+    text = f"question,answer,reference\nHi,Hello,{cell}\n"
+    assert refusal(text, "csv").code == "ambiguous"
+    assert read(text, "csv", columns={"comments": "reference"})[0]["expected_output"] == "Hello"
+
+
+def test_a_map_changes_only_what_it_names():
+    text = "question,answer,context\nHi,Hello,S | M\n"
+    assert read(text, "csv", columns={"input": "question"}) == [HI | {"context": ["S | M"]}]
+
+
+@pytest.mark.parametrize(
+    ("answer", "text"),
+    [
+        ({"answer": {"must_not_contain": "password"}}, '{"must_not_contain":"password"}'),
+        ({"answer": {"label": "spam", "why": "links"}}, "spam"),
+        ({"answer": ["red"]}, "red"),
+        ({"answer": ["red", "green"]}, '["red","green"]'),
+        ({"answers": ["red", "scarlet"]}, "red"),
+        ({"answer": {"aliases": ["a"], "ground_truths": ["red", "scarlet"]}}, "red"),
+    ],
+)
+def test_nothing_is_picked_out_of_an_answer_by_luck(answer, text):
+    assert one({"question": "Hi"} | answer) == {"input": "Hi", "expected_output": text} | answer
+
+
+@pytest.mark.parametrize("key", ["gold_sql", "correctOption", "gt_text", "reference_sql"])
+def test_a_likely_answer_gets_one_warning_unless_an_answer_was_found(key):
+    with pytest.warns(gs.DatasetWarning, match=f"use --map expected_output={key} ") as caught:
+        read(f"question,{key}\n" + "Hi,Hello\n" * 50_000, "csv")
+    assert len(caught) == 1
+    assert read(f"question,answer,{key}\nHi,Hello,x\n", "csv") == [HI | {key: "x"}]
+
+
+@pytest.mark.parametrize(
+    "key", ["reference_url", "gold_doc_ids", "is_correct", "x_answer", "length"]
+)
+def test_another_key_gets_none(key):
+    assert read(f"input,{key}\nHi,x\n", "csv") == [{"input": "Hi", key: "x"}]
+
+
+@pytest.mark.parametrize(
+    ("cell", "answer"),
+    [("word-count: 1", None), ("model", "model"), ("answer: 42", "answer: 42"), ("file://a", None)],
+)
+def test_promptfoos_graders_are_told_from_its_answers(cell, answer):
+    assert read(f"question,__expected\nHi,{cell}\n", "csv")[0].get("expected_output") == answer
+
+
+def test_promptfoos_list_of_inputs_is_a_golden_for_each():
+    goldens = read('[{"vars": {"question": ["a", "b"]}}]', "json")
+    assert goldens == [{"input": "a"}, {"input": "b"}]
+
+
+def test_langsmiths_messages_give_their_text():
+    inputs = {"input": [{"type": "human", "data": {"content": "Hi"}}]}
+    outputs = {"output": {"type": "ai", "data": {"content": "Hello"}}}
+    golden = one({"inputs": inputs, "outputs": outputs}, layout="langsmith")
+    assert golden == HI | {"inputs": inputs, "outputs": outputs}
+
+
+def test_adks_events_give_calls_and_its_thoughts_no_answer():
+    call = {"functionCall": {"id": "c", "name": "f", "args": {"n": 1}}}
+    result = {"functionResponse": {"id": "c", "name": "f", "response": {"sum": 2}}}
+    invocation = {
+        "userContent": {"parts": [{"text": "Hi"}]},
+        "finalResponse": {"parts": [{"text": "Hm", "thought": True}, {"text": "Hello"}]},
+        "intermediateData": {"invocationEvents": [{"content": {"parts": [call, result]}}]},
+    }
+    reply = one({"evalId": "a", "conversation": [invocation]})["turns"][1]
+    assert (reply["content"], reply["tools_called"][0]["output"]) == ("Hello", {"sum": 2})
+    plan = {"starting_prompt": "Hi", "conversation_plan": "Greet"}
+    golden = one({"eval_id": "a", "conversation_scenario": plan})
+    assert (golden["scenario"], golden["turns"]) == ("Greet", [USER])
+
+
+def test_another_tools_export_of_our_parquet_gets_a_warning():
+    with pytest.warns(gs.DatasetWarning, match="Parquet"):
+        read('{"input": "Hi", "extra": "{}", "goldenspec_exact": null}', "jsonl")

@@ -2,6 +2,7 @@
 
 import json
 import re
+import warnings
 
 import pytest
 from hypothesis import given, settings
@@ -328,3 +329,53 @@ def test_a_file_that_may_be_either_of_two_tools_is_not_replaced(tmp_path):
     path.write_text('[{"inputs": {"question": "Q?"}, "outputs": {"answer": "A"}}]')
     with pytest.raises(gs.DatasetError, match="does not read as a dataset"):
         gs.save([FULL], path)
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_questions_and_answers_are_stored_plainly_and_in_silence(layout):
+    goldens = [gs.Golden("Q?", expected_output="A"), gs.Golden("R?", expected_output="B")]
+    with warnings.catch_warnings(action="error"):
+        _, second = records_of([*goldens, gs.Golden("S?")], layout)[:2]
+    stored = second.get("goldenspec") or second.get("metadata")
+    assert stored == ({"single_turn": True} if layout == "openai-chat" else None)
+
+
+def test_the_save_says_which_goldens_a_tool_does_not_get_whole():
+    goldens = [gs.Golden("a"), gs.Golden("b", context=["c"], extra={"assert": [{"type": "pi"}]})]
+    with pytest.warns(gs.DatasetWarning) as caught:
+        records_of(goldens, "inspect")
+    (warning,) = caught
+    assert str(warning.message).endswith("context (goldens[1]); assert (goldens[1])")
+
+
+def test_the_context_is_where_the_tool_reads_it():
+    golden = gs.Golden("Q?", context=["c"])
+    assert records_of([golden], "promptfoo") == [
+        {"vars": {"question": "Q?", "context": "c", "query": "Q?"}}
+    ]
+    assert records_of([golden], "langsmith")[0]["outputs"] == {"context": ["c"]}
+
+
+def test_the_graders_in_promptfoos_columns_are_written_as_graders():
+    goldens = gs.loads("q,__expected1,__expected2\nQ?,contains: a,similar(0.9): b\n", format="csv")
+    (record,) = records_of(goldens, "promptfoo")
+    similar = {"type": "similar", "value": "b", "threshold": 0.9}
+    assert record["assert"] == [{"type": "contains", "value": "a"}, similar]
+    assert goldens_of([record], None) == goldens
+
+
+def test_each_call_has_a_result_before_the_text_that_follows():
+    calls = [gs.ToolCall("f", output="7"), gs.ToolCall("g")]
+    turns = [gs.Turn("user", "Q?"), gs.Turn("assistant", "A.", tools_called=calls)]
+    (record,) = records_of([gs.ConversationalGolden("Q?", turns=turns)], "openai-chat")
+    said = [(message["role"], message["content"]) for message in record["messages"][1:]]
+    assert said == [("assistant", None), ("tool", "7"), ("tool", ""), ("assistant", "A.")]
+    assert record.keys() == {"messages"}
+    assert goldens_of([record], None)[0].turns == turns
+
+
+def test_no_id_is_the_number_that_inspect_gives_another_sample():
+    goldens = [gs.Golden("a", id="2"), gs.Golden("b"), gs.Golden("c"), gs.Golden("d", id="3")]
+    records = records_of(goldens, "inspect")
+    assert len({record.get("id", str(n)) for n, record in enumerate(records, 1)}) == 4
+    assert goldens_of(records, None) == goldens

@@ -24,7 +24,7 @@ from langchain_core.messages import SystemMessage as LangChainSystem
 from langfuse.api import CreateDatasetItemRequest, DatasetItem
 from langfuse.api.core.pydantic_utilities import parse_obj_as
 from langsmith.schemas import Example, ExampleCreate
-from langsmith.utils import _convert_message
+from langsmith.utils import convert_langchain_message
 from mlflow.entities.dataset_record import DatasetRecord
 from openai.types.chat import ChatCompletionMessageParam
 from pydantic import TypeAdapter
@@ -159,7 +159,7 @@ def test_a_sample_from_inspect_returns_to_it():
 def test_langsmith_reads_goldens():
     first, bare = (ExampleCreate(**record) for record in lines(GOLDENS, "langsmith"))
     assert (first.inputs, bare.inputs) == ({"question": FIRST.input}, {"question": "Bare"})
-    assert first.model_dump(by_alias=True)["outputs"] == {"answer": "no"}
+    assert first.model_dump(by_alias=True)["outputs"] == {"answer": "no", "context": ["a|b"]}
     assert first.metadata["level"] == 1
 
 
@@ -268,8 +268,13 @@ def test_inspect_gets_unknown_keys_in_the_metadata():
 
 
 def test_langsmiths_chat_examples_are_read():
-    said = [_convert_message(m) for m in (LangChainSystem("Be brief."), LangChainHuman("Q?"))]
-    record = {"inputs": {"input": said}, "outputs": {"output": _convert_message(LangChainAI("A"))}}
+    said = [
+        convert_langchain_message(m) for m in (LangChainSystem("Be brief."), LangChainHuman("Q?"))
+    ]
+    record = {
+        "inputs": {"input": said},
+        "outputs": {"output": convert_langchain_message(LangChainAI("A"))},
+    }
     dumped = {"inputs": {"messages": [dumpd(LangChainHuman("Q?"))]}, "outputs": {"answer": "A"}}
     goldens = gs.loads(json.dumps([record, dumped]), format="json", layout="langsmith")
     assert texts(goldens) == [("Q?", "A")] * 2

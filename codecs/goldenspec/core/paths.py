@@ -102,7 +102,7 @@ def find_in_model(path: str) -> Found:
 def find_all(path: str, holder: Any, keys: Path = ()) -> Iterator[tuple[Path, Any]]:
     """Each value that a path names in plain JSON, with its keys. It is UNSET where one is missing.
 
-    A list at the end stands for its items.
+    A list at the end stands for its items. `*` passes over a member that holds no object.
     """
     step, rest = _cuts(path)[-1]
     index = _INDEX.fullmatch(step) if type(holder) is list else None
@@ -112,14 +112,21 @@ def find_all(path: str, holder: Any, keys: Path = ()) -> Iterator[tuple[Path, An
     elif not path:
         yield keys, holder
     elif step == EVERY_MEMBER and type(holder) is dict:
-        for key, member in holder.items():
-            yield from find_all(rest, member, (*keys, key))
+        members = [key for key, member in holder.items() if _holds_objects(member)]
+        if holder and not members:
+            yield keys, UNSET
+        for key in members:
+            yield from find_all(rest, holder[key], (*keys, key))
     else:
         first, rest = (int(index[1]), rest) if index else first_step(path, holder)
         if (inner := value_at(holder, (first,))) is UNSET or inner is None:
             yield keys, UNSET
         else:
             yield from find_all(rest, inner, (*keys, first))
+
+
+def _holds_objects(value: Any) -> bool:
+    return type(value) is dict or (type(value) is list and dict in map(type, value))
 
 
 def first_step(path: str, holder: Any) -> tuple[str, str]:

@@ -20,7 +20,7 @@ from msgspec import UNSET
 
 from goldenspec.core import LIST_DELIMITER, ReadKeywords
 from goldenspec.core.json_text import is_same
-from goldenspec.core.paths import find, with_value
+from goldenspec.core.paths import NoPlace, find, with_value
 from goldenspec.core.shapes import MULTI_TURN, SINGLE_TURN, field_named, normalize_key
 from goldenspec.datasets.identity import NONE, Keys, Whole
 from goldenspec.datasets.index import Index, Part
@@ -37,6 +37,10 @@ _HELD_IN_MEMORY = 2**24
 _NO_CHANGE: Record = {}
 _BY_HAND = "make the change by hand, or convert the file to a new one"
 _NO_PLACE = f"the change cannot be written so that this file reads as it should; {_BY_HAND}"
+_IN_A_GROUP = (
+    "a record cannot change what it has from the group around it, nor join or leave a group; "
+    + _BY_HAND
+)
 
 
 class Misread(DatasetError):
@@ -96,6 +100,7 @@ class Document(ExitStack):
             MULTI_TURN if "scenario" in map(normalize_key, reader.headings) else SINGLE_TURN
         )
         self.layout = reader.layout.tool
+        self._no_place = _IN_A_GROUP if reader.layout.is_nested else _NO_PLACE
         self._question_name = normalize_key(
             self.names.get("input", self.names.get("turns", "input"))
         )
@@ -191,7 +196,7 @@ class Document(ExitStack):
             meant, read = zip(ids, contents, strict=True), map(found.whole, range(len(found)))
             if places := [n for n, (a, b) in enumerate(zip_longest(meant, read)) if a != b]:
                 has_shifted = len(found) != len(ids)
-                raise misread(places[:1] if has_shifted else places, _NO_PLACE)
+                raise misread(places[:1] if has_shifted else places, self._no_place)
 
         content = self.joined(pieces, frame or self.editor.frame, check)
         with self.source.like(content) as result:
@@ -242,8 +247,8 @@ class Document(ExitStack):
             with rewritten(self.source, self._guard_formulas):
                 pass
 
-    def refuse(self, number: int, message: str = _NO_PLACE) -> NoReturn:
-        raise DatasetError([self._problem(number, message)])
+    def refuse(self, number: int, message: str | None = None) -> NoReturn:
+        raise DatasetError([self._problem(number, message or self._no_place)])
 
     def _problem(self, number: int, message: str) -> Problem:
         line = next((part.line(number) for _, _, part in self.index.find([number])), None)
@@ -315,6 +320,9 @@ class Document(ExitStack):
             names |= {path: name for path, name in self.names.items() if name != path}
             self._names_by_keys[tuple(keys)] = names
         names = dict(names)
+        if self.reader.headings and self.layout != OWN_LAYOUT:  # dotted headings are then paths
+            paths = [key for key in keys if "." in key and key not in names.values()]
+            old, new = _flattened(old, paths), _flattened(new, paths)
         # A reader makes the persona from the description, and the description from the persona.
         made = {"persona", "user_description"} - names.keys()
         if len(made) == 1 and (made != {"persona"} or len(new.get("persona", ())) <= 1):
@@ -332,10 +340,7 @@ class Document(ExitStack):
 def _renamed(record: Record, names: dict[str, str], keys: list[str]) -> Record:
     if all(path == name for path, name in names.items()):
         return record
-    for path in names:
-        if "." in path and (found := find(path, record)).value is not UNSET:  # as in --map a.b=C
-            record = with_value(record, found.keys, UNSET) | {path: found.value}
-            record = {key: value for key, value in record.items() if value or key != found.keys[0]}
+    record = _flattened(record, [path for path in names if "." in path])  # as in --map a.b=C
     renamed: Record = {}
     for key, value in record.items():
         if (name := names.get(key, key)) == key or name in keys:
@@ -343,3 +348,13 @@ def _renamed(record: Record, names: dict[str, str], keys: list[str]) -> Record:
         else:
             renamed = with_value(renamed, tuple(name.split(".")), value)
     return renamed
+
+
+def _flattened(record: Record, paths: list[str]) -> Record:
+    """The record with the value at each path under that path as its key."""
+    for path in reversed(paths):
+        if (found := find(path, record)).value is not UNSET and len(found.keys) > 1:
+            with suppress(NoPlace):
+                record = with_value(record, found.keys, UNSET) | {path: found.value}
+                record = {k: value for k, value in record.items() if value or k != found.keys[0]}
+    return record

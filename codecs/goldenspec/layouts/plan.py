@@ -240,7 +240,7 @@ def _answers(
 ) -> dict[str, tuple[str, ...]]:
     """An "answer" is the right one, unless a name beside it says that another is."""
     answers = _named(types, names.ANSWERS)
-    truths = _named(types, ("expected_output", "expected_outcome")) or [
+    truths = _named(types, ("expected_output",)) or [
         key
         for key in _named(types, names.TRUTHS)
         if not (_is_reference(key) and types[key] & {"objects"})  # these are citations

@@ -96,10 +96,12 @@ def expand(records: list[Record]) -> list[tuple[int, Record]]:
 
 def prepare(frame: Frame) -> None:
     """Give the records `vars` and an `expected_output`, and take away what only writing adds."""
-    keys = frame.keys()
-    if "vars" not in keys:
-        columns = {key: frame.take(key) for key in keys if not key.startswith("__")}
-        frame.put("vars", [_variables(columns, row) for row in range(frame.size)])
+    gathered = [_columns(row, is_table=bool(frame.header_line)) for row in frame.rows()]
+    for key in {key for columns in gathered for key in columns}:
+        frame.drop(key, [row for row, columns in enumerate(gathered) if key in columns])
+    if any(gathered):
+        given = frame.take("vars") if "vars" in frame.keys() else [None] * frame.size  # noqa: SIM118
+        frame.put("vars", [columns or own for columns, own in zip(gathered, given, strict=True)])
     rows = frame.rows()
     answers = [
         _answer(row.get("assert") or promptfoo_csv.graders(row), row.get("vars")) for row in rows
@@ -118,8 +120,12 @@ def _input_variable(variables: Record) -> str | None:
     return next(iter(variables)) if len(variables) == 1 else values.inner_key(variables, "input")
 
 
-def _variables(columns: dict[str, list[Any]], row: int) -> Record | None:
-    return {name: cells[row] for name, cells in columns.items() if cells[row] is not None} or None
+def _columns(record: Record, *, is_table: bool) -> Record:
+    """A record with no `vars` has a variable under each key, as a row of promptfoo's CSV does."""
+    if "vars" in record:
+        return {}
+    own = () if is_table else (*_ACTIVE_KEYS, "description", "assert", "metadata", "threshold")
+    return {key: value for key, value in record.items() if not (key in own or key.startswith("__"))}
 
 
 def _write_variables(record: Record, golden: Record, *, is_new: bool) -> None:

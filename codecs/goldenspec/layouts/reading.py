@@ -4,7 +4,6 @@ The other tools' tables are imported late, because a file of goldens does withou
 """
 
 from collections.abc import Container, Mapping
-from fnmatch import fnmatchcase
 from typing import TYPE_CHECKING, Any
 
 from goldenspec.core import Batch, Doubt, Frame, Layout, ReadOptions, Report, Whole, hints
@@ -12,7 +11,7 @@ from goldenspec.core.columns import present
 from goldenspec.core.shapes import normalize_key
 from goldenspec.layouts import names, records, signs, values
 from goldenspec.layouts.column_map import ColumnMap
-from goldenspec.layouts.names import OWN_LAYOUT
+from goldenspec.layouts.names import OWN_LAYOUT, PLAIN_LAYOUT
 from goldenspec.layouts.records import ITSELF
 from goldenspec.layouts.unused import Unused
 from goldenspec.problems import printable, show, show_all
@@ -53,11 +52,12 @@ class PlannedLayout(Layout):
 
     def pinned(self) -> hints.Hint:
         """The options that leave nothing of the plan to be recognised."""
-        options: hints.Hint = {"layout": self.name}
+        options: hints.Hint = {"layout": self.name} if self.plan or not self.map.moves else {}
         if self.records:
             options["records"] = self.records
-        if self.plan and (names_chosen := self.plan.everyday_names()):
-            options["columns"] = names_chosen
+        everyday = self.plan.everyday_names() if self.plan else {}
+        if chosen := {field: name for field, name in everyday.items() if field in self.sources}:
+            options["columns"] = chosen
         return options
 
     def starts_record(self, key: str) -> bool:
@@ -110,6 +110,7 @@ class PlannedLayout(Layout):
         self.sources = self.map.moves
         self.translates = bool(self.sources or self.is_named or self._options.records)
         self.plan: Plan | None = None
+        self.shown: dict[str, str] = {}  # the path that gives each field of the first record
         self._names: Names | None = None
         self._signs: set[str] = set()
         self._first = first
@@ -151,9 +152,10 @@ class PlannedLayout(Layout):
         is_file = self._holder is Whole.GROUP
         if self._finds_path and not frame.header_line:
             path = records.find_path(frame, self.starts_record, is_file=is_file)
-            if self._path and path and not fnmatchcase(path, self._path.replace("[", "[[]")):
-                message = f"earlier records were at {show(self._path)}, but these are not"
-                raise Doubt("ambiguous", message, [{"records": self._path}, {"records": path}])
+            earlier = self._path or (ITSELF if self.plan else None)
+            if earlier and path and not records.covers(earlier, path):
+                message = f"earlier records were at {show(earlier)}, but these are at {show(path)}"
+                raise Doubt("ambiguous", message, [{"records": earlier}, {"records": path}])
             self._path = self._path or path
         if self._path in (None, ITSELF):
             return frame
@@ -169,7 +171,9 @@ class PlannedLayout(Layout):
     def _translate(self, frame: Frame, batch: Batch) -> Frame:
         from goldenspec.layouts import patches, plan, translation
 
-        is_a_tools = self.is_named or signs.are_langfuses(self._signs)
+        is_a_tools = self._options.layout not in (None, PLAIN_LAYOUT) or signs.are_langfuses(
+            self._signs
+        )
         translation.restore_structure(frame, batch, is_a_tools=is_a_tools)
         stored = patches.take_patches(frame)
         found = plan.names_in(frame, stored)
@@ -202,13 +206,13 @@ class PlannedLayout(Layout):
         self.name, self.translates = plan.layout, True
         moves = {str(field): path for field, path in batch.renamed.items() if field != path}
         self.sources = moves | self.sources
-        is_as_mapped = bool(moves) and moves.keys() <= self.map.moves.keys() and not self.is_nested
-        if example and not is_as_mapped:
-            shown = ", ".join(
-                f"{values.path_to_text(moves[field], field, example)} -> {field}"
-                for field in plan.sources
-                if field in moves
-            )
+        if not example:
+            return
+        for field, path in batch.renamed.items():
+            self.shown[field] = values.path_to_text(path, field, example)
+        if self.is_nested or not (moves and moves.keys() <= self.map.moves.keys()):
+            renamed = (field for field in plan.sources if self.shown.get(field, field) != field)
+            shown = ", ".join(f"{self.shown[field]} -> {field}" for field in renamed)
             where = f", records at {self.records}" * self.is_nested
             self.note = printable(f"read as {plan.layout}{where}" + f": {shown}" * bool(shown))
 

@@ -1,5 +1,6 @@
 """Where the records are: in the file's array, or at the end of a path through groups."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 from typing import Any, NamedTuple
@@ -23,6 +24,7 @@ Steps = tuple[str, ...]
 IsOwn = Callable[[str], bool]  # whether a key is `input`, `scenario`, or mapped to one
 
 _DEEPEST = 8  # how many steps a path may have and still be found unasked
+_STARTS_WITH_INDEX = re.compile(r"\[?[0-9]+\]?(?:[.[]|$)")
 _PLURALS = ("questions", "queries", "prompts", "contents")  # an object under these is a group
 
 
@@ -36,7 +38,7 @@ class Opened(NamedTuple):
 
 def open_by_path(members: Mapping[str, Any], path: str) -> Opened:
     key, rest = first_step(path, dict(members))
-    if type(members.get(key)) is list:
+    if type(members.get(key)) is list and not _STARTS_WITH_INDEX.match(rest):
         return Opened(key, rest or ITSELF)
     return Opened(Whole.RECORD if path == ITSELF else Whole.GROUP, path)
 
@@ -54,8 +56,8 @@ def open_object(
             message = f"this may be one record, or a wrapper around those in {show(own[0])}"
             raise Doubt("ambiguous", message, _hints([(own[0],), (ITSELF,)]))
         return Opened(Whole.RECORD)
-    if recognizes and "tests" in members and members.keys() & {"prompts", "providers"}:
-        return open_by_path(members, "tests")  # promptfoo's settings, whose others have `vars` too
+    if recognizes and _is_promptfoos(members, is_own):
+        return open_by_path(members, "tests")
     paths = list(_below([members], is_own, _DEEPEST)) if recognizes else []
     if len(own) == 1:
         return Opened(own[0], None, [p[0] for p in paths if p[0] in arrays and p[0] != own[0]])
@@ -80,6 +82,14 @@ def find_path(frame: Frame, is_own: IsOwn, *, is_file: bool) -> str | None:
     if is_file and len(path) == len(groups[0]) == 1 and type(groups[0].get(path[0])) is dict:
         return EVERY_MEMBER  # records that are keyed by id read the same, however few they are
     return ".".join(path) or None
+
+
+def covers(path: str, other: str) -> bool:
+    """Whether the first path leads to all that the second does."""
+    start = path.removesuffix(EVERY_MEMBER)
+    return path == other or (
+        start != path and other.startswith(start) and "." not in other[len(start) :]
+    )
 
 
 def has_question(record: Mapping[str, Any], is_own: IsOwn, *, in_text: bool = False) -> bool:
@@ -257,6 +267,12 @@ def _may_wrap(key: str, members: Mapping[str, Any]) -> bool:
         return False
     # Any record may have an empty array, which must not turn it into an empty dataset.
     return type(value[0]) is dict if value else len(members) == 1 or key == "goldens"
+
+
+def _is_promptfoos(members: Mapping[str, Any], is_own: IsOwn) -> bool:
+    """Its settings have `prompts`, and `vars` outside the tests, and neither is a record's."""
+    rest = {key: value for key, value in members.items() if key not in ("prompts", "providers")}
+    return "tests" in rest and len(rest) < len(members) and not has_question(rest, is_own)
 
 
 def _is_by_column(members: Mapping[str, Any]) -> bool:

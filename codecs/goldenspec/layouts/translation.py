@@ -26,7 +26,7 @@ _JSON_COLUMNS = (
     *names.CHATS,
     *names.OTHER_FIELDS["expected_tools"],
 )
-# So may these, in a file that is known to be a tool's. In any other they are more likely text.
+# So may these, in a tool's file that has an `input` column. In any other they are more likely text.
 _TOOL_JSON_COLUMNS = ("input", "output", "expected", "expected_output", "target", "ideal")
 _JOINED = (
     "the text looks like items joined by |, but is read as one item; to split it, "
@@ -37,6 +37,7 @@ _JOINED = (
 def restore_structure(frame: Frame, batch: Batch, *, is_a_tools: bool) -> None:
     """Give the records the structure that a table can only spell, in its cells and its headings."""
     is_table, keys = batch.locator.is_table, frame.keys()
+    is_a_tools &= "input" in keys
     for key in keys if is_table else ():
         holds_texts = is_a_tools and is_among(key, _TOOL_JSON_COLUMNS)
         if holds_texts or is_among(key, _JSON_COLUMNS) or names.names_alternatives(key):
@@ -62,12 +63,10 @@ def translate(
     batch.joins_lists = False
     batch.renamed |= rename(
         frame,
-        plan.sources,
+        {field: (*paths, field) for field, paths in plan.sources.items()},
         partial(_fit, table, kind, batch, mapped),
         lambda key: bool(field_named(kind, key)) or is_among(key, ("input", "scenario")),
-        {plan.sources[f][0] for f in mapped if f in plan.sources}.difference(
-            *table.fields.values()
-        ),
+        {path for field in mapped for path in plan.sources.get(field, ())[:1]},
     )
     if "turns" in plan.sources:
         _read_chats(frame, batch)
@@ -88,7 +87,8 @@ def _fit(
     if name == "turns" or (field := kind.fields.get(name)) is None:
         return given, None
     column, whole = values.fit_column(field, given, batch.locator)
-    if whole and name in mapped:  # the usual rules then say what is wrong with a misfit
+    is_users_word = name in mapped and not is_among(path, names.OTHER_FIELDS.get(name, ()))
+    if whole and is_users_word:  # the usual rules then say what is wrong with a misfit
         whole = [is_whole or part is None for part, is_whole in zip(column, whole, strict=True)]
         column = [
             value if part is None else part for value, part in zip(given, column, strict=True)

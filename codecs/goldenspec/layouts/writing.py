@@ -234,7 +234,7 @@ class ToolWriter(RecordWriter):
         for key, value in list(patch.set.items()):
             is_free = key != PATCH_KEY and key not in record.get("metadata", ())
             is_harmless = guard is None or type(guard({key: value})) is dict
-            if is_free and is_harmless and key not in self.kind.fields:
+            if is_free and is_harmless and key not in self.kind.fields and value not in _NOTHING:
                 record.setdefault("metadata", {})[key] = patch.set.pop(key)
                 patch.keys.append(key)
 

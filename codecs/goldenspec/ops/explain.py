@@ -82,13 +82,17 @@ def explain(source: File, **options: Unpack[ReadKeywords]) -> Explanation:
     name, pinned = layout.name, hints.Hint()
     fields: dict[str, str] = {}
     left_over: dict[str, None] = {}
-    for batch in reading.batches(warn=False):
+    for batch in reading.scan():
         first = first or next(iter(batch.goldens), None)
         name, pinned = layout.name, layout.pinned()
+        sources = batch.renamed | layout.shown
         for golden in batch.goldens:
-            given = (f for f in golden.__struct_fields__ if getattr(golden, f) is not None)
-            fields |= {f: batch.renamed.get(f, f) for f in given if f not in (*fields, "extra")}
+            new = (f for f in golden.__struct_fields__ if f not in fields and f != "extra")
+            fields |= {f: sources.get(f, f) for f in new if getattr(golden, f) is not None}
             left_over |= dict.fromkeys(golden.extra)
+        if layout.plan and layout.plan.is_chat and "scenario" not in sources:
+            fields["scenario"] = "(the first message)"
+    reading.report.raise_errors()
     given_options = {key: value for key, value in options.items() if value and key != "kind"}
     return Explanation(
         reading.report.file,

@@ -1,0 +1,153 @@
+"""Records that are inside groups, keyed by id or wrapped one by one."""
+
+import json
+
+import pytest
+import yaml
+
+import goldenspec as gs
+
+QAS = [{"question": "a", "answer": 1.10}, {"question": "b", "answer": "y"}]
+SQUAD = {"version": 1, "data": [{"title": "T", "paragraphs": [{"context": "C", "qas": QAS}]}]}
+
+
+def read(value, format="json", **options):
+    text = {"json": json.dumps, "yaml": yaml.safe_dump}.get(format, lines)(value)
+    return [gs.to_dict(golden) for golden in gs.loads(text, format=format, **options)]
+
+
+def lines(values):
+    return "".join(json.dumps(value) + "\n" for value in values)
+
+
+def refusal(value, format="json", **options):
+    with pytest.raises(gs.DatasetError) as error:
+        read(value, format, **options)
+    return error.value.problems[0]
+
+
+@pytest.mark.parametrize("format", ["json", "yaml"])
+@pytest.mark.parametrize("path", [None, "data.paragraphs.qas", "Data.0.paragraphs[0].QAS"])
+def test_only_a_groups_context_becomes_a_field(format, path):
+    first, _ = read(SQUAD, format, records=path)
+    assert first == {
+        "input": "a",
+        "expected_output": "1.1",
+        "context": ["C"],
+        "group": {"title": "T"},
+    }
+
+
+def test_the_nearest_value_counts_and_the_others_are_kept():
+    inner = {"title": "in", "context": "near", "qas": [{"question": "a", "group": 1}]}
+    (golden,) = read([{"title": "out", "context": "far", "id": "g", "parts": [inner]}])
+    kept = {"title": "in", "unmapped_title": "out", "context": "far", "id": "g"}
+    assert golden == {"input": "a", "context": ["near"], "group": 1, "unmapped_group": kept}
+
+
+@pytest.mark.parametrize("count", [1, 2])
+def test_an_objects_key_is_its_id(count):
+    keyed = {f"q{n}": {"question": "a"} for n in range(count)}
+    for file in (keyed, {"version": 1, "cases": keyed}):
+        assert read(file, records=None if file is keyed else "cases.*")[0] == {
+            "input": "a",
+            "id": "q0",
+        }
+    assert read({"k": {"question": "a", "id": "own"}})[0]["group"] == {"key": "k"}
+
+
+@pytest.mark.parametrize("count", [1, 2])
+def test_a_wrapper_around_each_record(count):
+    wrapped = [{"n": 1, "item": {"input": "a", "ideal": "b"}}] * count
+    wanted = [{"input": "a", "expected_output": "b", "group": {"n": 1}}] * count
+    assert read(wrapped, "jsonl") == read(wrapped, "jsonl", records="item") == wanted
+
+
+def test_sibling_arrays_are_ambiguous():
+    splits = {"version": 1, "train": QAS[:1], "test": QAS[1:]}
+    assert "--records '*' or --records train or --records test" in refusal(splits).message
+    assert [golden["input"] for golden in read(splits, records="test")] == ["b"]
+    assert [golden["group"] for golden in read(splits, records="*")] == [
+        {"key": "train"},
+        {"key": "test"},
+    ]
+
+
+def test_a_second_array_of_records_is_not_passed_over_in_silence():
+    with pytest.warns(gs.DatasetWarning, match="--records drafts"):
+        assert read({"goldens": [{"input": "a"}], "drafts": QAS}) == [{"input": "a"}]
+
+
+def test_a_group_with_no_records_is_skipped_only_when_the_path_is_named():
+    groups = [{"qas": QAS}, {"header": 1}]
+    problem = refusal(groups, "jsonl")
+    assert (problem.line, "use --records qas " in problem.message) == (2, True)
+    with pytest.warns(gs.DatasetWarning, match=":2: warning.skipped"):
+        assert len(read(groups, "jsonl", records="qas")) == 2
+
+
+@pytest.mark.parametrize("file", [SQUAD, QAS])
+def test_a_path_that_leads_nowhere_is_an_error(file):
+    assert "no record is at" in refusal(file, records="nothing").message
+
+
+def test_a_problem_has_the_line_of_its_record():
+    text = '{"data": [{"qas": [\n{"question": "a"},\n{"answer": "b"},\n7]}]}'
+    with pytest.raises(gs.DatasetError) as error:
+        gs.loads(text, format="json")
+    assert [(p.line, p.code) for p in error.value.problems] == [
+        (3, "missing-field"),
+        (4, "wrong-type"),
+    ]
+
+
+def test_a_number_keeps_its_spelling():
+    text = '{"data": [{"qas": [{"question": "a", "answer": 1.10}]}]}'
+    assert {gs.loads(text, format=format)[0].expected_output for format in ("json", "yaml")} == {
+        "1.10"
+    }
+
+
+def test_dotted_columns_are_paths_unless_the_records_are_goldens():
+    text = "question,additional_metadata.topic,tags.0,tags.1\na,fees,x,y\n"
+    (golden,) = gs.loads(text, format="csv")
+    assert (golden.additional_metadata, golden.extra) == ({"topic": "fees"}, {"tags": ["x", "y"]})
+    assert gs.loads("input,a.b\nq,1\n", format="csv")[0].extra == {"a.b": "1"}
+
+
+def test_a_dotted_column_is_edited_under_its_own_heading(tmp_path):
+    (path := tmp_path / "a.csv").write_text("id,question,meta.topic,meta.level\n1,a,x,2\n")
+    gs.update(path, [{"id": "1", "meta.topic": "y"}], overwrite=True)
+    assert path.read_text() == "id,question,meta.topic,meta.level\n1,a,y,2\n"
+
+
+@pytest.fixture(params=["json", "yaml"])
+def squad(request, tmp_path):
+    qas = [{"id": str(n), "question": f"q{n}", "answer": f"a{n}"} for n in range(3)]
+    groups = [{"title": "T", "context": "C", "qas": qas[:2]}, {"title": "U", "qas": qas[2:]}]
+    file = {"version": 1, "data": groups}
+    text = json.dumps(file, indent=1) if request.param == "json" else yaml.safe_dump(file)
+    (path := tmp_path / f"a.{request.param}").write_text(text)
+    return path
+
+
+def test_a_nested_record_is_edited_in_place(squad):
+    before = squad.read_text()
+    gs.update(squad, [{"id": n, "expected_output": f"new{n}"} for n in "12"], overwrite=True)
+    assert squad.read_text() == before.replace("a1", "new1").replace("a2", "new2")
+
+
+@pytest.mark.parametrize("change", [{"context": ["D"]}, {"group.title": "V"}])
+def test_what_was_inherited_cannot_be_edited(squad, change):
+    before = squad.read_bytes()
+    with pytest.raises(gs.DatasetError, match="from the group around"):
+        gs.update(squad, [{"id": "1"} | change], overwrite=True)
+    assert squad.read_bytes() == before
+
+
+def test_groups_are_not_flattened_unasked(squad):
+    before = squad.read_bytes()
+    for rewrite in (lambda: gs.fmt(squad), lambda: gs.save(gs.load(squad), squad)):
+        with pytest.raises(gs.DatasetError, match="lossy-rewrite"):
+            rewrite()
+    assert squad.read_bytes() == before
