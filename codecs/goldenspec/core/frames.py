@@ -76,9 +76,12 @@ class DictFrame(Frame):
         self.holders = dicts
         self.size = len(dicts)
         self._taken = 0
+        self._keys: set[str] | None = None  # finding them takes a pass over the dicts
 
     def keys(self) -> list[str]:
-        return sorted(set[str]().union(*self.holders))
+        if self._keys is None:
+            self._keys = set[str]().union(*self.holders)
+        return sorted(self._keys)
 
     def keys_of(self, index: int) -> list[str]:
         return list(self.holders[index])
@@ -94,14 +97,19 @@ class DictFrame(Frame):
 
     def take(self, key: str) -> Column:
         self._taken += 1
+        if self._keys:
+            self._keys.discard(key)
         return [holder.pop(key, None) for holder in self.holders]
 
     def put(self, key: str, values: Column) -> None:
         for holder, value in zip(self.holders, values, strict=True):
             if value is not None:
                 holder[key] = value
+        if self._keys is not None and not is_absent(values):
+            self._keys.add(key)
 
     def drop(self, key: str, indices: list[int]) -> None:
+        self._keys = None if indices else self._keys
         for index in indices:
             self.holders[index].pop(key, None)
 

@@ -113,10 +113,12 @@ def no_input(record: Mapping[str, Any], line: int | None) -> Doubt:
 
 
 def likeliest_first(hints: Sequence[Hint], record: Mapping[str, Any]) -> list[Hint]:
-    def is_question(hint: Hint) -> bool:
-        return asks(str(record.get((hint.get("columns") or {}).get("input", ""))))
+    def likelihood(hint: Hint) -> tuple[bool, bool]:
+        field, name = next(iter((hint.get("columns") or {"": ""}).items()))
+        is_text = type(value := record.get(name)) is str
+        return is_text and field == "input" and asks(str(value)), is_text
 
-    return sorted(hints, key=is_question, reverse=True)
+    return sorted(hints, key=likelihood, reverse=True)
 
 
 def _texts(value: Any, group: str, path: str) -> Iterator[tuple[str, str, str]]:

@@ -44,16 +44,26 @@ def last_text(messages: list[Any], role: str) -> str | None:
 
 def is_one_exchange(messages: list[Any], *roles: str) -> bool:
     """Whether the messages are just a text of each of these roles."""
-    return len(messages) == len(roles) and all(
+    return (
+        len(messages) == len(roles)
+        and all(map(_is_a_turn, messages))
+        and tuple(message["role"] for message in messages) == roles
+    )
+
+
+def _is_a_turn(message: Any) -> bool:
+    return (
         type(message) is dict
-        and message.keys() == {"role", "content"}
-        and (message["role"], type(message["content"])) == (role, str)
-        for message, role in zip(messages, roles, strict=True)
+        and len(message) == 2
+        and message.get("role") in _SPEAKERS
+        and type(message.get("content")) is str
     )
 
 
 def read_chat(messages: list[Any]) -> tuple[list[Record], list[Record]]:
     """The turns, and the other messages. A tool's result becomes the output of its call."""
+    if all(map(_is_a_turn, messages)):  # as most are
+        return [{"role": each["role"], "content": each["content"]} for each in messages], []
     turns: list[Record] = []
     others: list[Record] = []
     waiting: list[Record] = []  # the calls of the last turn that have no result yet
@@ -71,7 +81,8 @@ def read_chat(messages: list[Any]) -> tuple[list[Record], list[Record]]:
             kept = message if type(message) is dict else {"content": message}
             others.append({BEFORE_TURN: len(turns)} | kept)
     for turn in turns:
-        _without_made_ids(turn.get("tools_called") or [])
+        if "tools_called" in turn:
+            _without_made_ids(turn["tools_called"])
     return turns, others
 
 
@@ -84,6 +95,8 @@ def _opened(message: Any) -> list[Any]:
             return [
                 inner if "lc" in message else {k: v for k, v in message.items() if k != key} | inner
             ]
+    if _ROLES.keys().isdisjoint(message):
+        return [message]
     speakers = [k for k, v in message.items() if type(v) is str and _ROLES.get(k) in _SPEAKERS]
     if role_of(message)[1] or "user" not in map(_ROLES.get, speakers):
         return [message]

@@ -10,7 +10,7 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from goldenspec.core import Doubt, Frame
-from goldenspec.core.columns import Column
+from goldenspec.core.columns import Column, of_type
 from goldenspec.core.hints import Hint
 from goldenspec.core.shapes import KINDS, MULTI_TURN, SINGLE_TURN, field_named
 from goldenspec.layouts import names
@@ -66,7 +66,7 @@ def names_in(frame: Frame, patches: list[Patch | None]) -> Names:
     for key in filter(_is_known, frame.keys()):
         types[key] = _types(values := frame.peek(key))
         if "object" in types[key]:
-            members = {f"{key}.{name}" for each in values if type(each) is dict for name in each}
+            members = {f"{key}.{name}" for name in set[str]().union(*of_type(dict, values))}
             types |= dict.fromkeys(sorted(filter(_is_known, members)), frozenset())
     stored = list(filter(None, patches))
     layouts = frozenset(patch.layout for patch in stored if patch.layout)
@@ -99,14 +99,12 @@ def require_same_reading(earlier: Plan, before: Names, plan: Plan) -> None:
 def _types(values: Column) -> frozenset[str]:
     classes = set(map(type, values))
     found = {_TYPES[each] for each in classes if each in _TYPES}
-    if classes & {list, dict}:
-        found |= {_structure(value) for value in values if type(value) in (list, dict) and value}
+    if list in classes:
+        found |= {_kind_of_list(value) for value in values if type(value) is list and value}
     return frozenset(found)
 
 
-def _structure(value: list[Any] | dict[str, Any]) -> str:
-    if type(value) is not list:
-        return "message" if is_chat([value]) else "object"
+def _kind_of_list(value: list[Any]) -> str:
     if is_chat(value):
         return "chat"
     return "texts" if type(value[0]) is str else "objects" if type(value[0]) is dict else "list"

@@ -47,7 +47,7 @@ def finish(record: Record, golden: Record) -> Record:
     if is_new and not record.get("assert"):  # the golden is not from promptfoo
         record = {key: value for key, value in record.items() if key not in _ACTIVE_KEYS}
     metadata = record.pop("metadata", {})
-    if not record.get("assert"):
+    if not record.get("assert") and any(key.startswith("__") for key in golden):
         record |= promptfoo_csv.test_keys(golden)
         metadata = record.pop("metadata", {}) | metadata
     _write_variables(record, golden, is_new=is_new)
@@ -83,7 +83,8 @@ def expand(records: list[Record]) -> list[tuple[int, Record]]:
     tests = []
     for row, record in enumerate(records):
         variables, options = record.get("vars"), record.get("options")
-        key = _input_variable(variables) if type(variables) is dict else None
+        has_list = type(variables) is dict and list in map(type, variables.values())
+        key = _input_variable(record["vars"]) if has_list else None
         is_one = type(options) is dict and options.get("disableVarExpansion")
         inputs = None if is_one or key is None else record["vars"][key]
         if type(inputs) is list and len(inputs) > 1 and type(inputs[0]) is str:
@@ -96,24 +97,37 @@ def expand(records: list[Record]) -> list[tuple[int, Record]]:
 
 def prepare(frame: Frame) -> None:
     """Give the records `vars` and an `expected_output`, and take away what only writing adds."""
+    _gather_variables(frame)
+    rows, answers = frame.rows(), list[Any]()
+    spare: dict[str, list[int]] = {"assert": [], "options": []}
+    for number, row in enumerate(rows):
+        variables, graders = row.get("vars"), row.get("assert")
+        answer = _answer(graders or promptfoo_csv.graders(row), variables)
+        answers.append(row.get("expected_output", answer))
+        if type(variables) is dict and "question" in variables and variables.keys() <= _OURS:
+            is_one_test = row.get("options") == _ONE_TEST
+            _read_variables(variables, is_one_test)
+            if is_one_test and type(variables["question"]) is str:
+                spare["options"].append(number)
+            if type(answer) is str and graders == [_equals(answer)]:
+                spare["assert"].append(number)
+    for key, numbers in spare.items():
+        if numbers:
+            frame.drop(key, numbers)
+    frame.put("expected_output", answers)
+
+
+def _gather_variables(frame: Frame) -> None:
     gathered = [_columns(row, is_table=bool(frame.header_line)) for row in frame.rows()]
-    for key in {key for columns in gathered for key in columns}:
+    for key in set[str]().union(*gathered):
         frame.drop(key, [row for row, columns in enumerate(gathered) if key in columns])
     if any(gathered):
         given = frame.take("vars") if "vars" in frame.keys() else [None] * frame.size  # noqa: SIM118
         frame.put("vars", [columns or own for columns, own in zip(gathered, given, strict=True)])
-    rows = frame.rows()
-    answers = [
-        _answer(row.get("assert") or promptfoo_csv.graders(row), row.get("vars")) for row in rows
-    ]
-    for number, (row, answer) in enumerate(zip(rows, answers, strict=True)):
-        variables = row.get("vars")
-        if type(variables) is dict and "question" in variables and variables.keys() <= _OURS:
-            _read_variables(variables, row.get("options") == _ONE_TEST, frame, number)
-            if type(answer) is str and row.get("assert") == _with_answer([], answer, {}):
-                frame.drop("assert", [number])
-    own = (row.get("expected_output") for row in rows)
-    frame.put("expected_output", [b if a is None else a for a, b in zip(own, answers, strict=True)])
+
+
+def _equals(answer: str) -> Record:
+    return {"type": "equals", "value": escape(answer)}
 
 
 def _input_variable(variables: Record) -> str | None:
@@ -146,14 +160,12 @@ def _write_variables(record: Record, golden: Record, *, is_new: bool) -> None:
     record["vars"] = variables
 
 
-def _read_variables(variables: Record, is_one_test: bool, frame: Frame, row: int) -> None:
+def _read_variables(variables: Record, is_one_test: bool) -> None:
     match variables.get("question"):
         case [str(text)] if is_one_test:
             variables["question"] = escape(text)
     if "context" in variables and variables.get("query") == variables.get("question"):
         variables.pop("query", None)
-    if is_one_test and type(variables.get("question")) is str:
-        frame.drop("options", [row])
 
 
 def _is_inert(text: str) -> bool:
@@ -199,7 +211,7 @@ def _with_answer(graders: list[Record], answer: str | None, variables: Record) -
     if found is not None and str(found) == answer:
         return graders
     if holder is None:
-        return [*graders, {"type": "equals", "value": escape(answer)}]
+        return [*graders, _equals(answer)]
     return [
         grader | {"value": escape(answer)} if grader is holder else grader for grader in graders
     ]

@@ -6,7 +6,8 @@ What no field holds whole stays with the golden as an unknown key.
 from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from copy import deepcopy
 from itertools import compress
-from typing import Any, NamedTuple
+from types import NoneType
+from typing import NamedTuple
 
 from msgspec import UNSET
 
@@ -95,9 +96,9 @@ def _values(
     """The waiting rows that have the place, and their values. The rules change values in place."""
     given = frame.peek(place.key)
     if place.inner:
-        inside = {row: _member(given[row], place.inner) for row in waiting}
-        rows = [row for row, value in inside.items() if value is not UNSET and value is not None]
-        return rows, [_copy(inside[row]) for row in rows]
+        inside = _members([given[row] for row in waiting], place.inner)
+        found = [value is not UNSET and value is not None for value in inside]
+        return list(compress(waiting, found)), list(map(_copy, compress(inside, found)))
     if left is None and len(waiting) == frame.size and None not in given:
         return waiting, given
     rows = sorted(set(waiting).intersection(frame.having(place.key)))
@@ -106,10 +107,13 @@ def _values(
     return rows, [None if left[row] is _EMPTIED else _copy(given[row]) for row in rows]
 
 
-def _member(holder: Any, path: str) -> Any:
-    if type(holder) is dict and path in holder:
-        return holder[path]
-    return find(path, holder, unpack=unpacked).value
+def _members(holders: Column, path: str) -> Column:
+    if set(map(type, holders)) <= {dict, NoneType}:
+        keys = set[str]().union(*filter(None, holders))
+        heads = {first_step(path, {key: {}})[0] for key in keys} & keys
+        if heads <= {path}:  # no key is another spelling, or leads further inside
+            return [holder.get(path) if holder else None for holder in holders]
+    return [find(path, holder, unpack=unpacked).value for holder in holders]
 
 
 def _use_up(left: Column, rows: Sequence[int], member: str) -> None:
@@ -120,8 +124,9 @@ def _use_up(left: Column, rows: Sequence[int], member: str) -> None:
         if not member:
             left[row] = None
         elif type(left[row]) is dict and member in left[row]:
-            left[row] = {key: each for key, each in left[row].items() if key != member} or _EMPTIED
+            is_last = len(left[row]) == 1
+            left[row] = _EMPTIED if is_last else {k: v for k, v in left[row].items() if k != member}
 
 
 def _copy(value: object) -> object:
-    return deepcopy(value) if isinstance(value, dict | list) else value
+    return deepcopy(value) if type(value) in (dict, list) else value

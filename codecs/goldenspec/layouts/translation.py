@@ -138,8 +138,10 @@ def _read_chats(frame: Frame, batch: Batch) -> None:
 
 def _scenario(turns: list[dict[str, Any]]) -> str | None:
     """The first thing that the user says, or else that anyone does."""
-    said = sorted((turn for turn in turns if turn["content"]), key=lambda t: t["role"] != "user")
-    return said[0]["content"] if said else None
+    for turn in turns:
+        if turn["content"] and turn["role"] == "user":
+            return str(turn["content"])
+    return next(filter(None, (turn["content"] for turn in turns)), None)
 
 
 def _parsed(cells: Column, key: str, batch: Batch, *, quotes_texts: bool) -> Column:

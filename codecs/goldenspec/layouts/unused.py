@@ -4,10 +4,19 @@ import re
 from collections.abc import Collection, Iterator
 from functools import lru_cache
 
+from msgspec import UNSET
+
 from goldenspec.core import Batch, Doubt, Frame, Report, hints
-from goldenspec.core.columns import Column
+from goldenspec.core.columns import is_absent
 from goldenspec.core.hints import Hint
-from goldenspec.core.shapes import MULTI_TURN, SINGLE_TURN, field_named, golden_shape, nearly_named
+from goldenspec.core.shapes import (
+    MULTI_TURN,
+    SINGLE_TURN,
+    field_named,
+    golden_shape,
+    nearly_named,
+    normalize_key,
+)
 from goldenspec.layouts import names
 from goldenspec.layouts.names import is_among
 from goldenspec.problems import show
@@ -48,9 +57,12 @@ class Unused:
 
     def watch(self, frame: Frame, batch: Batch, layout: str) -> None:
         keys = frame.keys()
-        kind = MULTI_TURN if any(_values(frame, "scenario")) else SINGLE_TURN
-        self._field = "expected_outcome" if kind is MULTI_TURN else "expected_output"
-        self._has_answers |= any(value is not None for value in _values(frame, self._field))
+        own = {normalize_key(key): key for key in keys}
+        is_chat = "scenario" in own and any(frame.peek(own["scenario"]))
+        kind = MULTI_TURN if is_chat else SINGLE_TURN
+        self._field = "expected_outcome" if is_chat else "expected_output"
+        if not self._has_answers and (key := own.get(normalize_key(self._field))):
+            self._has_answers = not is_absent(frame.peek(key))
         if self._question or self._answers:
             return
         shape = golden_shape(batch.options.kind) if batch.options.kind else kind
@@ -71,7 +83,12 @@ class Unused:
             self._answers = sorted(likely, key=lambda p: 2 * ("." in p) - _likelihood(found[p]))
         if self._question or self._answers:
             self._line = self._line or batch.first_line(frame.header_line)
-        if self._question and kind is SINGLE_TURN and None in _values(frame, "input"):
+        if (
+            self._question
+            and kind is SINGLE_TURN
+            and "input" in own
+            and None in frame.peek(own["input"])
+        ):
             message = f"some records have no input, but all have {show(self._question)}"
             raise Doubt("missing-field", message, [{"columns": {"input": self._question}}])
 
@@ -102,11 +119,6 @@ class Unused:
         return Doubt("unused-answer", message, choices) if said else None
 
 
-def _values(frame: Frame, field: str) -> Column:
-    keys = (key for key in frame.keys() if is_among(key, (field,)))  # noqa: SIM118
-    return [value for key in keys for value in frame.peek(key)]
-
-
 def _is_question(frame: Frame, key: str) -> bool:
     """A key that only some records have is a note, and not what they all ask."""
     is_named = names.is_sure_question(key) or is_among(key, ("instruction",))
@@ -115,13 +127,20 @@ def _is_question(frame: Frame, key: str) -> bool:
 
 def _paths(key: str, frame: Frame) -> Iterator[tuple[str, str]]:
     """A key that has a value, and those just inside it, each with its last name."""
-    value = next((value for value in frame.peek(key) if value is not None), None)
+    values = (frame.value(key, row) for row in range(frame.size))
+    value = next((value for value in values if value is not None and value is not UNSET), None)
+    key = key.removeprefix(names.DISPLACED_PREFIX)
     if value not in (None, [], {}):
         yield key, key
     if type(value) is list and len(value) == 1:
         key, value = f"{key}.0", value[0]
     if type(value) is dict:
-        yield from ((f"{key}.{name}", name) for name, inner in value.items() if inner is not None)
+        # Whatever text is inside MLflow's expectations is expected.
+        for name, inner in value.items():
+            is_expected = key == "expectations" and type(inner) is str
+            yield from [(f"{key}.{name}", f"expected_{name}" if is_expected else name)] * bool(
+                inner
+            )
 
 
 @lru_cache(maxsize=4096)

@@ -144,11 +144,13 @@ def _fit_question(is_turns: bool, value: Any) -> Fitted:
     """`is_turns` says that texts in a list are what a user says, one after another."""
     if type(value) in _SCALARS:
         return value, True
+    if type(value) is list and is_one_exchange(value, "user"):
+        return value[0]["content"], True
     if type(value) is dict and not is_chat([value]) and (key := inner_key(value, "input")):
         return _fit_question(is_among(key, ("turns",)), value[key])[0], False
     messages = [value] if type(value) is dict else value
     if is_chat(messages) and (text := last_text(messages, "user")) is not None:
-        return text, is_one_exchange(messages, "user")
+        return text, False
     if type(value) is list and value and (len(value) == 1 or (is_turns and type(value[-1]) is str)):
         return _fit_question(False, value[-1])[0], False
     return json_text.encode(value).decode(), False

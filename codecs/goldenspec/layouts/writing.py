@@ -36,6 +36,7 @@ from goldenspec.problems import DatasetError, format_path
 
 _NO_PATCH = Patch()
 _GOLDENS_NAMED = 5
+_OBJECTS = list[dict[str, Any]]
 _NOTHING: tuple[object, ...] = (None, "", [], {})
 
 
@@ -216,14 +217,13 @@ class ToolWriter(RecordWriter):
             patch.single_turn = is_exchange
             if self.count + row == 0 and self._needs_name(record, is_exchange):
                 patch.layout = self._table.name
-            if not written.patch_at_top:
-                self._show_unknown_keys(patch, record)
-            # Graders and messages do nothing in the metadata.
-            idle = (key for key in patch.keys if fits(golden[key], list[dict[str, Any]]))
-            caveat = written.caveat(record, golden) if written.caveat else None
-            for what in dict.fromkeys([*_not_held(patch), *idle, *filter(None, [caveat])]):
-                self._not_held.setdefault(what, []).append(self.count + row)
+            if written.caveat and (caveat := written.caveat(record, golden)):
+                self._not_held.setdefault(caveat, []).append(self.count + row)
             if patch != _NO_PATCH:
+                if not written.patch_at_top:
+                    self._show_unknown_keys(patch, record)
+                for what in dict.fromkeys(_not_held(patch, golden)):
+                    self._not_held.setdefault(what, []).append(self.count + row)
                 stored = msgspec.to_builtins(patch)
                 holder = record if written.patch_at_top else record.setdefault("metadata", {})
                 holder[PATCH_KEY] = written.guard(stored) if written.guard else stored
@@ -254,8 +254,9 @@ class ToolWriter(RecordWriter):
         reading = PlannedLayout(options)
         read = reading.read(frame, Batch(Report(None), 0, Locator(), options)).holders
         for record in read:
-            numbers = (key for key in values.TEXT_FIELDS if type(record.get(key)) in (int, float))
-            record |= {key: json_text.encode(record[key]).decode() for key in numbers}
+            for key in ("input", "expected_output"):
+                if type(record.get(key)) in (int, float):
+                    record[key] = json_text.encode(record[key]).decode()
         return read, reading.name
 
 
@@ -269,13 +270,14 @@ def _put_member(record: Record, place: _Place, value: Any, *, finishes: bool) ->
         record[place.key] = holder | {place.inner: value}
 
 
-def _not_held(patch: Patch, path: tuple[str, ...] = ()) -> Iterator[str]:
-    """The path of each value that only the patch has."""
-    yield from (
-        format_path((*path, key)) for key, value in patch.set.items() if value not in _NOTHING
-    )
+def _not_held(patch: Patch, golden: Record, path: tuple[str, ...] = ()) -> list[str]:
+    """The path of each value that only the patch has. Graders and messages are idle in metadata."""
+    keys = [key for key, value in patch.set.items() if value not in _NOTHING]
+    keys += [key for key in patch.keys if type(golden[key]) is list and fits(golden[key], _OBJECTS)]
+    found = [format_path((*path, key)) for key in keys]
     for key, inner in patch.inside.items():
-        yield from _not_held(inner, path if patch.length is not None else (*path, key))
+        found += _not_held(inner, golden, path if patch.length is not None else (*path, key))
+    return found
 
 
 def _listed(rows: list[int]) -> str:
