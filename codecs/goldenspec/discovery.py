@@ -7,7 +7,7 @@ from contextlib import suppress
 from enum import Enum
 from typing import NamedTuple, Protocol
 
-from goldenspec.core import Batch, RecordReader, Report, Unreadable
+from goldenspec.core import Batch, RecordReader, Report, Unreadable, hints
 from goldenspec.core.limits import MAX_RECORD_BYTES
 from goldenspec.core.shapes import KINDS, field_named
 from goldenspec.formats import FORMATS, decompressed, split_name
@@ -207,7 +207,7 @@ def _judge_records(probe: Probe, goldens: list[AnyGolden]) -> _Verdict:
     is_lone = "container" in codes and probe.reader.count <= 1
     has_answers = any(getattr(golden, "expected_output", None) is not None for golden in goldens)
     has_question = is_ours or any(map(names.may_ask, keys))
-    is_sure = any(map(names.is_sure_question, keys))
+    is_sure = any(names.is_sure_question(key) or key in layout.map.moves.values() for key in keys)
     if (has_question and any(map(names.is_sure_answer, keys))) or "expected_output" in keys:
         return _Verdict.DATASET
     if is_lone:
@@ -215,12 +215,13 @@ def _judge_records(probe: Probe, goldens: list[AnyGolden]) -> _Verdict:
             return _Verdict.DATASET
         if is_ours and _are_fields(keys):
             return _Verdict.UNSURE
-        is_doubtful = has_question or any(map(names.is_sure_answer, keys))
+        is_doubtful = has_question or any(names.is_sure_answer(k) or hints.asks(k) for k in keys)
+        is_doubtful |= {"columns", "data"} <= set(keys)  # as pandas splits a table
         return _Verdict.DOUBTFUL if is_doubtful else _Verdict.OTHER
     if layout.name == "promptfoo":  # an Ansible playbook has `vars` too
         is_sure |= "assert" in keys or layout.records == "tests"
     elif not layout.is_nested:
-        is_sure |= has_answers or is_ours or bool(has_question and not layout.records)
+        is_sure |= has_answers or is_ours
     if is_sure or any(getattr(golden, "turns", None) for golden in goldens):
         return _Verdict.DATASET
     if not (keys or probe.reader.report.failed):  # it has no records, and no fault

@@ -436,3 +436,18 @@ def test_adks_events_give_calls_and_its_thoughts_no_answer():
 def test_another_tools_export_of_our_parquet_gets_a_warning():
     with pytest.warns(gs.DatasetWarning, match="Parquet"):
         read('{"input": "Hi", "extra": "{}", "goldenspec_exact": null}', "jsonl")
+
+
+def test_a_mapped_name_may_still_be_the_input():
+    assert one({"question": "Hi"}, columns={"name": "question"}) == {"input": "Hi", "name": "Hi"}
+
+
+def test_a_map_that_fits_nothing_moves_no_answer():
+    with pytest.warns(gs.DatasetWarning, match="unused-map"):
+        (golden,) = read("question,answer\nHi,Yo\n", "csv", columns={"expected_output": "gold"})
+    assert golden == {"input": "Hi", "answer": "Yo"}
+
+
+def test_mlflows_own_expectations_are_not_left_out_in_silence():
+    with pytest.warns(gs.DatasetWarning, match="use --map expected_output=expectations.code "):
+        one({"inputs": {"query": "Hi"}, "expectations": {"code": "print()"}})

@@ -2,6 +2,7 @@
 
 import json
 
+import pyarrow.parquet
 import pytest
 import yaml
 
@@ -151,3 +152,61 @@ def test_groups_are_not_flattened_unasked(squad):
         with pytest.raises(gs.DatasetError, match="lossy-rewrite"):
             rewrite()
     assert squad.read_bytes() == before
+
+
+@pytest.mark.parametrize("key", ["prompt", "scenario"])
+def test_records_under_a_group_that_looks_like_one_get_a_warning(key):
+    groups = [{key: "Be brief.", "cases": QAS}]
+    with pytest.warns(gs.DatasetWarning, match="use --records cases "):
+        read(groups)
+    assert len(read(groups, records="cases")) == 2
+
+
+def test_records_that_stay_in_a_group_get_a_warning():
+    with pytest.warns(gs.DatasetWarning, match="group.parts.qas.* holds records too"):
+        read([{"qas": QAS, "parts": [{"qas": QAS}]}], records="qas")
+
+
+def test_a_text_at_a_named_path_is_a_question():
+    keyed = {"queries": {"a": "Why?", "b": "How?"}, "corpus": {"c": "So."}}
+    assert "use --records 'queries.*' " in refusal(keyed).message
+    assert read(keyed, records="queries.*")[1] == {"input": "How?", "id": "b"}
+    topics = [{"topic": "t", "questions": ["Why?", "How?"]}]
+    assert "use --records questions " in refusal(topics).message
+    with pytest.warns(gs.DatasetWarning, match="stands apart"):
+        read([topics[0] | {"answers": ["So.", "Thus."]}], records="questions")
+
+
+def test_a_member_with_no_question_is_skipped_only_when_the_path_is_named():
+    keyed = {"meta": {"by": "us"}, "query": QAS[0], "b": QAS[1]}
+    assert "use --records '*' " in refusal(keyed).message
+    with pytest.warns(gs.DatasetWarning, match="skipped"):
+        assert [golden["id"] for golden in read(keyed, records="*")] == ["query", "b"]
+
+
+def test_a_parquet_row_may_be_a_group(tmp_path):
+    rows = [{"context": "C", "qas": [{"question": "a"}, {"question": "b"}]}]
+    pyarrow.parquet.write_table(pyarrow.Table.from_pylist(rows), tmp_path / "a.parquet")
+    assert [golden.input for golden in gs.load(tmp_path / "a.parquet")] == ["a", "b"]
+
+
+def test_an_abbreviation_in_a_heading_is_no_path():
+    (golden,) = gs.loads("Q.No,Question\n1,a\n", format="csv")
+    assert (golden.input, golden.extra) == ("a", {"Q.No": "1"})
+
+
+@pytest.mark.parametrize("dump", [yaml.safe_dump, lambda value: json.dumps(value, indent=1)])
+def test_a_merge_adds_a_record_under_its_key(dump, tmp_path):
+    base = {"a": QAS[1], "b": {"question": "c"}}
+    edited, added = {"a": QAS[1] | {"answer": "z"}}, {"c": {"question": "d"}}
+    paths = [tmp_path / f"{name}.{'yaml' if dump is yaml.safe_dump else 'json'}" for name in "bot"]
+    for path, version in zip(paths, (base, base | edited, base | added), strict=True):
+        path.write_text(dump(version))
+    gs.merge(*paths)
+    assert paths[1].read_text() == dump(base | edited | added)
+
+
+def test_update_takes_the_path_for_the_dataset_and_keeps_a_number(tmp_path):
+    (path := tmp_path / "a.yaml").write_text("dev:\n- q: a\n  a: 1\ntest:\n- q: b\n  a: 2\n")
+    gs.update(path, [{"input": "b", "expected_output": "3"}], records="*")
+    assert path.read_text() == "dev:\n- q: a\n  a: 1\ntest:\n- q: b\n  a: 3\n"

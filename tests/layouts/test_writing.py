@@ -52,9 +52,9 @@ def goldens_of(records, layout):
 
 def without_patch(record):
     record = {key: value for key, value in record.items() if key != "goldenspec"}
-    if "goldenspec" in (metadata := record.get("metadata", {})):
+    if "goldenspec" in (metadata := record.get("metadata") or {}):
         record["metadata"] = {key: value for key, value in metadata.items() if key != "goldenspec"}
-    return {key: value for key, value in record.items() if (key, value) != ("metadata", {})}
+    return {key: value for key, value in record.items() if value or key != "metadata"}
 
 
 def assert_round_trip(goldens, layout, format):
@@ -181,6 +181,10 @@ THEIRS = [
         },
     ),
     ("promptfoo", {"vars": {"question": "file://q.txt"}}),
+    ("promptfoo", {"vars": {"question": "Q?"}, "options": {"prefix": "p"}}),
+    ("promptfoo", {"vars": {"question": "Q?", "context": ["c", "d"]}, "providerOutput": {"x": 1}}),
+    ("promptfoo", {"vars": {"question": "Q?", "context": "file://c.txt"}}),
+    ("langsmith", {"inputs": {"question": "Q?", "context": "c"}, "outputs": {"answer": "A."}}),
     (
         "pydantic-evals",
         {
@@ -379,3 +383,43 @@ def test_no_id_is_the_number_that_inspect_gives_another_sample():
     records = records_of(goldens, "inspect")
     assert len({record.get("id", str(n)) for n, record in enumerate(records, 1)}) == 4
     assert goldens_of(records, None) == goldens
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_each_record_loads_without_the_first(layout):
+    goldens = [FULL, gs.Golden("Q?", expected_output="A"), gs.Golden("R?"), FULL]
+    goldens.append(gs.Golden("S?", additional_metadata={"goldenspec": "0.2"}))
+    goldens.append(gs.Golden("T?", additional_metadata={"k": 1}))
+    records = records_of(goldens, layout)
+    assert [goldens_of([record], None)[0] for record in records] == goldens
+
+
+def test_an_edit_counts_even_where_a_value_is_stored_for_goldenspec():
+    _, second = records_of([gs.Golden("a", id="same"), gs.Golden("b", id="same")], "inspect")
+    assert [goldens_of([each], None)[0].id for each in (second, second | {"id": "b"})] == [
+        "same",
+        "b",
+    ]
+    turns = [
+        gs.Turn("user", "Q?"),
+        gs.Turn("assistant", "", tools_called=[gs.ToolCall("f", output=[1])]),
+    ]
+    text = gs.dumps(
+        [gs.ConversationalGolden("S", turns=turns)], format="jsonl", layout="openai-chat"
+    )
+    (edited,) = gs.loads(text.replace(b'"[1]"', b'"[2]"').replace(b"Q?", b"R?"), format="jsonl")
+    assert (edited.scenario, edited.turns[1].tools_called[0].output) == ("S", "[2]")
+
+
+@pytest.mark.parametrize(
+    ("layout", "golden", "named"),
+    [
+        ("ragas", gs.Golden("a", expected_tools=[gs.ToolCall("f")]), "expected_tools"),
+        ("promptfoo", gs.Golden("a", actual_output=""), "actual_output"),
+        ("promptfoo", gs.Golden("a", extra={"options": {"prefix": "b"}}), "options"),
+        ("inspect", gs.Golden("a", extra={"target": "b"}), "target"),
+    ],
+)
+def test_a_value_that_the_tool_would_not_use_is_named(layout, golden, named):
+    with pytest.warns(gs.DatasetWarning, match=f"back: {named} "):
+        records_of([golden], layout)

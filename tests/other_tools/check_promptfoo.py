@@ -53,7 +53,7 @@ def saved(goldens, path="tests.yaml"):
 
 
 MARKS = ["{", "}", "%", "#", " a ", "\n", "{{ 7*7 }}", "{% raw %}", "{{question}}", "package:a:b"]
-TEXTS = [a + b for a in MARKS for b in MARKS]
+TEXTS = [a + b for a in MARKS for b in MARKS if b != "\n"]  # promptfoo drops a last line break
 ESCAPED = ["file://a.txt", "{{ env.SECRET }}"]  # promptfoo acts on these even in a list
 
 

@@ -18,11 +18,14 @@ _MOST_TRIED, _MOST_SHOWN = 6, 3
 _DEEPEST_TRIAL = 3  # how many more options may complete a hint
 _DEEPEST = 6
 _KEYS_SHOWN = 12
+_HALF = 0.5  # a hint that reads no more of the records than this is not given
+_NOT_A_QUESTION = re.compile(r"answer|expected|reference|@", re.IGNORECASE)
 _QUESTION_KEY = re.compile(
     r"(?!sql|expected|gold|system|rewritten|is_|has_|num)"
     r".*(?:question|query|input|prompt|task|text|sentence|claim|request|message)",
     re.IGNORECASE,
 )
+_SEVERAL = re.compile(r".*(?:questions|queries|prompts)", re.IGNORECASE)
 _CLOSE_LIKENESS = 0.75
 
 
@@ -54,7 +57,7 @@ def that_work(hints: Sequence[Hint], attempt: Callable[[Hint], Trial]) -> list[H
 
     tried = [completed(hint, _DEEPEST_TRIAL) for hint in hints[:_MOST_TRIED]]
     most = max((share for share, _ in tried), default=0)
-    return [hint for share, hint in tried if share == most > 0][:_MOST_SHOWN]
+    return [hint for share, hint in tried if share == most > _HALF][:_MOST_SHOWN]
 
 
 def _overrules(second: Hint, first: Hint) -> bool:
@@ -99,11 +102,11 @@ def no_input(record: Mapping[str, Any], line: int | None) -> Doubt:
 
     What the texts say only puts the hints in order, and so decides nothing.
     """
-    texts = sorted(_texts(record, "", ""), key=_likelihood, reverse=True)
-    hints: list[Hint] = [
-        {"records": group, "columns": {"input": path}} if group else {"columns": {"input": path}}
-        for group, path, _ in texts
-    ]
+    hints: list[Hint] = []
+    for group, path, _ in sorted(_texts(record, "", ""), key=_likelihood, reverse=True):
+        if not (_NOT_A_QUESTION.search(path) or asks(path)):
+            where: Hint = {"records": group} if group else {}
+            hints.append(combined(where, {"columns": {"input": path}} if path else {}))
     first = {path: text for group, path, text in _texts(record, "", "") if not group}
     shown = [f"{show(path)} ({show(text, longest=24)})" for path, text in first.items()]
     shown += (show(key) for key in record if not any(path.startswith(key) for path in first))
@@ -127,15 +130,21 @@ def _texts(value: Any, group: str, path: str) -> Iterator[tuple[str, str, str]]:
     if whole.count(".") > _DEEPEST:
         return
     if type(value) is dict:
+        key, first = next(iter(value.items()), ("", None))
         shapes = {frozenset(inner) if type(inner) is dict else None for inner in value.values()}
-        if len(value) > 1 and len(shapes) == 1 and None not in shapes:  # objects keyed by id
-            yield from _texts(next(iter(value.values())), _joined(whole, EVERY_MEMBER), "")
-            return
-        for key, inner in value.items():
-            yield from _texts(inner, group, _joined(path, key))
+        if (len(value) > 1 or asks(key)) and len(shapes) == 1 and None not in shapes:  # keyed by id
+            yield _joined(whole, EVERY_MEMBER), "id", key
+            yield from _texts(first, _joined(whole, EVERY_MEMBER), "")
+        elif type(first) is str and _SEVERAL.fullmatch(path):
+            yield _joined(whole, EVERY_MEMBER), "", first
+        else:
+            for key, inner in value.items():
+                yield from _texts(inner, group, _joined(path, key))
     elif type(value) is list:
         if value and type(value[0]) is dict:
             yield from _texts(value[0], whole, "")
+        elif value and type(value[0]) is str and _SEVERAL.fullmatch(path):
+            yield whole, "", value[0]
         elif value and _is_named(path):
             yield group, path, write(value)
     elif path and (value is None or type(value) is str):
@@ -148,7 +157,7 @@ def _joined(start: str, rest: str) -> str:
 
 def _likelihood(found: tuple[str, str, str]) -> tuple[int, int]:
     _, path, text = found
-    return _is_named(path) + 2 * asks(text) + path.endswith("question"), len(text)
+    return (not path or _is_named(path)) + 2 * asks(text) + path.endswith("question"), len(text)
 
 
 def _is_named(path: str) -> bool:

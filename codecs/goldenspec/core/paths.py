@@ -102,7 +102,7 @@ def find_in_model(path: str) -> Found:
 def find_all(path: str, holder: Any, keys: Path = ()) -> Iterator[tuple[Path, Any]]:
     """Each value that a path names in plain JSON, with its keys. It is UNSET where one is missing.
 
-    A list at the end stands for its items. `*` passes over a member that holds no object.
+    A list at the end stands for its items. Beside objects, `*` passes over other members.
     """
     step, rest = _cuts(path)[-1]
     index = _INDEX.fullmatch(step) if type(holder) is list else None
@@ -113,6 +113,9 @@ def find_all(path: str, holder: Any, keys: Path = ()) -> Iterator[tuple[Path, An
         yield keys, holder
     elif step == EVERY_MEMBER and type(holder) is dict:
         members = [key for key, member in holder.items() if _holds_objects(member)]
+        members = members or [
+            key for key, member in holder.items() if type(member) is str and not rest
+        ]
         if holder and not members:
             yield keys, UNSET
         for key in members:

@@ -38,8 +38,7 @@ _NO_CHANGE: Record = {}
 _BY_HAND = "make the change by hand, or convert the file to a new one"
 _NO_PLACE = f"the change cannot be written so that this file reads as it should; {_BY_HAND}"
 _IN_A_GROUP = (
-    "a record cannot change what it has from the group around it, nor join or leave a group; "
-    + _BY_HAND
+    f"{_NO_PLACE}. A record cannot change what it has from the group around it, nor join a group"
 )
 
 
@@ -192,7 +191,10 @@ class Document(ExitStack):
             except DatasetError as error:
                 reason = f"the changed file would not load ({error.problems[0].message})"
                 places = [problem.record or 0 for problem in error.problems]
-                raise misread(places, f"{reason}; {_BY_HAND}") from None
+                is_nested = self.reader.layout.is_nested
+                raise misread(
+                    places, _IN_A_GROUP if is_nested else f"{reason}; {_BY_HAND}"
+                ) from None
             meant, read = zip(ids, contents, strict=True), map(found.whole, range(len(found)))
             if places := [n for n, (a, b) in enumerate(zip_longest(meant, read)) if a != b]:
                 has_shifted = len(found) != len(ids)
@@ -297,6 +299,7 @@ class Document(ExitStack):
             fields,
             None if options.get("delimiters") else delimiter,
             self._guard_formulas is not False,
+            self.reader.layout.is_nested,
             Reading(io.BytesIO(), **as_utf8).reader,
         )
 

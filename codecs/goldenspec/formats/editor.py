@@ -25,6 +25,7 @@ class Outline(NamedTuple):
     fields: list[str]  # the file's name for each field, in canonical order
     list_delimiter: str | None  # what joins a list in a cell, if anything does
     guard_formulas: bool
+    is_nested: bool  # whether the records are inside groups
     reader: RecordReader  # one that has read nothing yet
 
 

@@ -68,7 +68,7 @@ def read(stream: IO[bytes], reader: RecordReader, finish: Finish | None = None) 
                 yield from read_blocks(blocks, reader, finish)
             else:
                 yield from chain.from_iterable(block.read() for block in blocks)
-    if reader.count != file.metadata.num_rows:
+    if reader.count - table.added != file.metadata.num_rows:
         message = f"this Parquet file is damaged: it should have {file.metadata.num_rows:,} rows"
         reader.report.abort("invalid-file", message, reader.count + 1)
 

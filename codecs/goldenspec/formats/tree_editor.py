@@ -13,6 +13,7 @@ from goldenspec.core.json_text import comparable, is_same
 from goldenspec.core.shapes import normalize_key
 from goldenspec.formats.editor import CannotEdit, Editor, Frame, Piece, Record
 
+_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,14}")
 _EMPTY_LIST = re.compile(rb"(?ms)goldens\"?\s*:\s*(\[\s*\])|^[^#\r\n]*?(\[\s*\])(?!.*goldens\"?:)")
 
 
@@ -47,7 +48,7 @@ class TreeEditor(Editor):
         if not self.size and (found := _EMPTY_LIST.search(self.frame.head)):
             start, end = found.span(found.lastindex or 0)
             self._open_list(self.frame.head[:start], self.frame.head[end:])
-        self._in_brackets = self.frame.tail.lstrip().startswith((b"]", b","))
+        self._in_brackets = self.frame.tail.lstrip().startswith((b"]", b",", b"}"))
         if self._in_brackets:
             starts_line = self.frame.head.endswith(self.newline)
             usual = self.size > 1 and self.piece(1).separator
@@ -129,6 +130,8 @@ class TreeEditor(Editor):
                 if inner := self._container(text, member, *plan.changed[index]):
                     parts.append((gap, text[member.start : member.value] + inner))
                 else:
+                    if type(plan.changed[index][0]) is str:
+                        value = _as_typed(value, text[member.value : member.end])
                     parts.append((gap, write(member.key, value, member)))
             parts += [(usual, write(key, value, None)) for key, value in plan.inserted[index]]
         body = "".join(gap + part for gap, part in parts).removeprefix(parts[0][0])
@@ -160,6 +163,12 @@ class TreeEditor(Editor):
 
     def _empty_list(self, frame: Frame) -> bytes:
         return frame.head.rstrip() + frame.tail.lstrip()
+
+
+def _as_typed(value: Any, old: str) -> Any:
+    """A number in place of a text, such as the index of the right choice, stays a number."""
+    is_number = type(value) is str and _INTEGER.fullmatch(value) and _INTEGER.fullmatch(old)
+    return int(value) if is_number else value
 
 
 def _by_key(members: list[Node], old: Record, new: Record) -> _Plan | None:

@@ -3,11 +3,12 @@
 from typing import Any
 
 from goldenspec.core import Frame
+from goldenspec.core.columns import Column
 from goldenspec.core.shapes import normalize_key
 from goldenspec.layouts.messages import Record
 
 
-def prepare(frame: Frame) -> None:
+def prepare(frame: Frame) -> dict[str, Column]:
     """A case has a conversation, or else a scenario for a simulated user, which is kept as well."""
     for key in frame.keys():  # noqa: SIM118
         if key == "conversation":
@@ -21,6 +22,7 @@ def prepare(frame: Frame) -> None:
             frame.put("scenario", [_get(plan, "conversation_plan") for plan in plans])
             personas = (_get(plan, "user_persona") for plan in plans)
             frame.put("user_description", [_get(each, "description") for each in personas])
+    return {}
 
 
 def _opening(plan: Any) -> list[Record] | None:

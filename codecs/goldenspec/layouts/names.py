@@ -32,6 +32,7 @@ QUESTIONS = _names(
     "pregunta preguntas consulta pergunta perguntas questão frage fragen domanda domande",
     "вопрос вопросы запрос سؤال السؤال प्रश्न सवाल pertanyaan soal",
 )
+PLURALS = _names("questions queries prompts contents")  # an object under these holds several
 # These say that the answer is the right one.
 TRUTHS = _names(
     "ground_truth ground_truths groundtruth_answer ground_truth_answer truth true_answer gt",

@@ -4,8 +4,9 @@ A patch holds only the difference between the golden and what reading the record
 that is made later in the tool still counts. Its keys are:
 
     keys    the keys of the metadata that are the golden's own unknown keys
-    set     the keys to add or replace, with their values
     remove  the keys to remove, each with the checksum of its value; an edited value stays
+    add     the keys to add then, with their values; a value that is there stays
+    set     the keys to add or replace, with their values
     inside  a patch for each of these keys or list indexes
     length  the number of items that the list had
     under   the value is text, and belongs under this key of an object
@@ -34,6 +35,7 @@ class Patch(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True):
     under: str | None = None
     length: int | None = None
     set: dict[str, Any] = {}
+    add: dict[str, Any] = {}
     remove: dict[str, int] = {}
     inside: dict[str, "Patch"] = {}
 
@@ -56,13 +58,15 @@ def difference(read: dict[str, Any], wanted: dict[str, Any]) -> Patch:
         patch.remove = {key: _checksum(read[key]) for key in read if key not in wanted}
     for key, value in wanted.items():
         if key not in read:
-            patch.set[key] = value
+            patch.add[key] = value
         elif is_same(read[key], value):
             continue
         elif inner := _inner_difference(read[key], value):
             patch.inside[key] = inner
-        else:
+        elif key == "scenario":  # reading makes it from a message, whose edit is not about it
             patch.set[key] = value
+        else:
+            patch.remove[key], patch.add[key] = _checksum(read[key]), value
     return patch
 
 
@@ -79,8 +83,7 @@ def apply_patches(
         if patch.keys and type(metadata := record.pop("additional_metadata", None)) is dict:
             record |= {key: metadata.pop(key) for key in patch.keys if key in metadata}
             record |= {"additional_metadata": metadata} if metadata else {}
-        _remove(patch, record)
-        record |= patch.set
+        _change(patch, record)
         misfits = {}
         for key, inner_patch in patch.inside.items():
             # Version 0.2.0 kept a tool's structure even if the fields held all of it.
@@ -99,7 +102,8 @@ def _apply(patch: Patch, value: Any) -> Any:
     if patch.length is not None:
         if type(value) is not list or len(value) != patch.length:
             raise Misfit
-        return list(_apply_to_object(patch, _by_index(value)).values())
+        items = _apply_to_object(patch, _by_index(value))
+        return [items.get(index) for index in _by_index(value)]
     if patch.under is not None and type(value) is str:
         value = {patch.under: value}
     if type(value) is not dict:
@@ -158,16 +162,17 @@ def _inner_difference(read: Any, wanted: Any) -> Patch | None:
 
 def _apply_to_object(patch: Patch, value: dict[str, Any]) -> dict[str, Any]:
     patched = dict(value)
-    _remove(patch, patched)
+    _change(patch, patched)
     for key, inner_patch in patch.inside.items():
         patched[key] = _apply(inner_patch, patched.get(key))
-    return patched | patch.set
+    return patched
 
 
-def _remove(patch: Patch, value: dict[str, Any]) -> None:
+def _change(patch: Patch, value: dict[str, Any]) -> None:
     for key, checksum in patch.remove.items():
         if key in value and _checksum(value[key]) == checksum:
             del value[key]
+    value |= {key: new for key, new in patch.add.items() if value.get(key) is None} | patch.set
 
 
 def _by_index(items: list[Any]) -> dict[str, Any]:

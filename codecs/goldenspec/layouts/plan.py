@@ -4,20 +4,19 @@ So the order of the records cannot change it, and neither can what a text says.
 """
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from fnmatch import fnmatchcase, translate
 from functools import lru_cache
 from typing import Any, NamedTuple
 
 from goldenspec.core import Doubt, Frame
 from goldenspec.core.columns import Column, of_type
-from goldenspec.core.hints import Hint
 from goldenspec.core.shapes import KINDS, MULTI_TURN, SINGLE_TURN, field_named
 from goldenspec.layouts import names
 from goldenspec.layouts.messages import is_chat
 from goldenspec.layouts.names import is_among, normalize
 from goldenspec.layouts.patches import Patch
-from goldenspec.layouts.tables import CHAT, PLAIN, TABLES, Table
+from goldenspec.layouts.tables import CHAT, PLAIN, TABLES, Prepare, Table
 from goldenspec.problems import show, show_all
 
 _TYPES = {str: "text", int: "number", float: "number", bool: "flag", dict: "object"}
@@ -30,7 +29,7 @@ class Plan(NamedTuple):
     layout: str
     sources: Mapping[str, tuple[str, ...]]
     is_chat: bool = False
-    prepare: Callable[[Frame], None] | None = None  # the tool's, for what names alone cannot say
+    prepare: Prepare | None = None
 
     def everyday_names(self) -> dict[str, str]:
         """The sources that neither the tool's table nor a field's own name accounts for."""
@@ -69,6 +68,8 @@ def names_in(frame: Frame, patches: list[Patch | None]) -> Names:
             members = {f"{key}.{name}" for name in set[str]().union(*of_type(dict, values))}
             types |= dict.fromkeys(sorted(filter(_is_known, members)), frozenset())
     stored = list(filter(None, patches))
+    if stored:  # the key may have held nothing else
+        types.setdefault("metadata", frozenset())
     layouts = frozenset(patch.layout for patch in stored if patch.layout)
     return Names(types, layouts, any(patch.single_turn for patch in stored))
 
@@ -85,12 +86,16 @@ def choose(found: Names, layout: str | None, columns: Mapping[str, str]) -> Plan
 
 def require_same_reading(earlier: Plan, before: Names, plan: Plan) -> None:
     """A late name may fill a field that had none. Raises Doubt if it would change anything else."""
-    for field in {**earlier.sources, **plan.sources}:
-        old, new = earlier.sources.get(field, ()), plan.sources.get(field, ())
-        if old != tuple(path for path in new if path in before.types or path in old):
-            hints: list[Hint] = [{"columns": {field: paths[0]}} for paths in (new, old) if paths]
-            message = f"a name that first appears here would change which gives {field}"
-            raise Doubt("ambiguous", message, hints)
+    changed = [
+        field
+        for field in {**earlier.sources, **plan.sources}
+        if (old := earlier.sources.get(field, ()))
+        != tuple(path for path in plan.sources.get(field, ()) if path in (*before.types, *old))
+    ]
+    if changed:
+        each = ({f: p.sources[f][0] for f in changed if f in p.sources} for p in (plan, earlier))
+        message = f"a name that first appears here would change which gives {changed[0]}"
+        raise Doubt("ambiguous", message, [{"columns": columns} for columns in each if columns])
     if (earlier.is_chat, earlier.prepare) != (plan.is_chat, plan.prepare):
         message = f"the records so far were read as {earlier.layout}, and this one does not fit"
         raise Doubt("ambiguous", message, [{"layout": plan.layout}])
@@ -144,7 +149,7 @@ def _by_marks(keys: tuple[str, ...]) -> list[Table]:
     normal = list(map(normalize, keys))
 
     def has(pattern: str) -> bool:
-        if pattern.startswith("__"):  # its underscores are what marks it
+        if pattern.startswith(("__", "expectedOutput")):  # its spelling is what marks it
             return any(fnmatchcase(key, pattern) for key in keys)
         return any(fnmatchcase(key, normalize(pattern)) for key in normal)
 
@@ -173,13 +178,16 @@ def _plan(table: Table, found: Names, columns: Mapping[str, str]) -> Plan:
 
     if "input" not in given and (table is PLAIN or "scenario" in given):
         questions = _questions(free, only_chats="scenario" in given)
+        if not (questions or "scenario" in given):  # a name may be mapped and be the input too
+            questions = _questions({k: types[k] for k in types if "." not in k}, only_chats=False)
         sources |= _only("input", questions)
         free = {key: each for key, each in free.items() if key not in questions}
     question = sources.get("input", ("",))[0]
     if normalize(question) != "q" or "b" in by_spelling:
         # "A" is the answer only beside "Q". Otherwise it is the first of several choices.
         free = {key: each for key, each in free.items() if normalize(key) != "a"}
-    sources |= _answers(free, given, sources.get("expected_output", ("",))[0])
+    chosen = normalize(sources.get("expected_output", ("",))[0])
+    sources |= _answers(free, given, by_spelling.get(chosen, ""))
     for field, others in names.OTHER_FIELDS.items():
         keys = _named(free, (field,)) or _named(free, others)
         if field not in given and len(keys) == 1:
@@ -225,7 +233,9 @@ def _questions(types: Mapping[str, frozenset[str]], *, only_chats: bool) -> list
     may_be = {
         key: each
         for key, each in types.items()
-        if each != {"number"} and each.isdisjoint(("texts", "objects", "list"))
+        if each != {"number"}
+        and each.isdisjoint(("texts", "objects", "list"))
+        and not ("object" in each and is_among(key, names.PLURALS))
     }
     own = [key for key in _named(types, ("input",)) if types[key]]
     others = [key for key in may_be if names.is_other_question(key)]
@@ -244,7 +254,8 @@ def _answers(
         if not (_is_reference(key) and types[key] & {"objects"})  # these are citations
     ]
     if "expected_output" in given:
-        sources, has_truth = {}, is_among(chosen, names.TRUTHS)
+        sources = {}
+        has_truth = is_among(chosen, names.TRUTHS) or not all(map(_is_reference, truths))
     else:
         # A "reference" is as often the document that an answer comes from.
         may_cite = all(map(_is_reference, truths))

@@ -8,13 +8,13 @@ promptfoo leaves it alone, or escaped, or left to the patch, which is then store
 import re
 from typing import Any
 
-from goldenspec.core import Frame, json_text
+from goldenspec.core import Frame, fits, json_text
+from goldenspec.core.columns import Column
 from goldenspec.layouts import names, promptfoo_csv, values
 from goldenspec.layouts.messages import Record
 
 _ANSWER_GRADERS = ("equals", "similar", "factuality")  # their value is the right answer
 _ONE_TEST = {"disableVarExpansion": True}  # or promptfoo would make a test of each item of a list
-_OURS = {"question", "context", "query"}  # the variables that writing makes
 _VARIABLE = re.compile(r"\{\{\s*(\w+)\s*\}\}")
 # What promptfoo acts on as it loads a file, even in a list.
 _ACTIVE_IN_LIST = re.compile(r"\Afile://|\{\{.*\benv\b", re.DOTALL)
@@ -46,16 +46,22 @@ def finish(record: Record, golden: Record) -> Record:
     is_new = type(golden.get("vars")) is not dict
     if is_new and not record.get("assert"):  # the golden is not from promptfoo
         record = {key: value for key, value in record.items() if key not in _ACTIVE_KEYS}
-    metadata = record.pop("metadata", {})
-    if not record.get("assert") and any(key.startswith("__") for key in golden):
-        record |= promptfoo_csv.test_keys(golden)
-        metadata = record.pop("metadata", {}) | metadata
+    metadata, answer = record.pop("metadata", {}), record.pop("expected_output", None)
     _write_variables(record, golden, is_new=is_new)
-    answer = record.pop("expected_output", None)
     if graders := _with_answer(record.get("assert", []), answer, record["vars"]):
         record["assert"] = graders
     elif record.get("assert"):
         del record["assert"]
+    if "assert" not in golden and any(key.startswith("__") for key in golden):
+        columns = promptfoo_csv.test_keys(golden)  # of a CSV file that was read as goldens
+        graders = columns.pop("assert", [])
+        if graders := graders if answer is None else _with_answer(graders, answer, record["vars"]):
+            record["assert"] = graders
+        record = columns | record
+        metadata = record.pop("metadata", {}) | metadata
+    output = golden.get("providerOutput")  # which is there if it was more than text
+    if output and values.fit_text("actual_output", output, False) == golden.get("actual_output"):
+        record["providerOutput"] = output
     for key in ("description", "providerOutput"):
         if is_active(record.get(key)):
             del record[key]
@@ -64,10 +70,10 @@ def finish(record: Record, golden: Record) -> Record:
     return record
 
 
-def caveat(record: Record, golden: Record) -> str | None:
-    """What promptfoo gets in a form that it does not always take as meant."""
+def caveats(record: Record, golden: Record) -> list[str]:
     is_escaped = record["vars"].get("question") == escape(golden["input"]) != golden["input"]
-    return "input, except in a text prompt" if is_escaped else None
+    is_blank = record.get("providerOutput") == ""  # promptfoo then calls the model
+    return ["input, except in a text prompt"] * is_escaped + ["actual_output"] * is_blank
 
 
 def guard(patch: Any) -> Any:
@@ -95,35 +101,65 @@ def expand(records: list[Record]) -> list[tuple[int, Record]]:
     return tests
 
 
-def prepare(frame: Frame) -> None:
-    """Give the records `vars` and an `expected_output`, and take away what only writing adds."""
-    _gather_variables(frame)
-    rows, answers = frame.rows(), list[Any]()
+def prepare(frame: Frame) -> dict[str, Column]:
+    """Give the records `vars` and an `expected_output`. What writing would not make is kept."""
+    _read_columns(frame)
+    answers: Column = []
+    kept: Column = []
     spare: dict[str, list[int]] = {"assert": [], "options": []}
-    for number, row in enumerate(rows):
+    for number, row in enumerate(frame.rows()):
         variables, graders = row.get("vars"), row.get("assert")
-        answer = _answer(graders or promptfoo_csv.graders(row), variables)
-        answers.append(row.get("expected_output", answer))
-        if type(variables) is dict and "question" in variables and variables.keys() <= _OURS:
-            is_one_test = row.get("options") == _ONE_TEST
-            _read_variables(variables, is_one_test)
-            if is_one_test and type(variables["question"]) is str:
-                spare["options"].append(number)
-            if type(answer) is str and graders == [_equals(answer)]:
+        answers.append(row.get("expected_output", answer := _answer(graders, variables)))
+        is_one_test = row.get("options") == _ONE_TEST
+        has_settings = any(k in row for k in _ACTIVE_KEYS if not (k == "options" and is_one_test))
+        text = _our_input(variables, is_one_test) if graders or not has_settings else None
+        kept.append(variables if text is None else None)
+        if text is not None:
+            row["vars"]["question"] = escape(text)
+            row["vars"].pop("query", None)
+            spare["options"] += [number] * is_one_test
+            if type(answer) is str and graders == [_equals(answer)] and not has_settings:
                 spare["assert"].append(number)
     for key, numbers in spare.items():
         if numbers:
             frame.drop(key, numbers)
     frame.put("expected_output", answers)
+    return {"vars": kept}
 
 
-def _gather_variables(frame: Frame) -> None:
+def _our_input(variables: Any, is_one_test: bool) -> str | None:
+    """The input, if writing it and the context gives just these variables."""
+    match variables:
+        case {"question": str(escaped)} if len(variables) == 1 and not is_one_test:
+            return text if escape(text := unescape(escaped)) == escaped else None
+        case {"question": str(given) | [str(given)]}:
+            text = unescape(given) if type(variables["question"]) is str else given
+            golden = {"input": text, "context": values.fit_passages(variables.get("context"))}
+            record: Record = {"vars": {"question": escape(text)}}
+            if fits(golden["context"], list[str] | None):
+                _write_variables(record, golden, is_new=True)
+                return (
+                    text
+                    if (record["vars"], "options" in record) == (variables, is_one_test)
+                    else None
+                )
+    return None
+
+
+def _read_columns(frame: Frame) -> None:
+    """Give the rows of a CSV file the keys of tests."""
     gathered = [_columns(row, is_table=bool(frame.header_line)) for row in frame.rows()]
     for key in set[str]().union(*gathered):
         frame.drop(key, [row for row, columns in enumerate(gathered) if key in columns])
     if any(gathered):
         given = frame.take("vars") if "vars" in frame.keys() else [None] * frame.size  # noqa: SIM118
         frame.put("vars", [columns or own for columns, own in zip(gathered, given, strict=True)])
+    if columns := list(filter(promptfoo_csv.is_test_column, frame.keys())):
+        tests = [promptfoo_csv.test_keys(row) | row for row in frame.rows()]
+        for key in ("assert", "options", "metadata", "threshold"):
+            frame.put(key, [test.get(key) for test in tests])
+        for key in columns:
+            frame.take(key)
 
 
 def _equals(answer: str) -> Record:
@@ -149,27 +185,15 @@ def _write_variables(record: Record, golden: Record, *, is_new: bool) -> None:
     if not is_new and values.fit_passages(variables.get("context")) == context:
         return
     variables.pop("context", None)
-    if is_new and not _is_inert(text) and not _ACTIVE_IN_LIST.search(text):
+    if is_new and is_active(text) and not _ACTIVE_IN_LIST.search(text):
         variables["question"] = [text]
     if context and not any(map(_ACTIVE_IN_LIST.search, context)):
-        is_text = len(context) == 1 and _is_inert(context[0]) and values.is_one_item(context[0])
+        is_text = len(context) == 1 and not is_active(context[0]) and values.is_one_item(context[0])
         variables["context"] = context[0] if is_text else context
         variables.setdefault("query", escape(text))
     if any(type(variables.get(key)) is list for key in ("context", "question" * is_new)):
         record["options"] = record.get("options", {}) | _ONE_TEST
     record["vars"] = variables
-
-
-def _read_variables(variables: Record, is_one_test: bool) -> None:
-    match variables.get("question"):
-        case [str(text)] if is_one_test:
-            variables["question"] = escape(text)
-    if "context" in variables and variables.get("query") == variables.get("question"):
-        variables.pop("query", None)
-
-
-def _is_inert(text: str) -> bool:
-    return escape(text) == text and not text.endswith("\n")  # which promptfoo would take off
 
 
 def _answer(graders: Any, variables: Any) -> Any:

@@ -27,6 +27,7 @@ _GRADER = re.compile(
     r"(?:\(([0-9]+(?:\.[0-9]+)?)\))?(?::(.*))?",
     re.DOTALL,
 )
+_SETTINGS = ("__metric", "__threshold", "__prefix", "__suffix")
 _SHORT_NAMES = {"fn": "javascript", "eval": "javascript", "grade": "llm-rubric"}
 _SCRIPTS = {
     "javascript": re.compile(r"file://.*\.[cm]?[jt]s"),
@@ -53,6 +54,11 @@ def graders(row: Mapping[str, Any]) -> list[dict[str, Any]]:
                 found[int(column[1] or 1) - 1]["threshold"] = float(cell)
     metric = {"metric": row["__metric"]} if row.get("__metric") else {}
     return [grader | metric for grader in found]
+
+
+def is_test_column(key: str) -> bool:
+    """Whether `test_keys` takes in what this column says."""
+    return _is_grader(key) or key.startswith(("__metadata:", "__config:")) or key in _SETTINGS
 
 
 def test_keys(row: Mapping[str, Any]) -> dict[str, Any]:

@@ -144,7 +144,7 @@ class PlannedLayout(Layout):
             frame = self._translate(frame, batch)
         self.map.finish(frame, batch)
         if self._recognizes:
-            self._unused.watch(frame, batch, self.name)
+            self._unused.watch(frame, batch, self.name, self.records)
         return frame
 
     def _select(self, frame: Frame, batch: Batch) -> Frame:
@@ -160,7 +160,9 @@ class PlannedLayout(Layout):
         if self._path in (None, ITSELF):
             return frame
         self.is_nested = self.translates = self._has_groups = True
-        return records.select(frame.rows(), self._path or "", batch, is_file=is_file)
+        return records.select(
+            frame.rows(), self._path or "", batch, self.starts_record, is_file=is_file
+        )
 
     def _read_goldens(self, frame: Frame, batch: Batch) -> None:
         self.map.rename(frame, batch, fits_texts=self._recognizes)

@@ -25,7 +25,6 @@ IsOwn = Callable[[str], bool]  # whether a key is `input`, `scenario`, or mapped
 
 _DEEPEST = 8  # how many steps a path may have and still be found unasked
 _STARTS_WITH_INDEX = re.compile(r"\[?[0-9]+\]?(?:[.[]|$)")
-_PLURALS = ("questions", "queries", "prompts", "contents")  # an object under these is a group
 
 
 class Opened(NamedTuple):
@@ -38,7 +37,9 @@ class Opened(NamedTuple):
 
 def open_by_path(members: Mapping[str, Any], path: str) -> Opened:
     key, rest = first_step(path, dict(members))
-    if type(members.get(key)) is list and not _STARTS_WITH_INDEX.match(rest):
+    items = members.get(key)
+    is_array = type(items) is list and (dict in map(type, items) or not items)
+    if is_array and not _STARTS_WITH_INDEX.match(rest):
         return Opened(key, rest or ITSELF)
     return Opened(Whole.RECORD if path == ITSELF else Whole.GROUP, path)
 
@@ -101,7 +102,10 @@ def has_question(record: Mapping[str, Any], is_own: IsOwn, *, in_text: bool = Fa
         if is_among(key, ("vars", "inputs", "input")) and type(value) is dict:
             return not in_text or has_question(value, is_own, in_text=True)
         if type(value) is dict:
-            return not in_text and not is_among(key, _PLURALS)
+            is_a_record = has_question(value, is_own) and any(map(names.may_answer, value))
+            return not (
+                in_text or is_among(key, names.PLURALS) or (is_a_record and not is_own(key))
+            )
         return is_own(key) or not is_among(key, names.CHATS)
 
     return any(
@@ -112,7 +116,9 @@ def has_question(record: Mapping[str, Any], is_own: IsOwn, *, in_text: bool = Fa
     )
 
 
-def select(groups: list[dict[str, Any]], path: str, batch: Batch, *, is_file: bool) -> DictFrame:
+def select(
+    groups: list[dict[str, Any]], path: str, batch: Batch, is_own: IsOwn, *, is_file: bool
+) -> DictFrame:
     """The records at the path, each with what it inherits. The batch then locates those.
 
     `is_file` says that the one group is the file's outermost object, whose keys stay outside.
@@ -123,8 +129,14 @@ def select(groups: list[dict[str, Any]], path: str, batch: Batch, *, is_file: bo
         found = [] if row in batch.abandoned else list(find_all(path, group))
         inside = {keys[:end] for keys, _ in found for end in range(1, len(keys) + 1)}
         for keys, record in found:
+            if type(record) is str and batch.options.records:
+                record = {"input": record}
             if type(record) is dict:
-                records.append(_with_inherited(record, group, keys, path, inside, is_file))
+                record = _with_inherited(record, group, keys, path, inside, is_file)
+                is_member = path.endswith(EVERY_MEMBER) and type(keys[-1]) is str
+                record = UNSET if is_member and not has_question(record, is_own) else record
+            if type(record) is dict:
+                records.append(record)
                 places.append((row, keys))
             else:
                 _report_stray(record, row, keys, path, batch)
@@ -173,8 +185,8 @@ def _with_inherited(
     """The nearest group comes first. `inside` has every place on the way to a record."""
     record, inherited = dict(record), dict[str, Any]()
     starred = _starred(path, top, keys)
-    if starred == [len(keys) - 1] and record.get("id") is None:
-        record["id"], starred = keys[-1], []
+    if len(keys) - 1 in starred and record.get("id") is None:
+        record["id"] = keys[starred.pop()]
     for end in reversed(range(len(keys))):
         if end in starred:
             inherited[free_name(MEMBER_KEY, inherited)] = keys[end]
@@ -205,11 +217,11 @@ def _report_stray(value: Any, row: int, keys: Path, path: str, batch: Batch) -> 
     if value is not UNSET:
         batch.records.report_inside("wrong-type", row, keys, not_a_record(value))
     elif batch.options.records:
-        message = f"this has no {show(path)}, and so gives no record"
+        message = f"this gives no record at {show(path)}"
         batch.records.report_inside("skipped", row, keys, message)
     else:
         line = batch.locator.locate(row, keys).line
-        message = f"this has no {show(path)}, as others do; add it, or to skip this group"
+        message = f"this gives no record at {show(path)}, as others do, and may be skipped"
         raise Doubt("missing-field", message, [{"records": path}], line)
 
 
@@ -223,7 +235,8 @@ def _only(paths: list[Steps]) -> Steps:
 def _hints(paths: list[Steps]) -> list[Hint]:
     """Paths that differ in one step can be read together, and then no record is left out."""
     steps = [set(step) for step in zip(*paths, strict=False)]
-    if len(set(map(len, paths))) == 1 and (ITSELF,) not in paths:
+    are_alike = not any(step == ITSELF or names.may_answer(step) for path in paths for step in path)
+    if len(set(map(len, paths))) == 1 and are_alike:
         paths = [tuple(step.pop() if len(step) == 1 else EVERY_MEMBER for step in steps), *paths]
     return [{"records": ".".join(path)} for path in paths]
 
@@ -253,6 +266,14 @@ def _below(groups: list[Any], is_own: IsOwn, depth: int) -> Iterator[Steps]:
 
 def _keys(items: list[Any]) -> set[str]:
     return {key for item in items if type(item) is dict for key in item}
+
+
+def path_inside(key: str, value: Any, *, with_answers: bool) -> str | None:
+    """The path to several records with a question that a record has under this key, if it has."""
+    path = ".".join(next(_below([{key: value}], lambda _: False, _DEEPEST), ()))
+    found = [record for _, record in islice(find_all(path, {key: value}), 2)] if path else []
+    has_answers = any(map(names.may_answer, _keys(found)))
+    return path if len(found) > 1 and (has_answers or not with_answers) else None
 
 
 def _holds_messages(items: list[Any]) -> bool:

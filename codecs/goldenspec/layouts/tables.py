@@ -6,9 +6,13 @@ from typing import Annotated, Any, Literal, NamedTuple, TypedDict
 from msgspec import Meta
 
 from goldenspec.core import Frame
+from goldenspec.core.columns import Column
 from goldenspec.layouts import adk, promptfoo
 from goldenspec.layouts.messages import Record
 from goldenspec.layouts.names import CHATS, PLAIN_LAYOUT
+
+# Does what names alone cannot say. It gives the values that must stay as unknown keys, by key.
+Prepare = Callable[[Frame], dict[str, Column]]
 
 _JSON = ("jsonl", "json")
 _OBJECT = dict[str, Any]
@@ -37,12 +41,15 @@ class Written(NamedTuple):
     numbers_records: bool = False  # from 1, where they lack that key
     needs_input: bool = False  # whether it refuses an empty one
     patch_at_top: bool = False  # rather than in the metadata
-    always_named: bool = False  # in the first patch, even if the first record has the marks
+    # Whether a record, which may be the first, must name its layout. A first with no marks does.
+    needs_name: Callable[[Record, bool], bool] = lambda _record, _is_first: False
+    null_metadata: bool = False  # a null is written for none, since the key is a mark
     blank_answer: bool = False  # a null is written for no answer, since the key is a mark
     wrapper_key: str | None = None
     finish: Callable[[Record, Record], Record] | None = None  # given the record and the golden
     guard: Callable[[Any], Any] | None = None  # makes a patch harmless to the tool
-    caveat: Callable[[Record, Record], str | None] | None = None  # what the tool gets only in part
+    # What the tool is given and does not take, or not always. It gets the record and the golden.
+    caveats: Callable[[Record, Record], list[str]] = lambda _record, _golden: []
 
 
 class Table(NamedTuple):
@@ -60,7 +67,7 @@ class Table(NamedTuple):
     has_only_chats: bool = False  # which `prepare` makes
     has_alternatives: bool = False  # each item of a list of answers is a right one
     variables: str | None = None  # the key under which `prepare` gathers a table's columns
-    prepare: Callable[[Frame], None] | None = None  # for what names alone cannot say
+    prepare: Prepare | None = None
     # Gives the records that the tool makes of each, with the row that they come from.
     expand: Callable[[list[Record]], list[tuple[int, Record]]] | None = None
     escapes: tuple[Callable[[str], str], Callable[[str], str]] | None = None  # the input, and back
@@ -76,6 +83,11 @@ def _input_as_message(record: Record, golden: Record) -> Record:
     if type(record["input"]) is str:
         record["input"] = [{"role": "user", "content": record["input"]}]
     return record
+
+
+def _unread_by_ragas(record: Record, golden: Record) -> list[str]:
+    field = "context" if "scenario" in golden else "expected_tools"
+    return [field] if golden.get(field) else []
 
 
 PLAIN = Table(PLAIN_LAYOUT, {})
@@ -118,6 +130,8 @@ TABLES = {
                     "split": str | list[str],
                 },
                 structures={"inputs": _OBJECT, "outputs": _OBJECT},
+                needs_name=lambda record, _: "outputs" not in record,
+                null_metadata=True,
                 unique="id",
             ),
         ),
@@ -137,7 +151,7 @@ TABLES = {
                 structures={"input": Any, "expectedOutput": Any},
                 messages="openai",
                 unique="id",
-                always_named=True,
+                needs_name=lambda record, is_first: is_first or "metadata" in record,
                 blank_answer=True,
             ),
         ),
@@ -149,6 +163,7 @@ TABLES = {
                 "actual_output": ("providerOutput", "__providerOutput"),
                 "context": ("vars.context",),
                 "name": ("description", "__description"),
+                "additional_metadata": ("metadata",),
             },
             marks=("vars.*", "__expected*"),
             variables="vars",
@@ -168,7 +183,7 @@ TABLES = {
                 structures={"vars": _OBJECT},
                 finish=promptfoo.finish,
                 guard=promptfoo.guard,
-                caveat=promptfoo.caveat,
+                caveats=promptfoo.caveats,
             ),
         ),
         Table(
@@ -200,6 +215,7 @@ TABLES = {
                 },
                 structures={},
                 messages="ragas",
+                caveats=_unread_by_ragas,
                 ignores_other_keys=True,
                 patch_at_top=True,
             ),

@@ -14,6 +14,7 @@ from goldenspec.layouts.messages import OTHER_MESSAGES, read_chat
 from goldenspec.layouts.names import free_name, is_among
 from goldenspec.layouts.patches import Patch, apply_patches
 from goldenspec.layouts.plan import Plan
+from goldenspec.layouts.promptfoo_csv import GRADER_COLUMN
 from goldenspec.layouts.records import relocate
 from goldenspec.layouts.renaming import rename
 from goldenspec.layouts.tables import TABLES, Table
@@ -28,6 +29,7 @@ _JSON_COLUMNS = (
 )
 # So may these, in a tool's file that has an `input` column. In any other they are more likely text.
 _TOOL_JSON_COLUMNS = ("input", "output", "expected", "expected_output", "target", "ideal")
+_LONGEST_ABBREVIATION = 2
 _JOINED = (
     "the text looks like items joined by |, but is read as one item; to split it, "
     "name what joins them with --list-delimiter"
@@ -42,9 +44,15 @@ def restore_structure(frame: Frame, batch: Batch, *, is_a_tools: bool) -> None:
         holds_texts = is_a_tools and is_among(key, _TOOL_JSON_COLUMNS)
         if holds_texts or is_among(key, _JSON_COLUMNS) or names.names_alternatives(key):
             frame.put(key, _parsed(frame.peek(key), key, batch, quotes_texts=holds_texts))
-    paths = {key: steps(key) for key in keys if "." in key}
+    is_promptfoos = any(key.startswith(GRADER_COLUMN) for key in keys)  # each column is a variable
+    paths = {key: steps(key) for key in keys if "." in key and not is_promptfoos}
     for head in dict.fromkeys(str(path[0]) for path in paths.values() if len(path) > 1):
-        if head and head not in keys and (is_table or head in _HOLDERS):
+        # A short start is an abbreviation, as in S.No.
+        if (
+            len(head) > _LONGEST_ABBREVIATION
+            and head not in keys
+            and (is_table or head in _HOLDERS)
+        ):
             _nest({key: path for key, path in paths.items() if path[0] == head}, head, frame)
 
 
@@ -58,16 +66,21 @@ def translate(
         patches = [patches[row] for row, _ in expanded if patches]
         frame = DictFrame([record for _, record in expanded])
     originals = list(map(dict, frame.rows())) if patches else []
-    if plan.prepare:
-        plan.prepare(frame)
+    kept = plan.prepare(frame) if plan.prepare else {}
+    # Writing puts a field at the first of the tool's paths, so any other must be remembered.
+    copied = {path for paths in table.fields.values() for path in paths[1:]}
+    copied.update(path for field in mapped for path in plan.sources.get(field, ())[:1])
     batch.joins_lists = False
     batch.renamed |= rename(
         frame,
         {field: (*paths, field) for field, paths in plan.sources.items()},
         partial(_fit, table, kind, batch, mapped),
         lambda key: bool(field_named(kind, key)) or is_among(key, ("input", "scenario")),
-        {path for field in mapped for path in plan.sources.get(field, ())[:1]},
+        copied,
     )
+    for key, column in kept.items():
+        left = frame.take(key) if key in frame.keys() else column  # noqa: SIM118
+        frame.put(key, [first or second for first, second in zip(column, left, strict=True)])
     if "turns" in plan.sources:
         _read_chats(frame, batch)
     return apply_patches(patches, frame.rows(), originals) if patches else frame
@@ -108,17 +121,11 @@ def _fit_texts(
     column, whole = values.fit_texts(name, path, given, batch.locator, table.has_alternatives)
     structures = table.written.structures if table.written else {}
     if path.partition(".")[0] in structures and not {int, float}.isdisjoint(map(type, column)):
-        whole = _both(whole, [type(value) not in (int, float) for value in column])
+        is_text = [type(value) not in (int, float) for value in column]
+        whole = list(map(min, is_text, whole or is_text))
     if table.escapes and name == "input":
-        escape, unescape = table.escapes
-        texts = [unescape(value) if type(value) is str else value for value in column]
-        pairs = zip(texts, column, strict=True)
-        return texts, _both(whole, [type(t) is not str or escape(t) == v for t, v in pairs])
+        column = [table.escapes[1](value) if type(value) is str else value for value in column]
     return column, whole
-
-
-def _both(first: Column | None, second: Column) -> Column:
-    return second if first is None else list(map(min, first, second))
 
 
 def _read_chats(frame: Frame, batch: Batch) -> None:

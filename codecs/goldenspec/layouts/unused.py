@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Iterator
 from functools import lru_cache
+from typing import Any
 
 from msgspec import UNSET
 
@@ -19,6 +20,7 @@ from goldenspec.core.shapes import (
 )
 from goldenspec.layouts import names
 from goldenspec.layouts.names import is_among
+from goldenspec.layouts.records import GROUP_KEY, path_inside
 from goldenspec.problems import show
 
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[^\W\d_A-Za-z]+")
@@ -55,7 +57,7 @@ class Unused:
         if not self._doubt:
             self._doubt, self._line = doubt, line
 
-    def watch(self, frame: Frame, batch: Batch, layout: str) -> None:
+    def watch(self, frame: Frame, batch: Batch, layout: str, records: str | None) -> None:
         keys = frame.keys()
         own = {normalize_key(key): key for key in keys}
         is_chat = "scenario" in own and any(frame.peek(own["scenario"]))
@@ -73,13 +75,35 @@ class Unused:
             if not (key in self._mapped or field_named(shape, key) or nearly_named(shape, key))
             and not key.startswith(("x_", "__") if layout == "promptfoo" else "x_")
         ]
-        self._question = next((key for key in unknown if _is_question(frame, key)), None)
+        if "input" not in self._mapped:
+            self._question = next((key for key in unknown if _is_question(frame, key)), None)
+        for key in unknown if not self._doubt else ():
+            is_group = key == GROUP_KEY and records is not None
+            if (is_group or not self._has_answers) and (
+                path := path_inside(key, _first(frame, key), with_answers=not is_group)
+            ):
+                message = f"{show(path)} holds records too, and is kept as an unknown key"
+                hint: Hint = {"records": f"{records}.{path}" if records else path}
+                doubt = Doubt(
+                    "skipped", message + "; to read those" * (not is_group), [hint] * (not is_group)
+                )
+                self.add(doubt, batch.first_line(frame.header_line))
         if not (self._has_answers or self._field in self._mapped):
             actual = batch.renamed.get("actual_output")
-            found = {p: name for key in unknown if key != actual for p, name in _paths(key, frame)}
+            found = {
+                p: name
+                for key in unknown
+                if key != actual
+                for p, name in _paths(key, _first(frame, key))
+            }
             if actual and layout == names.PLAIN_LAYOUT and "actual_output" not in self._mapped:
                 found[actual] = actual
             likely = (path for path, name in found.items() if _likelihood(name))
+            group = _first(frame, GROUP_KEY) if records and GROUP_KEY in keys else None
+            for name, value in group.items() if type(group) is dict else ():
+                if type(value) in (list, dict) and names.names_alternatives(name):
+                    message = f"the goldens have no answers, as {show(name)} stands apart from them"
+                    self.add(Doubt("unused-answer", f"{message}; put each in its record", []))
             self._answers = sorted(likely, key=lambda p: 2 * ("." in p) - _likelihood(found[p]))
         if self._question or self._answers:
             self._line = self._line or batch.first_line(frame.header_line)
@@ -125,22 +149,22 @@ def _is_question(frame: Frame, key: str) -> bool:
     return is_named and set(map(type, frame.peek(key))) == {str}
 
 
-def _paths(key: str, frame: Frame) -> Iterator[tuple[str, str]]:
-    """A key that has a value, and those just inside it, each with its last name."""
+def _first(frame: Frame, key: str) -> Any:
     values = (frame.value(key, row) for row in range(frame.size))
-    value = next((value for value in values if value is not None and value is not UNSET), None)
+    return next((value for value in values if value is not None and value is not UNSET), None)
+
+
+def _paths(key: str, value: Any) -> Iterator[tuple[str, str]]:
+    """A key that has a value, and those just inside it, each with the name to judge it by."""
     key = key.removeprefix(names.DISPLACED_PREFIX)
     if value not in (None, [], {}):
         yield key, key
     if type(value) is list and len(value) == 1:
         key, value = f"{key}.0", value[0]
-    if type(value) is dict:
-        # Whatever text is inside MLflow's expectations is expected.
-        for name, inner in value.items():
-            is_expected = key == "expectations" and type(inner) is str
-            yield from [(f"{key}.{name}", f"expected_{name}" if is_expected else name)] * bool(
-                inner
-            )
+    for name, inner in value.items() if type(value) is dict else ():
+        is_expected = key == "expectations" and type(inner) is str  # MLflow takes any names there
+        if inner not in (None, [], {}):
+            yield f"{key}.{name}", f"expected_{name}" if is_expected else name
 
 
 @lru_cache(maxsize=4096)

@@ -36,7 +36,7 @@ from goldenspec.problems import DatasetError, format_path
 
 _NO_PATCH = Patch()
 _GOLDENS_NAMED = 5
-_OBJECTS = list[dict[str, Any]]
+_RUN_BY_A_TOOL = ("assert", "evaluators", "options", "choices", "tools", "threshold", "rubrics")
 _NOTHING: tuple[object, ...] = (None, "", [], {})
 
 
@@ -115,8 +115,12 @@ class ToolWriter(RecordWriter):
             record = {"messages": _question_and_answer(golden)}
         else:
             record = self._fields(golden)
-        if metadata := golden.get("additional_metadata"):
-            record["metadata"] = {k: v for k, v in metadata.items() if k != PATCH_KEY}
+        given = golden.get("additional_metadata") or {}
+        record.pop("metadata", None)
+        if (
+            metadata := {k: v for k, v in given.items() if k != PATCH_KEY}
+        ) or written.null_metadata:
+            record["metadata"] = metadata or None
         for key, value in golden.items():
             if key not in record and self._has_place_for(key, value):
                 record[key] = value
@@ -215,34 +219,36 @@ class ToolWriter(RecordWriter):
         for row, (record, read, golden) in enumerate(zip(records, read_back, goldens, strict=True)):
             patch = difference(read, golden)
             patch.single_turn = is_exchange
-            if self.count + row == 0 and self._needs_name(record, is_exchange):
+            is_first = self.count + row == 0
+            if written.needs_name(record, is_first) or (
+                is_first and not self._is_recognized(record, is_exchange)
+            ):
                 patch.layout = self._table.name
-            if written.caveat and (caveat := written.caveat(record, golden)):
-                self._not_held.setdefault(caveat, []).append(self.count + row)
+            for what in written.caveats(record, golden):
+                self._not_held.setdefault(what, []).append(self.count + row)
             if patch != _NO_PATCH:
                 if not written.patch_at_top:
                     self._show_unknown_keys(patch, record)
-                for what in dict.fromkeys(_not_held(patch, golden)):
+                for what in dict.fromkeys(_not_held(patch)):
                     self._not_held.setdefault(what, []).append(self.count + row)
                 stored = msgspec.to_builtins(patch)
-                holder = record if written.patch_at_top else record.setdefault("metadata", {})
+                holder = record if written.patch_at_top else _metadata(record)
                 holder[PATCH_KEY] = written.guard(stored) if written.guard else stored
 
     def _show_unknown_keys(self, patch: Patch, record: Record) -> None:
         """Put them in the metadata, where the tool can use them."""
         guard = self._written.guard
-        for key, value in list(patch.set.items()):
-            is_free = key != PATCH_KEY and key not in record.get("metadata", ())
+        for key, value in list(patch.add.items()):
+            is_free = key not in (PATCH_KEY, *patch.remove, *(record.get("metadata") or ()))
             is_harmless = guard is None or type(guard({key: value})) is dict
             if is_free and is_harmless and key not in self.kind.fields and value not in _NOTHING:
-                record.setdefault("metadata", {})[key] = patch.set.pop(key)
+                _metadata(record)[key] = patch.add.pop(key)
                 patch.keys.append(key)
 
-    def _needs_name(self, record: Record, is_exchange: bool) -> bool:
+    def _is_recognized(self, record: Record, is_exchange: bool) -> bool:
         with suppress(Doubt):
-            is_known = self._read_back([record], None, is_exchange)[1] == self._table.name
-            return self._written.always_named or not is_known
-        return True
+            return self._read_back([record], None, is_exchange)[1] == self._table.name
+        return False
 
     def _read_back(
         self, records: list[Record], layout: str | None, is_exchange: bool
@@ -270,13 +276,20 @@ def _put_member(record: Record, place: _Place, value: Any, *, finishes: bool) ->
         record[place.key] = holder | {place.inner: value}
 
 
-def _not_held(patch: Patch, golden: Record, path: tuple[str, ...] = ()) -> list[str]:
-    """The path of each value that only the patch has. Graders and messages are idle in metadata."""
-    keys = [key for key, value in patch.set.items() if value not in _NOTHING]
-    keys += [key for key in patch.keys if type(golden[key]) is list and fits(golden[key], _OBJECTS)]
+def _metadata(record: Record) -> Record:
+    metadata: Record = record.get("metadata") or {}
+    record["metadata"] = metadata
+    return metadata
+
+
+def _not_held(patch: Patch, path: tuple[str, ...] = ()) -> list[str]:
+    """The path of each value that only the patch has, or that does nothing in the metadata."""
+    added = {key: value for key, value in patch.add.items() if key not in patch.remove}
+    keys = [key for key, value in (patch.set | added).items() if value not in _NOTHING]
+    keys += [key for key in patch.keys if key in _RUN_BY_A_TOOL or not _is_unclaimed(key)]
     found = [format_path((*path, key)) for key in keys]
     for key, inner in patch.inside.items():
-        found += _not_held(inner, golden, path if patch.length is not None else (*path, key))
+        found += _not_held(inner, path if patch.length is not None else (*path, key))
     return found
 
 

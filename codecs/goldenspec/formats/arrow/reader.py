@@ -24,6 +24,9 @@ class TableReader:
 
     def __init__(self, schema: pa.Schema, reader: RecordReader) -> None:
         self.reader = reader
+        self.added = (
+            0  # how many more records than rows there have been, since a row may be a group
+        )
         self._ours = self._check_version(schema) or any(
             has_our_schema(kind, schema.names) for kind in KINDS
         )
@@ -34,11 +37,14 @@ class TableReader:
 
     def read(self, data: pa.RecordBatch) -> Iterator[Batch]:
         for first in range(0, len(data), ROWS_IN_BATCH):
-            yield self._read_rows(data.slice(first, ROWS_IN_BATCH))
+            rows, before = data.slice(first, ROWS_IN_BATCH), self.reader.count
+            batch = self._read_rows(rows)
+            self.added += self.reader.count - before - len(rows)
+            yield batch
 
     def _read_rows(self, data: pa.RecordBatch) -> Batch:
         reader = self.reader
-        batch = reader.start(_RowLocator(reader.count))
+        batch = reader.start(_RowLocator(reader.count - self.added))
         arrays = {name: data.column(name) for name in self._names}
         members = to_members(arrays, self._hint, batch.records, ours=self._ours)
         if members.extras is None and not self._suits_msgspec(members):

@@ -100,18 +100,23 @@ def _no_header(rows: Sequence[Row], reader: RecordReader) -> Doubt:
     # Taking a record for the header would drop it.
     if any(hints.asks(cell) or len(cell) > _LONGEST_HEADING for cell in widest.cells):
         message = f"line {widest.line} looks like a record, and no header names the input"
-        return Doubt("missing-field", message, [unnamed], widest.line)
+        return Doubt("missing-field", message, unnamed, widest.line)
     doubt.message += f", unless line {widest.line} is a record and the file has no header"
-    doubt.hints = [*doubt.hints[:2], unnamed]
+    doubt.hints = [*doubt.hints[:2], *unnamed]
     return doubt
 
 
-def _column_names(row: Row) -> hints.Hint:
-    """For a table with no header. The cell that is most like a question is taken for the input."""
+def _column_names(row: Row) -> list[hints.Hint]:
+    """For a table with no header: the likeliest question, and the next or the last cell."""
     cells = list(row.cells)
     question = cells.index(max(cells, key=lambda cell: (hints.asks(cell), len(cell))))
-    names = {question: "input", question + 1: "expected_output"}
-    return {"header": [names.get(index, f"column_{index + 1}") for index in range(len(cells))]}
+    answers = [question + 1, max(question + 1, len(cells) - 1)]
+    if len(cells[-1]) == 1:  # the letter of a choice
+        answers.reverse()
+    each = ({question: "input", answer: "expected_output"} for answer in dict.fromkeys(answers))
+    return [
+        {"header": [names.get(i, f"column_{i + 1}") for i in range(len(cells))]} for names in each
+    ]
 
 
 def accept_header(header: Row | None, rows: Sequence[Row], reader: RecordReader) -> Row:

@@ -40,7 +40,7 @@ class YamlEditor(TreeEditor):
         sizes = (len(source[start:end].encode()) for start, end in pairwise([0, *offsets]))
         offsets = list(accumulate(sizes, initial=3 * data.startswith(codecs.BOM_UTF8)))
         super().__init__(text, offsets[1::2], offsets[2::2])
-        if not (self._in_brackets or self._sample.lstrip().startswith("-")):
+        if not (outline.is_nested or self._in_brackets or self._sample.lstrip().startswith("-")):
             self.separator = self.newline + b"---" + self.newline
         # Under a wrapper's key, or apart from the file's heading, comments are the first record's.
         lines = self.frame.head.splitlines(keepends=True)

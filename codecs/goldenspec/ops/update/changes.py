@@ -106,7 +106,7 @@ def read_changes(
 ) -> Changes:
     """Only `fields`, if they are given, are read."""
     source = rows if is_file(rows) else _in_memory(cast(Iterable[Any], rows))
-    options = {**options, "layout": OWN_LAYOUT, "kind": None}
+    options = {**options, "layout": OWN_LAYOUT, "records": None, "kind": None}
     reading = Reading(source, detailed=True, **options)
     reader = reading.reader = _RowReader(reading.reader, headings, fields, exact=not is_file(rows))
     for _ in reading.batches(warn=False):

@@ -3,7 +3,10 @@
 import os
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any, Unpack, cast
+
+from msgspec.structs import replace
 
 from goldenspec.core import LIST_DELIMITER, FileKeywords, ReadKeywords, Report
 from goldenspec.core.paths import blank, with_value
@@ -24,7 +27,7 @@ from goldenspec.problems import DatasetError, show, warn
 
 _MOST_EXAMPLES = 1000
 # The other options, such as a sheet or a column map, are for the changes.
-_DATASET_OPTIONS = ("format", "layout", "list_delimiter", "tool_delimiter", "delimiters")
+_DATASET_OPTIONS = ("format", "layout", "records", "list_delimiter", "tool_delimiter", "delimiters")
 
 
 def update(
@@ -65,6 +68,7 @@ def update(
     own = cast(ReadKeywords, {k: v for k, v in each[0].items() if k in _DATASET_OPTIONS})
     example: dict[str, Any] = {name: {} for name in COLLECTIONS}
     with (
+        _map_explained(dataset),
         editing(
             dataset, {**own, "columns": dataset_columns, "kind": model}, writes=not dry_run
         ) as source,
@@ -94,6 +98,21 @@ def update(
     ):
         warn(problem)
     return cast(list[Change[Kind]], job.changes)
+
+
+@contextmanager
+def _map_explained(dataset: str | os.PathLike[str]) -> Iterator[None]:
+    """A hint about the dataset would fail if it were pasted, since --map is for the changes."""
+    try:
+        yield
+    except DatasetError as error:
+        note = ". For update's dataset, give that --map as the setting map, or as dataset_columns="
+        raise DatasetError(
+            replace(p, message=p.message + note)
+            if p.file == os.fspath(dataset) and "use --map" in p.message
+            else p
+            for p in error.problems
+        ) from None
 
 
 def _note_keys(goldens: list[AnyGolden], example: dict[str, Any]) -> None:
