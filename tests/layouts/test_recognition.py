@@ -179,6 +179,8 @@ def test_a_chat_keeps_its_system_message_calls_and_results():
     "record",
     [
         {"conversations": [{"from": "human", "value": "Hi"}, {"from": "gpt", "value": "Hello"}]},
+        {"turns": [{"user": "Hi", "bot": "Hello"}]},
+        {"turns": [{"q": "Hi", "answer": "Hello"}]},
         {"user_input": [{"type": "human", "content": "Hi"}, {"type": "ai", "content": "Hello"}]},
         {
             "eval_id": "a",

@@ -210,3 +210,7 @@ def test_update_takes_the_path_for_the_dataset_and_keeps_a_number(tmp_path):
     (path := tmp_path / "a.yaml").write_text("dev:\n- q: a\n  a: 1\ntest:\n- q: b\n  a: 2\n")
     gs.update(path, [{"input": "b", "expected_output": "3"}], records="*")
     assert path.read_text() == "dev:\n- q: a\n  a: 1\ntest:\n- q: b\n  a: 3\n"
+
+
+def test_a_keyed_record_that_lacks_its_question_is_not_dropped():
+    assert refusal({"a": {"answer": "x"}, "b": QAS[1]}).code == "missing-field"

@@ -5,7 +5,7 @@ from typing import Any
 
 from goldenspec.core import ARGUMENT_KEYS, fits, json_text
 from goldenspec.core.shapes import Object, field_named, object_shape
-from goldenspec.layouts.names import DISPLACED_PREFIX
+from goldenspec.layouts.names import ANSWERS, DISPLACED_PREFIX, QUESTIONS, is_among
 from goldenspec.model import ToolCall, Turn
 
 Record = dict[str, Any]
@@ -67,7 +67,7 @@ def read_chat(messages: list[Any]) -> tuple[list[Record], list[Record]]:
     turns: list[Record] = []
     others: list[Record] = []
     waiting: list[Record] = []  # the calls of the last turn that have no result yet
-    for message in (each for given in messages for each in _opened(given)):
+    for message in (each for given in messages for each in _opened(_with_speakers(given))):
         if type(message) is str:
             message = {"role": "user", "content": message}
         role_key, role = role_of(message)
@@ -84,6 +84,19 @@ def read_chat(messages: list[Any]) -> tuple[list[Record], list[Record]]:
         if "tools_called" in turn:
             _without_made_ids(turn["tools_called"])
     return turns, others
+
+
+def _with_speakers(message: Any) -> Any:
+    """Among turns, `{"question": ..., "answer": ...}` is what the user and the assistant say."""
+    if type(message) is not dict or role_of(_opened(message)[0])[1]:
+        return message
+    speakers: dict[str, str] = {}
+    for role, words in (("user", ("input", *QUESTIONS)), ("assistant", ANSWERS)):
+        keys = [key for key, text in message.items() if type(text) is str and is_among(key, words)]
+        speakers |= {keys[0]: role} if len(keys) == 1 and role not in message else {}
+    if "user" not in speakers.values():
+        return message
+    return {speakers.get(key, key): value for key, value in message.items()}
 
 
 def _opened(message: Any) -> list[Any]:

@@ -261,7 +261,10 @@ def _below(groups: list[Any], is_own: IsOwn, depth: int) -> Iterator[Steps]:
         else:
             yield from ((key, *rest) for rest in _below(items + objects, is_own, depth - 1))
     if siblings:
-        yield (siblings[0] if len(siblings) == 1 else EVERY_MEMBER,)
+        # An object that shares a key with a record is one too, though it may lack its question.
+        own = _keys(members[siblings[0]])
+        alike = [key for key, values in members.items() if own & _keys(values)]
+        yield (siblings[0] if len(alike) == len(siblings) == 1 else EVERY_MEMBER,)
 
 
 def _keys(items: list[Any]) -> set[str]:
