@@ -214,3 +214,51 @@ def test_update_takes_the_path_for_the_dataset_and_keeps_a_number(tmp_path):
 
 def test_a_keyed_record_that_lacks_its_question_is_not_dropped():
     assert refusal({"a": {"answer": "x"}, "b": QAS[1]}).code == "missing-field"
+
+
+@pytest.mark.parametrize(
+    "side", ["target.lang", "input.tokens", "output.tokens", "reference.url", "prompt.id"]
+)
+def test_a_dotted_column_beside_the_question_and_the_answer_is_neither(side):
+    (golden,) = gs.loads(f"question,{side},answer\na,x,b\n", format="csv")
+    assert golden == gs.Golden("a", expected_output="b", extra={side: "x"})
+
+
+def test_a_blank_cell_leaves_no_gap_in_a_list():
+    (golden,) = gs.loads("question,answers.0,answers.1\na,,b\n", format="csv")
+    assert golden.expected_output == "b"
+
+
+def test_every_member_inherits_from_its_group():
+    groups = [{"topic": "t", "context": "C", "easy": QAS[:1], "hard": QAS[1:]}]
+    _, hard = read(groups, records="*")
+    assert (hard["context"], hard["group"]) == (["C"], {"key": "hard", "topic": "t"})
+
+
+def test_a_records_key_may_be_the_name_of_a_field():
+    assert [golden["id"] for golden in read({"a": QAS[0], "name": QAS[1]})] == ["a", "name"]
+    assert refusal({"en": QAS, "id": QAS}).code == "ambiguous"
+
+
+CALLING = {
+    "role": "assistant",
+    "content": "b",
+    "tool_calls": [{"name": "f", "args": {"query": "x"}}],
+}
+
+
+@pytest.mark.parametrize(
+    "record",
+    [
+        {"query": "a", "expected_tool_calls": [{"name": "f", "input": {"q": "x"}}]},
+        {"question": "a", "answer": "b", "examples": [{"input": "1", "output": "2"}]},
+        {"messages": [{"role": "user", "content": "a"}, CALLING], "rubrics": [{"question": "c"}]},
+    ],
+)
+def test_a_file_of_one_record_reads_as_a_file_of_two(record):
+    assert read([record], "jsonl") == read([record, record], "jsonl")[:1]
+
+
+def test_a_group_that_would_grow_past_the_limit_is_refused():
+    group = {"passage": "x" * 2**20, "qas": QAS * 100}
+    assert refusal([group]).code == "too-large"

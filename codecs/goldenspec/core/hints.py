@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import islice
 from typing import Any, NamedTuple, cast
 
 from goldenspec.core.embedded import unpacked, write
@@ -17,9 +18,9 @@ _FLAGS = {"columns": "map", "format": "from"}
 _MOST_TRIED, _MOST_SHOWN = 6, 3
 _DEEPEST_TRIAL = 3  # how many more options may complete a hint
 _DEEPEST = 6
-_KEYS_SHOWN = 12
+_KEYS_SHOWN, _MOST_KEYS = 12, 100
 _HALF = 0.5  # a hint that reads no more of the records than this is not given
-_NOT_A_QUESTION = re.compile(r"answer|expected|reference|@", re.IGNORECASE)
+_NOT_A_QUESTION = re.compile(r"answer|expected|reference|@|^role$", re.IGNORECASE)
 _QUESTION_KEY = re.compile(
     r"(?!sql|expected|gold|system|rewritten|is_|has_|num)"
     r".*(?:question|query|input|prompt|task|text|sentence|claim|request|message)",
@@ -102,6 +103,7 @@ def no_input(record: Mapping[str, Any], line: int | None) -> Doubt:
 
     What the texts say only puts the hints in order, and so decides nothing.
     """
+    record = dict(islice(record.items(), _MOST_KEYS))
     hints: list[Hint] = []
     for group, path, _ in sorted(_texts(record, "", ""), key=_likelihood, reverse=True):
         if not (_NOT_A_QUESTION.search(path) or asks(path)):
@@ -110,7 +112,7 @@ def no_input(record: Mapping[str, Any], line: int | None) -> Doubt:
     first = {path: text for group, path, text in _texts(record, "", "") if not group}
     shown = [f"{show(path)} ({show(text, longest=24)})" for path, text in first.items()]
     shown += (show(key) for key in record if not any(path.startswith(key) for path in first))
-    more = f" and {len(shown) - _KEYS_SHOWN} more" * (len(shown) > _KEYS_SHOWN)
+    more = " and more" * (len(shown) > _KEYS_SHOWN)
     keys = f", but the keys here are {', '.join(shown[:_KEYS_SHOWN])}{more}" * bool(shown)
     return Doubt("missing-field", f"input is required{keys}", hints, line)
 
@@ -138,7 +140,7 @@ def _texts(value: Any, group: str, path: str) -> Iterator[tuple[str, str, str]]:
         elif type(first) is str and _SEVERAL.fullmatch(path):
             yield _joined(whole, EVERY_MEMBER), "", first
         else:
-            for key, inner in value.items():
+            for key, inner in islice(value.items(), _MOST_KEYS):
                 yield from _texts(inner, group, _joined(path, key))
     elif type(value) is list:
         if value and type(value[0]) is dict:

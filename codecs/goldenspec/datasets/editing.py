@@ -324,7 +324,8 @@ class Document(ExitStack):
             self._names_by_keys[tuple(keys)] = names
         names = dict(names)
         if self.reader.headings and self.layout != OWN_LAYOUT:  # dotted headings are then paths
-            paths = [key for key in keys if "." in key and key not in names.values()]
+            changed = tuple(f"{key}." for key in new | old if old.get(key) != new.get(key))
+            paths = [key for key in keys if key.startswith(changed) and key not in names.values()]
             old, new = _flattened(old, paths), _flattened(new, paths)
         # A reader makes the persona from the description, and the description from the persona.
         made = {"persona", "user_description"} - names.keys()

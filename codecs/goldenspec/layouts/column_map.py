@@ -53,7 +53,8 @@ class ColumnMap:
         for target, keys in self._inside_fields.items():
             if target in batch.renamed:
                 _move_inside(target, keys, frame, batch)
-        self._unused = {f: name for f, name in self._unused.items() if f not in batch.renamed}
+        used = {*batch.renamed, *batch.renamed.values()}  # an input may have become turns
+        self._unused = {f: name for f, name in self._unused.items() if used.isdisjoint((f, name))}
 
     def end(self, report: Report) -> None:
         for field, name in self._unused.items():

@@ -7,13 +7,25 @@ from typing import Any, NamedTuple
 
 from msgspec import UNSET
 
-from goldenspec.core import Batch, DictFrame, Doubt, Frame, Locator, Position, Whole, not_a_record
+from goldenspec.core import (
+    Batch,
+    DictFrame,
+    Doubt,
+    Frame,
+    Locator,
+    Position,
+    Whole,
+    json_text,
+    not_a_record,
+)
 from goldenspec.core.hints import Hint
+from goldenspec.core.limits import MAX_RECORD_BYTES
 from goldenspec.core.paths import EVERY_MEMBER, find_all, first_step, value_at
-from goldenspec.core.shapes import KINDS, field_named
+from goldenspec.core.shapes import KINDS, Text, field_named
 from goldenspec.layouts import names
 from goldenspec.layouts.messages import is_chat
 from goldenspec.layouts.names import free_name, is_among
+from goldenspec.layouts.patches import PATCH_KEY
 from goldenspec.problems import Path, show, show_all
 
 GROUP_KEY = "group"  # the unknown key that holds what a record has from the groups around it
@@ -23,6 +35,10 @@ ITSELF = "."  # the path to records that are in no group
 Steps = tuple[str, ...]
 IsOwn = Callable[[str], bool]  # whether a key is `input`, `scenario`, or mapped to one
 
+_TOO_MUCH = (
+    "the keys of this group, once for each record inside it, take more than "
+    f"{MAX_RECORD_BYTES // 2**20} MiB; move the large ones out of the group"
+)
 _DEEPEST = 8  # how many steps a path may have and still be found unasked
 _STARTS_WITH_INDEX = re.compile(r"\[?[0-9]+\]?(?:[.[]|$)")
 
@@ -54,23 +70,36 @@ def open_object(
         return Opened(Whole.COLUMNS)
     if any(map(is_own, members)):
         if own and not is_line:
-            message = f"this may be one record, or a wrapper around those in {show(own[0])}"
-            raise Doubt("ambiguous", message, _hints([(own[0],), (ITSELF,)]))
+            raise _record_or_wrapper(own[0])
         return Opened(Whole.RECORD)
     if recognizes and _is_promptfoos(members, is_own):
         return open_by_path(members, "tests")
     paths = list(_below([members], is_own, _DEEPEST)) if recognizes else []
+    others = [path[0] for path in paths if type(members.get(path[0])) is list]
+    if recognizes and has_question(members, is_own):
+        # A wrapper may have a "prompt" for all its records, but no sure question or answer.
+        is_sure = any(_is_sure(key, value) for key, value in members.items())
+        if is_sure and own and not is_line:
+            raise _record_or_wrapper(own[0])
+        if is_sure or not (own or others):
+            return Opened(Whole.RECORD)
     if len(own) == 1:
-        return Opened(own[0], None, [p[0] for p in paths if p[0] in arrays and p[0] != own[0]])
-    is_record = recognizes and not own and has_question(members, is_own)
-    if is_record and (
-        any(map(names.may_answer, members)) or not any(p[0] in arrays for p in paths)
-    ):
-        return Opened(Whole.RECORD)
+        return Opened(own[0], None, [key for key in others if key != own[0]])
     path = _only(paths or [(key,) for key in own or arrays])
     if path and type(members.get(path[0])) is list:
         return Opened(path[0])
     return Opened(Whole.GROUP if path and not is_line else Whole.RECORD)
+
+
+def _record_or_wrapper(key: str) -> Doubt:
+    message = f"this may be one record, or a wrapper around those in {show(key)}"
+    return Doubt("ambiguous", message, _hints([(key,), (ITSELF,)]))
+
+
+def _is_sure(key: str, value: Any) -> bool:
+    if type(value) is list and dict in map(type, value):
+        return names.may_ask(key) and _holds_messages(value)
+    return names.is_sure_question(key) or names.is_sure_answer(key)
 
 
 def find_path(frame: Frame, is_own: IsOwn, *, is_file: bool) -> str | None:
@@ -127,12 +156,14 @@ def select(
     places: list[tuple[int, Path]] = []
     for row, group in enumerate(groups):
         found = [] if row in batch.abandoned else list(find_all(path, group))
-        inside = {keys[:end] for keys, _ in found for end in range(1, len(keys) + 1)}
+        around = _Groups(group, path, [keys for keys, _ in found], is_file=is_file)
         for keys, record in found:
             if type(record) is str and batch.options.records:
                 record = {"input": record}
             if type(record) is dict:
-                record = _with_inherited(record, group, keys, path, inside, is_file)
+                record = around.with_inherited(record, keys)
+                if around.size > MAX_RECORD_BYTES:
+                    batch.report.abort("too-large", _TOO_MUCH, batch.locator.locate(row, ()).line)
                 is_member = path.endswith(EVERY_MEMBER) and type(keys[-1]) is str
                 record = UNSET if is_member and not has_question(record, is_own) else record
             if type(record) is dict:
@@ -140,7 +171,7 @@ def select(
                 places.append((row, keys))
             else:
                 _report_stray(record, row, keys, path, batch)
-        if is_file and (outside := [key for key in group if (key,) not in inside]):
+        if is_file and (outside := [key for key in group if (key,) not in around.inside]):
             message = f"{show_all(outside)} beside the records: not part of them"
             batch.report.add("outside-data", message, batch.first_line(None))
     relocate(batch, places)
@@ -179,26 +210,43 @@ class _Inside(Locator):
         return self._outer.plain_text(group, keys + path, value)
 
 
-def _with_inherited(
-    record: dict[str, Any], top: Any, keys: Path, path: str, inside: set[Path], is_file: bool
-) -> dict[str, Any]:
-    """The nearest group comes first. `inside` has every place on the way to a record."""
-    record, inherited = dict(record), dict[str, Any]()
-    starred = _starred(path, top, keys)
-    if len(keys) - 1 in starred and record.get("id") is None:
-        record["id"] = keys[starred.pop()]
-    for end in reversed(range(len(keys))):
-        if end in starred:
-            inherited[free_name(MEMBER_KEY, inherited)] = keys[end]
-        elif type(group := value_at(top, keys[:end])) is dict and not (is_file and end == 0):
-            for key, value in group.items():
+class _Groups:
+    """The groups within one value that the format has given. `found` are its records' keys."""
+
+    def __init__(self, top: Any, path: str, found: list[Path], *, is_file: bool) -> None:
+        self._top, self._path, self._is_file = top, path, is_file
+        self.inside = {keys[:end] for keys in found for end in range(1, len(keys) + 1)}
+        self.size = 0  # of all that the records have inherited, as JSON
+        self._own: dict[Path, tuple[dict[str, Any], int]] = {}
+
+    def with_inherited(self, record: dict[str, Any], keys: Path) -> dict[str, Any]:
+        """The nearest group comes first."""
+        record, inherited = dict(record), dict[str, Any]()
+        starred = _starred(self._path, self._top, keys)
+        if len(keys) - 1 in starred and record.get("id") is None:
+            record["id"] = keys[starred.pop()]
+        for end in reversed(range(len(keys))):
+            if end in starred:
+                inherited[free_name(MEMBER_KEY, inherited)] = keys[end]
+            for key, value in self._members(keys[:end]).items():
                 if key == "context" and record.get(key) is None:
                     record[key] = list(value) if type(value) is list else value
-                elif (*keys[:end], key) not in inside:
+                else:
                     inherited[free_name(key, inherited)] = value
-    if inherited:
-        record[free_name(GROUP_KEY, record)] = inherited
-    return record
+        if inherited:
+            record[free_name(GROUP_KEY, record)] = inherited
+        return record
+
+    def _members(self, keys: Path) -> dict[str, Any]:
+        """Those of a group that lead to no record. The file's outermost object passes on none."""
+        if keys not in self._own:
+            group = None if self._is_file and not keys else value_at(self._top, keys)
+            pairs = group.items() if type(group) is dict else ()
+            own = {key: value for key, value in pairs if (*keys, key) not in self.inside}
+            self._own[keys] = own, len(json_text.encode(own))
+        own, size = self._own[keys]
+        self.size += size
+        return own
 
 
 def _starred(path: str, top: Any, keys: Path) -> list[int]:
@@ -252,7 +300,7 @@ def _below(groups: list[Any], is_own: IsOwn, depth: int) -> Iterator[Steps]:
     for key, values in members.items() if depth else ():
         items = [item for v in values if type(v) is list for item in v if type(item) is dict]
         objects = [value for value in values if type(value) is dict]
-        if any(field_named(kind, key) for kind in KINDS):
+        if _is_a_records_own(key) or any(map(is_chat, values)):
             continue
         if any(has_question(item, is_own) for item in items):
             yield (key,)
@@ -265,6 +313,13 @@ def _below(groups: list[Any], is_own: IsOwn, depth: int) -> Iterator[Steps]:
         own = _keys(members[siblings[0]])
         alike = [key for key, values in members.items() if own & _keys(values)]
         yield (siblings[0] if len(alike) == len(siblings) == 1 else EVERY_MEMBER,)
+
+
+def _is_a_records_own(key: str) -> bool:
+    """Whether the objects under this key are parts of a record, such as its tool calls."""
+    fields = filter(None, (field_named(kind, key) for kind in KINDS))
+    is_structure = any(not isinstance(field.shape, Text) for field in fields)
+    return is_structure or key == PATCH_KEY or is_among(key, names.OTHER_FIELDS["expected_tools"])
 
 
 def _keys(items: list[Any]) -> set[str]:
@@ -287,7 +342,8 @@ def _holds_messages(items: list[Any]) -> bool:
 def _may_wrap(key: str, members: Mapping[str, Any]) -> bool:
     """Only an unknown key counts: a field, such as `turns`, makes the object a record."""
     value = members[key]
-    if type(value) is not list or any(field_named(kind, key) for kind in KINDS):
+    is_field = _is_a_records_own(key) or any(field_named(kind, key) for kind in KINDS)
+    if type(value) is not list or is_field:
         return False
     # Any record may have an empty array, which must not turn it into an empty dataset.
     return type(value[0]) is dict if value else len(members) == 1 or key == "goldens"

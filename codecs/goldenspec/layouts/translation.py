@@ -6,8 +6,9 @@ from functools import partial
 from typing import Any
 
 from goldenspec.core import Batch, DictFrame, Frame, embedded
-from goldenspec.core.columns import Column, is_absent
-from goldenspec.core.paths import NoPlace, steps, with_value
+from goldenspec.core.columns import Column
+from goldenspec.core.limits import MAX_DEPTH
+from goldenspec.core.paths import steps
 from goldenspec.core.shapes import MULTI_TURN, SINGLE_TURN, Object, field_named, is_joinable
 from goldenspec.layouts import names, values
 from goldenspec.layouts.messages import OTHER_MESSAGES, read_chat
@@ -18,6 +19,7 @@ from goldenspec.layouts.promptfoo_csv import GRADER_COLUMN
 from goldenspec.layouts.records import relocate
 from goldenspec.layouts.renaming import rename
 from goldenspec.layouts.tables import TABLES, Table
+from goldenspec.problems import Path
 
 # A table's cells under these headings may hold JSON.
 _HOLDERS = ("inputs", "outputs", "expectations", "vars")
@@ -44,16 +46,19 @@ def restore_structure(frame: Frame, batch: Batch, *, is_a_tools: bool) -> None:
         holds_texts = is_a_tools and is_among(key, _TOOL_JSON_COLUMNS)
         if holds_texts or is_among(key, _JSON_COLUMNS) or names.names_alternatives(key):
             frame.put(key, _parsed(frame.peek(key), key, batch, quotes_texts=holds_texts))
-    is_promptfoos = any(key.startswith(GRADER_COLUMN) for key in keys)  # each column is a variable
-    paths = {key: steps(key) for key in keys if "." in key and not is_promptfoos}
-    for head in dict.fromkeys(str(path[0]) for path in paths.values() if len(path) > 1):
-        # A short start is an abbreviation, as in S.No.
-        if (
-            len(head) > _LONGEST_ABBREVIATION
-            and head not in keys
-            and (is_table or head in _HOLDERS)
+    if any(
+        key.startswith(GRADER_COLUMN) for key in keys
+    ):  # each column is a variable of promptfoo's
+        return
+    groups: dict[str, dict[str, Path]] = {}
+    for key in keys:
+        if "." in key and 1 < len(path := steps(key)) <= MAX_DEPTH:
+            groups.setdefault(str(path[0]), {})[key] = path
+    for head, paths in groups.items():
+        if head not in keys and (
+            head in _HOLDERS or (is_table and _is_structure_name(head, paths))
         ):
-            _nest({key: path for key, path in paths.items() if path[0] == head}, head, frame)
+            _nest(paths, head, frame)
 
 
 def translate(
@@ -173,15 +178,34 @@ def _is_structure(value: Any, key: str) -> bool:
     return type(value) is dict or is_of_texts or dict in map(type, value)
 
 
-def _nest(paths: dict[str, tuple[str | int, ...]], head: str, frame: Frame) -> None:
-    """A cell that has no place, as under `a.b.c` when `a.b` is text, stays under its heading."""
-    holders: Column = [None] * frame.size
+def _is_structure_name(head: str, paths: dict[str, Path]) -> bool:
+    """Whether dotted headings make one value. `S.No` does not, and `answer.score` is no answer."""
+    members = {path[1] for path in paths.values()}
+    if int in map(type, members) or not (names.may_ask(head) or names.may_answer(head)):
+        return len(head) > _LONGEST_ABBREVIATION
+    return values.has_known_member(map(str, members), is_answer=names.may_answer(head))
+
+
+def _nest(paths: dict[str, Path], head: str, frame: Frame) -> None:
+    """A heading inside another, such as `a.b.c` beside `a.b`, stays as it is."""
+    holders: Column = [{} for _ in range(frame.size)]
+    taken: set[Path] = set()
     for key, path in sorted(paths.items(), key=lambda item: len(item[1])):
-        unplaced = list(frame.take(key))
-        for row, value in enumerate(unplaced):
+        if any(path[:end] in taken for end in range(2, len(path) + 1)):
+            continue
+        taken.add(path)
+        for holder, value in zip(holders, frame.take(key), strict=True):
             if value is not None:
-                with suppress(NoPlace):
-                    holders[row], unplaced[row] = with_value(holders[row], path[1:], value), None
-        if not is_absent(unplaced):
-            frame.put(key, unplaced)
-    frame.put(head, holders)
+                for step in path[1:-1]:
+                    holder = holder.setdefault(step, {})
+                holder[path[-1]] = value
+    frame.put(head, [_with_lists(holder) or None for holder in holders])
+
+
+def _with_lists(value: Any) -> Any:
+    """Members that all have indexes are a list, which a blank cell leaves no gap in."""
+    if type(value) is not dict:
+        return value
+    if set(map(type, value)) == {int}:
+        return [_with_lists(value[index]) for index in sorted(value)]
+    return {str(key): _with_lists(inner) for key, inner in value.items()}

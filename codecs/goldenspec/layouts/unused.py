@@ -34,7 +34,7 @@ _OTHER_WORDS = {
     *("page", "pages", "file", "files", "context", "contexts", "chunk", "chunks", "citations"),
     *("tool", "tools", "count", "type", "format", "lang", "language", "length", "start", "score"),
     *("is", "has", "not", "incorrect", "wrong", "by", "model", "route", "retrieval"),
-    *("terms", "keywords", "contains", "criteria", "topics", "blocked"),
+    *("terms", "keywords", "contains", "criteria", "topics", "blocked", "hallucinated", "rejected"),
 }
 _LIKELY_ANSWERS = ("response", "label", "sql", "chosen")
 _MOST_KEYS = 200

@@ -5,7 +5,7 @@ stands for all of the original. If it does not, the original is kept beside it.
 """
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import lru_cache, partial
 from types import NoneType
 from typing import Any
@@ -99,6 +99,10 @@ def inner_key(value: dict[str, Any], field: str) -> str | None:
     if field == "input" and not known:
         known = [key for key, inner in value.items() if type(inner) is str and key not in _LABELS]
     return known[0] if len(known) == 1 else None
+
+
+def has_known_member(keys: Iterable[str], *, is_answer: bool) -> bool:
+    return bool(_known_keys(tuple(keys), is_answer))
 
 
 def _texts(locator: Locator) -> set[type]:

@@ -60,9 +60,9 @@ def open_object(
         if others := [key for key, value in members.items() if type(value) is not list]:
             message = (
                 f"the data seems to be stored column by column, but {show_all(others)} beside the "
-                "columns is no array; remove it, or give it a value for each record"
+                "columns is no array; remove it or make it one, unless this is a single record"
             )
-            report.abort("ambiguous", message, line)
+            raise Doubt("ambiguous", message, [{"records": "."}], line)
         report.add(
             "container", "the data is stored column by column; write an array of records", line
         )
