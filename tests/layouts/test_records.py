@@ -262,3 +262,11 @@ def test_a_file_of_one_record_reads_as_a_file_of_two(record):
 def test_a_group_that_would_grow_past_the_limit_is_refused():
     group = {"passage": "x" * 2**20, "qas": QAS * 100}
     assert refusal([group]).code == "too-large"
+
+
+@pytest.mark.parametrize("key", ["question", "input", "item"])
+@pytest.mark.parametrize("lines", [1, 2])
+def test_deep_nesting_is_refused_without_a_crash(key, lines):
+    text = f'{{"{key}": ' * 600 + '"a"' + "}" * 600 + "\n"
+    with pytest.raises(gs.DatasetError):
+        gs.loads(text * lines, format="jsonl")

@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Any
 
 from goldenspec.core import Batch, Doubt, Frame, Layout, ReadOptions, Report, Whole, hints
 from goldenspec.core.columns import present
+from goldenspec.core.limits import TOO_DEEP
 from goldenspec.core.shapes import normalize_key
-from goldenspec.layouts import names, records, signs, values
+from goldenspec.layouts import groups, names, records, signs, values
 from goldenspec.layouts.column_map import ColumnMap
 from goldenspec.layouts.names import OWN_LAYOUT, PLAIN_LAYOUT
 from goldenspec.layouts.records import ITSELF
@@ -86,6 +87,8 @@ class PlannedLayout(Layout):
     def read(self, frame: Frame, batch: Batch) -> Frame:
         try:
             return self._read(frame, batch)
+        except RecursionError:
+            batch.report.abort("too-deep", TOO_DEEP, batch.first_line(frame.header_line))
         except Doubt as doubt:
             doubt.line = doubt.line or batch.first_line(frame.header_line)
             for hint in doubt.hints:
@@ -160,7 +163,7 @@ class PlannedLayout(Layout):
         if self._path in (None, ITSELF):
             return frame
         self.is_nested = self.translates = self._has_groups = True
-        return records.select(
+        return groups.select(
             frame.rows(), self._path or "", batch, self.starts_record, is_file=is_file
         )
 

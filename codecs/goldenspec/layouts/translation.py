@@ -11,12 +11,12 @@ from goldenspec.core.limits import MAX_DEPTH
 from goldenspec.core.paths import steps
 from goldenspec.core.shapes import MULTI_TURN, SINGLE_TURN, Object, field_named, is_joinable
 from goldenspec.layouts import names, values
+from goldenspec.layouts.groups import relocate
 from goldenspec.layouts.messages import OTHER_MESSAGES, read_chat
 from goldenspec.layouts.names import free_name, is_among
 from goldenspec.layouts.patches import Patch, apply_patches
 from goldenspec.layouts.plan import Plan
 from goldenspec.layouts.promptfoo_csv import GRADER_COLUMN
-from goldenspec.layouts.records import relocate
 from goldenspec.layouts.renaming import rename
 from goldenspec.layouts.tables import TABLES, Table
 from goldenspec.problems import Path

@@ -19,8 +19,9 @@ from goldenspec.core.shapes import (
     normalize_key,
 )
 from goldenspec.layouts import names
+from goldenspec.layouts.groups import GROUP_KEY
 from goldenspec.layouts.names import is_among
-from goldenspec.layouts.records import GROUP_KEY, path_inside
+from goldenspec.layouts.records import path_inside
 from goldenspec.problems import show
 
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[^\W\d_A-Za-z]+")

@@ -9,7 +9,7 @@ import msgspec
 
 from goldenspec.core import Batch, Doubt, RecordReader, Report, Whole, json_text
 from goldenspec.core.json_text import decoder
-from goldenspec.core.limits import MAX_WRAPPER_BYTES
+from goldenspec.core.limits import MAX_WRAPPER_BYTES, TOO_DEEP
 from goldenspec.core.shapes import KINDS, field_named
 from goldenspec.formats.json.records import ColumnTexts, members_of, offset_of, read_run
 from goldenspec.formats.json.stream import is_cut_short, read_array, read_objects
@@ -53,6 +53,8 @@ def open_object(
     report = reader.report
     try:
         holder = reader.layout.open(members, is_line=format == "jsonl")
+    except RecursionError:
+        report.abort("too-deep", TOO_DEEP, line)
     except Doubt as doubt:
         doubt.line = line
         raise
