@@ -11,7 +11,7 @@ from goldenspec.core import Batch, RecordReader, Report, Unreadable, hints
 from goldenspec.core.limits import MAX_RECORD_BYTES
 from goldenspec.core.shapes import KINDS, field_named
 from goldenspec.formats import FORMATS, decompressed, split_name
-from goldenspec.layouts import OWN_LAYOUT, PlannedLayout, names
+from goldenspec.layouts import OWN_LAYOUT, PLAIN_LAYOUT, PlannedLayout, names
 from goldenspec.model import AnyGolden
 from goldenspec.problems import DatasetError, Problem
 
@@ -186,6 +186,8 @@ def _judge(path: str, read: Callable[[str], Probe]) -> _Verdict:
             goldens += batch.goldens
             if probe.reader.count > 1:
                 break
+        if probe.layout.records == "tests" and not probe.reader.count:
+            return _Verdict.OTHER  # promptfoo's settings, with the tests in other files
         if (
             probe.reader.count
             or probe.layout.first_keys is not None
@@ -204,29 +206,40 @@ def _judge_records(probe: Probe, goldens: list[AnyGolden]) -> _Verdict:
     layout, codes = probe.layout, {problem.code for problem in probe.reader.report.problems()}
     keys = layout.first_keys or ()
     is_ours = layout.name == OWN_LAYOUT and probe.reader.kind is not None
-    is_lone = "container" in codes and probe.reader.count <= 1
-    has_answers = any(getattr(golden, "expected_output", None) is not None for golden in goldens)
     has_question = is_ours or any(map(names.may_ask, keys))
+    has_sure_answer = any(map(names.is_sure_answer, keys))
+    has_answers = any(getattr(golden, "expected_output", None) is not None for golden in goldens)
+    has_turns = any(getattr(golden, "turns", None) for golden in goldens)
     is_sure = any(names.is_sure_question(key) or key in layout.map.moves.values() for key in keys)
-    if (has_question and any(map(names.is_sure_answer, keys))) or "expected_output" in keys:
+    if layout.is_in_one_object and probe.reader.count == 1:  # such as a mapping of column names
+        return _Verdict.DOUBTFUL
+    if (has_question and has_sure_answer) or "expected_output" in keys:
         return _Verdict.DATASET
-    if is_lone:
+    if "container" in codes and probe.reader.count <= 1:  # the file is one record
         if has_answers and (is_ours or is_sure):
             return _Verdict.DATASET
-        if is_ours and _are_fields(keys):
+        if (is_ours and _are_fields(keys)) or any(map(_has_a_reply, goldens)):
             return _Verdict.UNSURE
-        is_doubtful = has_question or any(names.is_sure_answer(k) or hints.asks(k) for k in keys)
-        is_doubtful |= {"columns", "data"} <= set(keys)  # as pandas splits a table
+        is_split_table = {"columns", "data"} <= set(keys)  # as pandas writes one
+        is_doubtful = (
+            has_question or has_sure_answer or is_split_table or any(map(hints.asks, keys))
+        )
         return _Verdict.DOUBTFUL if is_doubtful else _Verdict.OTHER
     if layout.name == "promptfoo":  # an Ansible playbook has `vars` too
         is_sure |= "assert" in keys or layout.records == "tests"
+        is_sure |= layout.sources.get("input") == "vars.question"
     elif not layout.is_nested:
-        is_sure |= has_answers or is_ours
-    if is_sure or any(getattr(golden, "turns", None) for golden in goldens):
+        is_sure |= has_answers or is_ours or layout.name not in (OWN_LAYOUT, PLAIN_LAYOUT)
+    if is_sure or has_turns:
         return _Verdict.DATASET
     if not (keys or probe.reader.report.failed):  # it has no records, and no fault
         return _Verdict.DATASET if layout.records in (None, "goldens") else _Verdict.OTHER
     return _Verdict.DOUBTFUL if keys else _Verdict.OTHER
+
+
+def _has_a_reply(golden: AnyGolden) -> bool:
+    turns = getattr(golden, "turns", None) or ()
+    return bool(getattr(golden, "actual_output", None)) or any(t.role != "user" for t in turns)
 
 
 def _are_fields(keys: Collection[str]) -> bool:

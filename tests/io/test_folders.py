@@ -72,6 +72,7 @@ def test_a_broken_file_is_not_skipped(write, name, content):
         ("unknown.yaml", "- text: a\n  label: b\n"),
         ("unknown.json", '{"rows": [{"text": "a"}]}'),
         ("old.xls", ""),
+        ("settings.yaml", "model: m\ndata:\n  columns: {question: Question, answer: Answer}\n"),
     ],
 )
 def test_a_file_that_may_hold_goldens_is_not_skipped_in_silence(write, name, content):
@@ -222,3 +223,15 @@ def test_validate_and_stats_take_a_folder(write):
         ("wrong-type", "c.jsonl"),
         ("skipped", "d.json"),
     }
+
+
+@pytest.mark.parametrize("layout", ["promptfoo", "langsmith", "inspect", "pydantic-evals"])
+def test_an_export_with_no_answers_is_a_dataset(write, layout):
+    write("d/a.json", gs.dumps([gs.Golden("a")], format="json", layout=layout))
+    write("d/b.yaml", "prompts: [p]\ndefaultTest: {vars: {question: x}}\ntests: file://a.json\n")
+    assert inputs("d") == ["a"]
+
+
+def test_a_file_may_be_one_chat(write):
+    write("d/a.yaml", "messages:\n- {role: user, content: a}\n- {role: assistant, content: b}\n")
+    assert len(gs.load("d")[0].turns) == 2

@@ -24,6 +24,7 @@ DOUBTFUL = {
     "headless.csv": "Q1,Why is that?,Because\nQ2,How?,So\n",
     "choices.csv": "What is 2+2?,1,2,3,4,D\n",
     "faq.yaml": "Why?:\n  answer: So\nHow?:\n  answer: Thus\n",
+    "broken.csv": '"Ask\n(as typed)",n\nWhy?,1\n',
     "json.csv": '[{"input": "a"}]',
     "twice.csv": "prompt,question,answer,reference\nBe brief.,Why?,So,a.md\n",
     "groups.json": '{"data": [{"title": "T", "items": [{"ask": "Why?"}, {"ask": "How?"}]}]}',
@@ -137,3 +138,15 @@ def test_explain_shows_the_plan_and_what_is_left_over(run, write):
 def test_explain_prints_a_files_text_as_text(run, write):
     write("a.jsonl", json.dumps({"question": "\x1b[2J", "\x1b]0;": ["\x1b[2J"]}))
     assert "\x1b" not in run("explain a.jsonl").stdout + str(gs.explain("a.jsonl"))
+
+
+def test_sheets_with_plans_of_their_own_are_not_pinned_to_one(project):
+    book = openpyxl.Workbook()
+    for sheet, answer in ((book.active, "Answer"), (book.create_sheet(), "Ideal")):
+        sheet.append(["Question", answer])
+        sheet.append(["Why?", "So"])
+    book.save("a.xlsx")
+    wanted = gs.load("a.xlsx", sheet="*")
+    assert [golden.expected_output for golden in wanted] == ["So", "So"]
+    assert gs.load("a.xlsx", **gs.explain("a.xlsx", sheet="*").options) == wanted
+    assert gs.load("a.xlsx", sheet="*", columns={"expected_output": "Answer"}) == wanted

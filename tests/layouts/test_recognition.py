@@ -444,12 +444,24 @@ def test_a_mapped_name_may_still_be_the_input():
     assert one({"question": "Hi"}, columns={"name": "question"}) == {"input": "Hi", "name": "Hi"}
 
 
-def test_a_map_that_fits_nothing_moves_no_answer():
+def test_a_map_that_fits_nothing_changes_nothing():
     with pytest.warns(gs.DatasetWarning, match="unused-map"):
         (golden,) = read("question,answer\nHi,Yo\n", "csv", columns={"expected_output": "gold"})
-    assert golden == {"input": "Hi", "answer": "Yo"}
+    assert golden == {"input": "Hi", "expected_output": "Yo"}
 
 
 def test_mlflows_own_expectations_are_not_left_out_in_silence():
     with pytest.warns(gs.DatasetWarning, match="use --map expected_output=expectations.code "):
         one({"inputs": {"query": "Hi"}, "expectations": {"code": "print()"}})
+
+
+@pytest.mark.parametrize("title", ["Prompt:,Be brief", "Scenario,Lost card"])
+def test_a_title_of_two_cells_is_not_taken_for_the_header(title):
+    problem = refusal(f"{title}\n,\nQuestion,Answer\nHi,Hello\n", "csv")
+    assert "line 3 looks like the header" in problem.message
+
+
+def test_a_number_in_a_message_is_text_as_it_is_spelled():
+    for turns in ("{role: user, content: Hi}, {role: ai, content: 3.10}", "{user: Hi, bot: 3.10}"):
+        (golden,) = read(f"- messages: [{turns}]", "yaml")
+        assert golden["turns"][1] == {"role": "assistant", "content": "3.10"}

@@ -66,4 +66,4 @@ def test_naming_what_the_plan_has_chosen_changes_nothing(records):
         del options["format"]
         assert reading(records, **options) == usual
         for field, name in options.get("columns", {}).items():
-            assert reading(records, columns={field: name}) == usual
+            assert reading(records, columns={field: name}, records=options.get("records")) == usual

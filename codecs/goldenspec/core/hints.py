@@ -78,8 +78,9 @@ def as_arguments(hint: Hint) -> str:
     words: list[str] = []
     for name, value in cast(dict[str, Any], hint).items():
         flag = "--" + _FLAGS.get(name, name).replace("_", "-")
-        if isinstance(value, Mapping):
-            words += (f"{flag} {shell_word(f'{field}={key}')}" for field, key in value.items())
+        if isinstance(value, Mapping):  # a space is a spelling of a line break in a heading
+            pairs = (re.sub(r"[\t\r\n]", " ", f"{field}={key}") for field, key in value.items())
+            words += (f"{flag} {shell_word(pair)}" for pair in pairs)
         elif isinstance(value, bool):
             words += [flag] * value
         else:

@@ -48,6 +48,9 @@ class Layout:
         """Whether another tool's name for the input is this key. Ours always come first."""
         return False
 
+    def may_answer(self, key: str) -> bool:
+        return False
+
     def open(self, members: Mapping[str, Any], *, is_line: bool) -> str | Whole:
         """For a file that is one object: the key of the array that holds its records, if one does.
 

@@ -45,22 +45,23 @@ class ColumnMap:
         if self.moves:
             sources = {field: (name,) for field, name in self.moves.items()}
             batch.renamed |= rename(frame, sources, fit, copied=self.moves.values())
-        self._note_use(frame)
+        self.note_use(frame)
 
     def finish(self, frame: Frame, batch: Batch) -> None:
         """Put the values of targets such as additional_metadata.topic beside the file's own."""
-        self._note_use(frame)
         for target, keys in self._inside_fields.items():
             if target in batch.renamed:
                 _move_inside(target, keys, frame, batch)
-        used = {*batch.renamed, *batch.renamed.values()}  # an input may have become turns
-        self._unused = {f: name for f, name in self._unused.items() if used.isdisjoint((f, name))}
+        used = [normalize_key(path) for path in batch.renamed.values()]
+        for field, name in list(self._unused.items()):
+            if any(path.endswith(normalize_key(name.removeprefix(EXTRA_PREFIX))) for path in used):
+                del self._unused[field]
 
     def end(self, report: Report) -> None:
         for field, name in self._unused.items():
             report.add("unused-map", f"no record has {show(name)}, which is mapped to {field}", 1)
 
-    def _note_use(self, frame: Frame) -> None:
+    def note_use(self, frame: Frame) -> None:
         """A file that has the field under its own name needs no map."""
         if self._unused:
             keys = set(map(normalize_key, frame.keys()))

@@ -26,6 +26,7 @@ _ROLES = {
     **dict.fromkeys(("tool", "function", "observation"), "tool"),
     **dict.fromkeys(("system", "developer", "function_call"), "other"),
 }
+_SAID = (str, int, float)
 _SPEAKERS = ("user", "assistant")
 _TOOL_NAME_KEYS = ("name", "tool_name", "tool", "function")
 _TURN, _TOOL_CALL = object_shape(Turn), object_shape(ToolCall)
@@ -92,7 +93,9 @@ def _with_speakers(message: Any) -> Any:
         return message
     speakers: dict[str, str] = {}
     for role, words in (("user", ("input", *QUESTIONS)), ("assistant", ANSWERS)):
-        keys = [key for key, text in message.items() if type(text) is str and is_among(key, words)]
+        keys = [
+            key for key, text in message.items() if type(text) in _SAID and is_among(key, words)
+        ]
         speakers |= {keys[0]: role} if len(keys) == 1 and role not in message else {}
     if "user" not in speakers.values():
         return message
@@ -110,7 +113,7 @@ def _opened(message: Any) -> list[Any]:
             ]
     if _ROLES.keys().isdisjoint(message):
         return [message]
-    speakers = [k for k, v in message.items() if type(v) is str and _ROLES.get(k) in _SPEAKERS]
+    speakers = [k for k, v in message.items() if type(v) in _SAID and _ROLES.get(k) in _SPEAKERS]
     if role_of(message)[1] or "user" not in map(_ROLES.get, speakers):
         return [message]
     rest = {key: value for key, value in message.items() if key not in speakers}
@@ -173,6 +176,10 @@ def role_of(message: Any) -> tuple[str, str | None]:
             if type(name := message.get(key)) is str and (role := _ROLES.get(name.lower())):
                 return key, role
     return "", None
+
+
+def holds_text(key: str, message: Record) -> bool:
+    return key == content_key_of(message) or key in _ROLES
 
 
 def content_key_of(message: Record) -> str:

@@ -4,7 +4,7 @@ So the order of the records cannot change it, and neither can what a text says.
 """
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from fnmatch import fnmatchcase, translate
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -16,7 +16,9 @@ from goldenspec.layouts import names
 from goldenspec.layouts.messages import is_chat
 from goldenspec.layouts.names import is_among, normalize
 from goldenspec.layouts.patches import Patch
+from goldenspec.layouts.renaming import has_name
 from goldenspec.layouts.tables import CHAT, PLAIN, TABLES, Prepare, Table
+from goldenspec.layouts.values import TEXT_FIELDS
 from goldenspec.problems import show, show_all
 
 _TYPES = {str: "text", int: "number", float: "number", bool: "flag", dict: "object"}
@@ -59,7 +61,7 @@ class Names(NamedTuple):
         )
 
 
-def names_in(frame: Frame, patches: list[Patch | None]) -> Names:
+def names_in(frame: Frame, patches: list[Patch | None], mapped: Iterable[str]) -> Names:
     """A key counts even if it is always null or blank."""
     types = {}
     for key in filter(_is_known, frame.keys()):
@@ -67,6 +69,7 @@ def names_in(frame: Frame, patches: list[Patch | None]) -> Names:
         if "object" in types[key]:
             members = {f"{key}.{name}" for name in set[str]().union(*of_type(dict, values))}
             types |= dict.fromkeys(sorted(filter(_is_known, members)), frozenset())
+    types |= {name: types.get(name, frozenset()) for name in mapped if has_name(frame, name)}
     stored = list(filter(None, patches))
     if stored:  # the key may have held nothing else
         types.setdefault("metadata", frozenset())
@@ -96,7 +99,11 @@ def require_same_reading(earlier: Plan, before: Names, plan: Plan) -> None:
         each = ({f: p.sources[f][0] for f in changed if f in p.sources} for p in (plan, earlier))
         message = f"a name that first appears here would change which gives {changed[0]}"
         raise Doubt("ambiguous", message, [{"columns": columns} for columns in each if columns])
-    if (earlier.is_chat, earlier.prepare) != (plan.is_chat, plan.prepare):
+    # Layouts differ in what they make of an input or an answer that is not text.
+    paths = (path for field in TEXT_FIELDS for path in earlier.sources.get(field, ()))
+    are_texts = all(before.types.get(path, frozenset()) <= {"text", "chat"} for path in paths)
+    is_same = (earlier.is_chat, earlier.prepare) == (plan.is_chat, plan.prepare)
+    if not (is_same and (are_texts or earlier.layout == plan.layout)):
         message = f"the records so far were read as {earlier.layout}, and this one does not fit"
         raise Doubt("ambiguous", message, [{"layout": plan.layout}])
 
@@ -163,7 +170,12 @@ def _by_marks(keys: tuple[str, ...]) -> list[Table]:
 
 def _plan(table: Table, found: Names, columns: Mapping[str, str]) -> Plan:
     """The user's names come first, then the tool's, then the fields' own, then everyday ones."""
-    types, by_spelling = found.types, {normalize(name): name for name in found.types}
+    types, by_spelling = (
+        found.types,
+        {normalize(name): name for name in sorted(found.types, key=lambda n: bool(found.types[n]))},
+    )
+    # A map may be for several files, and then changes nothing in one that lacks the name.
+    columns = {field: name for field, name in columns.items() if name in types or table.variables}
     taken = set(map(normalize, columns.values()))
     sources = {field: table.paths_for(name) for field, name in columns.items()}
     given = {*sources, *(field for field, same in _FOR_CHATS.items() if same in sources)}

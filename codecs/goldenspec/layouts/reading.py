@@ -51,6 +51,11 @@ class PlannedLayout(Layout):
     def _is_wrapped(self) -> bool:
         return self.is_nested or type(self._holder) is str
 
+    @property
+    def is_in_one_object(self) -> bool:
+        """Whether the records are deep inside the file's object, and in no array of its own."""
+        return self._holder is Whole.GROUP
+
     def pinned(self) -> hints.Hint:
         """The options that leave nothing of the plan to be recognised."""
         options: hints.Hint = {"layout": self.name} if self.plan or not self.map.moves else {}
@@ -67,6 +72,9 @@ class PlannedLayout(Layout):
     def may_start_record(self, key: str) -> bool:
         is_known = names.may_ask(key.partition(".")[0]) or key.startswith("__expected")
         return self._recognizes and is_known
+
+    def may_answer(self, key: str) -> bool:
+        return self._recognizes and names.may_answer(key)
 
     def open(self, members: Mapping[str, Any], *, is_line: bool) -> str | Whole:
         if self._path:
@@ -176,12 +184,12 @@ class PlannedLayout(Layout):
     def _translate(self, frame: Frame, batch: Batch) -> Frame:
         from goldenspec.layouts import patches, plan, translation
 
-        is_a_tools = self._options.layout not in (None, PLAIN_LAYOUT) or signs.are_langfuses(
-            self._signs
-        )
+        is_a_tools = self._options.layout not in (None, PLAIN_LAYOUT)
+        is_a_tools |= signs.are_langfuses(self._signs)
         translation.restore_structure(frame, batch, is_a_tools=is_a_tools)
+        self.map.note_use(frame)
         stored = patches.take_patches(frame)
-        found = plan.names_in(frame, stored)
+        found = plan.names_in(frame, stored, self.map.sources.values())
         before, earlier = self._names, self.plan
         example = {} if earlier else _first_record(frame, batch)
         self._names = before.including(found) if before else found

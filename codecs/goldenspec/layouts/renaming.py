@@ -78,6 +78,11 @@ def rename(
     return used
 
 
+def has_name(frame: Frame, path: str) -> bool:
+    """Whether some record has the key that a path starts with."""
+    return any(_places(path, frame.keys()))
+
+
 def _places(path: str, keys: list[str]) -> Iterator[_Place]:
     """The keys that spell the path, its exact one first, or else the key that it is inside."""
     if spellings := [key for key in keys if normalize_key(key) == normalize_key(path)]:

@@ -5,14 +5,14 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
-from goldenspec.core import Batch, DictFrame, Frame, embedded
-from goldenspec.core.columns import Column
+from goldenspec.core import Batch, DictFrame, Frame, Locator, embedded
+from goldenspec.core.columns import Column, flatten
 from goldenspec.core.limits import MAX_DEPTH
 from goldenspec.core.paths import steps
 from goldenspec.core.shapes import MULTI_TURN, SINGLE_TURN, Object, field_named, is_joinable
 from goldenspec.layouts import names, values
 from goldenspec.layouts.groups import relocate
-from goldenspec.layouts.messages import OTHER_MESSAGES, read_chat
+from goldenspec.layouts.messages import OTHER_MESSAGES, holds_text, is_chat, read_chat
 from goldenspec.layouts.names import free_name, is_among
 from goldenspec.layouts.patches import Patch, apply_patches
 from goldenspec.layouts.plan import Plan
@@ -46,9 +46,11 @@ def restore_structure(frame: Frame, batch: Batch, *, is_a_tools: bool) -> None:
         holds_texts = is_a_tools and is_among(key, _TOOL_JSON_COLUMNS)
         if holds_texts or is_among(key, _JSON_COLUMNS) or names.names_alternatives(key):
             frame.put(key, _parsed(frame.peek(key), key, batch, quotes_texts=holds_texts))
-    if any(
-        key.startswith(GRADER_COLUMN) for key in keys
-    ):  # each column is a variable of promptfoo's
+    for key in filter(names.may_ask, keys) if batch.locator.has_plain_text else ():
+        for message in flatten(filter(is_chat, frame.peek(key))):
+            _respell(message, batch.locator)
+    # In promptfoo's tables each column is a variable.
+    if any(key.startswith(GRADER_COLUMN) for key in keys):
         return
     groups: dict[str, dict[str, Path]] = {}
     for key in keys:
@@ -85,7 +87,7 @@ def translate(
     )
     for key, column in kept.items():
         left = frame.take(key) if key in frame.keys() else column  # noqa: SIM118
-        frame.put(key, [first or second for first, second in zip(column, left, strict=True)])
+        frame.put(key, [b if a is None else a for a, b in zip(column, left, strict=True)])
     if "turns" in plan.sources:
         _read_chats(frame, batch)
     return apply_patches(patches, frame.rows(), originals) if patches else frame
@@ -176,6 +178,13 @@ def _is_structure(value: Any, key: str) -> bool:
         return type(value) is list and set(map(type, value)) == {str}
     is_of_texts = "tool" in key.lower() or is_among(key, ("turns", "target", "ideal"))
     return type(value) is dict or is_of_texts or dict in map(type, value)
+
+
+def _respell(message: Any, locator: Locator) -> None:
+    """Where text needs no quotes, `3.10` in a message is that text."""
+    for key, value in message.items() if type(message) is dict else ():
+        if type(value) is float and holds_text(key, message):
+            message[key] = locator.plain_text(0, (), value)
 
 
 def _is_structure_name(head: str, paths: dict[str, Path]) -> bool:

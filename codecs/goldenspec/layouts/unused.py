@@ -89,7 +89,8 @@ class Unused:
                     "skipped", message + "; to read those" * (not is_group), [hint] * (not is_group)
                 )
                 self.add(doubt, batch.first_line(frame.header_line))
-        if not (self._has_answers or self._field in self._mapped):
+        is_mapped = self._field in self._mapped and layout == names.OWN_LAYOUT
+        if not (self._has_answers or is_mapped):
             actual = batch.renamed.get("actual_output")
             found = {
                 p: name

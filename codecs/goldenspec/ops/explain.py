@@ -79,12 +79,12 @@ def explain(source: File, **options: Unpack[ReadKeywords]) -> Explanation:
         raise DatasetError([Problem("unknown-format", "error", message, str(source))])
     reading = Reading(source, **options)
     layout, first = reading.layout, None
-    name, pinned = layout.name, hints.Hint()
+    name, pins = layout.name, dict[str | None, hints.Hint]()
     fields: dict[str, str] = {}
     left_over: dict[str, None] = {}
     for batch in reading.scan():
         first = first or next(iter(batch.goldens), None)
-        name, pinned = layout.name, layout.pinned()
+        name, pins[reading.report.sheet] = layout.name, layout.pinned()
         sources = batch.renamed | layout.shown
         for golden in batch.goldens:
             new = (f for f in golden.__struct_fields__ if f not in fields and f != "extra")
@@ -93,6 +93,9 @@ def explain(source: File, **options: Unpack[ReadKeywords]) -> Explanation:
         if layout.plan and layout.plan.is_chat and "scenario" not in sources:
             fields["scenario"] = "(the first message)"
     reading.report.raise_errors()
+    pinned, *others = pins.values() or [hints.Hint()]
+    if any(other != pinned for other in others):  # the sheets have plans of their own
+        pinned = {}
     given_options = {key: value for key, value in options.items() if value and key != "kind"}
     return Explanation(
         reading.report.file,

@@ -12,6 +12,7 @@ from goldenspec.formats.table.header import (
     Row,
     accept_header,
     best_header,
+    has_answer,
     header_score,
     is_plain_header,
 )
@@ -122,7 +123,7 @@ def _find_header(window: Window, reader: RecordReader, separators: list[bytes]) 
 
 def _is_the_only_header(row: Row, window: Window, reader: RecordReader) -> bool:
     """Whether a row is another tool's header, and no cell below it could start one of ours."""
-    if reader.layout.sources or len(row.filled) < 2 or not best_header([row], reader):
+    if reader.layout.sources or not has_answer(row, reader) or not best_header([row], reader):
         return False
     start = b"\n".join(window.data.split(b"\n", HEADER_LINES)[:HEADER_LINES]).lower()
     return _OUR_HEADING.search(start.translate(None, b" _-")) is None

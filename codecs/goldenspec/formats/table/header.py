@@ -59,6 +59,8 @@ def best_header(rows: Sequence[Row], reader: RecordReader) -> Row | None:
     other = _other_tools_header(rows, reader)
     if best is None or not score:
         return other
+    if other and other.line > best.line and score <= 2 and has_answer(other, reader):
+        return other  # a title such as "Scenario | Lost card" is above it
     # Under another tool's header, a lone cell such as "scenario" is data.
     if other and other.line < best.line and score <= 2 and _look_like_records([other], best):
         return other
@@ -72,11 +74,19 @@ def _other_tools_header(rows: Sequence[Row], reader: RecordReader) -> Row | None
         for index, row in enumerate(rows)
         if any(reader.layout.may_start_record(cell) for cell in row.filled if len(cell) < 1000)
     ]
+    # A row with both names is the header, even below a title such as "Prompt | Be brief".
+    both = next((row for _, row in named if has_answer(row, reader)), None)
+    if both and len(both.filled) > 1 and len(rows[0].filled) > 1:
+        return both
     if len(named) > 1 and named[1][0] == named[0][0] + 1 and len(named[0][1].filled) == 1:
         named = named[len(named[1][1].filled) > 1 :]  # a title such as "Questions"
     if named and not _look_like_records(rows[: named[0][0]], named[0][1]):
         return named[0][1]
     return _widest(rows) if rows and reader.layout.is_named else None
+
+
+def has_answer(row: Row, reader: RecordReader) -> bool:
+    return any(reader.layout.may_answer(cell) for cell in row.filled if 1 < len(cell) < 1000)
 
 
 def _widest(rows: Sequence[Row]) -> Row:
