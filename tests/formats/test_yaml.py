@@ -210,7 +210,15 @@ def test_other_readers_get_the_same_values(values):
 @pytest.mark.parametrize(
     "value",
     [
-        *("Order #123?", "#1 seller", "é\n    more  #字", "&more text", "! important"),
+        *(
+            "use #!/bin/sh",
+            "a ##b",
+            "Order #123?",
+            "#1 seller",
+            "é\n    more  #字",
+            "&more text",
+            "! important",
+        ),
         *("[a #b\n   ]", "{a: Hello, you}"),
     ],
 )

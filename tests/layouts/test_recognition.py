@@ -465,3 +465,44 @@ def test_a_number_in_a_message_is_text_as_it_is_spelled():
     for turns in ("{role: user, content: Hi}, {role: ai, content: 3.10}", "{user: Hi, bot: 3.10}"):
         (golden,) = read(f"- messages: [{turns}]", "yaml")
         assert golden["turns"][1] == {"role": "assistant", "content": "3.10"}
+
+
+@pytest.mark.parametrize("mark", ["correct", "correctIndex", "label"])
+def test_the_first_choice_of_a_quiz_is_not_its_answer(mark):
+    problem = refusal(json.dumps({"question": "Q", "answers": ["no", "yes"], mark: 1}), "jsonl")
+    assert problem.code == "ambiguous"
+    assert f"use --map expected_output={mark} " in problem.message
+
+
+def test_choices_are_not_an_actual_output():
+    golden = one({"question": "Q", "answers": ["no", "yes"], "correct_answer": "yes"})
+    assert golden == {"input": "Q", "expected_output": "yes", "answers": ["no", "yes"]}
+
+
+@pytest.mark.parametrize(
+    "answers",
+    [
+        [{"text": "no", "correct": False}, {"text": "yes", "correct": True}],
+        [{"text": "no", "label": 0}, {"text": "yes", "label": 1}],
+        [{"name": "f", "arguments": {}}, {"name": "g", "arguments": {}}],
+    ],
+)
+def test_objects_that_are_no_alternatives_stay_together(answers):
+    assert json.loads(one({"question": "Q", "answers": answers})["expected_output"]) == answers
+
+
+def test_mapping_the_truth_elsewhere_does_not_make_the_reply_the_truth():
+    record = {"question": "Q", "answer": "reply", "ground_truth": "G"}
+    with pytest.warns(gs.DatasetWarning, match="--map expected_output=answer"):
+        golden = one(record, columns={"comments": "ground_truth"})
+    assert golden == {"input": "Q", "actual_output": "reply", "comments": "G"}
+
+
+def test_a_colon_in_one_passage_does_not_remove_the_context():
+    problem = refusal("- question: Q\n  context:\n  - Open\n  - Note: closed", "yaml")
+    assert (problem.code, problem.line) == ("wrong-type", 4)
+
+
+def test_a_hint_that_was_followed_is_not_given_again():
+    record = {"question": "Q", "answers": {"text": []}}
+    assert "expected_output" not in one(record, columns={"expected_output": "answers"})

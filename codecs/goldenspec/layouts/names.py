@@ -57,6 +57,11 @@ ANSWERS = _names(
     "respuesta respuestas resposta respostas réponse reponse réponses",
     "antwort antworten risposta risposte ответ ответы إجابة الإجابة جواب الجواب उत्तर जवाब jawaban",
 )
+# Beside a list of `answers`, these say which of its choices is the right one.
+CHOICE_MARKS = _names(
+    "correct correct_index correct_idx correct_option correct_choice correct_answer_index",
+    "answer_index answer_idx answer_key label",
+)
 # The other fields. Of several names in one file, none is taken.
 OTHER_FIELDS = {
     "actual_output": _names(

@@ -134,7 +134,7 @@ def _is_known(key: str) -> bool:
     return (
         names.may_ask(key)
         or names.may_answer(key)
-        or is_among(key, ("b",))
+        or is_among(key, ("b", *names.CHOICE_MARKS))
         or any(is_among(key, others) for others in names.OTHER_FIELDS.values())
         or any(field_named(kind, key) for kind in KINDS)
         or _OF_A_TOOL.fullmatch(normalize(key)) is not None
@@ -199,7 +199,7 @@ def _plan(table: Table, found: Names, columns: Mapping[str, str]) -> Plan:
         # "A" is the answer only beside "Q". Otherwise it is the first of several choices.
         free = {key: each for key, each in free.items() if normalize(key) != "a"}
     chosen = normalize(sources.get("expected_output", ("",))[0])
-    sources |= _answers(free, given, by_spelling.get(chosen, ""))
+    sources |= _answers(free, given, by_spelling.get(chosen, ""), columns.values())
     for field, others in names.OTHER_FIELDS.items():
         keys = _named(free, (field,)) or _named(free, others)
         if field not in given and len(keys) == 1:
@@ -256,24 +256,27 @@ def _questions(types: Mapping[str, frozenset[str]], *, only_chats: bool) -> list
 
 
 def _answers(
-    types: Mapping[str, frozenset[str]], given: set[str], chosen: str
+    types: Mapping[str, frozenset[str]], given: set[str], chosen: str, mapped: Iterable[str]
 ) -> dict[str, tuple[str, ...]]:
     """An "answer" is the right one, unless a name beside it says that another is."""
     answers = _named(types, names.ANSWERS)
+    lists = [key for key in answers if types[key] & {"texts", "objects", "list"}]
     truths = _named(types, ("expected_output",)) or [
         key
         for key in _named(types, names.TRUTHS)
         if not (_is_reference(key) and types[key] & {"objects"})  # these are citations
     ]
-    if "expected_output" in given:
-        sources = {}
-        has_truth = is_among(chosen, names.TRUTHS) or not all(map(_is_reference, truths))
-    else:
-        # A "reference" is as often the document that an answer comes from.
-        may_cite = all(map(_is_reference, truths))
-        sources = _only("expected_output", answers + truths if may_cite else truths)
-        has_truth = bool(truths)
-    if has_truth and len(answers) == 1 and "actual_output" not in given:
+    # A "reference" is as often the document that an answer comes from.
+    may_cite = all(map(_is_reference, truths))
+    has_truth = not may_cite or any(
+        is_among(name, names.TRUTHS) and (name == chosen or not _is_reference(name))
+        for name in (chosen, *mapped)
+    )
+    sources = {}
+    if "expected_output" not in given:
+        marks = _named(types, names.CHOICE_MARKS) if lists else []
+        sources = _only("expected_output", truths if has_truth else marks + answers + truths)
+    if has_truth and len(answers) == 1 and not lists and "actual_output" not in given:
         sources["actual_output"] = (answers[0],)
     return sources
 

@@ -1,7 +1,7 @@
 """Notices a likely question or answer that the plan leaves unused, for one warning."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from typing import Any
 
@@ -27,7 +27,7 @@ from goldenspec.problems import show
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[^\W\d_A-Za-z]+")
 _ANSWER_WORDS = {
     *("reference", "ref", "correct", "gold", "golden", "gt", "truth", "ideal", "expected"),
-    *("answer", "answers", "solution"),
+    *("answer", "answers", "solution", "target"),
 }
 # Beside one of those, these say that the key is about an answer, or about something else.
 _OTHER_WORDS = {
@@ -37,14 +37,14 @@ _OTHER_WORDS = {
     *("is", "has", "not", "incorrect", "wrong", "by", "model", "route", "retrieval"),
     *("terms", "keywords", "contains", "criteria", "topics", "blocked", "hallucinated", "rejected"),
 }
-_LIKELY_ANSWERS = ("response", "label", "sql", "chosen")
+_LIKELY_ANSWERS = ("response", "label", "sql", "query", "chosen")
 _MOST_KEYS = 200
 
 
 class Unused:
     """Watches one file's records once they have our names. `mapped` has the user's choices."""
 
-    def __init__(self, mapped: Collection[str]) -> None:
+    def __init__(self, mapped: Mapping[str, str]) -> None:
         self._mapped = mapped
         self._doubt: Doubt | None = None
         self._has_answers = False
@@ -100,7 +100,8 @@ class Unused:
             }
             if actual and layout == names.PLAIN_LAYOUT and "actual_output" not in self._mapped:
                 found[actual] = actual
-            likely = (path for path, name in found.items() if _likelihood(name))
+            chosen = self._mapped.get(self._field)
+            likely = (path for path, name in found.items() if _likelihood(name) and path != chosen)
             group = _first(frame, GROUP_KEY) if records and GROUP_KEY in keys else None
             for name, value in group.items() if type(group) is dict else ():
                 if type(value) in (list, dict) and names.names_alternatives(name):

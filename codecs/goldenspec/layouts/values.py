@@ -31,8 +31,7 @@ _INNER_QUESTIONS = (("input", *names.QUESTIONS, *names.CHATS), ("text", "message
 _INNER_ANSWERS = (
     ("expected_output", "expected_response", *names.TRUTHS),
     (*names.ANSWERS, "response", "result", "messages"),
-    ("label",),
-    ("text", "message", "content"),
+    ("label", "value", "text", "message", "content"),
 )
 _JOINED = re.compile(r"\|\||[^\s|]\|[^\s|]")
 
@@ -169,9 +168,21 @@ def _fit_answer(are_alternatives: bool, value: Any) -> Fitted:
         return last_text(messages, "assistant"), is_one_exchange(messages, "user", "assistant")
     if type(value) is dict and (key := inner_key(value, "expected_output")):
         return _fit_answer(are_alternatives or names.names_alternatives(key), value[key])[0], False
-    if type(value) is list and value and (are_alternatives or len(value) == 1):
+    if (
+        type(value) is list
+        and value
+        and (len(value) == 1 or (are_alternatives and _are_right(value)))
+    ):
         return _fit_answer(are_alternatives, value[0])[0], False
     return json_text.encode(value).decode() if value else None, False
+
+
+def _are_right(items: list[Any]) -> bool:
+    """Objects with no answer are the parts of one, and those with a flag are a quiz's choices."""
+    return all(
+        inner_key(item, "expected_output") and bool not in map(type, item.values())
+        for item in of_type(dict, items)
+    )
 
 
 def _fit_passages(takes_sources: bool, value: Any) -> Fitted:
@@ -180,8 +191,10 @@ def _fit_passages(takes_sources: bool, value: Any) -> Fitted:
     items = value if type(value) is list else [value]
     if all(type(i) in _SCALARS or (takes_sources and fits(i, RetrievedContextData)) for i in items):
         return items, True
-    texts = list(map(_passage_text, items))
-    return None if None in texts else texts, False
+    if None not in (texts := list(map(_passage_text, items))):
+        return texts, False
+    # Among texts, another value is a mistake and no structure, so the usual rules refuse it.
+    return (items, True) if str in map(type, items) else (None, False)
 
 
 def _passage_text(item: Any) -> str | None:

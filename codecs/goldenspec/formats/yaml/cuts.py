@@ -7,8 +7,8 @@ from yaml import ScalarEvent
 
 from goldenspec.problems import show
 
-# A comment has a space after its #. The match starts where the text before it ends.
-_HASH_BEFORE_WORD = re.compile(r"(?<![ \t])[ \t]++(#\w+)")
+# A comment has a space after its # or ##. The match starts where the text before it ends.
+_HASH_BEFORE_WORD = re.compile(r"(?<![ \t])[ \t]++(#++\S\w*)")
 
 
 class Cuts:
