@@ -7,10 +7,18 @@ from typing import NamedTuple
 
 import commands
 import library
+import one_record
 import peers
 from deepeval.dataset import EvaluationDataset
 from engines import with_duckdb, with_polars
-from files import DEEPEVAL_FORMATS, Case
+from files import (
+    DEEPEVAL_FORMATS,
+    Case,
+    by_deepeval,
+    by_goldenspec,
+    with_other_names,
+    with_own_keys,
+)
 from measure import Process, Work
 from samples import SHAPES
 
@@ -50,7 +58,7 @@ def _against_deepeval() -> Iterator[Row]:
         for work in (library.dataset_load, library.dataset_save)
         for dataset_class in (EvaluationDataset, dropin.EvaluationDataset)
     )
-    yield row("Load DeepEval's files", "DeepEval", library.load_deepevals, load)
+    yield row("Load DeepEval's files", "DeepEval", partial(library.load_file, by_deepeval), load)
     yield row("Save", "DeepEval", library.save, save)
     yield row("Load with the drop-in class", "DeepEval", dropin_load, load, sizes=EVERYDAY[:3])
     yield row("Save with the drop-in class", "DeepEval", dropin_save, save, sizes=EVERYDAY[:3])
@@ -58,10 +66,27 @@ def _against_deepeval() -> Iterator[Row]:
     yield row("Start a process and load", "DeepEval", *fresh, shapes=("rag",), sizes=(SMALL,))
 
 
+def _one_record() -> Iterator[Row]:
+    for suffix, write in (("", by_goldenspec), (", three unknown keys", with_own_keys)):
+        for ours, theirs in (
+            (one_record.from_dict, one_record.model_validate),
+            (one_record.loads, one_record.model_validate_json),
+            (one_record.to_dict, one_record.model_dump),
+            (one_record.dumps, one_record.model_dump_json),
+        ):
+            names = f"One record: `{ours.__name__}`{suffix}", f"`{theirs.__name__}`"
+            yield Row(*names, partial(ours, write), partial(theirs, write), sizes=(500,))
+
+
 def _against_parsers() -> Iterator[Row]:
+    for suffix, write, shapes in (
+        ("", by_goldenspec, SHAPES),
+        (", three unknown keys", with_own_keys, SHAPES),
+        (", `question` and `answer`", with_other_names, SHAPES[:3]),
+    ):
+        sides = partial(library.load_file, write), partial(peers.json_load, write)
+        yield Row(f"Load JSONL{suffix}", "`json.loads`", *sides, shapes=shapes, sizes=EVERYDAY[:3])
     yield Row("Load JSONL", "bare msgspec", library.load, peers.msgspec_load)
-    paused = peers.msgspec_load_without_collector
-    yield Row("Load JSONL", "bare msgspec, collector off", library.load, paused)
     yield Row("Save JSONL", "bare msgspec and `fsync`", library.save, peers.msgspec_save)
     yield Row("`dumps` JSONL", "bare msgspec", library.dumps, peers.msgspec_dumps)
     validators = library.validate, peers.jsonschema_rs_validate
@@ -107,6 +132,14 @@ def _commands() -> Iterator[Row]:
     on_rag = partial(Row, shapes=("rag",))
     for work, side in _COMMANDS.items():
         yield on_rag(work, "`validate`", side, commands.validate, sizes=(SMALL,))
+    for work in ("`merge`", "`update`"):
+        yield Row(
+            f"{work}, all shapes",
+            "`validate`",
+            _COMMANDS[work],
+            commands.validate,
+            sizes=(5_000, 20_000),
+        )
     sides = commands.to_layout, partial(_in_our_layout, commands.validate)
     yield on_rag("`convert --to-layout`", "`validate`", *sides, sizes=(SMALL,), layouts=("ragas",))
     yield on_rag("`diff` with one 50 MB cell", "", commands.diff_long_cell, sizes=(SMALL,))
@@ -127,6 +160,7 @@ _COMMANDS: dict[str, Side] = {
     "`stats`": commands.stats,
 }
 ROWS = [
+    *_one_record(),
     *_against_deepeval(),
     *_against_parsers(),
     *_against_ourselves(),

@@ -1,19 +1,23 @@
 """The files that a case is measured on, and the check that goldens are the ones generated."""
 
 import hashlib
-from collections.abc import Callable
+import json
+from collections.abc import Callable, Iterable
 from contextlib import redirect_stdout
 from functools import cache
 from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import msgspec
 import pyarrow.parquet as pq
 from deepeval.dataset import EvaluationDataset
 from measure import in_child
 from samples import generate
 
 import goldenspec as gs
+
+Write = Callable[["Case", str], object]
 
 DEEPEVAL_FORMATS = ("json", "jsonl", "csv")
 _MOST_COMPARED = 200
@@ -38,7 +42,7 @@ class Case(NamedTuple):
     def path(self, name: str) -> str:
         return f"{self.shape}-{self.size}-{self.layout or 'own'}-{name}.{self.format}"
 
-    def file(self, write: Callable[["Case", str], object]) -> str:
+    def file(self, write: Write) -> str:
         path = self.path(write.__name__)
         if not Path(path).exists():
             in_child(write, self, path)
@@ -66,6 +70,13 @@ class Case(NamedTuple):
         """Whether these goldens, of any library, are the generated ones."""
         return self._matches(len(goldens), self.sample(goldens))
 
+    def are_records(self, records: list[Any]) -> bool:
+        return self.are_lines([msgspec.json.encode(record) for record in records])
+
+    def are_lines(self, lines: list[bytes]) -> bool:
+        sample = gs.loads(b"\n".join(self.sample(lines)), format="jsonl", layout=self.layout)
+        return self._matches(len(lines), sample)
+
     def is_table(self, table: Any) -> bool:
         rows = table.take(list(self.sample(range(len(table)))))
         return self._matches(len(table), gs.from_arrow(rows))
@@ -78,9 +89,7 @@ class Case(NamedTuple):
             if self.format != "jsonl":
                 return self.is_data(gs.load(self.out))
             with open(self.out, "rb") as file:
-                lines = file.readlines()
-            sample = gs.loads(b"".join(self.sample(lines)), format="jsonl", layout=self.layout)
-            return self._matches(len(lines), sample)
+                return self.are_lines(file.readlines())
         finally:
             Path(self.out).unlink()
 
@@ -103,6 +112,24 @@ def by_deepeval(case: Case, path: str) -> None:
     with redirect_stdout(None):
         for format in DEEPEVAL_FORMATS:
             dataset.save_as(format, ".", Path(path).stem)
+
+
+def with_own_keys(case: Case, path: str) -> None:
+    """As Python's json module writes them, with three keys that are no fields."""
+    records = map(gs.to_dict, gs.iter_load(case.source))
+    own = ({"topic": "fees", "priority": n % 5, "tags": ["eu", "card"]} for n in range(case.size))
+    _write_lines(map(dict.__or__, records, own), path)
+
+
+def with_other_names(case: Case, path: str) -> None:
+    names = {"input": "question", "expected_output": "answer"}
+    records = map(gs.to_dict, gs.iter_load(case.source))
+    _write_lines(({names.get(k, k): v for k, v in record.items()} for record in records), path)
+
+
+def _write_lines(records: Iterable[dict[str, Any]], path: str) -> None:
+    with open(path, "w", encoding="utf-8") as file:
+        file.writelines(json.dumps(record, ensure_ascii=False) + "\n" for record in records)
 
 
 def broken(case: Case, path: str) -> None:

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
-from files import Case, broken, by_deepeval, load_dataset
+from files import Case, Write, broken, by_deepeval, load_dataset
 from measure import Work
 from samples import Ticket
 
@@ -16,8 +16,8 @@ def load(case: Case) -> Work:
     return Work(partial(gs.load, case.ours), case.is_data)
 
 
-def load_deepevals(case: Case) -> Work:
-    return Work(partial(gs.load, case.file(by_deepeval)), case.is_data)
+def load_file(write: Write, case: Case) -> Work:
+    return Work(partial(gs.load, case.file(write)), case.is_data)
 
 
 def save(case: Case) -> Work:

@@ -1,6 +1,5 @@
 """The same work, done with general-purpose libraries."""
 
-import gc
 import json
 import os
 from collections.abc import Callable
@@ -11,7 +10,7 @@ import jsonschema_rs
 import msgspec
 import orjson
 import yaml
-from files import Case, broken
+from files import Case, Write, broken
 from measure import Process, Work, in_child
 
 import goldenspec as gs
@@ -20,15 +19,20 @@ from goldenspec.schema import schema_text
 Converter = Callable[[str, str], None]
 
 
+def json_load(write: Write, case: Case) -> Work:
+    path = case.file(write)
+
+    def run() -> list[object]:
+        with open(path, encoding="utf-8") as file:
+            return [json.loads(line) for line in file]
+
+    return Work(run, case.are_records)
+
+
 def msgspec_load(case: Case) -> Work:
     model = gs.ConversationalGolden if case.shape == "chat" else gs.Golden
     decode, path = msgspec.json.Decoder(model).decode_lines, Path(case.source)
     return Work(lambda: decode(path.read_bytes()), case.is_data)
-
-
-def msgspec_load_without_collector(case: Case) -> Work:
-    gc.disable()
-    return msgspec_load(case)
 
 
 def msgspec_dumps(case: Case) -> Work:

@@ -1,4 +1,7 @@
-"""Seeded datasets in four shapes. About one text in four has characters beyond ASCII."""
+"""Seeded datasets in four shapes, whose texts have quotes and colons.
+
+One text in five has a word beyond ASCII, and one in ten is Chinese throughout.
+"""
 
 import random
 from collections.abc import Callable, Iterator
@@ -10,9 +13,23 @@ SEED = 2027
 WORDS = (  # noqa: SIM905
     "the a of to and in is for your our order account refund parcel invoice policy within days "
     "please contact support team delivery address payment card bank transfer, customer's plan "
-    "monthly upgrade cancel request number 2024 12% details: available. shipping return item"
+    "monthly upgrade cancel request number 2024 12% details: available. shipping return item "
+    '"express" 9:30'
 ).split()
 FOREIGN = ("café", "Größe", "“quoted”", "don’t", "10 €", "配送", "возврат", "—")
+CHINESE = (
+    "订单",
+    "退款",
+    "我们的",
+    "发票",
+    "请联系",
+    "客服，",
+    "配送",
+    "地址",
+    "三天内",
+    "可以。",
+    "说明：",
+)
 
 
 class Author:
@@ -20,8 +37,11 @@ class Author:
         self.rng = random.Random(seed)
 
     def text(self, words: int) -> str:
-        chosen = self.rng.choices(WORDS, k=self.rng.randint(words * 2 // 3, words * 4 // 3))
-        if self.rng.random() < 0.25:
+        count, language = self.rng.randint(words * 2 // 3, words * 4 // 3), self.rng.random()
+        if language < 0.1:
+            return "".join(self.rng.choices(CHINESE, k=count))
+        chosen = self.rng.choices(WORDS, k=count)
+        if language < 0.3:
             chosen.insert(self.rng.randrange(len(chosen)), self.rng.choice(FOREIGN))
         return " ".join(chosen)
 
