@@ -9,6 +9,7 @@ from contextvars import ContextVar
 from itertools import chain
 from typing import IO, Any, NamedTuple, Unpack, overload
 
+from goldenspec import one_record
 from goldenspec.core import (
     Batch,
     Doubt,
@@ -24,6 +25,7 @@ from goldenspec.core import (
     gc_paused,
     hints,
     json_text,
+    record_of,
 )
 from goldenspec.formats import (
     File,
@@ -43,6 +45,8 @@ from goldenspec.formats import (
 from goldenspec.layouts import OWN_LAYOUT, layout_for, writer_for
 from goldenspec.model import AnyGolden, JsonValue, Kind
 from goldenspec.problems import DatasetError, Problem, warn
+
+_JSONL = {"format": "jsonl"}
 
 # A listener that is told a file's name, the bytes read so far and their total, after each batch.
 on_progress: ContextVar[Callable[[str | None, int, int | None], None]] = ContextVar("on_progress")
@@ -75,6 +79,8 @@ def loads(
 ) -> list[AnyGolden]: ...
 def loads(data: bytes | str, *, kind: Any = None, **options: Unpack[FileKeywords]) -> list[Any]:
     """Read a whole dataset from memory. `format` is required."""
+    if options == _JSONL and (goldens := one_record.from_line(data, kind)):
+        return goldens
     if isinstance(data, str):
         data, options["encoding"] = data.encode(errors="surrogatepass"), "utf-8"
     return Reading(io.BytesIO(data), kind=kind, **options).load()
@@ -117,7 +123,7 @@ def from_dict(record: Mapping[str, Any], *, kind: type[Kind]) -> Kind: ...
 def from_dict(record: Mapping[str, Any], *, kind: None = None) -> AnyGolden: ...
 def from_dict(record: Mapping[str, Any], *, kind: Any = None) -> Any:
     """Read one record, by the same rules as a file's. The record is left as it is."""
-    return from_dicts([record], layout=None, kind=kind)[0]
+    return (one_record.from_dict(record, kind) or from_dicts([record], layout=None, kind=kind))[0]
 
 
 def from_dicts(
@@ -134,6 +140,9 @@ def from_dicts(
 
 def dumps(goldens: Iterable[AnyGolden], **options: Unpack[WriteKeywords]) -> bytes:
     """The bytes that `save` would write. `format` is required."""
+    is_one_line = options == _JSONL and type(goldens) is list and len(goldens) == 1
+    if is_one_line and (found := record_of(goldens[0])):  # type: ignore[index]
+        return found[1] + b"\n"
     writing = Writing(goldens, io.BytesIO(), **options)
     data = writing.to_bytes()
     writing.report.emit_warnings()
@@ -142,7 +151,7 @@ def dumps(goldens: Iterable[AnyGolden], **options: Unpack[WriteKeywords]) -> byt
 
 def to_dict(golden: AnyGolden) -> dict[str, JsonValue]:
     """The canonical record, as plain JSON values that share nothing with the golden."""
-    return to_dicts([golden])[0]
+    return (record_of(golden) or to_dicts([golden]))[0]
 
 
 def to_dicts(goldens: Iterable[AnyGolden]) -> list[dict[str, Any]]:

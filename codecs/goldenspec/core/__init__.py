@@ -13,16 +13,17 @@ from goldenspec.core import (
     repair,
     shapes,
     text_lists,
+    typed,
 )
-from goldenspec.core.any_values import check_writable, is_encodable, measure
+from goldenspec.core.any_values import check_writable, is_encodable, is_plain, is_shallow
 from goldenspec.core.batch import Batch, Location, Locator, Position
-from goldenspec.core.decode import CONFLICT_KEY, RecordReader, not_a_record
-from goldenspec.core.encode import EncodedBatch, RecordWriter, as_standard
+from goldenspec.core.decode import RecordReader, not_a_record
+from goldenspec.core.encode import EncodedBatch, RecordWriter, as_standard, record_of
 from goldenspec.core.frames import ColumnFrame, DictFrame, Frame
 from goldenspec.core.gc_pause import gc_paused
 from goldenspec.core.hints import Doubt
 from goldenspec.core.layout import Layout, Whole
-from goldenspec.core.objects import ARGUMENT_KEYS
+from goldenspec.core.objects import ARGUMENT_KEYS, CONFLICT_KEY
 from goldenspec.core.options import (
     LIST_DELIMITER,
     TOOL_DELIMITER,
@@ -72,13 +73,16 @@ __all__ = [
     "gc_paused",
     "hints",
     "is_encodable",
+    "is_plain",
+    "is_shallow",
     "json_text",
     "limits",
-    "measure",
     "not_a_record",
     "paths",
+    "record_of",
     "repair",
     "shapes",
     "summarize",
     "text_lists",
+    "typed",
 ]

@@ -1,21 +1,25 @@
 """Checks on values that may be any JSON: how deep they go, and whether JSON can hold them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from gc import get_referents
 from itertools import chain
 from math import isfinite
 from types import NoneType
 from typing import Any
 
 import msgspec
+from msgspec.structs import astuple
 
 from goldenspec.core.batch import Location
 from goldenspec.core.columns import Column, flatten
 from goldenspec.core.limits import MAX_DEPTH, TOO_DEEP
+from goldenspec.model import Model
 from goldenspec.problems import Path, show
 
 _JSON_TYPES = frozenset({NoneType, bool, int, float, str, list, dict})
 _READABLE_INTEGERS = range(-(10**4299) + 1, 10**4300)  # Python and msgspec stop at 4,300 characters
 _WIDE_LEVEL = 50_000
+_is_text = frozenset({str}).issuperset
 
 Fault = tuple[str, Path, str]
 
@@ -36,26 +40,52 @@ class _Level:
         return [value for value in self.values if type(value) is kind]
 
 
-def measure(values: Column) -> tuple[int, int, list[Column]]:
-    """How many keys these parsed values have, how deep their containers go, and their texts."""
-    keys, depth, texts = 0, 0, []
-    for level in _levels(values):
-        keys += sum(map(len, level.dicts))
-        depth += not level.types.isdisjoint((list, dict))
-        texts.append(level.of(str))
-    return keys, depth, texts
+def is_shallow(values: Column, depth: int = 0) -> bool:
+    """Whether these parsed values, inside `depth` containers, are surely not too deep."""
+    while values and depth < MAX_DEPTH:
+        # This gives all that is directly inside lists and dicts, many times faster than a loop.
+        values, depth = get_referents(*values), depth + 1
+    return not values
 
 
 def check_depth(shape: Any, values: Column, at: Location) -> Column:
     """For values that came from a parser, and so can be wrong in no other way."""
-    if at.depth + measure(values)[1] > MAX_DEPTH:
+    if not is_shallow(values, at.depth):
         _report_faults(values, at)
     return values
 
 
+def is_plain(values: Iterable[Any], room: int = MAX_DEPTH) -> bool:
+    """Whether a few values are of JSON's own types, or objects of the model that hold such.
+
+    It is quicker than `check_writable` for one record, and leaves lone surrogates to the encoder.
+    """
+    for value in values:
+        if value is None or (kind := type(value)) is str:
+            continue
+        if kind is dict:
+            if not (
+                room
+                and (
+                    not value or (_is_text(map(type, value)) and is_plain(value.values(), room - 1))
+                )
+            ):
+                return False
+        elif kind is list or isinstance(value, Model):
+            if not (room and is_plain(value if kind is list else astuple(value), room - 1)):
+                return False
+        elif not (
+            kind is bool
+            or (kind is float and isfinite(value))
+            or (kind is int and value in _READABLE_INTEGERS)
+        ):
+            return False
+    return True
+
+
 def check_writable(shape: Any, values: Column, at: Location) -> Column:
     """For values that came from Python, which msgspec would silently null or convert."""
-    levels = enumerate(_levels(values, may_share=True), at.depth + 1)
+    levels = enumerate(_levels(values), at.depth + 1)
     if not (
         all(d <= MAX_DEPTH and _has_json_types(level) for d, level in levels) and _packs(values)
     ):
@@ -94,13 +124,13 @@ def first_fault(value: Any, depth: int = 1) -> Fault | None:
     return None
 
 
-def _levels(values: Column, *, may_share: bool = False) -> Iterator[_Level]:
+def _levels(values: Column) -> Iterator[_Level]:
     """The values, then everything directly inside them, and so on."""
     while values:
         level = _Level(values)
         yield level
         dicts, lists = level.dicts, level.of(list)
-        if may_share and len(values) > _WIDE_LEVEL:
+        if len(values) > _WIDE_LEVEL:
             # A value that holds itself twice would double at each level.
             dicts, lists = _each_once(dicts), _each_once(lists)
         values = flatten(chain(map(dict.values, dicts), lists))

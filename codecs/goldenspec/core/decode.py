@@ -1,35 +1,32 @@
 """Turns each batch of a file's records into goldens, and holds the file to one kind."""
 
 from goldenspec.core import repair
+from goldenspec.core.any_values import is_shallow
 from goldenspec.core.batch import Batch, Locator
 from goldenspec.core.columns import Column, present
 from goldenspec.core.frames import DictFrame, Frame
 from goldenspec.core.layout import Layout
-from goldenspec.core.objects import read_frame
+from goldenspec.core.objects import CONFLICT_KEY, read_frame
 from goldenspec.core.options import ReadOptions
 from goldenspec.core.report import Report
 from goldenspec.core.shapes import (
     KIND_NAMES,
-    KINDS,
     MULTI_TURN,
     SINGLE_TURN,
     Object,
     golden_shape,
     normalize_key,
 )
-from goldenspec.core.typed import Decode, Typed, decode_typed
 from goldenspec.problems import Problem, show
 
-CONFLICT_KEY = "merge_conflict"  # the unknown key with which `merge` marks a golden's versions
 _LABEL_ADVICE = "if the scenario is only a label, use --map extra.label=scenario"
 
 
 class RecordReader:
-    """Decodes the records of one file. Its format calls `start` for each batch, and then one of:
+    """Decodes the records of one file.
 
-    - `from_typed`, the fast path, if `decode_typed` found a type that all the records fit;
-    - `from_values`, for any parsed JSON;
-    - `from_frame`, for records that come as columns.
+    Its format calls `start` for each batch, and then `from_values` with parsed JSON, or
+    `from_frame` with records that come as columns.
     """
 
     def __init__(self, report: Report, options: ReadOptions, layout: Layout | None = None) -> None:
@@ -73,18 +70,6 @@ class RecordReader:
             self.report.add_each(total.code, "total", [0], lambda _: total)
         self.total_row = None
 
-    def decode_typed(self, decode: Decode, text: bytes | None = None) -> Typed | None:
-        """The records as `decode` gives them for a type that they all fit, if there is one."""
-        if self.layout.translates:
-            return None
-        shape = self._asked_for or self.kind
-        return decode_typed([shape] if shape else list(KINDS), decode, text)
-
-    def from_typed(self, batch: Batch, typed: Typed) -> Batch:
-        if typed.values and isinstance(typed.shape, Object):
-            self.kind = typed.shape.kind
-        return self._finish(batch, typed.finish(batch.records, repair.read))
-
     def from_values(self, batch: Batch, values: Column) -> Batch:
         """Read parsed JSON values, which are taken apart in the process."""
         if set(map(type, values)) - {dict}:
@@ -92,6 +77,10 @@ class RecordReader:
             batch.records.report("wrong-type", strays, lambda row: not_a_record(values[row]))
             batch.abandoned.update(strays)
             return self.from_frame(batch, DictFrame([v if type(v) is dict else {} for v in values]))
+        shape = self._asked_for or self.kind
+        if is_shallow(values) and (goldens := self.layout.read_simply(values, shape, batch)):
+            self.kind = self.kind or golden_shape(type(goldens[0]))
+            return self._finish(batch, goldens)
         return self.from_frame(batch, DictFrame(values))
 
     def from_frame(self, batch: Batch, frame: Frame) -> Batch:

@@ -1,7 +1,6 @@
 """JSON, or a Python literal, held in a string or a table cell."""
 
 import re
-from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -39,24 +38,16 @@ def write(value: Any) -> str:
 
 
 def parse_all(texts: Column, at: Location) -> Column:
-    """The value of each text. One that has none is reported, and gives None."""
+    """The value of each text, which may be bytes. One that has none is reported, and gives None."""
+    encoded = [text.encode() if type(text) is str else text for text in texts]
     try:
-        values = list(map(json_text.decode, texts))
+        values = list(map(json_text.decode, encoded))
     except json_text.PARSE_ERRORS:
-        return [_parse_or_report(text, index, at) for index, text in enumerate(texts)]
-    check_repeated_keys(list(map(str.encode, texts)), at, values)
-    return values
-
-
-def check_repeated_keys(texts: Sequence[bytes], at: Location, values: Column | None = None) -> None:
-    """For texts that are each valid JSON. `values` are theirs, if they have been parsed."""
-    if not at.batch.checks_keys:
-        return
-    if values is None:
-        values = list(map(json_text.decode, texts))
-    if json_text.may_repeat_keys(b"".join(texts), values):
-        for index, text in enumerate(texts):
+        return [_parse_or_report(text.decode(), index, at) for index, text in enumerate(encoded)]
+    if at.batch.checks_keys and json_text.may_repeat_keys(b"\n".join([*encoded, b""]), values):
+        for index, text in enumerate(encoded):
             report_repeated_keys(text, index, at)
+    return values
 
 
 def report_repeated_keys(json: bytes, index: int, at: Location) -> None:
@@ -70,7 +61,7 @@ def accept(parsed: Embedded, index: int, at: Location) -> Any:
         at.report("python-literal", [index], "this is a Python literal; write it as JSON")
     if parsed.has_nan:
         at.report("nan", [index], json_text.NAN_MESSAGE)
-    if at.batch.checks_keys and json_text.may_repeat_keys(parsed.json, parsed.value):
+    if at.batch.checks_keys and json_text.may_repeat_keys(parsed.json, [parsed.value]):
         report_repeated_keys(parsed.json, index, at)
     return parsed.value
 

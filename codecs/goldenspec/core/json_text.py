@@ -57,18 +57,18 @@ def replace_nan(text: bytes, replacement: bytes = b"null") -> bytes:
     return _STRING_OR_NAN.sub(lambda match: match[1] or replacement, text)
 
 
-def count_colons(text: bytes) -> int:
+def may_repeat_keys(text: bytes, values: list[Any]) -> bool:
+    """Every key has a colon, so one that is repeated leaves the values with fewer than their text.
+
+    A colon that is written as an escape could make up for it.
+    """
+    if (again := encode_lines(values)) == text:
+        return False
+    return _colons(text) != _colons(again) or (b"\\" in text and bool(_ESCAPED_COLON.search(text)))
+
+
+def _colons(text: bytes) -> int:
     return len(text) - len(text.replace(b":", b""))  # by memchr: faster than count()
-
-
-def has_escaped_colon(text: bytes) -> bool:
-    """A colon that is written as an escape would make up for the one of a repeated key."""
-    return b"\\" in text and _ESCAPED_COLON.search(text) is not None
-
-
-def may_repeat_keys(text: bytes, parsed: Any) -> bool:
-    """A repeated key leaves the parsed value with fewer colons than its text."""
-    return count_colons(text) != count_colons(encode(parsed)) or has_escaped_colon(text)
 
 
 def repeated_keys(text: bytes) -> list[Path]:

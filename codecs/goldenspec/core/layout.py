@@ -5,9 +5,10 @@ from enum import Enum
 from typing import Any
 
 from goldenspec.core.batch import Batch
+from goldenspec.core.columns import Column
 from goldenspec.core.frames import Frame
 from goldenspec.core.report import Report
-from goldenspec.core.shapes import normalize_key
+from goldenspec.core.shapes import Object, normalize_key
 
 
 class Whole(Enum):
@@ -57,6 +58,10 @@ class Layout:
         `members` need have only the start of each array. Raises Doubt.
         """
         return Whole.RECORD
+
+    def read_simply(self, records: Column, shape: Object | None, batch: Batch) -> Column | None:
+        """The goldens, if the fast path can make them. If not, nothing has changed."""
+        return None
 
     def read(self, frame: Frame, batch: Batch) -> Frame:
         """The records under goldenspec's names. The file's own go in `batch.renamed`."""

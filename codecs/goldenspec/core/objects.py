@@ -12,15 +12,19 @@ from goldenspec.core.columns import Column, Rule, getter, is_absent, set_all
 from goldenspec.core.frames import Frame
 from goldenspec.core.scalars import check_constraints
 from goldenspec.core.shapes import (
+    KINDS,
     MULTI_TURN,
     Field,
     Object,
     field_named,
     nearly_named,
+    normalize_key,
     resembles,
 )
 from goldenspec.model import ConversationalGolden, Persona, ToolCall
 from goldenspec.problems import show, show_all
+
+CONFLICT_KEY = "merge_conflict"  # the unknown key with which `merge` marks a golden's versions
 
 _UNKNOWN_KEYS_EXAMINED = 100
 _SUGGESTION = 0.75
@@ -149,18 +153,30 @@ def _either(first: object, second: object) -> object:
     return second if first is None else first
 
 
+def is_plain_unknown(shape: Object, key: str) -> bool:
+    """Whether a key that is no field's name is kept with no more ado."""
+    tells_kind = normalize_key(key) in ("input", "scenario")
+    if shape.kind in KINDS and (tells_kind or key == CONFLICT_KEY):
+        return False
+    return not (field_named(shape, key) or _maybe_meant(shape, key))
+
+
+def _maybe_meant(shape: Object, key: str) -> tuple[str, ...]:
+    is_arguments = shape.model is ToolCall and key in ARGUMENT_KEYS
+    return ("input_parameters",) if is_arguments else nearly_named(shape, key)
+
+
 def _report_near_misses(
     shape: Object, objects: Column, unknown: list[str], frame: Frame, at: Location
 ) -> None:
     for key in unknown[:_UNKNOWN_KEYS_EXAMINED]:
-        is_arguments = shape.model is ToolCall and key in ARGUMENT_KEYS
-        for name in ("input_parameters",) if is_arguments else nearly_named(shape, key):
+        for name in _maybe_meant(shape, key):
             lacking = (
                 index
                 for index, owner in enumerate(objects)
                 if key in owner.extra and getattr(owner, name) is None
             )
             message = f"is kept as an unknown key; rename it if you meant {name}"
-            if is_arguments and at.keys[0] != "turns":
+            if shape.model is ToolCall and key in ARGUMENT_KEYS and at.keys[0] != "turns":
                 message += ", or use --layout plain (layout='plain' in Python)"
             frame.report_key("near-miss", key, lacking, message, at)

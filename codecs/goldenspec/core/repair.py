@@ -1,14 +1,14 @@
 """Reads a column of parsed JSON values as a shape: repairs what is tolerated, reports the rest.
 
-This path can read anything. Records come here when they do not fit the types of `typed.py`, and
+This path can read anything. Records come here when they do not suit `typed.py`, and
 so do the cells of a table.
 """
 
 from collections.abc import Mapping
 from functools import cache, partial
 
-from goldenspec.core import embedded, scalars, text_lists
-from goldenspec.core.any_values import check_depth
+from goldenspec.core import embedded, scalars, text_lists, typed
+from goldenspec.core.any_values import check_depth, is_shallow
 from goldenspec.core.batch import Location
 from goldenspec.core.columns import (
     Column,
@@ -20,7 +20,6 @@ from goldenspec.core.columns import (
     unchanged,
 )
 from goldenspec.core.frames import DictFrame
-from goldenspec.core.json_text import decoder
 from goldenspec.core.objects import read_frame
 from goldenspec.core.shapes import (
     AnyValue,
@@ -36,7 +35,6 @@ from goldenspec.core.shapes import (
     is_joinable,
 )
 from goldenspec.core.text_lists import WHITESPACE
-from goldenspec.core.typed import decode_typed
 from goldenspec.model import ToolCall
 from goldenspec.problems import show
 
@@ -107,6 +105,13 @@ def _read_many(shape: OneOrMany, lists: Column, at: Location) -> Column:
 
 
 def _read_objects(shape: Object, dicts: Column, at: Location) -> Column:
+    keys = typed.keys_in(dicts)
+    if (
+        keys
+        and is_shallow(dicts, at.depth)
+        and (objects := typed.to_objects(shape, dicts, typed.sort_keys(shape, keys)))
+    ):
+        return objects
     frame = DictFrame(dicts)
     return read_frame(shape, frame, frame.keys(), at, read)
 
@@ -184,17 +189,7 @@ def _as_array(shape: ListOf, text: str, index: int, at: Location) -> str:
 
 
 def _read_json_texts(shape: Shape, texts: Column, at: Location) -> Column:
-    encoded = [text.encode() if type(text) is str else text for text in texts]
-    typed = decode_typed(
-        [shape],
-        lambda annotation: list(map(decoder(annotation), encoded)),
-        b"\n".join([*encoded, b""]),
-    )
-    if typed is None:
-        return _read_parsed(shape, embedded.parse_all(list(map(bytes.decode, encoded)), at), at)
-    if not typed.keys_are_distinct:
-        embedded.check_repeated_keys(encoded, at)
-    return typed.finish(at, read)
+    return _read_parsed(shape, embedded.parse_all(texts, at), at)
 
 
 def _report_text_as_value(shape: Shape, texts: Column, at: Location) -> None:

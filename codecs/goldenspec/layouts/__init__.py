@@ -22,6 +22,7 @@ from goldenspec.layouts.names import (
 )
 from goldenspec.layouts.reading import PlannedLayout
 from goldenspec.layouts.records import open_object
+from goldenspec.layouts.simple import read_goldens
 from goldenspec.model import AnyGolden
 from goldenspec.problems import show
 
@@ -41,6 +42,7 @@ __all__ = [
     "name_in",
     "names",
     "open_object",
+    "read_goldens",
     "writable_layouts",
     "writer_for",
 ]

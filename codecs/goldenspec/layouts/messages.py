@@ -239,7 +239,7 @@ def _as_object(arguments: Any) -> Record | None:
         with suppress(*json_text.PARSE_ERRORS):
             text = arguments.encode()
             parsed = json_text.decode(text)
-            if type(parsed) is dict and not json_text.may_repeat_keys(text, parsed):
+            if type(parsed) is dict and not json_text.may_repeat_keys(text, [parsed]):
                 return parsed
     return arguments if type(arguments) is dict else None
 

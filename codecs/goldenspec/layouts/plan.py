@@ -33,6 +33,12 @@ class Plan(NamedTuple):
     is_chat: bool = False
     prepare: Prepare | None = None
 
+    @property
+    def only_renames(self) -> bool:
+        """Whether a value that has its field's type is taken as it is."""
+        table = TABLES[self.layout]
+        return not (self.is_chat or self.prepare or table.expand or table.escapes)
+
     def everyday_names(self) -> dict[str, str]:
         """The sources that neither the tool's table nor a field's own name accounts for."""
         table = TABLES[self.layout]
@@ -79,6 +85,18 @@ def names_in(frame: Frame, patches: list[Patch | None], mapped: Iterable[str]) -
 
 def choose(found: Names, layout: str | None, columns: Mapping[str, str]) -> Plan:
     """The plan, which has no input if no name gives one. Raises Doubt if two plans fit."""
+    return _choose(tuple(found.types.items()), *found[1:], layout, tuple(columns.items()))
+
+
+@lru_cache(maxsize=256)
+def _choose(
+    types: tuple[tuple[str, frozenset[str]], ...],
+    layouts: frozenset[str],
+    is_single_turn: bool,
+    layout: str | None,
+    mapped: tuple[tuple[str, str], ...],
+) -> Plan:
+    found, columns = Names(dict(types), layouts, is_single_turn), dict(mapped)
     tables = [TABLES[layout]] if layout else _fitting_tables(found)
     first, *others = (_plan(table, found, columns) for table in tables)
     if any(other._replace(layout=first.layout) != first for other in others):
@@ -150,7 +168,6 @@ def _fitting_tables(found: Names) -> list[Table]:
     return _by_marks((*found.types, *objects))
 
 
-@lru_cache(maxsize=64)
 def _by_marks(keys: tuple[str, ...]) -> list[Table]:
     """The tables with the longest mark that fits, or else the plain one."""
     normal = list(map(normalize, keys))

@@ -6,11 +6,22 @@ The other tools' tables are imported late, because a file of goldens does withou
 from collections.abc import Container, Mapping
 from typing import TYPE_CHECKING, Any
 
-from goldenspec.core import Batch, Doubt, Frame, Layout, ReadOptions, Report, Whole, hints
-from goldenspec.core.columns import present
+from goldenspec.core import (
+    Batch,
+    DictFrame,
+    Doubt,
+    Frame,
+    Layout,
+    ReadOptions,
+    Report,
+    Whole,
+    hints,
+    typed,
+)
+from goldenspec.core.columns import Column, present
 from goldenspec.core.limits import TOO_DEEP
-from goldenspec.core.shapes import normalize_key
-from goldenspec.layouts import groups, names, records, signs, values
+from goldenspec.core.shapes import SINGLE_TURN, Object, normalize_key
+from goldenspec.layouts import groups, names, records, signs, simple, values
 from goldenspec.layouts.column_map import ColumnMap
 from goldenspec.layouts.names import OWN_LAYOUT, PLAIN_LAYOUT
 from goldenspec.layouts.records import ITSELF
@@ -35,6 +46,7 @@ class PlannedLayout(Layout):
         self.record_names = {"input", "scenario", *mapped}
         heads = {name.partition(".")[0] for name in self.record_names}
         self._record_keys = set(map(normalize_key, self.record_names | heads))
+        self._is_steered = bool(self.map.moves or self.is_named or options.records)
         self._holder: str | Whole = Whole.RECORD
         self._path = options.records  # from what the format gives. None until it is found
         self._finds_path = self._recognizes and not options.records
@@ -92,6 +104,20 @@ class PlannedLayout(Layout):
             self._unused.add(Doubt("skipped", message, [{"records": key} for key in passed_over]))
         return self._holder
 
+    def read_simply(self, records: Column, shape: Object | None, batch: Batch) -> Column | None:
+        if self._is_steered or self._has_groups or not (keys := typed.keys_in(records)):
+            return None
+        if "input" not in keys and "scenario" not in keys:
+            goldens = self._read_renamed(records, keys, shape or SINGLE_TURN, batch)
+        elif not self.plan:
+            goldens = simple.read_goldens(records, keys, shape, recognizes=self._recognizes)
+        else:
+            return None
+        if goldens:
+            self.first_keys = sorted(keys) if self.first_keys is None else self.first_keys
+            self._unused.note_answers(goldens)
+        return goldens
+
     def read(self, frame: Frame, batch: Batch) -> Frame:
         try:
             return self._read(frame, batch)
@@ -119,7 +145,7 @@ class PlannedLayout(Layout):
     def _start(self, first: int) -> None:
         self.name, self.note, self.written_for = OWN_LAYOUT, None, None
         self.sources = self.map.moves
-        self.translates = bool(self.sources or self.is_named or self._options.records)
+        self.translates = self._is_steered
         self.plan: Plan | None = None
         self.shown: dict[str, str] = {}  # the path that gives each field of the first record
         self._names: Names | None = None
@@ -181,6 +207,30 @@ class PlannedLayout(Layout):
             self.written_for = self.written_for or found[0]
             self._unused.add(found[1], batch.first_line(frame.header_line))
 
+    def _read_renamed(
+        self, records: Column, keys: frozenset[str], shape: Object, batch: Batch
+    ) -> Column | None:
+        """A new name, or a change of plan, is left to `_translate`."""
+        is_flat = self._path in (None, ITSELF) and self._holder is not Whole.GROUP
+        is_planned = bool(self.plan) or batch.first == self._first
+        if not (self._recognizes and is_flat and is_planned) or batch.locator.is_table:
+            return None
+        from goldenspec.layouts import plan
+
+        found = plan.names_in(DictFrame(records), [], ())
+        if self._names and self._names.including(found) != self._names:
+            return None
+        try:
+            chosen = self.plan or plan.choose(found, None, {})
+        except Doubt:
+            return None
+        if not (read := simple.read_renamed(records, keys, shape, chosen)):
+            return None
+        batch.renamed |= read[1]
+        self._describe(chosen, batch, {} if self.plan else records[0], None)
+        self._names, self.plan, self._path = self._names or found, chosen, ITSELF
+        return read[0]
+
     def _translate(self, frame: Frame, batch: Batch) -> Frame:
         from goldenspec.layouts import patches, plan, translation
 
@@ -207,15 +257,13 @@ class PlannedLayout(Layout):
         frame = translation.translate(self.plan, frame, batch, self.map.sources, stored)
         if not earlier and batch.renamed.keys().isdisjoint(_QUESTION_FIELDS):
             raise hints.no_input(example, None)
-        self._describe(self.plan, batch, example)
-        if not earlier and self.note and batch.report.wants("other-layout"):
-            message = (
-                f"{self.note}. DeepEval cannot read the file as it is; convert it for DeepEval"
-            )
-            batch.report.add("other-layout", message, batch.first_line(frame.header_line))
+        self._describe(self.plan, batch, example, frame.header_line)
         return frame
 
-    def _describe(self, plan: "Plan", batch: Batch, example: Mapping[str, Any]) -> None:
+    def _describe(
+        self, plan: "Plan", batch: Batch, example: Mapping[str, Any], header_line: int | None
+    ) -> None:
+        """Only the first batch has an `example`."""
         self.name, self.translates = plan.layout, True
         moves = {str(field): path for field, path in batch.renamed.items() if field != path}
         self.sources = moves | self.sources
@@ -228,6 +276,11 @@ class PlannedLayout(Layout):
             shown = ", ".join(f"{self.shown[field]} -> {field}" for field in renamed)
             where = f", records at {self.records}" * self.is_nested
             self.note = printable(f"read as {plan.layout}{where}" + f": {shown}" * bool(shown))
+        if self.note and batch.report.wants("other-layout"):
+            advice = "DeepEval cannot read the file as it is; convert it for DeepEval"
+            batch.report.add(
+                "other-layout", f"{self.note}. {advice}", batch.first_line(header_line)
+            )
 
 
 def _first_record(frame: Frame, batch: Batch) -> dict[str, Any]:

@@ -6,12 +6,13 @@ from goldenspec.core import Batch, Doubt, Frame, hints
 from goldenspec.core.columns import Column
 from goldenspec.core.shapes import normalize_key
 from goldenspec.layouts.messages import is_chat
-from goldenspec.layouts.patches import patch_in
+from goldenspec.layouts.patches import PATCH_KEY, patch_in
 from goldenspec.problems import show
 
 # No canonical record has the first, so reading them as Langfuse's changes no canonical file.
 _LANGFUSE = {"expectedOutput", "datasetId"}
 _PARQUET_COLUMN = "goldenspec_exact"
+_OF_OTHER_TOOLS = {*_LANGFUSE, "datasetName", _PARQUET_COLUMN, PATCH_KEY}
 
 
 def signs_in(frame: Frame, batch: Batch, moves: Mapping[str, str]) -> set[str]:
@@ -33,6 +34,13 @@ def signs_in(frame: Frame, batch: Batch, moves: Mapping[str, str]) -> set[str]:
     if "datasetId" in keys or "datasetName" in keys or _exporter(frame) is not None:
         found.add("datasetId")
     return found
+
+
+def are_absent(keys: frozenset[str], records: Column) -> bool:
+    """Whether records with these keys surely have no sign of another tool."""
+    if "metadata" in keys and any(patch_in(record.get("metadata")) for record in records):
+        return False
+    return keys.isdisjoint(_OF_OTHER_TOOLS)
 
 
 def are_goldens(signs: set[str]) -> bool:

@@ -7,8 +7,8 @@ from typing import Any
 
 from msgspec import UNSET
 
-from goldenspec.core import Batch, Doubt, Frame, Report, hints
-from goldenspec.core.columns import is_absent
+from goldenspec.core import Batch, DictFrame, Doubt, Frame, Report, hints
+from goldenspec.core.columns import Column, is_absent
 from goldenspec.core.hints import Hint
 from goldenspec.core.shapes import (
     MULTI_TURN,
@@ -57,6 +57,12 @@ class Unused:
         """Something that is surely unused, and so is said in place of what is likely."""
         if not self._doubt:
             self._doubt, self._line = doubt, line
+
+    def note_answers(self, goldens: Column) -> None:
+        """For goldens that were not watched."""
+        self._has_answers = self._has_answers or any(
+            getattr(golden, self._field, None) is not None for golden in goldens
+        )
 
     def watch(self, frame: Frame, batch: Batch, layout: str, records: str | None) -> None:
         keys = frame.keys()
@@ -146,10 +152,27 @@ class Unused:
         return Doubt("unused-answer", message, choices) if said else None
 
 
+def is_silent(unknown: frozenset[str], records: Column, *, has_answers: bool) -> bool:
+    """Whether `Unused.watch` would surely find nothing under these keys of some records."""
+    if _names_a_question(unknown):
+        return False
+    for key in () if has_answers else unknown:
+        value = _first(DictFrame(records), key)
+        if any(_likelihood(name) for _, name in _paths(key, value)):
+            return False
+        if type(value) in (dict, list) and path_inside(key, value, with_answers=True):
+            return False
+    return True
+
+
+@lru_cache(maxsize=256)
+def _names_a_question(keys: frozenset[str]) -> bool:
+    return any(names.is_sure_question(key) or is_among(key, ("instruction",)) for key in keys)
+
+
 def _is_question(frame: Frame, key: str) -> bool:
     """A key that only some records have is a note, and not what they all ask."""
-    is_named = names.is_sure_question(key) or is_among(key, ("instruction",))
-    return is_named and set(map(type, frame.peek(key))) == {str}
+    return _names_a_question(frozenset([key])) and set(map(type, frame.peek(key))) == {str}
 
 
 def _first(frame: Frame, key: str) -> Any:

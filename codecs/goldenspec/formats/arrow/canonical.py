@@ -11,8 +11,8 @@ import msgspec
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from goldenspec.core import fits, json_text, measure
-from goldenspec.core.limits import MAX_DEPTH, MAX_RECORD_BYTES
+from goldenspec.core import fits, is_shallow, json_text
+from goldenspec.core.limits import MAX_RECORD_BYTES
 from goldenspec.core.shapes import MULTI_TURN, Chunk, Flag, ListOf, Number, Object, Shape, Text
 from goldenspec.core.text_lists import has_marker_key
 from goldenspec.formats.arrow.schema import is_json, is_unused
@@ -90,8 +90,7 @@ def _is_canonical_json(shape: Shape, texts: pa.Array, depth: int) -> bool:
         return False
     if len(values) != len(texts) or None in values or json_text.encode_lines(values) != lines:
         return False
-    room = MAX_DEPTH - depth
-    return pc.max(pc.binary_length(texts)).as_py() <= 2 * room or measure(values)[1] <= room
+    return is_shallow(values, depth)
 
 
 @cache

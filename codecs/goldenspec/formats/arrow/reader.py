@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 
-import msgspec
 import pyarrow as pa
 
 from goldenspec.core import Batch, ColumnFrame, Locator, Position, RecordReader
@@ -49,10 +48,7 @@ class TableReader:
         members = to_members(arrays, self._hint, batch.records, ours=self._ours)
         if members.extras is None and not self._suits_msgspec(members):
             return reader.from_frame(batch, ColumnFrame(members.columns, len(data), None))
-        records = members.dicts(len(data), batch.records)
-        if goldens := reader.decode_typed(lambda form: msgspec.convert(records, list[form])):  # type: ignore[valid-type]
-            return reader.from_typed(batch, goldens)
-        return reader.from_values(batch, records)
+        return reader.from_values(batch, members.dicts(len(data), batch.records))
 
     def _suits_msgspec(self, members: Members) -> bool:
         """Whether all columns are fields and some are nested. Flat ones are faster as columns."""

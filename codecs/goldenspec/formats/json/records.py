@@ -28,8 +28,8 @@ class JsonRun(Locator):
     _offsets: Iterable[int]  # of the texts in the file
 
     @abstractmethod
-    def decode(self, annotation: Any) -> Column:
-        """Every record as this type. Raises one of PARSE_ERRORS."""
+    def values(self) -> Column:
+        """Every record, parsed. Raises one of PARSE_ERRORS."""
 
     @abstractmethod
     def whole(self) -> bytes: ...
@@ -73,8 +73,8 @@ class SeparateTexts(JsonRun):
         self._start = start
         self._offsets = offsets
 
-    def decode(self, annotation: Any) -> Column:
-        return list(map(decoder(annotation), self.texts))
+    def values(self) -> Column:
+        return list(map(json_text.decode, self.texts))
 
     def whole(self) -> bytes:
         return b"".join(self.texts)
@@ -120,8 +120,8 @@ class ArrayText(JsonRun):
         self._offset = offset
         self._cursor = cursor
 
-    def decode(self, annotation: Any) -> Column:
-        records: Column = decoder(list[annotation])(self._array)
+    def values(self) -> Column:
+        records: Column = json_text.decode(self._array)
         return records
 
     def whole(self) -> bytes:
@@ -129,7 +129,7 @@ class ArrayText(JsonRun):
 
     @cached_property
     def texts(self) -> list[bytes]:  # type: ignore[override]
-        return list(map(bytes, self.decode(msgspec.Raw)))
+        return list(map(bytes, decoder(list[msgspec.Raw])(self._array)))
 
     def start(self, row: int) -> Cursor:
         return self._starts[row]
@@ -157,19 +157,15 @@ def read_dicts(records: Column, reader: RecordReader) -> Iterator[Batch]:
 
 def try_read_run(run: JsonRun, reader: RecordReader) -> Batch | None:
     """The batch, or None (with nothing reported) unless all of the run is valid JSON."""
-    text = run.whole()
-    typed = reader.decode_typed(run.decode, text)
-    if typed and (typed.keys_are_distinct or not reader.checks_keys):
-        return reader.from_typed(reader.start(run), typed)
     try:
-        values = run.decode(Any)
+        values = run.values()
     except json_text.PARSE_ERRORS:
         return None
     batch = reader.start(run)
-    if reader.checks_keys and json_text.may_repeat_keys(text, values):
+    if reader.checks_keys and json_text.may_repeat_keys(run.whole(), values):
         for row, record in enumerate(run.texts):
             report_repeated_keys(record, row, batch.records)
-    return reader.from_typed(batch, typed) if typed else reader.from_values(batch, values)
+    return reader.from_values(batch, values)
 
 
 def read_run(run: SeparateTexts, reader: RecordReader) -> Batch:
@@ -189,7 +185,7 @@ def _parse(run: JsonRun, row: int, batch: Batch) -> Any:
             value = json_text.decode(without_nan)
             if without_nan != text:
                 _report_at(run, row, batch, "nan", lambda: _first_nan(text))
-            if batch.checks_keys and json_text.may_repeat_keys(text, value):
+            if batch.checks_keys and json_text.may_repeat_keys(text, [value]):
                 report_repeated_keys(text, row, at)
             return value
         at.report("too-large", [row], TOO_LARGE)
