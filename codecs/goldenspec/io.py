@@ -25,7 +25,6 @@ from goldenspec.core import (
     gc_paused,
     hints,
     json_text,
-    record_of,
 )
 from goldenspec.formats import (
     File,
@@ -141,7 +140,7 @@ def from_dicts(
 def dumps(goldens: Iterable[AnyGolden], **options: Unpack[WriteKeywords]) -> bytes:
     """The bytes that `save` would write. `format` is required."""
     is_one_line = options == _JSONL and type(goldens) is list and len(goldens) == 1
-    if is_one_line and (found := record_of(goldens[0])):  # type: ignore[index]
+    if is_one_line and (found := one_record.to_record(goldens[0])):  # type: ignore[index]
         return found[1] + b"\n"
     writing = Writing(goldens, io.BytesIO(), **options)
     data = writing.to_bytes()
@@ -151,7 +150,7 @@ def dumps(goldens: Iterable[AnyGolden], **options: Unpack[WriteKeywords]) -> byt
 
 def to_dict(golden: AnyGolden) -> dict[str, JsonValue]:
     """The canonical record, as plain JSON values that share nothing with the golden."""
-    return (record_of(golden) or to_dicts([golden]))[0]
+    return (one_record.to_record(golden) or to_dicts([golden]))[0]
 
 
 def to_dicts(goldens: Iterable[AnyGolden]) -> list[dict[str, Any]]:

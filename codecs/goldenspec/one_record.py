@@ -1,45 +1,83 @@
-"""One good record becomes a golden by the fast path alone, with no reader, report or batch.
+"""One good record goes in or out by the fast path alone, with no reader, writer, report or batch.
 
-Each function gives the golden in a list, or None to have the record read as a file's would be.
+Each function gives None to have the record treated as a file's would be. A golden comes in a list.
 """
 
 from typing import Any
 
-from msgspec import to_builtins
+import msgspec
 
-from goldenspec.core import is_plain, is_shallow, json_text, typed
+from goldenspec.core import is_plain, json_text, typed
 from goldenspec.core.limits import MAX_RECORD_BYTES
 from goldenspec.core.shapes import golden_shape
-from goldenspec.layouts import read_goldens
+from goldenspec.layouts import simple
+from goldenspec.model import BaseGolden
 
 _CR, _LF = b"\r\n"  # `in` finds a number in bytes faster than it finds bytes
 
+# For each `kind`, the decoder that was made last. A program's records tend to have the same keys.
+_decoders: dict[Any, typed.Decoder] = {}
+
 
 def from_line(line: bytes | str, kind: Any) -> list[Any] | None:
-    try:
-        text = (line.encode() if isinstance(line, str) else bytes(line)).rstrip(b"\r\n")
-        if _LF in text or _CR in text or len(text) > MAX_RECORD_BYTES:
+    text = line.encode(errors="surrogatepass") if isinstance(line, str) else bytes(line)
+    text = text.rstrip(b"\r\n")
+    if _LF in text or _CR in text or len(text) > MAX_RECORD_BYTES:
+        return None
+    texts, decoder = (text + b"\n",), _decoders.get(kind)
+    if not (goldens := decoder and decoder.decode(texts)):
+        try:
+            decoder = _new_decoder(json_text.decode(text), kind)
+        except json_text.PARSE_ERRORS:
             return None
-        records = [json_text.decode(text)]
-    except json_text.PARSE_ERRORS:
-        return None
-    if not is_shallow(records) or json_text.may_repeat_keys(text + b"\n", records):
-        return None
-    return _read(records, kind)
+        goldens = decoder and decoder.decode(texts)
+    return goldens if decoder and goldens and simple.is_silent(goldens, decoder.keys) else None
 
 
 def from_dict(record: Any, kind: Any) -> list[Any] | None:
-    if not is_plain((record,)):
+    if not (type(record) is dict and is_plain((record,), models=False) and _json_of(record)):
         return None
+    decoder = _decoders.get(kind)
+    if not (goldens := decoder and decoder.convert(record)):
+        decoder = _new_decoder(record, kind)
+        goldens = decoder and decoder.convert(record)
+    return goldens if decoder and goldens and simple.is_silent(goldens, decoder.keys) else None
+
+
+def to_record(golden: Any) -> tuple[dict[str, Any], bytes] | None:
+    """The canonical record and its JSON. This holds no rule: they must read back as the golden."""
+    if not (isinstance(golden, BaseGolden) and is_plain((golden,))):
+        return None
+    shape, record = golden_shape(type(golden)), msgspec.to_builtins(golden)
+    extra = record.pop("extra", {})
+    if shape.base:  # its own fields come last, and a default is written out
+        fields = ((name, getattr(golden, name)) for name in shape.fields)
+        record = {name: msgspec.to_builtins(value) for name, value in fields if value is not None}
+    decoder = typed.canonical_decoder(shape)
+    if not (decoder and (again := decoder.convert(record)) and type(extra) is dict):
+        return None
+    if extra:
+        keys = typed.sort_keys(shape, typed.keys_in([extra]))
+        if not (keys and keys.unknown == extra.keys()):
+            return None
+        again[0].extra = extra
+        record |= extra
+    return (record, text) if again[0] == golden and (text := _json_of(record)) else None
+
+
+def _json_of(record: dict[str, Any]) -> bytes | None:
+    """None if it has half of a surrogate pair, or is too large."""
     try:
-        size = len(json_text.encode(record))
+        text = json_text.encode(record)
     except UnicodeEncodeError:
         return None
-    # The golden shares nothing with the record. An object of ours in it is no JSON, and so differs.
-    records = [to_builtins(record)]
-    return _read(records, kind) if size <= MAX_RECORD_BYTES and records[0] == record else None
+    return text if len(text) <= MAX_RECORD_BYTES else None
 
 
-def _read(records: list[Any], kind: Any) -> list[Any] | None:
-    keys = type(records[0]) is dict and typed.keys_in(records)
-    return read_goldens(records, keys, kind and golden_shape(kind)) if keys else None
+def _new_decoder(record: Any, kind: Any) -> typed.Decoder | None:
+    keys = typed.keys_in([record])
+    decoder = keys and simple.decoder_for_goldens([record], keys, kind and golden_shape(kind))
+    if not decoder or decoder.keys.joined:
+        return None
+    _decoders[kind] = decoder
+    return decoder

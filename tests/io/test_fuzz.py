@@ -82,7 +82,7 @@ def check(data, format, monkeypatch):
                 assert_same(gs.loads(written, format=target), goldens)
     with monkeypatch.context() as other_paths:
         other_paths.setattr(csv_reader, "split_regular", lambda *_, ended: None)
-        other_paths.setattr(typed, "to_objects", lambda *_: None)
+        other_paths.setattr(typed.Decoder, "decode", lambda *_, **__: None)
         assert_same(outcome(data, format), (goldens, line))
     if format != "csv" or data.startswith((b"input,", b"scenario,")):  # a title needs a whole block
         with monkeypatch.context() as tiny_blocks:

@@ -18,7 +18,7 @@ from goldenspec.core import (
 from goldenspec.core.any_values import check_writable, is_encodable, is_plain, is_shallow
 from goldenspec.core.batch import Batch, Location, Locator, Position
 from goldenspec.core.decode import RecordReader, not_a_record
-from goldenspec.core.encode import EncodedBatch, RecordWriter, as_standard, record_of
+from goldenspec.core.encode import EncodedBatch, RecordWriter, as_standard
 from goldenspec.core.frames import ColumnFrame, DictFrame, Frame
 from goldenspec.core.gc_pause import gc_paused
 from goldenspec.core.hints import Doubt
@@ -79,7 +79,6 @@ __all__ = [
     "limits",
     "not_a_record",
     "paths",
-    "record_of",
     "repair",
     "shapes",
     "summarize",

@@ -17,9 +17,8 @@ from goldenspec.model import Model
 from goldenspec.problems import Path, show
 
 _JSON_TYPES = frozenset({NoneType, bool, int, float, str, list, dict})
-_READABLE_INTEGERS = range(-(10**4299) + 1, 10**4300)  # Python and msgspec stop at 4,300 characters
+_LEAST, _GREATEST = 1 - 10**4299, 10**4300 - 1  # Python and msgspec stop at 4,300 characters
 _WIDE_LEVEL = 50_000
-_is_text = frozenset({str}).issuperset
 
 Fault = tuple[str, Path, str]
 
@@ -55,30 +54,30 @@ def check_depth(shape: Any, values: Column, at: Location) -> Column:
     return values
 
 
-def is_plain(values: Iterable[Any], room: int = MAX_DEPTH) -> bool:
-    """Whether a few values are of JSON's own types, or objects of the model that hold such.
+def is_plain(values: Iterable[Any], room: int = MAX_DEPTH, models: bool = True) -> bool:
+    """Whether a few values are of JSON's own types, or with `models` our objects that hold such.
 
     It is quicker than `check_writable` for one record, and leaves lone surrogates to the encoder.
     """
     for value in values:
-        if value is None or (kind := type(value)) is str:
+        if value is None or (kind := type(value)) is str or kind is bool:
             continue
         if kind is dict:
-            if not (
-                room
-                and (
-                    not value or (_is_text(map(type, value)) and is_plain(value.values(), room - 1))
-                )
-            ):
-                return False
-        elif kind is list or isinstance(value, Model):
-            if not (room and is_plain(value if kind is list else astuple(value), room - 1)):
-                return False
-        elif not (
-            kind is bool
-            or (kind is float and isfinite(value))
-            or (kind is int and value in _READABLE_INTEGERS)
-        ):
+            for key in value:
+                if type(key) is not str:
+                    return False
+            is_good = room and (not value or is_plain(value.values(), room - 1, models))
+        elif kind is list:
+            is_good = room and is_plain(value, room - 1, models)
+        elif kind is int:
+            is_good = _LEAST <= value <= _GREATEST
+        elif kind is float:
+            is_good = isfinite(value)
+        else:
+            is_good = (
+                models and room and isinstance(value, Model) and is_plain(astuple(value), room - 1)
+            )
+        if not is_good:
             return False
     return True
 
@@ -150,7 +149,7 @@ def _has_json_types(level: _Level) -> bool:
 
 def _is_json_scalar(value: Any) -> bool:
     if type(value) is int:
-        return value in _READABLE_INTEGERS
+        return _LEAST <= value <= _GREATEST
     if type(value) is str:
         return is_encodable([value])
     return _has_json_types(_Level([value]))

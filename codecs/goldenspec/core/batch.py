@@ -70,6 +70,7 @@ class Batch:
         self.rows: Sequence[int] = ()
         self.invalid: set[int] = set()
         self.abandoned: set[int] = set()  # rows so broken that more problems would be noise
+        self.decoder: Any = None  # the last that the fast path has tried
         self.renamed: dict[str, str] = {}  # the file's name for a field, if it has another
 
     @cached_property

@@ -1,9 +1,10 @@
 """Turns each batch of a file's records into goldens, and holds the file to one kind."""
 
+from collections.abc import Sequence
+
 from goldenspec.core import repair
-from goldenspec.core.any_values import is_shallow
 from goldenspec.core.batch import Batch, Locator
-from goldenspec.core.columns import Column, present
+from goldenspec.core.columns import Column, Rule, apply_by_type, getter, present, set_all, unchanged
 from goldenspec.core.frames import DictFrame, Frame
 from goldenspec.core.layout import Layout
 from goldenspec.core.objects import CONFLICT_KEY, read_frame
@@ -17,16 +18,22 @@ from goldenspec.core.shapes import (
     golden_shape,
     normalize_key,
 )
+from goldenspec.core.typed import Decoder
 from goldenspec.problems import Problem, show
 
+_SMALL_LOAD = 2**24  # bytes, up to which time counts for more than memory
+_ONLY_TEXTS: dict[type, Rule] = {str: repair.read, list: unchanged}
 _LABEL_ADVICE = "if the scenario is only a label, use --map extra.label=scenario"
 
 
 class RecordReader:
     """Decodes the records of one file.
 
-    Its format calls `start` for each batch, and then `from_values` with parsed JSON, or
-    `from_frame` with records that come as columns.
+    Its format calls `start` for each batch, and then one of:
+
+    - `from_texts`, the fast path, for JSON that has not been parsed;
+    - `from_values`, for any parsed JSON;
+    - `from_frame`, for records that come as columns.
     """
 
     def __init__(self, report: Report, options: ReadOptions, layout: Layout | None = None) -> None:
@@ -38,6 +45,9 @@ class RecordReader:
         if self._asked_for:
             self.kind = self._asked_for.kind
         self.count = 0
+        self.sample: Column = []  # the last that suited the fast path
+        self._size = 0
+        self._keeps = False
         self.headings: list[str] = []  # the names of the columns, if the file is a table
         self.joins_lists = False  # a fact of the format: whether | separates items in text
         self.checks_keys = report.detailed or not options.last_key_wins
@@ -70,6 +80,36 @@ class RecordReader:
             self.report.add_each(total.code, "total", [0], lambda _: total)
         self.total_row = None
 
+    def from_texts(
+        self, batch: Batch, texts: Sequence[bytes], sample: Column, *, in_array: bool = False
+    ) -> Batch | None:
+        """The fast path, for the JSON of each record, or of one array of them.
+
+        It needs a `sample` of them, parsed. If it gives None, nothing has been read or reported.
+        """
+
+        def decode(decoder: Decoder) -> Column | None:
+            if decoder is batch.decoder:  # it has failed on this batch before
+                return None
+            batch.decoder = decoder
+            keeps = self._keeps and self._size > _SMALL_LOAD
+            values = decoder.decode(texts, in_arrays=in_array, keeps=keeps)
+            return values[0] if values and in_array else values
+
+        self._size += sum(map(len, texts))
+        shape = self._asked_for or self.kind
+        if not (goldens := self.layout.read_simply(sample, shape, batch, decode)):
+            return None
+        shape = shape or golden_shape(type(goldens[0]))
+        self.kind, self.sample = shape.kind, sample
+        for name in batch.decoder.keys.joined:
+            at = batch.records.key(name)
+            lists = apply_by_type(
+                _ONLY_TEXTS, shape.fields[name].shape, getter(name)(goldens), at, nullable=True
+            )
+            set_all(goldens, name, lists)
+        return self._finish(batch, goldens)
+
     def from_values(self, batch: Batch, values: Column) -> Batch:
         """Read parsed JSON values, which are taken apart in the process."""
         if set(map(type, values)) - {dict}:
@@ -77,10 +117,6 @@ class RecordReader:
             batch.records.report("wrong-type", strays, lambda row: not_a_record(values[row]))
             batch.abandoned.update(strays)
             return self.from_frame(batch, DictFrame([v if type(v) is dict else {} for v in values]))
-        shape = self._asked_for or self.kind
-        if is_shallow(values) and (goldens := self.layout.read_simply(values, shape, batch)):
-            self.kind = self.kind or golden_shape(type(goldens[0]))
-            return self._finish(batch, goldens)
         return self.from_frame(batch, DictFrame(values))
 
     def from_frame(self, batch: Batch, frame: Frame) -> Batch:

@@ -14,8 +14,8 @@ from typing import Any
 
 import msgspec
 
-from goldenspec.core import json_text, scalars, typed
-from goldenspec.core.any_values import check_writable, is_encodable, is_plain
+from goldenspec.core import json_text, scalars
+from goldenspec.core.any_values import check_writable, is_encodable
 from goldenspec.core.batch import Batch, Location, Locator
 from goldenspec.core.columns import (
     Column,
@@ -55,7 +55,6 @@ from goldenspec.core.shapes import (
 from goldenspec.core.text_lists import may_hold_markers, read_marker
 from goldenspec.model import (
     AnyGolden,
-    BaseGolden,
     ConversationalGolden,
     Golden,
     Persona,
@@ -161,30 +160,6 @@ class RecordWriter:
         )
         self.report.raise_errors()
         return []
-
-
-def record_of(golden: Any) -> tuple[dict[str, Any], bytes] | None:
-    """One golden's canonical record and its JSON, or None to leave it to a `RecordWriter`.
-
-    This is the fast path. It holds no rule: the record must read back as the golden.
-    """
-    if not (isinstance(golden, BaseGolden) and is_plain((golden,))):
-        return None
-    shape, record = golden_shape(type(golden)), msgspec.to_builtins(golden)
-    extra = record.pop("extra", None)
-    if shape.base:  # its own fields come last, and a default is written out
-        fields = ((name, getattr(golden, name)) for name in shape.fields)
-        record = {name: msgspec.to_builtins(value) for name, value in fields if value is not None}
-    if type(extra) is dict:
-        record |= extra
-    keys = typed.keys_in([record])
-    if not keys or typed.to_objects(shape, [record], typed.sort_keys(shape, keys)) != [golden]:
-        return None
-    try:
-        text = json_text.encode(record)
-    except UnicodeEncodeError:
-        return None
-    return (record, text) if len(text) <= MAX_RECORD_BYTES else None
 
 
 def as_standard(goldens: Iterable[Any]) -> Column:

@@ -28,6 +28,7 @@ REPEATED_KEY_MESSAGE = "this key stands twice in one object; remove or rename on
 
 _STRING_OR_NAN = re.compile(rb'("[^"\\]*+(?:\\.[^"\\]*+)*(?:"|\\?\Z))|NaN', re.DOTALL)
 _STRING_OR_WORD = re.compile(r'"[^"\\]*+(?:\\.[^"\\]*+)*"|(-?Infinity)', re.DOTALL)
+_BACKSLASH = ord("\\")  # `in` finds a number in bytes faster than it finds bytes
 _ESCAPED_COLON = re.compile(rb"\\u003[aA]")
 
 # The standard parser is slower, but it gives offsets and sees both values of a repeated key.
@@ -58,17 +59,20 @@ def replace_nan(text: bytes, replacement: bytes = b"null") -> bytes:
 
 
 def may_repeat_keys(text: bytes, values: list[Any]) -> bool:
-    """Every key has a colon, so one that is repeated leaves the values with fewer than their text.
+    """For the values that were parsed from a text."""
+    return may_lack_keys(encode_lines(values), text)
 
-    A colon that is written as an escape could make up for it.
+
+def may_lack_keys(again: bytes, text: bytes) -> bool:
+    """Whether what was decoded from a text, and encoded again, may have lost a key on the way.
+
+    msgspec keeps the last of two equal keys without a word. But every key has a colon, so then
+    there are fewer, unless a colon that was written as an escape makes up for it.
     """
-    if (again := encode_lines(values)) == text:
+    if again == text:
         return False
-    return _colons(text) != _colons(again) or (b"\\" in text and bool(_ESCAPED_COLON.search(text)))
-
-
-def _colons(text: bytes) -> int:
-    return len(text) - len(text.replace(b":", b""))  # by memchr: faster than count()
+    has_fewer = again.count(b":") != text.count(b":")
+    return has_fewer or (_BACKSLASH in text and _ESCAPED_COLON.search(text) is not None)
 
 
 def repeated_keys(text: bytes) -> list[Path]:

@@ -9,6 +9,7 @@ from goldenspec.core.columns import Column
 from goldenspec.core.frames import Frame
 from goldenspec.core.report import Report
 from goldenspec.core.shapes import Object, normalize_key
+from goldenspec.core.typed import Decode
 
 
 class Whole(Enum):
@@ -59,8 +60,10 @@ class Layout:
         """
         return Whole.RECORD
 
-    def read_simply(self, records: Column, shape: Object | None, batch: Batch) -> Column | None:
-        """The goldens, if the fast path can make them. If not, nothing has changed."""
+    def read_simply(
+        self, sample: Column, shape: Object | None, batch: Batch, decode: Decode
+    ) -> Column | None:
+        """The goldens, if the fast path suits records like these. If not, nothing has changed."""
         return None
 
     def read(self, frame: Frame, batch: Batch) -> Frame:

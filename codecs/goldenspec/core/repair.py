@@ -6,9 +6,10 @@ so do the cells of a table.
 
 from collections.abc import Mapping
 from functools import cache, partial
+from typing import get_origin
 
 from goldenspec.core import embedded, scalars, text_lists, typed
-from goldenspec.core.any_values import check_depth, is_shallow
+from goldenspec.core.any_values import check_depth
 from goldenspec.core.batch import Location
 from goldenspec.core.columns import (
     Column,
@@ -105,13 +106,6 @@ def _read_many(shape: OneOrMany, lists: Column, at: Location) -> Column:
 
 
 def _read_objects(shape: Object, dicts: Column, at: Location) -> Column:
-    keys = typed.keys_in(dicts)
-    if (
-        keys
-        and is_shallow(dicts, at.depth)
-        and (objects := typed.to_objects(shape, dicts, typed.sort_keys(shape, keys)))
-    ):
-        return objects
     frame = DictFrame(dicts)
     return read_frame(shape, frame, frame.keys(), at, read)
 
@@ -189,7 +183,12 @@ def _as_array(shape: ListOf, text: str, index: int, at: Location) -> str:
 
 
 def _read_json_texts(shape: Shape, texts: Column, at: Location) -> Column:
-    return _read_parsed(shape, embedded.parse_all(texts, at), at)
+    encoded = [text.encode() if type(text) is str else text for text in texts]
+    item = shape.item if isinstance(shape, ListOf) else None
+    lists = typed.decode_lists(item, encoded) if isinstance(item, Object) else None
+    if lists and get_origin(shape.annotation) is list:  # it has no bounds to check
+        return lists
+    return _read_parsed(shape, embedded.parse_all(encoded, at), at)
 
 
 def _report_text_as_value(shape: Shape, texts: Column, at: Location) -> None:

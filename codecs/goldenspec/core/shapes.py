@@ -66,6 +66,7 @@ class Field(msgspec.Struct, frozen=True):
     shape: Shape
     required: bool
     deepeval_key: str | None
+    default: Any = None  # NODEFAULT if it is required, or a factory makes it
 
 
 class Object(Shape):
@@ -110,7 +111,7 @@ def object_shape(model: type[Model]) -> Object:
             raise TypeError(f"{model.__name__}.{name}: {error}") from None
         if field.encode_name != name:
             raise TypeError(f"{model.__name__}.{name}: a field's key is its name; do not rename it")
-        fields[name] = Field(name, shape, field.required, aliases.get(name))
+        fields[name] = Field(name, shape, field.required, aliases.get(name), field.default)
     if base and _has_clashing_names(fields):
         raise TypeError(f"{model.__name__} has a field that a reader would take for another")
     has_defaults = any(

@@ -11,7 +11,7 @@ from goldenspec.core import (
     WriteOptions,
     fits,
 )
-from goldenspec.layouts import names
+from goldenspec.layouts import names, simple
 from goldenspec.layouts.column_map import ColumnMap
 from goldenspec.layouts.names import (
     DISPLACED_PREFIX,
@@ -22,7 +22,6 @@ from goldenspec.layouts.names import (
 )
 from goldenspec.layouts.reading import PlannedLayout
 from goldenspec.layouts.records import open_object
-from goldenspec.layouts.simple import read_goldens
 from goldenspec.model import AnyGolden
 from goldenspec.problems import show
 
@@ -42,7 +41,7 @@ __all__ = [
     "name_in",
     "names",
     "open_object",
-    "read_goldens",
+    "simple",
     "writable_layouts",
     "writer_for",
 ]

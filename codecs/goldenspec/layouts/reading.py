@@ -4,7 +4,7 @@ The other tools' tables are imported late, because a file of goldens does withou
 """
 
 from collections.abc import Container, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from goldenspec.core import (
     Batch,
@@ -34,6 +34,14 @@ if TYPE_CHECKING:
 _QUESTION_FIELDS = ("input", "scenario", "turns")
 
 
+class _Suited(NamedTuple):
+    """A sample that suits the fast path under the present plan, and how it is read."""
+
+    sample: Column
+    decoder: typed.Decoder
+    renamed: dict[str, str]
+
+
 class PlannedLayout(Layout):
     """The state of one reading. `plan` is None while the records are goldens as they stand."""
 
@@ -52,6 +60,8 @@ class PlannedLayout(Layout):
         self._finds_path = self._recognizes and not options.records
         self._has_groups = False
         self.first_keys: list[str] | None = None  # those of the first records that `read` was given
+        self._suited: _Suited | None = None
+        self._unused: Unused
         self._start(0)
 
     @property
@@ -104,21 +114,27 @@ class PlannedLayout(Layout):
             self._unused.add(Doubt("skipped", message, [{"records": key} for key in passed_over]))
         return self._holder
 
-    def read_simply(self, records: Column, shape: Object | None, batch: Batch) -> Column | None:
-        if self._is_steered or self._has_groups or not (keys := typed.keys_in(records)):
+    def read_simply(
+        self, sample: Column, shape: Object | None, batch: Batch, decode: typed.Decode
+    ) -> Column | None:
+        if (last := self._suited) and last.sample is sample:
+            if goldens := self._decode(last.decoder, decode):
+                batch.renamed |= last.renamed
+        elif self._is_steered or self._has_groups or not (keys := typed.keys_in(sample)):
             return None
-        if "input" not in keys and "scenario" not in keys:
-            goldens = self._read_renamed(records, keys, shape or SINGLE_TURN, batch)
-        elif not self.plan:
-            goldens = simple.read_goldens(records, keys, shape, recognizes=self._recognizes)
+        elif "input" not in keys and "scenario" not in keys:
+            goldens = self._read_renamed(sample, keys, shape or SINGLE_TURN, batch, decode)
         else:
-            return None
+            decoder = None if self.plan else simple.decoder_for_goldens(sample, keys, shape)
+            goldens = self._decode(decoder, decode)
         if goldens:
-            self.first_keys = sorted(keys) if self.first_keys is None else self.first_keys
+            self._suited = _Suited(sample, batch.decoder, batch.renamed)
+            self.first_keys = self.first_keys or sorted(sample[0])
             self._unused.note_answers(goldens)
         return goldens
 
     def read(self, frame: Frame, batch: Batch) -> Frame:
+        self._suited = None
         try:
             return self._read(frame, batch)
         except RecursionError:
@@ -151,6 +167,7 @@ class PlannedLayout(Layout):
         self._names: Names | None = None
         self._signs: set[str] = set()
         self._first = first
+        self._suited = None
         self._unused = Unused(self.map.sources)
 
     def _from_the_top(self, path: str) -> str:
@@ -207,8 +224,20 @@ class PlannedLayout(Layout):
             self.written_for = self.written_for or found[0]
             self._unused.add(found[1], batch.first_line(frame.header_line))
 
+    def _decode(self, decoder: typed.Decoder | None, decode: typed.Decode) -> Column | None:
+        if decoder and (goldens := decode(decoder)):
+            return (
+                goldens if not self._recognizes or simple.is_silent(goldens, decoder.keys) else None
+            )
+        return None
+
     def _read_renamed(
-        self, records: Column, keys: frozenset[str], shape: Object, batch: Batch
+        self,
+        sample: Column,
+        keys: frozenset[str],
+        shape: Object,
+        batch: Batch,
+        decode: typed.Decode,
     ) -> Column | None:
         """A new name, or a change of plan, is left to `_translate`."""
         is_flat = self._path in (None, ITSELF) and self._holder is not Whole.GROUP
@@ -217,19 +246,23 @@ class PlannedLayout(Layout):
             return None
         from goldenspec.layouts import plan
 
-        found = plan.names_in(DictFrame(records), [], ())
+        found = plan.names_in(DictFrame(sample), [], ())
         if self._names and self._names.including(found) != self._names:
             return None
         try:
             chosen = self.plan or plan.choose(found, None, {})
         except Doubt:
             return None
-        if not (read := simple.read_renamed(records, keys, shape, chosen)):
+        if not (
+            goldens := self._decode(simple.decoder_for_plan(sample, keys, shape, chosen), decode)
+        ):
             return None
-        batch.renamed |= read[1]
-        self._describe(chosen, batch, {} if self.plan else records[0], None)
+        batch.renamed |= {
+            f: path for f, paths in chosen.sources.items() for path in paths if path in keys
+        }
+        self._describe(chosen, batch, {} if self.plan else sample[0], None)
         self._names, self.plan, self._path = self._names or found, chosen, ITSELF
-        return read[0]
+        return goldens
 
     def _translate(self, frame: Frame, batch: Batch) -> Frame:
         from goldenspec.layouts import patches, plan, translation

@@ -1,10 +1,10 @@
 """Records that need nothing of a layout but, at most, other names for their keys.
 
-They take the fast path of `core/typed.py`. Each function gives None for any others.
+They take the fast path, by a decoder that is made from a `sample` of them.
 """
 
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from goldenspec.core import typed
 from goldenspec.core.columns import Column
@@ -15,60 +15,64 @@ if TYPE_CHECKING:
     from goldenspec.layouts.plan import Plan
 
 
-def read_goldens(
-    records: Column, keys: frozenset[str], shape: Object | None, *, recognizes: bool = True
-) -> Column | None:
-    """Goldens as they stand. Without a `shape`, the keys tell their kind."""
+def decoder_for_goldens(
+    sample: Column, keys: frozenset[str], shape: Object | None
+) -> typed.Decoder | None:
+    """Without a `shape`, the keys tell their kind."""
     shape = shape or (MULTI_TURN if "scenario" in keys else SINGLE_TURN)
-    found = typed.sort_keys(shape, keys)
-    if recognizes and found and found.unknown and not _is_silent(records, shape, found):
-        return None
-    return typed.to_objects(shape, records, found)
+    return typed.decoder_for(shape, sample, typed.sort_keys(shape, keys))
 
 
-def read_renamed(
-    records: Column, keys: frozenset[str], shape: Object, plan: "Plan"
-) -> tuple[Column, dict[str, str]] | None:
-    """The goldens, and the key that gave each field."""
-    if not (plan.only_renames and (found := _sort_keys(shape, keys, tuple(plan.sources.items())))):
+def decoder_for_plan(
+    sample: Column, keys: frozenset[str], shape: Object, plan: "Plan"
+) -> typed.Decoder | None:
+    """Text in place of a list is not split, as it is for goldens."""
+    if not (plan.only_renames and signs.are_absent(keys, sample)):
         return None
-    sources, sorted_keys = found
-    is_silent = signs.are_absent(keys, records) and _is_silent(records, shape, sorted_keys)
-    goldens = typed.to_objects(shape, records, sorted_keys) if is_silent else None
-    return (goldens, sources) if goldens else None
+    decoder = typed.decoder_for(shape, sample, _sort_keys(shape, keys, tuple(plan.sources.items())))
+    return None if decoder and decoder.keys.joined else decoder
+
+
+def is_silent(goldens: Column, keys: typed.Keys) -> bool:
+    """Whether their unknown keys and their metadata mark no tool's file, and get no warning."""
+    if not (keys.unknown or keys.names):
+        return True
+    has_answers = unused.has_answer(goldens[0])
+    if keys.names:
+        metadata = [
+            {"metadata": golden.additional_metadata}
+            for golden in goldens
+            if golden.additional_metadata
+        ]
+        has_reply = "actual_output" in dict(keys.names)
+        if (has_reply and not has_answers) or not signs.are_absent(
+            frozenset({"metadata"}), metadata
+        ):
+            return False
+    extras = [golden.extra for golden in goldens]
+    return signs.are_absent(keys.unknown, extras) and unused.is_silent(
+        keys.unknown, extras, has_answers=has_answers
+    )
 
 
 @lru_cache(maxsize=256)
 def _sort_keys(
     shape: Object, keys: frozenset[str], planned: tuple[tuple[str, tuple[str, ...]], ...]
-) -> tuple[dict[str, str], typed.Keys] | None:
+) -> typed.Keys | None:
     """Each field must have one key, and no key that is left over may be taken for another."""
     sources = {field: path for field, paths in planned for path in paths if path in keys}
     rest = keys.difference(sources.values())
-    names = {normalize_key(name) for field, paths in planned for name in (field, *paths)}
+    taken = {normalize_key(name) for field, paths in planned for name in (field, *paths)}
+    names = {field: key for field, key in sources.items() if key != field}
     if (
         len(sources) + len(rest) != len(keys)
-        or any(normalize_key(key) in ("input", "scenario") for key in keys)
-        or any("." in name for name in (*keys, *names))
-        or not (names.isdisjoint(map(normalize_key, rest)) and rest.isdisjoint(shape.fields))
+        or not (
+            "input" in names and keys.isdisjoint(names) and sources.keys() <= shape.fields.keys()
+        )
+        or any("." in name or normalize_key(name) == "input" for name in keys)
+        or any("." in name for name in taken)
+        or not (taken.isdisjoint(map(normalize_key, rest)) and rest.isdisjoint(shape.fields))
         or not typed.sort_keys(shape, rest)
     ):
         return None
-    moves = {key: field for field, key in sources.items() if key != field}
-    return (sources, typed.Keys(moves, rest)) if keys.isdisjoint(moves.values()) else None
-
-
-def _is_silent(records: Column, shape: Object, keys: typed.Keys) -> bool:
-    """Whether the unknown keys mark no other tool's file, and get no warning."""
-    field = "expected_outcome" if shape.kind is MULTI_TURN else "expected_output"
-    answer: Any = (
-        next((key for key, name in keys.moves.items() if name == field), field)
-        if keys.moves
-        else field
-    )
-    has_answers = records[0].get(answer) is not None
-    if not has_answers and "actual_output" in keys.moves.values():
-        return False
-    return signs.are_absent(keys.unknown, records) and unused.is_silent(
-        keys.unknown, records, has_answers=has_answers
-    )
+    return typed.Keys(frozenset(names.items()), rest, frozenset(shape.fields).difference(sources))

@@ -22,6 +22,7 @@ from goldenspec.layouts import names
 from goldenspec.layouts.groups import GROUP_KEY
 from goldenspec.layouts.names import is_among
 from goldenspec.layouts.records import path_inside
+from goldenspec.model import Golden
 from goldenspec.problems import show
 
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[^\W\d_A-Za-z]+")
@@ -60,9 +61,7 @@ class Unused:
 
     def note_answers(self, goldens: Column) -> None:
         """For goldens that were not watched."""
-        self._has_answers = self._has_answers or any(
-            getattr(golden, self._field, None) is not None for golden in goldens
-        )
+        self._has_answers = self._has_answers or any(map(has_answer, goldens))
 
     def watch(self, frame: Frame, batch: Batch, layout: str, records: str | None) -> None:
         keys = frame.keys()
@@ -150,6 +149,11 @@ class Unused:
             choices = [*(hints.combined(asking, each) for each in choices[:1] or [{}]), *choices]
         message = f"{', and '.join(said)}; to change that"
         return Doubt("unused-answer", message, choices) if said else None
+
+
+def has_answer(golden: Any) -> bool:
+    is_single_turn = isinstance(golden, Golden)
+    return (golden.expected_output if is_single_turn else golden.expected_outcome) is not None
 
 
 def is_silent(unknown: frozenset[str], records: Column, *, has_answers: bool) -> bool:

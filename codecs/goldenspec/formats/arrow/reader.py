@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import pyarrow as pa
 
-from goldenspec.core import Batch, ColumnFrame, Locator, Position, RecordReader
+from goldenspec.core import Batch, ColumnFrame, Locator, Position, RecordReader, json_text
 from goldenspec.core.columns import is_absent
 from goldenspec.core.limits import MAX_COLUMNS, TOO_WIDE
 from goldenspec.core.shapes import KINDS, Shape, field_named, normalize_key
@@ -48,7 +48,10 @@ class TableReader:
         members = to_members(arrays, self._hint, batch.records, ours=self._ours)
         if members.extras is None and not self._suits_msgspec(members):
             return reader.from_frame(batch, ColumnFrame(members.columns, len(data), None))
-        return reader.from_values(batch, members.dicts(len(data), batch.records))
+        records = members.dicts(len(data), batch.records)
+        if reader.from_texts(batch, [json_text.encode(records) + b"\n"], records, in_array=True):
+            return batch
+        return reader.from_values(batch, records)
 
     def _suits_msgspec(self, members: Members) -> bool:
         """Whether all columns are fields and some are nested. Flat ones are faster as columns."""

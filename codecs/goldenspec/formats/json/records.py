@@ -1,8 +1,10 @@
 """Decodes a run of records from JSON text, and says where in the text a value stands."""
 
+import json
 import re
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from functools import cache, cached_property
 from itertools import groupby
 from operator import itemgetter
@@ -18,12 +20,15 @@ from goldenspec.core.limits import MAX_RECORD_BYTES, TOO_DEEP, TOO_LARGE
 from goldenspec.formats.window import Cursor, cursors_at, encoding_message
 from goldenspec.problems import Path, Problem
 
+_FIRST_BYTES = 2**12
+_standard = json.JSONDecoder()
 _GAP = re.compile(r"[ \t\r\n,:]*")
 
 
 class JsonRun(Locator):
     """The JSON text of one batch. A single record's text is cut out only when it is needed."""
 
+    is_array = False
     texts: Sequence[bytes]
     _offsets: Iterable[int]  # of the texts in the file
 
@@ -32,7 +37,12 @@ class JsonRun(Locator):
         """Every record, parsed. Raises one of PARSE_ERRORS."""
 
     @abstractmethod
-    def whole(self) -> bytes: ...
+    def first(self) -> Column:
+        """The first record, parsed, in a list. Raises one of PARSE_ERRORS."""
+
+    @abstractmethod
+    def whole(self) -> Sequence[bytes]:
+        """The text of each record, or if it `is_array`, the one text of them all."""
 
     @abstractmethod
     def start(self, row: int) -> Cursor: ...
@@ -76,8 +86,11 @@ class SeparateTexts(JsonRun):
     def values(self) -> Column:
         return list(map(json_text.decode, self.texts))
 
-    def whole(self) -> bytes:
-        return b"".join(self.texts)
+    def first(self) -> Column:
+        return list(map(json_text.decode, self.texts[:1]))
+
+    def whole(self) -> Sequence[bytes]:
+        return self.texts
 
     def start(self, row: int) -> Cursor:
         return self._start(row)
@@ -115,6 +128,8 @@ class ColumnTexts(SeparateTexts):
 class ArrayText(JsonRun):
     """Items of an array, with brackets put around them. `cursor` and `offset` are the first's."""
 
+    is_array = True
+
     def __init__(self, array: bytes, cursor: Callable[[], Cursor], offset: int) -> None:
         self._array = array
         self._offset = offset
@@ -124,8 +139,18 @@ class ArrayText(JsonRun):
         records: Column = json_text.decode(self._array)
         return records
 
-    def whole(self) -> bytes:
-        return self._array
+    def first(self) -> Column:
+        size = _FIRST_BYTES
+        while True:  # only the standard parser can stop after a value
+            start = self._array[1:size].decode(errors="replace").lstrip(" \t\r\n")
+            with suppress(ValueError):
+                return [_standard.raw_decode(start)[0]]
+            if size > len(self._array):
+                return []
+            size *= 8
+
+    def whole(self) -> Sequence[bytes]:
+        return [self._array]
 
     @cached_property
     def texts(self) -> list[bytes]:  # type: ignore[override]
@@ -157,12 +182,18 @@ def read_dicts(records: Column, reader: RecordReader) -> Iterator[Batch]:
 
 def try_read_run(run: JsonRun, reader: RecordReader) -> Batch | None:
     """The batch, or None (with nothing reported) unless all of the run is valid JSON."""
+    batch, texts = reader.start(run), run.whole()
     try:
+        sample = reader.sample or run.first()
+        if reader.from_texts(batch, texts, sample, in_array=run.is_array):
+            return batch
         values = run.values()
     except json_text.PARSE_ERRORS:
         return None
-    batch = reader.start(run)
-    if reader.checks_keys and json_text.may_repeat_keys(run.whole(), values):
+    # The first record may suit the fast path, and only lack a key that others have.
+    if batch.decoder and reader.from_texts(batch, texts, values, in_array=run.is_array):
+        return batch
+    if reader.checks_keys and json_text.may_repeat_keys(b"".join(texts), values):
         for row, record in enumerate(run.texts):
             report_repeated_keys(record, row, batch.records)
     return reader.from_values(batch, values)
@@ -234,9 +265,9 @@ def _report_at(
     batch.report.add_each(code, (), [row], describe)
 
 
-def offset_of(json: bytes, path: Path) -> int:
+def offset_of(document: bytes, path: Path) -> int:
     """Where the value at a path starts, or else the nearest value around it."""
-    text = json.decode("latin-1")  # so that offsets count bytes
+    text = document.decode("latin-1")  # so that offsets count bytes
     offset = len(text) - len(text.lstrip(" \t\r\n"))
     steps = list(path)
     while steps and text[offset : offset + 1] in ("[", "{"):
