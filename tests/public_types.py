@@ -73,6 +73,7 @@ def cloud(client: Client, tickets: list[Ticket]) -> None:
 def mistakes(ticket: Ticket) -> None:
     gs.laod("a.csv")  # type: ignore[attr-defined]
     dropin.EvaluationDatset()  # type: ignore[attr-defined]
+    gs.dumps([], format="jsnol")  # type: ignore[arg-type]
     gs.load("a.csv", fromat="csv")  # type: ignore[call-overload]
     gs.load("a.csv", kind=gs.Turn)  # type: ignore[type-var]
     ticket.priority = "high"  # type: ignore[assignment]

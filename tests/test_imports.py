@@ -14,7 +14,7 @@ ORDER = [
     *("model", "problems", "core", "schema", "formats", "layouts", "discovery", "one_record", "io"),
     *("datasets", "ops"),
     *("lints", "cloud", "deepeval", "__init__", "conformance", "cli", "__main__", "dropin"),
-    "strategies",
+    *("strategies", "pydantic_hook"),
 ]
 
 
@@ -72,6 +72,7 @@ def test_small_text_files_need_only_msgspec():
     )
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout
     heavy = {"pyarrow", "jsonschema", "rich", "click", "httpx", "deepeval", "pandas", "openpyxl"}
+    heavy |= {"pydantic", "pydantic_core"}
     assert {"msgspec"} == set(loaded.split()) & {"msgspec", *heavy}
 
 

@@ -1,11 +1,16 @@
 """The package works once it is installed, away from the checkout."""
 
+import ast
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
+import tomllib
 import zipfile
+from importlib.metadata import packages_distributions
+from itertools import chain
 
 import pytest
 
@@ -78,3 +83,49 @@ def test_the_wheel_holds_every_file_and_runs_elsewhere(wheel, project_files, tmp
 def test_no_file_is_a_symbolic_link(project_files):
     """Git on Windows checks a link out as a text file that holds the target's name."""
     assert [name for name in project_files if (ROOT / name).is_symlink()] == []
+
+
+def test_the_small_install_reads_and_writes_text_formats(wheel, tmp_path):
+    """These are the commands of docs/python.md."""
+    run(sys.executable, "-m", "venv", tmp_path / "small")
+    python, command = (tmp_path / "small" / "bin" / name for name in ("python", "goldenspec"))
+    run(python, "-m", "pip", "install", "--no-deps", wheel, "msgspec")
+    code = """
+import goldenspec as gs
+goldens = gs.loads("question,answer,topic\\na,b,c\\n", format="csv")
+for name in ("a.json", "a.jsonl.gz", "a.csv", "a.tsv"):
+    gs.save(goldens, name)
+    assert gs.load(name) == goldens and not gs.validate(name)
+for work in (lambda: gs.save(goldens, "a.parquet"), lambda: gs.to_arrow(goldens)):
+    try:
+        work()
+    except ModuleNotFoundError as error:
+        print(error)
+"""
+    assert run(python, "-c", code, cwd=tmp_path).count("pip install pyarrow") == 2
+    run(python, "-m", "pip", "install", "click", "rich")
+    for words in ("validate a.csv", "convert a.csv b.jsonl", "diff a.csv b.jsonl", "stats a.json"):
+        run(command, *words.split(), cwd=tmp_path)
+    refused = subprocess.run(
+        [command, "convert", "a.csv", "a.parquet"], cwd=tmp_path, capture_output=True
+    )
+    assert (refused.returncode, b"pip install pyarrow" in refused.stderr) == (2, True)
+
+
+def test_every_package_that_is_imported_is_declared():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    extras = {
+        k: v for k, v in project["optional-dependencies"].items() if k not in ("test", "lint")
+    }
+    required = [*project["dependencies"], *chain(*extras.values())]
+    declared = {re.match(r"[\w.-]+", line)[0].replace("_", "-").lower() for line in required}
+    imported = set()
+    for path in (ROOT / "codecs" / "goldenspec").rglob("*.py"):
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+            if isinstance(node, ast.Import | ast.ImportFrom):
+                name = getattr(node, "module", None) or node.names[0].name
+                imported.add(name.partition(".")[0])
+    # One is the standard library's from Python 3.14, and only a type checker imports the other.
+    imported -= {*sys.stdlib_module_names, "goldenspec", "compression", "typing_extensions"}
+    owners = packages_distributions() | {"backports": ["backports.zstd"]}
+    assert {owners[name][0].replace("_", "-").lower() for name in imported} <= declared

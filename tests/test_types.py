@@ -2,7 +2,10 @@
 
 import subprocess
 import sys
+from typing import get_args
 
+from goldenspec.core import FormatName
+from goldenspec.formats import COMPRESSIONS, FORMATS
 from pages import page
 from support import ROOT
 
@@ -27,3 +30,9 @@ def test_the_examples_and_the_public_names_pass_strict_mypy(tmp_path):
     command = [sys.executable, "-m", "mypy", "--strict", "tests/public_types.py", *examples]
     result = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
     assert result.returncode == 0, result.stdout + result.stderr
+
+
+def test_the_literal_of_formats_has_every_name_that_a_format_goes_by():
+    names = {name: f for f in FORMATS.values() for name in (f.name, *f.other_extensions)}
+    packed = {f"{name}.{end}" for name, f in names.items() if f.is_text for end in COMPRESSIONS}
+    assert set(get_args(FormatName)) == {*names, *packed}

@@ -4,7 +4,7 @@ import gc
 import io
 import os
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence, Sized
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import closing
 from contextvars import ContextVar
 from itertools import chain
 from typing import IO, Any, NamedTuple, Unpack, overload
@@ -22,10 +22,12 @@ from goldenspec.core import (
     Unreadable,
     WriteKeywords,
     WriteOptions,
+    WritePurpose,
     gc_paused,
     hints,
     json_text,
 )
+from goldenspec.core.purposes import LOAD, PROBE, STREAM, VALIDATE, Purpose
 from goldenspec.formats import (
     File,
     Rename,
@@ -45,6 +47,7 @@ from goldenspec.layouts import OWN_LAYOUT, layout_for, writer_for
 from goldenspec.model import AnyGolden, JsonValue, Kind
 from goldenspec.problems import DatasetError, Problem, warn
 
+_SAVE = WritePurpose()
 _JSONL = {"format": "jsonl"}
 
 # A listener that is told a file's name, the bytes read so far and their total, after each batch.
@@ -63,7 +66,7 @@ def load(source: File, *, kind: Any = None, **options: Unpack[FileKeywords]) -> 
     """Read a whole dataset from a path, a folder or a binary file, or raise DatasetError."""
     read: ReadKeywords = {**options, "kind": kind}
     goldens: list[AnyGolden] = []
-    for reading in as_one_dataset(Reading(file, **read) for file in files_of(source, read)):
+    for reading in as_one_dataset(Reading(file, LOAD, **read) for file in files_of(source, read)):
         goldens += reading.load()
     return goldens
 
@@ -82,7 +85,7 @@ def loads(data: bytes | str, *, kind: Any = None, **options: Unpack[FileKeywords
         return goldens
     if isinstance(data, str):
         data, options["encoding"] = data.encode(errors="surrogatepass"), "utf-8"
-    return Reading(io.BytesIO(data), kind=kind, **options).load()
+    return Reading(io.BytesIO(data), LOAD, kind=kind, **options).load()
 
 
 @overload
@@ -100,13 +103,13 @@ def iter_load(source: File, *, kind: Any = None, **options: Unpack[FileKeywords]
         yield from chain.from_iterable(reading.until_error())
 
 
-def validate(source: File, **options: Unpack[ReadKeywords]) -> list[Problem]:
-    """Every error and warning in a file or a folder, in the order of their lines."""
+def validate(source: File | bytes, **options: Unpack[ReadKeywords]) -> list[Problem]:
+    """Every error and warning in a file, a folder or some bytes, in the order of their lines."""
+    source = io.BytesIO(source) if isinstance(source, bytes | bytearray | memoryview) else source
     problems: list[Problem] = []
     try:
         files = files_of(source, options, on_skipped=problems.append)
-        for reading in as_one_dataset(Reading(file, detailed=True, **options) for file in files):
-            reading.reader.validates, reading.reader.locates_later = True, False
+        for reading in as_one_dataset(Reading(file, VALIDATE, **options) for file in files):
             with gc_paused(unless=reading.may_wait):
                 for _ in reading.scan():
                     pass
@@ -194,7 +197,7 @@ def files_of(
 def probe(options: ReadKeywords) -> Callable[[str], "Reading"]:
     """How discovery reads a file, to see whether it is a dataset."""
     by_name: ReadKeywords = {**options, "format": None}
-    return lambda path: Reading(path, detailed=True, tries_hints=False, **by_name)
+    return lambda path: Reading(path, PROBE, **by_name)
 
 
 def as_one_dataset(readings: Iterable["Reading"]) -> Iterator["Reading"]:
@@ -214,52 +217,49 @@ class InMemory(NamedTuple):
 
 
 class Reading:
-    """One pass over one dataset, whose problems gather in `report`.
-
-    Whatever judges or rewrites a file uses a `detailed` pass. It also warns of forms that are
-    accepted but not canonical, and can locate a record after its batch has been handed on.
-    """
+    """One pass over one dataset, whose problems gather in `report`."""
 
     def __init__(
         self,
         source: File | InMemory,
-        *,
-        detailed: bool = False,
-        tries_hints: bool = True,
+        purpose: Purpose = STREAM,
+        /,
         **keywords: Unpack[ReadKeywords],
     ) -> None:
-        self.tries_hints, self._keywords = tries_hints, keywords
+        self._source, self._purpose, self._keywords = source, purpose, keywords
         options = ReadOptions(**keywords)
         name = source.name if isinstance(source, InMemory) else name_of(source)
-        self.report = Report(name, detailed=detailed)
+        self.report = Report(name, detailed=purpose.detailed)
         self.layout = layout_for(options)
-        self.reader = RecordReader(self.report, options, self.layout)
-        # Whether a read may block, as on a pipe. If so, garbage collection is not paused, since
-        # a pause holds for the whole process.
-        self.may_wait = False
-        self._source = source
+        # Whether a read may block, as on a pipe. If so, garbage collection is not paused.
+        self.may_wait = joins_lists = False
         if not isinstance(source, InMemory):
             self.format, self._compression = identify(name, options.format)
-            self.reader.joins_lists = self.format.joins_lists
-            self.may_wait = may_wait(source)
+            self.may_wait, joins_lists = may_wait(source), self.format.joins_lists
+        layout = purpose.layout or self.layout
+        self.reader = RecordReader(self.report, options, layout, purpose, joins_lists)
 
     def scan(self) -> Generator[Batch, None, None]:
         """The read loop: every batch that can be read, with its valid records.
 
         Bad data raises nothing here, and goes to `report`. An OSError does pass through.
         """
-        show_progress = on_progress.get(None)
-        with self._ending_at_a_fault(), ExitStack() as cleanup:
-            batches, stream = self._open(cleanup)
-            while True:
-                with gc_paused(unless=self.may_wait):
-                    batch = next(batches, None)
-                if batch is None:
-                    break
-                if show_progress and stream:
-                    show_progress(self.report.file, *_position(stream))
-                yield batch
+        source = self._source
+        rewind = None if isinstance(source, InMemory) else rewinder(source)
+        try:
+            if isinstance(source, InMemory):
+                yield from self._paused(source.read(self.reader))
+            else:
+                with (
+                    open_source(source) as stream,
+                    decompressed(stream, self._compression, self.report) as data,
+                ):
+                    yield from self._paused(self._read_format(data), stream)
             self.reader.end()
+        except Doubt as doubt:
+            self._report_doubt(doubt, rewind)
+        except Unreadable:
+            pass
 
     def batches(self, *, warn: bool = True) -> Iterator[Batch]:
         """The batches before the first error. Then the rest is read, and every error is raised.
@@ -299,43 +299,45 @@ class Reading:
         self.report.raise_errors()
         self.report.emit_warnings()
 
-    @contextmanager
-    def _ending_at_a_fault(self) -> Iterator[None]:
-        rewind = None if isinstance(self._source, InMemory) else rewinder(self._source)
-        try:
-            yield
-        except Doubt as doubt:
-            self.report.hints = offered = doubt.hints
-            if not self.tries_hints:
-                offered = []
-            elif rewind:  # a pipe cannot be read again
-                offered = hints.that_work(offered, lambda hint: self._try(hint, rewind))
-            advice = f"; {hints.advice(offered)}" if offered else ""
-            self.report.add(doubt.code, doubt.message + advice, doubt.line)
-        except Unreadable:
-            pass
+    def _read_format(self, data: IO[bytes]) -> Iterator[Batch]:
+        """The batches, from `read` in the format's module."""
+        if read := self._purpose.read:
+            return read(self.format, data, self.reader)
+        return self.format.codec.read(data, self.reader)
+
+    def _paused(self, batches: Iterator[Batch], stream: IO[bytes] | None = None) -> Iterator[Batch]:
+        """Garbage collection waits while a batch is made, but not while the caller has it."""
+        show_progress = on_progress.get(None)
+        while True:
+            with gc_paused(unless=self.may_wait):
+                batch = next(batches, None)
+            if batch is None:
+                return
+            if show_progress and stream:
+                show_progress(self.report.file, *_position(stream))
+            yield batch
+
+    def _report_doubt(self, doubt: Doubt, rewind: Callable[[], object] | None) -> None:
+        self.report.hints = offered = doubt.hints
+        if not self._purpose.tries_hints:
+            offered = []
+        elif rewind:  # a pipe cannot be read again
+            offered = hints.that_work(offered, lambda hint: self._try(hint, rewind))
+        advice = f"; {hints.advice(offered)}" if offered else ""
+        self.report.add(doubt.code, doubt.message + advice, doubt.line)
 
     def _try(self, hint: hints.Hint, rewind: Callable[[], object]) -> hints.Trial:
         """Read the first batch with more options."""
         rewind()
-        trial = Reading(self._source, tries_hints=False, **hints.combined(self._keywords, hint))
+        trial = Reading(
+            self._source, Purpose(tries_hints=False), **hints.combined(self._keywords, hint)
+        )
         with closing(trial.scan()) as batches:
             first = next((batch for batch in batches if trial.reader.count), None)
         if first:
             trial.reader.end()
         share = len(first.goldens) / trial.reader.count if first else 0
         return hints.Trial(share, trial.report.hints)
-
-    def _open(self, cleanup: ExitStack) -> tuple[Iterator[Batch], IO[bytes] | None]:
-        """The batches, from `read` in the format's module, and the stream that they come from."""
-        if isinstance(self._source, InMemory):
-            return self._source.read(self.reader), None
-        stream = cleanup.enter_context(open_source(self._source))
-        data = cleanup.enter_context(decompressed(stream, self._compression, self.report))
-        return self._read_format(data), stream
-
-    def _read_format(self, data: IO[bytes]) -> Iterator[Batch]:
-        return self.format.codec.read(data, self.reader)
 
 
 def _position(stream: IO[bytes]) -> tuple[int, int | None]:
@@ -349,13 +351,21 @@ class Writing:
     """One save. Afterwards `report` holds its warnings and `writer.count` the number of goldens."""
 
     def __init__(
-        self, goldens: Iterable[AnyGolden], target: File, **keywords: Unpack[WriteKeywords]
+        self,
+        goldens: Iterable[AnyGolden],
+        target: File,
+        purpose: WritePurpose = _SAVE,
+        /,
+        **keywords: Unpack[WriteKeywords],
     ) -> None:
         options = WriteOptions(**keywords)
+        if hasattr(goldens, "__arrow_c_stream__"):
+            raise TypeError("expected goldens, not a table; convert it with from_arrow first")
         self.target = target
-        self.report = Report(name_of(target))
-        self.format, self._compression = identify(self.report.file, options.format)
-        self.writer = writer_for(goldens, self.report, options, self.format.name)
+        name = name_of(target)
+        self.report = Report(purpose.name or name)
+        self.format, self._compression = identify(name, options.format)
+        self.writer = writer_for(goldens, self.report, options, self.format.name, purpose)
         self._in_memory = isinstance(goldens, Sized)
 
     def run(self, *, warn: bool = True, rename: Rename | None = None) -> None:
@@ -386,8 +396,5 @@ class Writing:
             gc_paused(unless=not self._in_memory or may_wait(stream)),
             compressed(stream, self._compression) as data,
         ):
-            self._write_format(data)
+            (self.writer.purpose.write or self.format.codec.write)(data, self.writer)
         self.report.raise_errors()
-
-    def _write_format(self, data: IO[bytes]) -> None:
-        self.format.codec.write(data, self.writer)

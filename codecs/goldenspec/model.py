@@ -1,5 +1,6 @@
 """The records. Each field is declared here and nowhere else in the code."""
 
+from importlib import import_module
 from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeAlias
 
 from msgspec import Meta, Struct, field
@@ -125,6 +126,14 @@ class BaseGolden(Model, kw_only=True):
         from goldenspec.notebook import to_html
 
         return to_html(self)
+
+    @classmethod
+    def __get_pydantic_core_schema__(cls, source: Any, handler: Any) -> Any:
+        return import_module("goldenspec.pydantic_hook").schema_of(cls)
+
+    @classmethod
+    def __get_pydantic_json_schema__(cls, schema: Any, handler: Any) -> Any:
+        return import_module("goldenspec.pydantic_hook").json_schema_of(cls)
 
 
 class Golden(BaseGolden):

@@ -221,6 +221,12 @@ def format_path(path: Path) -> str:
     return "".join(steps).removeprefix(".")
 
 
+def parse_path(text: str) -> Path:
+    """The steps that `format_path` has written. A key that it has shortened stays so."""
+    steps = re.findall(r'\[([0-9]+)\]|\["(.*?)"\]|([^.[]+)', text)
+    return tuple(int(index) if index else quoted or plain for index, quoted, plain in steps)
+
+
 class MissingExtra(ModuleNotFoundError):
     """A feature needs a package that is not installed."""
 
@@ -235,4 +241,16 @@ def needs_extra(extra: str) -> Iterator[None]:
             f"this needs the package {error.name}; install goldenspec with its {extra} extra, "
             f'as in: pip install ".[{extra}]"'
         )
+        raise MissingExtra(message, name=error.name) from error
+
+
+@contextmanager
+def needs_pyarrow() -> Iterator[None]:
+    """The small install leaves it out."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        if error.name != "pyarrow":
+            raise
+        message = "Parquet and Arrow need the package pyarrow; run: pip install pyarrow"
         raise MissingExtra(message, name=error.name) from error

@@ -3,15 +3,14 @@
 import gc
 import io
 import json
-import os
-import threading
+import subprocess
+import sys
 import warnings
 
 import pyarrow
 import pytest
 
 import goldenspec as gs
-from goldenspec.core.gc_pause import gc_paused
 from goldenspec.formats import window
 from support import ROOT
 
@@ -153,21 +152,19 @@ def test_the_collector_runs_while_a_pipe_keeps_us_waiting(read):
     assert set(running) == {True}
 
 
-@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
-@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
-def test_a_child_forked_during_a_load_has_its_collector():
-    statuses = []
-
-    def fork():
-        if (child := os.fork()) == 0:
-            os._exit(0 if gc.isenabled() else 1)
-        statuses.append(os.waitpid(child, 0)[1])
-
-    with gc_paused():
-        thread = threading.Thread(target=fork)
-        thread.start()
-        thread.join()
-    assert statuses == [0]
+@pytest.mark.parametrize("has_other_thread", [False, True])
+def test_the_collector_is_paused_only_if_no_other_thread_runs(has_other_thread):
+    code = f"""
+import gc, threading, goldenspec as gs
+class Watched(gs.Golden):
+    def __post_init__(self):
+        print(gc.isenabled())
+if {has_other_thread}:
+    threading.Thread(target=threading.Event().wait, daemon=True).start()
+gs.loads('[{{"input": "a"}}]', format="json", kind=Watched)
+"""
+    printed = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout
+    assert printed == f"{has_other_thread}\n"
 
 
 @pytest.mark.filterwarnings("ignore::goldenspec.DatasetWarning")

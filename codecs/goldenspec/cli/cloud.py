@@ -11,7 +11,7 @@ from goldenspec.cli.errors import Failure
 from goldenspec.cli.options import FORMAT, overwrite_options, read_options, source, target
 from goldenspec.cli.settings import settings
 from goldenspec.cli.terminal import say, say_wrapped
-from goldenspec.core import LIST_DELIMITER, ReadKeywords, WriteKeywords
+from goldenspec.core import LIST_DELIMITER, FormatName, ReadKeywords, WriteKeywords, purposes
 from goldenspec.datasets.overwriting import Overwrite, make_files, require_only_goldens
 from goldenspec.io import Reading, Writing
 from goldenspec.problems import DatasetError, plural, printable, show
@@ -54,7 +54,7 @@ def _connected(timeout: float | None) -> Iterator["Client"]:
 def pull(
     alias: str,
     file: str,
-    to: str | None,
+    to: FormatName | None,
     version: str | None,
     unfinalized: bool,
     public: bool,
@@ -114,7 +114,7 @@ def push(
     Example:
       goldenspec push goldens.jsonl "Support questions"
     """
-    reading = Reading(source(file), detailed=True, **read)
+    reading = Reading(source(file), purposes.INSPECT, **read)
     goldens = reading.load()
     with _connected(timeout) as client:
         link = client.push(alias, goldens, finalized=not unfinalized, version=version)

@@ -20,7 +20,7 @@ from goldenspec.cli.options import (
 from goldenspec.cli.progress import progress_bar
 from goldenspec.cli.settings import settings
 from goldenspec.cli.terminal import safe, say_wrapped
-from goldenspec.core import LIST_DELIMITER, ReadKeywords
+from goldenspec.core import LIST_DELIMITER, FormatName, ReadKeywords
 from goldenspec.datasets.overwriting import Overwrite
 from goldenspec.formats import identify
 from goldenspec.layouts import writable_layouts
@@ -53,7 +53,7 @@ from goldenspec.problems import plural
 @read_options
 def convert(
     files: tuple[str, ...],
-    to: str | None,
+    to: FormatName | None,
     to_layout: str | None,
     select: dict[str, Any],
     fields: str | None,

@@ -13,7 +13,7 @@ from goldenspec.cli.options import (
 from goldenspec.cli.progress import progress_bar
 from goldenspec.cli.settings import settings
 from goldenspec.cli.terminal import safe, say_wrapped
-from goldenspec.core import LIST_DELIMITER, ReadKeywords
+from goldenspec.core import LIST_DELIMITER, FormatName, ReadKeywords
 from goldenspec.datasets.overwriting import Overwrite
 from goldenspec.ops import split as splitting
 from goldenspec.problems import plural
@@ -33,7 +33,7 @@ def split(
     outputs: tuple[str, ...],
     group_by: str | None,
     seed: str,
-    to: str | None,
+    to: FormatName | None,
     formula_guard: bool | None,
     overwrite: Overwrite,
     replace: bool,

@@ -10,6 +10,7 @@ from goldenspec.core import (
     json_text,
     limits,
     paths,
+    purposes,
     repair,
     shapes,
     text_lists,
@@ -18,7 +19,7 @@ from goldenspec.core import (
 from goldenspec.core.any_values import check_writable, is_encodable, is_plain, is_shallow
 from goldenspec.core.batch import Batch, Location, Locator, Position
 from goldenspec.core.decode import RecordReader, not_a_record
-from goldenspec.core.encode import EncodedBatch, RecordWriter, as_standard
+from goldenspec.core.encode import EncodedBatch, RecordWriter, View, WritePurpose, as_standard
 from goldenspec.core.frames import ColumnFrame, DictFrame, Frame
 from goldenspec.core.gc_pause import gc_paused
 from goldenspec.core.hints import Doubt
@@ -28,6 +29,7 @@ from goldenspec.core.options import (
     LIST_DELIMITER,
     TOOL_DELIMITER,
     FileKeywords,
+    FormatName,
     ReadKeywords,
     ReadOptions,
     WriteKeywords,
@@ -50,6 +52,7 @@ __all__ = [
     "Doubt",
     "EncodedBatch",
     "FileKeywords",
+    "FormatName",
     "Frame",
     "Layout",
     "Location",
@@ -61,9 +64,11 @@ __all__ = [
     "RecordWriter",
     "Report",
     "Unreadable",
+    "View",
     "Whole",
     "WriteKeywords",
     "WriteOptions",
+    "WritePurpose",
     "alignment",  # not imported here, because loading a file does without it
     "as_standard",
     "check_writable",
@@ -79,6 +84,7 @@ __all__ = [
     "limits",
     "not_a_record",
     "paths",
+    "purposes",
     "repair",
     "shapes",
     "summarize",

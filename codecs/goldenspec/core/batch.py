@@ -66,9 +66,11 @@ class Batch:
         self.options = options
         self.joins_lists = False  # these two are the RecordReader's, and are described there
         self.checks_keys = True
+        self.are_checked = False  # this one is the RecordWriter's
         self.goldens: list[AnyGolden] = []
         self.rows: Sequence[int] = ()
         self.invalid: set[int] = set()
+        self.refused: set[tuple[int, Path]] = set()  # the row and path of each error
         self.abandoned: set[int] = set()  # rows so broken that more problems would be noise
         self.decoder: Any = None  # the last that the fast path has tried
         self.renamed: dict[str, str] = {}  # the file's name for a field, if it has another
@@ -157,7 +159,8 @@ class Location(NamedTuple):
         if batch.abandoned:
             cases = [index for index in cases if self.resolve(index)[0] not in batch.abandoned]
         if code not in WARNINGS:
-            batch.invalid.update(self.resolve(index)[0] for index in cases)
+            batch.refused.update(places := list(map(self.resolve, cases)))
+            batch.invalid.update(row for row, _ in places)
 
         def describe(index: int) -> Problem:
             text = message if isinstance(message, str) else message(index)

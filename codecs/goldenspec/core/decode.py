@@ -9,6 +9,7 @@ from goldenspec.core.frames import DictFrame, Frame
 from goldenspec.core.layout import Layout
 from goldenspec.core.objects import CONFLICT_KEY, read_frame
 from goldenspec.core.options import ReadOptions
+from goldenspec.core.purposes import STREAM, Purpose
 from goldenspec.core.report import Report
 from goldenspec.core.shapes import (
     KIND_NAMES,
@@ -36,27 +37,34 @@ class RecordReader:
     - `from_frame`, for records that come as columns.
     """
 
-    def __init__(self, report: Report, options: ReadOptions, layout: Layout | None = None) -> None:
+    def __init__(
+        self,
+        report: Report,
+        options: ReadOptions,
+        layout: Layout | None = None,
+        purpose: Purpose = STREAM,
+        joins_lists: bool = False,
+    ) -> None:
         self.report = report
         self.options = options
         self.layout = layout or Layout()
-        self.kind: Object | None = None  # known from the first record that has one
+        self.purpose = purpose
+        self.joins_lists = joins_lists  # a fact of the format: whether | separates items in text
+        self.checks_keys = purpose.detailed or not options.last_key_wins
         self._asked_for = golden_shape(options.kind) if options.kind else None
-        if self._asked_for:
-            self.kind = self._asked_for.kind
+        # It is known from the first record that has one.
+        self.kind: Object | None = self._asked_for.kind if self._asked_for else None
         self.count = 0
         self.sample: Column = []  # the last that suited the fast path
-        self._size = 0
-        self._keeps = False
         self.headings: list[str] = []  # the names of the columns, if the file is a table
-        self.joins_lists = False  # a fact of the format: whether | separates items in text
-        self.checks_keys = report.detailed or not options.last_key_wins
-        # Whether a record may be located after its batch is handed on, which means counting lines.
-        self.locates_later = report.detailed
-        self.validates = (
-            False  # if so, a merge's mark is an error; others may read on to resolve it
-        )
         self.total_row: Problem | None = None  # a warning that holds if no record follows
+        self._size = 0
+
+    def add_size(self, size: int) -> None:
+        """A format tells this of the bytes that it unpacks, as it goes."""
+        self._size += size
+        if (most := self.options.max_bytes) is not None and self._size > most:
+            self.report.abort("too-large", f"the data unpacks to more than {most:,} bytes")
 
     def start(self, locator: Locator) -> Batch:
         batch = Batch(self.report, self.count, locator, self.options)
@@ -92,11 +100,10 @@ class RecordReader:
             if decoder is batch.decoder:  # it has failed on this batch before
                 return None
             batch.decoder = decoder
-            keeps = self._keeps and self._size > _SMALL_LOAD
+            keeps = self.purpose.keeps and self._size > _SMALL_LOAD
             values = decoder.decode(texts, in_arrays=in_array, keeps=keeps)
             return values[0] if values and in_array else values
 
-        self._size += sum(map(len, texts))
         shape = self._asked_for or self.kind
         if not (goldens := self.layout.read_simply(sample, shape, batch, decode)):
             return None
@@ -121,12 +128,15 @@ class RecordReader:
 
     def from_frame(self, batch: Batch, frame: Frame) -> Batch:
         frame = self.layout.read(frame, batch)
+        if not self.layout.makes_goldens:
+            self.count += frame.size
+            return batch
         keys = frame.keys()
         kind = self._check_kinds(batch, frame, keys)
         if CONFLICT_KEY in keys:
             marked = (row for row, mark in enumerate(frame.peek(CONFLICT_KEY)) if mark)
             message = "a merge left this version to be chosen; delete the golden, or this mark"
-            code = "merge-conflict" if self.validates else "merge-mark"
+            code = "merge-conflict" if self.purpose.validates else "merge-mark"
             batch.records.key(CONFLICT_KEY).report(code, marked, message)
         return self._finish(
             batch, read_frame(self._asked_for or kind, frame, keys, batch.records, repair.read)

@@ -5,12 +5,12 @@ Struct, which encodes fastest, unless it has to change; then it becomes a dict. 
 objects are never touched.
 """
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cache, partial
 from itertools import chain, groupby, islice
 from types import NoneType
-from typing import Any
+from typing import IO, Any, NamedTuple, Protocol
 
 import msgspec
 
@@ -34,6 +34,7 @@ from goldenspec.core.objects import reconcile_personas
 from goldenspec.core.options import ReadOptions, WriteOptions
 from goldenspec.core.report import Report
 from goldenspec.core.shapes import (
+    ANY_VALUE,
     KINDS,
     MULTI_TURN,
     SINGLE_TURN,
@@ -69,31 +70,71 @@ _MOST_BYTES = 2**22  # a batch ends early at this size, in case the estimate was
 _STEP = 16  # how many goldens are measured at a time
 
 
+class View(Protocol):
+    """Writes other records for the goldens, such as some of their fields."""
+
+    def kind(self, whole: Object) -> Object: ...
+
+    def records(self, batch: "EncodedBatch", whole: Object) -> "EncodedBatch": ...
+
+    def end(self) -> None: ...
+
+
+class WritePurpose(NamedTuple):
+    """What a writer is told when it is made, beyond the user's options."""
+
+    name: str | None = None  # stands for the target in problems
+    header: Sequence[str] = ()  # a table keeps these columns even if they are blank
+    view: View | None = None
+    are_checked: bool = False  # whether the goldens come straight from a reader
+    first: int = 0  # how many goldens another writer has written before these
+    write: Callable[[IO[bytes], "RecordWriter"], None] | None = None  # in place of the format's
+
+
+_SAVE = WritePurpose()
+
+
 class RecordWriter:
     """Iterate over it for the batches. `at` is the location of the current one's records."""
 
-    def __init__(self, goldens: Iterable[AnyGolden], report: Report, options: WriteOptions) -> None:
+    wrapper_key: str | None = None  # JSON and YAML write the list under this key
+
+    def __init__(
+        self,
+        goldens: Iterable[AnyGolden],
+        report: Report,
+        options: WriteOptions,
+        purpose: WritePurpose = _SAVE,
+    ) -> None:
         self.report = report
         self.options = options
-        self.kind: Object = SINGLE_TURN
-        self.count = 0
-        self.old_header: Sequence[str] = ()  # a table keeps these columns even if they are blank
-        self.wrapper_key: str | None = None  # JSON and YAML write the list under this key
+        self.purpose = purpose
+        self.count = purpose.first
         self.at = self._location()
+        self._kind: Object | None = None
         self._goldens = iter(goldens)
         self._in_memory = isinstance(goldens, list | tuple)
         self._last_length = 0
         self._batch_size = _FIRST_BATCH
 
+    @property
+    def kind(self) -> Object:
+        kind, view = self._kind or SINGLE_TURN, self.purpose.view
+        return view.kind(kind) if view else kind
+
     def __iter__(self) -> Iterator["EncodedBatch"]:
+        view = self.purpose.view
         for goldens in chain.from_iterable(map(self._of_one_class, self._batches())):
             self._last_length = len(goldens)
             self.at = self._location()
-            checked = _encode_objects(golden_shape(type(goldens[0])), goldens, self.at)
+            shape = golden_shape(type(goldens[0]))
+            checked = _encode_objects(shape, goldens, self.at)
             self.report.raise_errors()
-            yield checked
+            yield view.records(checked, shape.kind) if view else checked
             self.report.raise_errors()
             self.count += len(goldens)
+        if view:
+            view.end()
 
     def adapt(self, size: int) -> None:
         """Learn how many bytes a batch took, so that the next ones stay small in memory."""
@@ -132,23 +173,25 @@ class RecordWriter:
             yield batch
 
     def _location(self) -> Location:
-        return Batch(self.report, self.count, Locator(), _NO_READ_OPTIONS).records
+        batch = Batch(self.report, self.count, Locator(), _NO_READ_OPTIONS)
+        batch.are_checked = self.purpose.are_checked
+        return batch.records
 
     def _of_one_class(self, goldens: Column) -> list[Column]:
         """Refuse what is not of the dataset's kind. Subclasses of it each get their own batch."""
-        if self.count == 0:
-            self.kind = next((k for k in KINDS if isinstance(goldens[0], k.model)), SINGLE_TURN)
+        found = (kind for kind in KINDS if isinstance(goldens[0], kind.model))
+        self._kind = kind = self._kind or next(found, SINGLE_TURN)
         classes = set(map(type, goldens))
-        if all(issubclass(each, self.kind.model) for each in classes):
+        if all(issubclass(each, kind.model) for each in classes):
             return (
                 [goldens] if len(classes) == 1 else [list(run) for _, run in groupby(goldens, type)]
             )
-        at, models = self._location(), tuple(kind.model for kind in KINDS)
-        odd = [row for row, golden in enumerate(goldens) if not isinstance(golden, self.kind.model)]
+        at, models = self._location(), tuple(each.model for each in KINDS)
+        odd = [row for row, golden in enumerate(goldens) if not isinstance(golden, kind.model)]
         at.report(
             "mixed-kinds",
             (row for row in odd if isinstance(goldens[row], models)),
-            mixed_kinds_message(self.kind),
+            mixed_kinds_message(kind),
         )
         at.report(
             "wrong-type",
@@ -263,12 +306,22 @@ def _as_unknown_keys(own: dict[str, Column], extras: list[dict[str, Any]]) -> li
 
 
 def _prepare(shape: Shape, values: Column, at: Location, *, nullable: bool = True) -> Column:
+    if at.batch.are_checked and not _may_change(shape):
+        return values
     if isinstance(shape, AnyValue):
         return check_writable(shape, values, at)
     return apply_by_type(_rules(shape), _named_for_python(shape), values, at, nullable=nullable)
 
 
 _prepare_required = partial(_prepare, nullable=False)
+
+
+@cache
+def _may_change(shape: Shape) -> bool:
+    """Whether a value that is valid may still be written in another form."""
+    return (
+        _may_change(shape.item) if isinstance(shape, ListOf) else isinstance(shape, Object | Chunk)
+    )
 
 
 @cache
@@ -327,7 +380,7 @@ def _check_maps(shape: MapOf, dicts: Column, at: Location) -> Column:
 
 
 def _escape_markers(shape: Chunk, texts: Column, at: Location) -> Column:
-    if not is_encodable(texts):
+    if not (at.batch.are_checked or is_encodable(texts)):
         check_writable(shape, texts, at)
     if not may_hold_markers(texts):
         return texts
@@ -364,7 +417,7 @@ def _checked_extras(shape: Object, extras: Column, at: Location) -> list[dict[st
     )
     if strays:
         return [{} for _ in extras]
-    check_writable(shape, extras, at)
+    _prepare(ANY_VALUE, extras, at)
     for key in dict.fromkeys(flatten(extras)):
         if type(key) is str and (name := _field_read_from(shape, key)):
             reserved = (

@@ -1,8 +1,7 @@
 """The choices that a caller can make when reading and writing."""
 
-import codecs
 from collections.abc import Mapping, Sequence
-from typing import TypedDict
+from typing import Literal, TypedDict
 
 import msgspec
 
@@ -13,11 +12,18 @@ from goldenspec.problems import show
 LIST_DELIMITER = "|"
 TOOL_DELIMITER = ";"
 
+# For type checkers. tests/test_types.py holds it to the registry of formats.
+FormatName = Literal[
+    "json", "jsonl", "ndjson", "yaml", "yml", "csv", "tsv", "tab", "xlsx", "parquet",
+    "json.gz", "jsonl.gz", "ndjson.gz", "yaml.gz", "yml.gz", "csv.gz", "tsv.gz", "tab.gz",
+    "json.zst", "jsonl.zst", "ndjson.zst", "yaml.zst", "yml.zst", "csv.zst", "tsv.zst", "tab.zst",
+]  # fmt: skip
+
 
 class FileKeywords(TypedDict, total=False):
     """The keyword arguments of every function that reads: see `ReadOptions`."""
 
-    format: str | None
+    format: FormatName | None
     layout: str | None
     records: str | None
     columns: Mapping[str, str] | None
@@ -29,6 +35,7 @@ class FileKeywords(TypedDict, total=False):
     header: Sequence[str] | None
     pad_short_rows: bool
     last_key_wins: bool
+    max_bytes: int | None
 
 
 class ReadKeywords(FileKeywords, total=False):
@@ -40,7 +47,7 @@ class ReadKeywords(FileKeywords, total=False):
 class WriteKeywords(TypedDict, total=False):
     """The keyword arguments of every function that writes: see `WriteOptions`."""
 
-    format: str | None
+    format: FormatName | None
     layout: str | None
     list_delimiter: str
     guard_formulas: bool
@@ -49,7 +56,7 @@ class WriteKeywords(TypedDict, total=False):
 
 class ReadOptions(msgspec.Struct, frozen=True, kw_only=True):
     kind: type[AnyGolden] | None = None  # the class that every golden must be
-    format: str | None = None
+    format: FormatName | None = None
     layout: str | None = None  # recognised if it is not named
     records: str | None = None  # the path to them, which is looked for if it is not named
     columns: Mapping[str, str] | None = None  # a path in a golden -> the file's name for it
@@ -61,16 +68,18 @@ class ReadOptions(msgspec.Struct, frozen=True, kw_only=True):
     header: Sequence[str] | None = None  # the columns of a table that has no header row
     pad_short_rows: bool = False  # even a row that may be part of a broken one
     last_key_wins: bool = False  # only for loading: whatever judges or rewrites a file refuses
+    max_bytes: int | None = None  # how much a file may unpack to
 
     def __post_init__(self) -> None:
         _check_delimiters(
             self.list_delimiter, self.tool_delimiter, *(self.delimiters or {}).values()
         )
         try:
-            codecs.lookup(self.encoding)
             "".encode(self.encoding)  # refuses codecs, such as hex, that are not for text
         except LookupError:
             raise ValueError(f"{show(self.encoding)} is not a known text encoding") from None
+        if self.max_bytes is not None and self.max_bytes < 0:
+            raise ValueError("max_bytes cannot be negative")
         if self.records == "":
             raise ValueError("records is a path, such as data.questions")
         if isinstance(self.header, str) or (self.header is not None and not self.header):
@@ -81,7 +90,7 @@ class ReadOptions(msgspec.Struct, frozen=True, kw_only=True):
 
 
 class WriteOptions(msgspec.Struct, frozen=True, kw_only=True):
-    format: str | None = None
+    format: FormatName | None = None
     layout: str | None = None  # our own if it is not named
     list_delimiter: str = LIST_DELIMITER
     guard_formulas: bool = True

@@ -6,7 +6,7 @@ so do the cells of a table.
 
 from collections.abc import Mapping
 from functools import cache, partial
-from typing import get_origin
+from typing import Annotated, get_args, get_origin
 
 from goldenspec.core import embedded, scalars, text_lists, typed
 from goldenspec.core.any_values import check_depth
@@ -60,7 +60,10 @@ def _rules(shape: Shape) -> Mapping[type, Rule]:
             return {str: scalars.read_words}
         case Number(whole=whole):
             floats = scalars.read_whole_floats if whole else scalars.check_bounds
-            is_float = shape.annotation is float  # only in a subclass: our own keep 1 and 1.0 apart
+            # Only in a subclass: our own fields keep 1 and 1.0 apart.
+            is_float = (get_args(shape.annotation) or [shape.annotation])[
+                0
+            ] is float and get_origin(shape.annotation) in (None, Annotated)
             integers = scalars.read_integers_as_floats if is_float else scalars.check_bounds
             return {int: integers, float: floats, str: _read_number_texts}
         case Flag():
@@ -147,24 +150,24 @@ def _read_joined(shape: ListOf, texts: Column, at: Location) -> Column:
 
 
 def _read_number_texts(shape: Number, texts: Column, at: Location) -> Column:
+    numbers = _read_parsed(shape, scalars.parse_numbers(shape, texts, at), at)
     _report_text_as_value(shape, texts, at)
-    return _read_parsed(shape, scalars.parse_numbers(shape, texts, at), at)
+    return numbers
 
 
 def _read_object_texts(shape: Object | MapOf, texts: Column, at: Location) -> Column:
+    objects = _read_json_texts(shape, [text or "null" for text in texts], at)
     _report_text_as_value(shape, texts, at)
-    if "" in texts:
-        texts = [text or "null" for text in texts]
-    return _read_json_texts(shape, texts, at)
+    return objects
 
 
 def _read_array_texts(shape: ListOf, texts: Column, at: Location) -> Column:
+    others = [index for index, text in enumerate(texts) if text[:1] != "["]
+    arrays = scatter([_as_array(shape, texts[i], i, at) for i in others], others, list(texts))
+    lists = _read_json_texts(shape, arrays, at)
     if not isinstance(shape.item, Object):
         _report_text_as_value(shape, texts, at)
-    others = [index for index, text in enumerate(texts) if text[:1] != "["]
-    if others:
-        texts = scatter([_as_array(shape, texts[i], i, at) for i in others], others, list(texts))
-    return _read_json_texts(shape, texts, at)
+    return lists
 
 
 def _as_array(shape: ListOf, text: str, index: int, at: Location) -> str:
@@ -192,10 +195,11 @@ def _read_json_texts(shape: Shape, texts: Column, at: Location) -> Column:
 
 
 def _report_text_as_value(shape: Shape, texts: Column, at: Location) -> None:
-    locator = at.batch.locator
+    """Once they have been read, since a text that was refused stands for nothing."""
+    locator, refused = at.batch.locator, at.batch.refused
     if not (locator.is_table and at.depth == 1) or at.keys[0] in locator.json_keys:
         at.report(
             "text-as-value",
-            range(len(texts)),
+            (i for i in range(len(texts)) if not refused or at.resolve(i) not in refused),
             lambda index: f"the text {show(texts[index])} stands for {shape.noun}; unquote it",
         )

@@ -142,7 +142,7 @@ def read_flag_cells(shape: Shape, texts: Column, at: Location) -> Column:
 
 
 def read_integers_as_floats(shape: Number, integers: Column, at: Location) -> Column:
-    return [float(number) if abs(number) <= 2**53 else number for number in integers]
+    return check_bounds(shape, [float(n) if abs(n) <= 2**53 else n for n in integers], at)
 
 
 def read_whole_floats(shape: Number, floats: Column, at: Location) -> Column:

@@ -7,7 +7,7 @@ Each class is a subclass of the model's with the same slots. It differs only in 
 and encoded, so once an object has been checked, it is given the model's own class.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from functools import cache, lru_cache
 from operator import attrgetter
 from typing import Annotated, Any, NamedTuple, TypedDict, cast, get_args, get_origin
@@ -22,6 +22,8 @@ from goldenspec.core.text_lists import has_marker_key, read_marker
 
 MOST_KEYS = 200  # what is known of a set of keys is cached, so the sets must stay small
 _FREE_DEPTH = 4  # a free-form value that is nested deeper is given up, so none is too deep
+# msgspec would round a larger integer, in a subclass's field of floats.
+_EXACT_FLOAT = Annotated[float, msgspec.Meta(gt=-(2**53), lt=2**53)]
 _NONE: frozenset[str] = frozenset()
 
 
@@ -32,6 +34,7 @@ class Keys(NamedTuple):
     unknown: frozenset[str] = _NONE
     absent: frozenset[str] = _NONE  # the fields that no object may have
     always: frozenset[str] = _NONE  # the keys that every object must have, if only as null
+    sometimes: frozenset[str] = _NONE  # the keys that one may lack where another has null
     joined: frozenset[str] = _NONE  # the list fields that may be text
     inside: frozenset[tuple[str, "Keys"]] = frozenset()
 
@@ -97,11 +100,14 @@ def _with_values(shape: Object, sample: Column, keys: Keys) -> Keys:
             if objects and (inner := _keys_inside(item, objects)) != _CANONICAL:
                 inside.append((name, inner))
     # The model would leave a null or a default out when it is encoded, and so spoil the proof.
-    has_gaps = shape.has_defaults or any(None in each.values() for each in sample)
-    if not (has_gaps or joined or inside):
-        return keys
-    always = frozenset(sample[0]).intersection(*sample) if has_gaps else _NONE
-    return keys._replace(always=always, joined=frozenset(joined), inside=frozenset(inside))
+    if shape.has_defaults or any(None in each.values() for each in sample):
+        always = frozenset(sample[0]).intersection(*sample)
+        keys = keys._replace(always=always, sometimes=_NONE.union(*sample) - always)
+    return (
+        keys._replace(joined=frozenset(joined), inside=frozenset(inside))
+        if joined or inside
+        else keys
+    )
 
 
 def _keys_inside(shape: Object, objects: Column) -> Keys:
@@ -138,6 +144,7 @@ class Decoder:
         }
         self._nested_values = attrgetter(*self._nested, "extra")
         self._no_nested_values: Any = (*[None] * len(self._nested), {}) if self._nested else {}
+        self._defaults: list[tuple[str, Any]] = []  # for the fields that are decoded as UNSET
         self._class = self._make_class(shape)
         # The class skips unknown keys. This skips all the others, and keeps the keys' order.
         members = dict.fromkeys(keys.unknown, _free_form())
@@ -177,7 +184,7 @@ class Decoder:
             return None
         try:
             objects = [msgspec.convert(record, self._class)]
-        except msgspec.ValidationError:
+        except json_text.PARSE_ERRORS:
             return None
         if not self.finish(objects):
             return None
@@ -185,9 +192,13 @@ class Decoder:
             objects[0].extra = msgspec.to_builtins({k: record[k] for k in record if k in unknown})
         return objects
 
-    def finish(self, objects: Iterable[Any]) -> bool:
+    def finish(self, objects: Column) -> bool:
         """Make them the model's, and read their markers. False if a rule must look at one."""
         model, after = self._model, self._after
+        for name, default in self._defaults:
+            for each in objects:
+                if getattr(each, name) is msgspec.UNSET:
+                    setattr(each, name, default)
         nested_values, no_nested_values = self._nested_values, self._no_nested_values
         for each in objects:
             each.__class__ = model
@@ -246,6 +257,9 @@ class Decoder:
             return name, annotation
         if field.default is msgspec.NODEFAULT:  # a factory makes it
             raise _Unsuited
+        if key in self.keys.sometimes:
+            self._defaults.append((name, field.default))
+            return name, annotation, msgspec.UNSET
         return name, annotation, field.default
 
 
@@ -269,7 +283,7 @@ def _annotation(shape: Shape, inner: Any = None) -> Any:
         case MapOf(value=value):
             bare = dict[str, _annotation(value)]  # type: ignore[misc]
         case _:
-            return shape.annotation
+            return _EXACT_FLOAT if shape.annotation is float else shape.annotation
     has_bounds = get_origin(shape.annotation) is Annotated
     return Annotated[bare, get_args(shape.annotation)[1]] if has_bounds else bare
 

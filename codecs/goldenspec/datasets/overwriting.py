@@ -11,7 +11,7 @@ from contextlib import closing, suppress
 from functools import partial
 from typing import NoReturn, Unpack
 
-from goldenspec.core import Report, Unreadable, WriteKeywords
+from goldenspec.core import Report, Unreadable, WriteKeywords, purposes
 from goldenspec.formats import (
     File,
     Rename,
@@ -93,9 +93,7 @@ def require_only_goldens(writing: Writing, *, reads_all: bool = False) -> int:
         return 0
     # The file may be in the format of its name, though another is to be written.
     named, _ = split_name(os.fspath(target))
-    reading = Reading(
-        target, format=None if named else options.format, detailed=True, tries_hints=False
-    )
+    reading = Reading(target, purposes.PROBE, format=None if named else options.format)
     if not is_dataset(reading, reads_all=reads_all) or reading.report.failed:
         errors = (f" ({p.code})" for p in reading.report.problems() if p.severity == "error")
         _refuse(writing, f"the file does not read as a dataset{next(errors, '')}")

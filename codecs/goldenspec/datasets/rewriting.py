@@ -11,7 +11,7 @@ from typing import IO, NamedTuple
 
 from msgspec.structs import replace
 
-from goldenspec.core import LIST_DELIMITER, Batch, Report, Unreadable
+from goldenspec.core import LIST_DELIMITER, Batch, Report, Unreadable, WritePurpose
 from goldenspec.datasets.rounding import rounded_numbers
 from goldenspec.datasets.sources import Source
 from goldenspec.formats import BinaryCodec, Comparison, TableCodec, compressed, replacing
@@ -83,12 +83,11 @@ def write_like(
     writing = Writing(
         goldens,
         content,
+        WritePurpose(source.name, header),
         format=source.format.name,
         guard_formulas=guard_formulas is not False,
         list_delimiter=source.options.get("list_delimiter") or LIST_DELIMITER,
     )
-    writing.report.file = source.name
-    writing.writer.old_header = header
     writing.run(warn=False)
     return writing.report
 

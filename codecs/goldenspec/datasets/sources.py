@@ -8,6 +8,7 @@ from contextlib import ExitStack, contextmanager
 from typing import IO, Self, TypeGuard, cast
 
 from goldenspec.core import Batch, ReadKeywords
+from goldenspec.core.purposes import INSPECT, Purpose
 from goldenspec.formats import (
     File,
     decompressed,
@@ -39,7 +40,7 @@ class Dataset(ABC):
         return None
 
     @abstractmethod
-    def reading(self, *, detailed: bool = True) -> Reading: ...
+    def reading(self, purpose: Purpose = INSPECT) -> Reading: ...
 
     def require_unchanged(self) -> None:
         """Only a file can change between two readings."""
@@ -73,9 +74,9 @@ class GoldenList(Dataset):
         classes = set(map(type, goldens))
         self.kind = kind or (classes.pop() if len(classes) == 1 else None)
 
-    def reading(self, *, detailed: bool = True) -> Reading:
+    def reading(self, purpose: Purpose = INSPECT) -> Reading:
         records = InMemory(lambda reader: read_dicts(self._records, reader))
-        return Reading(records, detailed=detailed, kind=self.kind, layout=OWN_LAYOUT)
+        return Reading(records, purpose, kind=self.kind, layout=OWN_LAYOUT)
 
 
 class Source(Dataset):
@@ -115,12 +116,12 @@ class Source(Dataset):
         if self._can_reopen:
             self.close()
 
-    def reading(self, *, detailed: bool = True) -> Reading:
+    def reading(self, purpose: Purpose = INSPECT) -> Reading:
         if self._stream.closed:
             self.require_unchanged()
             self._use(self._cleanup.enter_context(open_source(self._file)))
         self._stream.seek(0)
-        self.last_reading = Reading(self._stream, detailed=detailed, **self.options)
+        self.last_reading = Reading(self._stream, purpose, **self.options)
         return self.last_reading
 
     def like(self, content: IO[bytes]) -> "Source":
@@ -178,9 +179,9 @@ def opened(sources: list[Source]) -> Iterator[list[Source]]:
         yield sources
 
 
-def readings_of(sources: Iterable[Source], *, detailed: bool = True) -> Iterator[Reading]:
+def readings_of(sources: Iterable[Source], purpose: Purpose = INSPECT) -> Iterator[Reading]:
     for source in sources:
-        yield source.reading(detailed=detailed)
+        yield source.reading(purpose)
         source.release()
 
 

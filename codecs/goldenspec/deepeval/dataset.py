@@ -8,7 +8,7 @@ from functools import partial
 from itertools import chain
 from typing import TYPE_CHECKING, Any, Generic, Unpack, cast
 
-from goldenspec.core import ReadKeywords, gc_paused
+from goldenspec.core import FormatName, ReadKeywords, gc_paused
 from goldenspec.core.shapes import KIND_NAMES, MULTI_TURN, SINGLE_TURN, Object
 from goldenspec.deepeval.batches import loaded_to_deepeval
 from goldenspec.deepeval.bridge import from_deepeval, to_deepeval
@@ -394,7 +394,7 @@ class EvaluationDataset(DatasetState, Generic[Held]):
     def _load(
         self,
         path: FilePath,
-        format: str,
+        format: FormatName,
         encoding: str,
         names: Mapping[str, str | None],
         delimiters: Mapping[str, str],

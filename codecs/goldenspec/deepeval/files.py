@@ -5,7 +5,14 @@ import time
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from goldenspec.core import EXTRA_PREFIX, LIST_DELIMITER, TOOL_DELIMITER, ReadKeywords
+from goldenspec.core import (
+    EXTRA_PREFIX,
+    LIST_DELIMITER,
+    TOOL_DELIMITER,
+    FormatName,
+    ReadKeywords,
+    purposes,
+)
 from goldenspec.core.shapes import normalize_key
 from goldenspec.datasets.overwriting import save
 from goldenspec.io import Reading
@@ -33,7 +40,7 @@ class LoadedFile(NamedTuple):
 
 def load_file(
     path: FilePath,
-    format: str,
+    format: FormatName,
     encoding: str,
     names: Mapping[str, str | None],
     delimiters: Mapping[str, str],
@@ -51,7 +58,7 @@ def load_file(
     if mapped.keys() & {"input", "scenario"}:  # DeepEval's arguments name every field
         keywords.setdefault("layout", OWN_LAYOUT)
     keywords["delimiters"] = {**passed_delimiters, **(options.get("delimiters") or {})}
-    reading = Reading(path, **keywords)
+    reading = Reading(path, purposes.LOAD, **keywords)
     goldens = reading.load()
     return LoadedFile(goldens, _list_columns({**names, **columns}, reading.reader.headings))
 

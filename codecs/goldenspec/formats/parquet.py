@@ -60,9 +60,8 @@ def read(stream: IO[bytes], reader: RecordReader, finish: Finish | None = None) 
         for name in values:
             schema = schema.append(pa.field(name, pa.string()))
         table = TableReader(schema, reader)
-        blocks = (
-            _block(_with_columns(rows, values), table) for rows in _small_batches(source, file)
-        )
+        batches = _small_batches(source, file, reader)
+        blocks = (_block(_with_columns(rows, values), table) for rows in batches)
         with _damage_reported(reader):
             if finish and _is_large(file.metadata):
                 yield from read_blocks(blocks, reader, finish)
@@ -243,7 +242,9 @@ def _open_file(source: IO[bytes], **options: Any) -> pq.ParquetFile:
     )
 
 
-def _small_batches(source: IO[bytes], file: pq.ParquetFile) -> Iterator[pa.RecordBatch]:
+def _small_batches(
+    source: IO[bytes], file: pq.ParquetFile, reader: RecordReader
+) -> Iterator[pa.RecordBatch]:
     """The file's rows, in batches that stay small in memory.
 
     pyarrow reads a number of rows, not of bytes. Each batch is sized by the one before it, and is
@@ -256,6 +257,7 @@ def _small_batches(source: IO[bytes], file: pq.ParquetFile) -> Iterator[pa.Recor
         most = _safe_rows(source, file.metadata, group)
         for rows in file.iter_batches(min(fitting, most), [group], use_threads=False):
             size = sum(map(_size, rows.columns))
+            reader.add_size(size)
             fitting = max(1, len(rows) * _BATCH_BYTES // (size + 1))
             _set_batch_size(file, min(fitting, most))
             yield rows

@@ -1,12 +1,13 @@
 """Every format, with all the facts that the rest of the code needs about it."""
 
 from collections.abc import Iterator, Sequence
+from functools import cache
 from importlib import import_module
 from typing import IO, NamedTuple, Protocol, cast, runtime_checkable
 
-from goldenspec.core import Batch, RecordReader, RecordWriter, Report
+from goldenspec.core import Batch, FormatName, RecordReader, RecordWriter, Report
 from goldenspec.formats.editor import Editor, Outline
-from goldenspec.problems import DatasetError, Problem, show
+from goldenspec.problems import DatasetError, Problem, needs_pyarrow, show
 
 COMPRESSIONS = ("gz", "zst")
 
@@ -62,7 +63,7 @@ class BinaryCodec(Protocol):
 class Format(NamedTuple):
     """`name` is also its extension, and the name of its module in this folder."""
 
-    name: str
+    name: FormatName
     is_text: bool  # only text may be compressed, or have an encoding
     joins_lists: bool  # whether text in place of a list is split at |
     other_extensions: tuple[str, ...] = ()
@@ -72,7 +73,13 @@ class Format(NamedTuple):
 
     @property
     def codec(self) -> Codec:
-        return cast(Codec, import_module(f"goldenspec.formats.{self.name}"))
+        return _codec(self.name)
+
+
+@cache
+def _codec(name: str) -> Codec:
+    with needs_pyarrow():
+        return cast(Codec, import_module(f"goldenspec.formats.{name}"))
 
 
 FORMATS = {

@@ -1,17 +1,24 @@
 """Opens what a caller reads from: a path or a binary file, compressed or not."""
 
+import errno
 import io
 import os
 import re
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import partial
 from typing import IO, Any, Literal, cast
 
 from goldenspec.core import Report
 
 File = str | os.PathLike[str] | IO[bytes]
+
+_URL = re.compile(r"[A-Za-z][A-Za-z0-9+.-]+://")
+_NOT_FETCHED = (
+    "a URL is not opened; download or upload the file yourself, or in Python pass an open binary "
+    "file with format="
+)
 
 # Told by name, so that a library is imported only for a file that needs it.
 _UNPACKERS = {"GzipFile": "gz", "ZstdFile": "zst"}
@@ -22,9 +29,15 @@ def name_of(file: File) -> str | None:
     if isinstance(file, io.TextIOBase):
         raise TypeError("the file is open in text mode; open it with 'rb' or 'wb'")
     if isinstance(file, str | os.PathLike):
-        return os.fspath(file)
+        path = os.fspath(file)
+        if "://" in path and _URL.match(path):
+            raise FileNotFoundError(errno.ENOENT, _NOT_FETCHED, path)
+        return path
+    if hasattr(type(file), "__arrow_c_stream__"):
+        raise TypeError("expected a path or a binary file; for a table, use from_arrow or to_arrow")
     if not (hasattr(file, "read") or hasattr(file, "write")):
-        raise TypeError(f"expected a path or a binary file, not {type(file).__name__}")
+        advice = "; for bytes, use loads or dumps" * isinstance(file, bytes)
+        raise TypeError(f"expected a path or a binary file, not {type(file).__name__}{advice}")
     name = getattr(file, "name", None)
     if not isinstance(name, str):
         return None
@@ -66,10 +79,8 @@ def damage_message(stream: IO[bytes], error: Exception) -> str | None:
     return f"this is not a whole .{extension} file: {cause}; copy or download it again"
 
 
-@contextmanager
-def open_source(file: File) -> Iterator[IO[bytes]]:
-    with open(file, "rb") if isinstance(file, str | os.PathLike) else nullcontext(file) as stream:
-        yield stream
+def open_source(file: File) -> AbstractContextManager[IO[bytes]]:
+    return open(file, "rb") if isinstance(file, str | os.PathLike) else nullcontext(file)
 
 
 @contextmanager
@@ -82,12 +93,15 @@ def buffered(stream: IO[bytes]) -> Iterator[IO[bytes]]:
         yield whole
 
 
+def decompressed(
+    stream: IO[bytes], compression: str | None, report: Report
+) -> AbstractContextManager[IO[bytes]]:
+    return _unpacked(stream, compression, report) if compression else nullcontext(stream)
+
+
 @contextmanager
-def decompressed(stream: IO[bytes], compression: str | None, report: Report) -> Iterator[IO[bytes]]:
+def _unpacked(stream: IO[bytes], compression: str, report: Report) -> Iterator[IO[bytes]]:
     """Reports damage with no line. A `Window` on the stream reports it first, with one."""
-    if compression is None:
-        yield stream
-        return
     with _layer(stream, compression, "rb") as inner:
         try:
             if isinstance(stream, io.BufferedReader) and not stream.peek(1):
@@ -100,10 +114,8 @@ def decompressed(stream: IO[bytes], compression: str | None, report: Report) -> 
             report.abort("invalid-file", message)
 
 
-@contextmanager
-def compressed(stream: IO[bytes], compression: str | None) -> Iterator[IO[bytes]]:
-    with _layer(stream, compression, "wb") if compression else nullcontext(stream) as inner:
-        yield inner
+def compressed(stream: IO[bytes], compression: str | None) -> AbstractContextManager[IO[bytes]]:
+    return _layer(stream, compression, "wb") if compression else nullcontext(stream)
 
 
 def _layer(stream: IO[bytes], compression: str, mode: Literal["rb", "wb"]) -> IO[bytes]:

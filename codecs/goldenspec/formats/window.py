@@ -62,7 +62,7 @@ class Window:
 
     def __init__(self, stream: IO[bytes], reader: RecordReader, *, blocks: int = 1) -> None:
         self._size = BLOCK * blocks
-        self.report = reader.report
+        self.report, self._add_size = reader.report, reader.add_size
         self.data = b""
         self._cursor = Cursor()
         self.ended = False
@@ -76,7 +76,7 @@ class Window:
         # Counting lines takes up to a fifth of a load, and only a problem needs it. So where the
         # bytes can be read again, the sizes that were skipped are all that is kept.
         rereadable = isinstance(stream, io.BytesIO | io.BufferedReader) and stream.seekable()
-        self._counts_late = rereadable and is_utf8 and not reader.locates_later
+        self._counts_late = rereadable and is_utf8 and not reader.purpose.locates_later
         self._uncounted: list[int] = []
         self.offset = stream.tell() if rereadable else 0
         self.fill()
@@ -111,7 +111,7 @@ class Window:
         missing = (size or self._size) - len(self.data)
         while missing > 0 and not self.ended and not self._cut_short:
             try:
-                block = self._read(missing)
+                block = self._read(min(missing, _HELD_IN_MEMORY))
             except Exception as error:
                 if (message := damage_message(self._stream, error)) is None:
                     raise
@@ -120,6 +120,7 @@ class Window:
                 self._cut_short = message
                 break
             self.ended = not block
+            self._add_size(len(block))
             parts.append(self._to_utf8(block, parts) if self._decoder else block)
             missing -= len(parts[-1])
         self.data = b"".join(filter(None, parts))

@@ -9,6 +9,7 @@ from goldenspec.core import (
     RecordWriter,
     Report,
     WriteOptions,
+    WritePurpose,
     fits,
 )
 from goldenspec.layouts import names, simple
@@ -63,17 +64,21 @@ def layout_for(options: ReadOptions) -> PlannedLayout:
 
 
 def writer_for(
-    goldens: Iterable[AnyGolden], report: Report, options: WriteOptions, format: str
+    goldens: Iterable[AnyGolden],
+    report: Report,
+    options: WriteOptions,
+    format: str,
+    purpose: WritePurpose,
 ) -> RecordWriter:
     """A writer for one save. Raises ValueError for a layout that cannot be written."""
     if (name := options.layout) is None or name == OWN_LAYOUT:
-        return RecordWriter(goldens, report, options)
+        return RecordWriter(goldens, report, options, purpose)
     if name not in writable_layouts():
         choices = ", ".join(writable_layouts())
         raise ValueError(f"{show(name)} is not a layout that can be written; choose from {choices}")
     from goldenspec.layouts.writing import ToolWriter
 
-    return ToolWriter(goldens, report, options, _tables()[name], format)
+    return ToolWriter(goldens, report, options, _tables()[name], format, purpose)
 
 
 def name_in(layout: str, key: str, value: object) -> str | None:

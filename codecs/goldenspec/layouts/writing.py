@@ -20,6 +20,7 @@ from goldenspec.core import (
     RecordWriter,
     Report,
     WriteOptions,
+    WritePurpose,
     fits,
     json_text,
 )
@@ -61,8 +62,9 @@ class ToolWriter(RecordWriter):
         options: WriteOptions,
         table: Table,
         format: str,
+        purpose: WritePurpose,
     ) -> None:
-        super().__init__(goldens, report, options)
+        super().__init__(goldens, report, options, purpose)
         assert table.written
         self._table, self._written = table, table.written
         self._seen: set[str] = set()  # the values of the key that must be unique

@@ -16,6 +16,7 @@ from goldenspec.core import (
     Report,
     as_standard,
     gc_paused,
+    purposes,
 )
 from goldenspec.core.shapes import Object
 from goldenspec.datasets.duplicates import Duplicates, encode_lines, near_hashes, normal_inputs
@@ -120,8 +121,7 @@ class Linter:
 
     def check(self, source: Dataset, overlaps: Overlaps) -> list[Problem]:
         """The dataset's own problems. It is the one that `overlaps` has kept last."""
-        reading = source.reading()
-        reading.reader.validates = True
+        reading = source.reading(purposes.LINT)
         records: list[Any] = []  # kept only for a schema of the whole dataset
         valid = 0
         with closing(Duplicates()) as duplicates:

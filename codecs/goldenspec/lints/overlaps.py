@@ -10,7 +10,7 @@ from typing import NamedTuple, Self
 
 from msgspec.structs import replace
 
-from goldenspec.core import LISTED_APART, Batch, ReadKeywords, summarize
+from goldenspec.core import LISTED_APART, Batch, ReadKeywords, purposes, summarize
 from goldenspec.core.columns import getter
 from goldenspec.core.shapes import Object
 from goldenspec.datasets.duplicates import HashTable, comparable_lines, hashes, normal_inputs
@@ -62,7 +62,7 @@ class Overlaps:
     def against(self, dataset: Dataset) -> None:
         """Raises DatasetError for a dataset with errors, which could hide a leak."""
         self.keep(dataset)
-        reading = dataset.reading(detailed=False)
+        reading = dataset.reading(purposes.STREAM)
         for batch in reading.batches(warn=False):
             if kind := reading.reader.kind:
                 self._add(kind, batch, normal_inputs(kind, batch.goldens), None)

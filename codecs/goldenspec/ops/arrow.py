@@ -14,13 +14,14 @@ from goldenspec.core import (
     Report,
     WriteOptions,
     gc_paused,
+    purposes,
 )
 from goldenspec.core.shapes import golden_shape
 from goldenspec.formats import File
 from goldenspec.formats.arrow import TableReader, record_batches, schema_of
 from goldenspec.io import InMemory, Reading, files_of
 from goldenspec.model import AnyGolden, Kind
-from goldenspec.ops.bulk import BulkReading, as_rows, parts_of, to_record_batches
+from goldenspec.ops.bulk import as_rows, parts_of, reading_of, to_record_batches
 from goldenspec.problems import printable, show
 
 
@@ -42,7 +43,9 @@ def to_arrow(goldens: Iterable[AnyGolden], *, kind: type[AnyGolden] | None = Non
 
 def load_arrow(source: File, **options: Unpack[ReadKeywords]) -> pa.Table:
     """The table that `to_arrow(load(source))` gives, in less time and memory."""
-    readings = (BulkReading(file, as_rows, **options) for file in files_of(source, options))
+    readings = (
+        reading_of(file, as_rows, purposes.STREAM, options) for file in files_of(source, options)
+    )
     batches = list(to_record_batches(parts_of(readings), Report(None), WriteOptions()))
     if not batches:
         return to_arrow([], kind=options.get("kind"))
@@ -60,7 +63,9 @@ def from_arrow(data: Any, *, kind: Any = None, **options: Unpack[FileKeywords]) 
 
     Raises DatasetError, in whose problems a line is a row's number from 1.
     """
-    return Reading(InMemory(lambda reader: _batches(data, reader)), kind=kind, **options).load()
+    return Reading(
+        InMemory(lambda reader: _batches(data, reader)), purposes.LOAD, kind=kind, **options
+    ).load()
 
 
 def _batches(data: Any, reader: RecordReader) -> Iterator[Batch]:

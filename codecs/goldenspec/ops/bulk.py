@@ -13,9 +13,19 @@ from typing import IO, Any, Unpack
 import msgspec
 import pyarrow as pa
 
-from goldenspec.core import Batch, ReadKeywords, RecordWriter, Report, WriteKeywords, WriteOptions
+from goldenspec.core import (
+    Batch,
+    ReadKeywords,
+    RecordReader,
+    RecordWriter,
+    Report,
+    WriteKeywords,
+    WriteOptions,
+    WritePurpose,
+)
+from goldenspec.core.purposes import INSPECT, Purpose
 from goldenspec.core.shapes import Object
-from goldenspec.formats import File, jsonl, parquet
+from goldenspec.formats import File, Format, jsonl, parquet
 from goldenspec.formats.arrow import record_batches, schema_of, unchecked_batch
 from goldenspec.formats.shortcut import Finish, Finished, is_worthwhile, reads_as_it_stands
 from goldenspec.io import Reading, Writing, as_one_dataset
@@ -33,57 +43,49 @@ class Part(msgspec.Struct):
         return len(self.batch.rows)
 
     def writer(self, report: Report, options: WriteOptions) -> RecordWriter:
-        writer = RecordWriter(self.batch.goldens, report, options)
-        writer.kind, writer.count = self.kind, self.first
-        return writer
+        purpose = WritePurpose(are_checked=self.is_plain, first=self.first)
+        return RecordWriter(self.batch.goldens, report, options, purpose)
 
 
-class BulkReading(Reading):
+def reading_of(source: File, finish: Finish, purpose: Purpose, options: ReadKeywords) -> Reading:
     """A reading in which blocks of a large JSONL or Parquet file may come as `Finished`."""
 
-    def __init__(
-        self, source: File, finish: Finish, detailed: bool = False, **options: Unpack[ReadKeywords]
-    ) -> None:
-        super().__init__(source, detailed=detailed, **options)
-        self._finish = finish
-
-    def _read_format(self, data: IO[bytes]) -> Iterator[Batch]:
-        if self.format.name == "parquet":
-            return parquet.read(data, self.reader, self._finish)
-        if self.format.name == "jsonl" and is_worthwhile(self._size()):
+    def read(format: Format, data: IO[bytes], reader: RecordReader) -> Iterator[Batch]:
+        if format.name == "parquet":
+            return parquet.read(data, reader, finish)
+        is_large = isinstance(source, str | os.PathLike) and is_worthwhile(os.path.getsize(source))
+        if format.name == "jsonl" and is_large:
             from goldenspec.formats.arrow.from_json import read_lines
 
-            return jsonl.read(data, self.reader, partial(read_lines, self._finish))
-        return super()._read_format(data)
+            return jsonl.read(data, reader, partial(read_lines, finish))
+        return format.codec.read(data, reader)
 
-    def _size(self) -> int:
-        return os.path.getsize(self._source) if isinstance(self._source, str | os.PathLike) else 0
+    return Reading(source, purpose._replace(read=read), **options)
 
 
-class BulkWriting(Writing):
-    """A save of `parts` as Parquet or JSONL, with every guard of the ordinary one."""
+def writing_of(
+    inputs: Iterable[tuple[File, ReadKeywords]], target: File, **options: Unpack[WriteKeywords]
+) -> Writing:
+    """A save of the inputs as Parquet or JSONL, with every guard of the ordinary one."""
 
-    def __init__(self, target: File, **options: Unpack[WriteKeywords]) -> None:
-        super().__init__(iter(()), target, **options)
-        self.parts: Iterable[Part] = ()
-
-    def read(self, inputs: Iterable[tuple[File, ReadKeywords]]) -> Iterator[Part]:
-        finish = as_rows if self.format.name == "parquet" else _as_lines
-        readings = (BulkReading(file, finish, detailed=True, **read) for file, read in inputs)
-        for part in parts_of(readings):
+    def parts(finish: Finish, writer: RecordWriter) -> Iterator[Part]:
+        for part in parts_of(reading_of(file, finish, INSPECT, read) for file, read in inputs):
             yield part
-            self.writer.count += len(part)
+            writer.count += len(part)
 
-    def _write_format(self, data: IO[bytes]) -> None:
-        report, options = self.report, self.writer.options
-        if self.format.name == "parquet":
-            parquet.write_batches(data, to_record_batches(self.parts, report, options))
+    def write(data: IO[bytes], writer: RecordWriter) -> None:
+        report, options = writer.report, writer.options
+        if writing.format.name == "parquet":
+            parquet.write_batches(data, to_record_batches(parts(as_rows, writer), report, options))
             return
-        for part in self.parts:
+        for part in parts(_as_lines, writer):
             if isinstance(part.batch, Finished):
                 data.write(memoryview(part.batch.output))
             else:
                 jsonl.write(data, part.writer(report, options))
+
+    writing = Writing(iter(()), target, WritePurpose(write=write), **options)
+    return writing
 
 
 def parts_of(readings: Iterable[Reading]) -> Iterator[Part]:

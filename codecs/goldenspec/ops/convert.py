@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from itertools import chain, compress
 from typing import NamedTuple, Unpack, cast
 
-from goldenspec.core import LIST_DELIMITER, ReadKeywords
+from goldenspec.core import LIST_DELIMITER, FormatName, ReadKeywords, WritePurpose, purposes
 from goldenspec.datasets.duplicates import comparable_lines, first_occurrences, near_lines
 from goldenspec.datasets.overwriting import Overwrite, make_files
 from goldenspec.datasets.rewriting import rewritten
@@ -15,7 +15,8 @@ from goldenspec.datasets.select import Batches, Selection, batches_of
 from goldenspec.datasets.sources import Source, is_file, opened, options_for_each, readings_of
 from goldenspec.formats import File, identify, is_replaceable, name_of
 from goldenspec.io import Reading, Writing, files_of
-from goldenspec.ops.partial import PartialWriter, field_paths
+from goldenspec.ops.partial import Partial, field_paths
+from goldenspec.problems import needs_pyarrow
 
 
 class Converted(NamedTuple):
@@ -27,7 +28,7 @@ def convert(
     sources: File | Iterable[File],
     target: File,
     *,
-    to: str | None = None,
+    to: FormatName | None = None,
     to_layout: str | None = None,
     where: str | Iterable[str] = (),
     head: int | None = None,
@@ -58,7 +59,7 @@ def convert(
     files = [sources] if is_file(sources) else list(cast(Iterable[File], sources))
     if not files:
         raise ValueError("there is nothing to convert; give at least one source")
-    identify(name_of(target), to)
+    format, _ = identify(name_of(target), to)
 
     def is_left_out(path: str) -> bool:
         return is_same_file(path, target) or is_excluded(path)
@@ -77,32 +78,33 @@ def convert(
     duplicates = _DuplicateFilter(inputs, near=drop_near_duplicates) if drops else None
     copies_all = selection.takes_all and not (drops or paths or to_layout)
     if copies_all and _is_bulk_work(inputs, target, to):
-        from goldenspec.ops.bulk import BulkWriting
+        with needs_pyarrow():
+            from goldenspec.ops.bulk import writing_of
 
-        bulk = BulkWriting(target, format=to, list_delimiter=output_list_delimiter, replace=replace)
-        bulk.parts = bulk.read(inputs)
+        bulk = writing_of(inputs, target, format=to, replace=replace)
         make_files([bulk], overwrite)
         return Converted(bulk.writer.count, 0)
-    readings = [Reading(file, detailed=True, **read) for file, read in inputs]
+    readings = [Reading(file, purposes.INSPECT, **read) for file, read in inputs]
     batches = selection.apply(
         duplicates.filtered() if duplicates else batches_of(readings),
         name_of(files[0]) if len(files) == 1 else None,
     )
-    goldens = chain.from_iterable(batches)
+    view = Partial(paths, readings, name_of(target), format.name) if paths else None
+    # A subclass may run code of its own on each golden.
+    are_checked = options.get("kind") is None
     writing = Writing(
-        goldens,
+        chain.from_iterable(batches),
         target,
+        WritePurpose(header=view.header if view else (), view=view, are_checked=are_checked),
         format=to,
         layout=to_layout,
         guard_formulas=guard_formulas,
         list_delimiter=output_list_delimiter,
         replace=replace,
     )
-    if paths:
-        writing.writer = partial = PartialWriter(goldens, writing, paths, readings)
     make_files([writing], overwrite)
-    if paths:
-        partial.warn_of_gaps()
+    if view:
+        view.warn_of_gaps()
     return Converted(writing.writer.count, duplicates.dropped if duplicates else 0)
 
 
@@ -136,7 +138,7 @@ def _check_source(
         message = "the output goes into this input, which would then be read without end"
         raise OSError(errno.EINVAL, f"{message}; name the file as the output", name_of(source))
     if not replace:
-        chosen = f"{format.name}.{compression}" if compression else format.name
+        chosen = cast(FormatName, f"{format.name}.{compression}" if compression else format.name)
         with (
             Source(target, {**options, "format": chosen}) as file,
             rewritten(file, guard_formulas, keep_blank_columns=False),
@@ -157,7 +159,7 @@ class _DuplicateFilter:
             keep = first_occurrences(batches_of(readings_of(self._sources)), self._lines_of)
             self.dropped = keep.count(0)
             start = 0
-            for goldens in batches_of(readings_of(self._sources, detailed=False), warn=False):
+            for goldens in batches_of(readings_of(self._sources, purposes.STREAM), warn=False):
                 yield list(compress(goldens, keep[start : start + len(goldens)]))
                 start += len(goldens)
             for source in self._sources:

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import NamedTuple, Unpack
 
-from goldenspec.core import ReadKeywords
+from goldenspec.core import ReadKeywords, purposes
 from goldenspec.datasets.overwriting import is_dataset
 from goldenspec.discovery import find_datasets
 from goldenspec.formats import COMPRESSIONS, FORMATS, replacing
@@ -118,7 +118,7 @@ def _patterns(
 
 def _has_goldens(path: str, options: ReadKeywords) -> bool:
     with suppress(MissingExtra):
-        return is_dataset(Reading(path, detailed=True, **options))
+        return is_dataset(Reading(path, purposes.INSPECT, **options))
     return True
 
 

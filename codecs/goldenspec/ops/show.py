@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
 from typing import Unpack, cast
 
-from goldenspec.core import ReadKeywords
+from goldenspec.core import ReadKeywords, purposes
 from goldenspec.datasets.select import Selection, batches_of
 from goldenspec.datasets.sources import GoldenList, is_file
 from goldenspec.formats import File, name_of
@@ -44,4 +44,4 @@ def selected(
         readings = (Reading(file, **options) for file in files_of(source, options, is_excluded))
         return selection.apply(batches_of(readings), name_of(source))
     goldens = GoldenList(cast(Iterable[AnyGolden], source), options.get("kind"))
-    return selection.apply(batches_of([goldens.reading(detailed=False)]), None)
+    return selection.apply(batches_of([goldens.reading(purposes.STREAM)]), None)

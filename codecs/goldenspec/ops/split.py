@@ -14,7 +14,7 @@ from typing import Any, NamedTuple, TypeVar, Unpack
 
 from msgspec import json
 
-from goldenspec.core import LIST_DELIMITER, Batch, ReadKeywords, gc_paused
+from goldenspec.core import LIST_DELIMITER, Batch, FormatName, ReadKeywords, gc_paused, purposes
 from goldenspec.core.paths import FieldPath, plain
 from goldenspec.datasets.duplicates import HashTable, hashes, normal_inputs
 from goldenspec.datasets.fields import location_of
@@ -49,7 +49,7 @@ def split(
     *,
     group_by: str | None = None,
     seed: int | str = 0,
-    to: str | None = None,
+    to: FormatName | None = None,
     guard_formulas: bool = True,
     output_list_delimiter: str = LIST_DELIMITER,
     overwrite: Overwrite = False,
@@ -172,7 +172,7 @@ def _group_text(value: Any) -> str:
 
 def _goldens_of(part: int, parts: "array[int]", sources: list[Source]) -> Iterator[AnyGolden]:
     start = 0
-    for goldens in batches_of(readings_of(sources, detailed=False), warn=False):
+    for goldens in batches_of(readings_of(sources, purposes.STREAM), warn=False):
         yield from compress(goldens, map(part.__eq__, parts[start : start + len(goldens)]))
         start += len(goldens)
     for source in sources:

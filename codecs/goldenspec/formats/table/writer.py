@@ -143,7 +143,7 @@ class Cells:
                 yield _Part(*marshal.loads(self._spill.read(int.from_bytes(size))))
 
     def _make_header(self) -> None:
-        old_header = filter(is_key, self._writer.old_header)
+        old_header = filter(is_key, self._writer.purpose.header)
         headings = {heading.removesuffix(JSON_SUFFIX): heading for heading in old_header}
         kind = self._writer.kind if self._writer.count else self._kind_of_header(headings)
         self._keep_blank_columns(kind, headings)

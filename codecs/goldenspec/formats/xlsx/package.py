@@ -13,7 +13,7 @@ from typing import Any, NamedTuple, NoReturn
 from xml.parsers import expat
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
 
-from goldenspec.core import Report
+from goldenspec.core import RecordReader, Report
 from goldenspec.problems import printable
 
 Attributes = dict[str, str]
@@ -69,8 +69,9 @@ def damage_reported(report: Report) -> Iterator[None]:
 class Package:
     """An open workbook. Any method may meet damage, so use it inside `damage_reported`."""
 
-    def __init__(self, data: bytes, report: Report) -> None:
-        self._archive = _open_archive(data, report)
+    def __init__(self, data: bytes, reader: RecordReader) -> None:
+        self._archive = _open_archive(data, reader.report)
+        reader.add_size(sum(part.file_size for part in self._archive.infolist()) - len(data))
         self._parts = {part.filename.lower(): part for part in self._archive.infolist()}
         books = [link.part for link in self.links("").values() if link.kind == "officeDocument"]
         if not books:

@@ -26,9 +26,12 @@ _line = attrgetter("line")
 
 
 def read_workbook(stream: IO[bytes], reader: RecordReader) -> Iterator[Batch]:
-    data = stream.read()  # a zip archive is read from its end, and a pipe cannot seek
+    most = reader.options.max_bytes
+    # A zip archive is read from its end, and a pipe cannot seek.
+    data = stream.read() if most is None else stream.read(most + 1)
+    reader.add_size(len(data))
     with damage_reported(reader.report):
-        sheets = choose_sheets(Package(data, reader.report), reader)
+        sheets = choose_sheets(Package(data, reader), reader)
     if reader.options.sheet != ALL_SHEETS:
         yield from _read_sheet(sheets[0], reader)
         return

@@ -21,9 +21,11 @@ def read(stream: IO[bytes], reader: RecordReader) -> Iterator[Batch]:
     source = Source(window, finds_comments=reader.report.wants("outside-data"))
     composer = Composer(source, checks_keys=reader.checks_keys)
     nodes: list[Node] = []
-    batch_start = 0
+    batch_start = counted = 0
     try:
         for node, is_whole_file in _top_nodes(source, composer):
+            reader.add_size(composer.added - counted)
+            counted = composer.added
             if is_whole_file:
                 nodes = _records_in(node, source, reader)
                 continue

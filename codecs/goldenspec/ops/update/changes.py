@@ -14,10 +14,10 @@ from goldenspec.core import (
     Frame,
     Layout,
     ReadKeywords,
-    RecordReader,
     Report,
     Whole,
     embedded,
+    purposes,
     repair,
 )
 from goldenspec.core.paths import EXTRA_PREFIX, Found, find
@@ -107,8 +107,8 @@ def read_changes(
     """Only `fields`, if they are given, are read."""
     source = rows if is_file(rows) else _in_memory(cast(Iterable[Any], rows))
     options = {**options, "layout": OWN_LAYOUT, "records": None, "kind": None}
-    reading = Reading(source, detailed=True, **options)
-    reader = reading.reader = _RowReader(reading.reader, headings, fields, exact=not is_file(rows))
+    reader = _AsRows(options.get("columns") or {}, headings, fields, exact=not is_file(rows))
+    reading = Reading(source, purposes.INSPECT._replace(layout=reader), **options)
     for _ in reading.batches(warn=False):
         pass
     report, found = reading.report, reader.rows
@@ -150,34 +150,28 @@ def _in_memory(rows: Iterable[Any]) -> InMemory:
     return InMemory(lambda reader: read_dicts(records, reader))
 
 
-class _ByIdOrQuestion(Layout):
-    """A header, or a record, is known by what names a golden."""
+class _AsRows(Layout):
+    """Decodes each column by the usual rules, but gathers `rows` in place of goldens.
+
+    A header, or a record, is known by what names a golden.
+    """
 
     is_named = translates = True
-
-    def __init__(self, names: Iterable[str]) -> None:
-        self.sources, self.record_names = {}, {"id", "input", "scenario", *names}
-
-    def open(self, members: Mapping[str, Any], *, is_line: bool) -> str | Whole:
-        return open_object(members, self.starts_record, recognizes=False, is_line=is_line).holder
-
-
-class _RowReader(RecordReader):
-    """Decodes each column by the usual rules, but gathers `rows` and makes no goldens."""
+    makes_goldens = False
 
     def __init__(
         self,
-        usual: RecordReader,
+        columns: Mapping[str, str],
         headings: Headings,
         fields: Collection[str] | None,
         *,
         exact: bool,
     ) -> None:
-        self._map = ColumnMap(usual.options.columns or {})
-        names = (headings.names | self._map.moves).items()
-        layout = _ByIdOrQuestion(name for key, name in names if key in ("id", "input", "scenario"))
-        super().__init__(usual.report, usual.options, layout)
-        self.joins_lists = usual.joins_lists
+        super().__init__()
+        self._map = ColumnMap(columns)
+        names = headings.names | self._map.moves
+        self.record_names = {"id", *self.record_names}
+        self.record_names |= {names[key] for key in self.record_names & names.keys()}
         self.rows: list[Row] = []
         self.shape = headings.kind or SINGLE_TURN
         self._headings, self._exact = headings, exact
@@ -189,16 +183,18 @@ class _RowReader(RecordReader):
         seen = {keys[:end] for keys in self._seen for end in range(1, len(keys) + 1)}
         return [name for name in self._fields if self._column(name)[1].keys not in seen]
 
-    def end(self) -> None:
-        super().end()
-        self._map.end(self.report)
+    def open(self, members: Mapping[str, Any], *, is_line: bool) -> str | Whole:
+        return open_object(members, self.starts_record, recognizes=False, is_line=is_line).holder
 
-    def from_frame(self, batch: Batch, frame: Frame) -> Batch:
+    def end(self, report: Report, count: int) -> None:
+        self._map.end(report)
+
+    def read(self, frame: Frame, batch: Batch) -> Frame:
         keys = set(frame.keys())
         self._map.rename(frame, batch)
         for key in set(frame.keys()) - keys - batch.renamed.keys():
             frame.take(key)  # a column whose place a mapped one has taken
-        if not (self._headings.kind or self.count) and "scenario" in map(
+        if not (self._headings.kind or batch.first) and "scenario" in map(
             normalize_key, frame.keys()
         ):
             self.shape = MULTI_TURN
@@ -224,10 +220,9 @@ class _RowReader(RecordReader):
                 elif value and str(value).strip():
                     ids[row] = value
         for row in range(frame.size):
-            where = batch.first + row, locator.locate(row, ()).line, self.report.sheet
+            where = batch.first + row, locator.locate(row, ()).line, batch.report.sheet
             self.rows.append(Row(ids[row], values[row], unread[row], *where, locator.is_table))
-        self.count += frame.size
-        return batch
+        return frame
 
     def _unread(self, frame: Frame, read: Collection[str], is_table: bool) -> list[list[Value]]:
         rows: list[list[Value]] = [[] for _ in range(frame.size)]
