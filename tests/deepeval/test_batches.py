@@ -1,4 +1,4 @@
-"""Converting a batch by columns gives exactly what converting its goldens one by one gives."""
+"""A golden is converted the same, whatever others are in its batch."""
 
 import copy
 import dataclasses
@@ -14,9 +14,9 @@ from pydantic import BaseModel
 import goldenspec as gs
 from deepeval import dataset, test_case
 from goldenspec import strategies
-from goldenspec.deepeval.batches import from_deepeval_to_save, loaded_to_deepeval
-from goldenspec.deepeval.bridge import FromDeepEval, ToDeepEval
+from goldenspec.deepeval.bridge import loaded_to_deepeval
 from goldenspec.deepeval.dropin import _CoercingConverter
+from goldenspec.deepeval.from_theirs import FromDeepEval
 
 batches = st.lists(strategies.goldens(), max_size=4) | st.lists(
     strategies.conversational_goldens(), max_size=4
@@ -55,22 +55,29 @@ def state(value):
     return repr(value)
 
 
-def outcome(convert, *args, **kwargs):
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always")
+def outcome(convert, objects, **options):
+    """What each object becomes, or else the codes and paths of those that are refused."""
+    with warnings.catch_warnings(action="ignore"):
         try:
-            return state(convert(*args, **kwargs)), [str(each.message) for each in caught]
+            return state(convert(objects, **options)), set()
         except gs.DatasetError as error:
-            return error.problems
+            return None, {(p.record, p.code, p.path) for p in error.problems}
+
+
+def one_by_one(convert, objects, **options):
+    each = [outcome(convert, [one], **options) for one in objects]
+    problems = {(n, *problem[1:]) for n, (_, found) in enumerate(each) for problem in found}
+    return (None if problems else [states[0] for states, _ in each]), problems
 
 
 def assert_saved_alike(theirs):
     for converter in (FromDeepEval, _CoercingConverter):
-        assert outcome(from_deepeval_to_save, theirs, converter) == outcome(converter().run, theirs)
+        for run in (converter(copies=False).run, converter().run):
+            assert outcome(run, theirs) == one_by_one(run, theirs)
 
 
 def assert_alike(goldens, as_cases):
-    expected = outcome(gs.to_deepeval, goldens, test_case=as_cases)
+    expected = one_by_one(gs.to_deepeval, goldens, test_case=as_cases)
     assert outcome(loaded_to_deepeval, copy.deepcopy(goldens), test_case=as_cases) == expected
     with warnings.catch_warnings(action="ignore"):
         try:
@@ -89,14 +96,6 @@ def test_any_batch(goldens, as_cases):
 @pytest.mark.parametrize("golden", UNUSUAL)
 def test_an_unusual_golden_among_usual_ones(golden, as_cases):
     assert_alike([*USUAL, golden, *USUAL], as_cases)
-
-
-def test_usual_goldens_are_not_converted_one_by_one(monkeypatch):
-    monkeypatch.delattr(ToDeepEval, "convert")
-    monkeypatch.delattr(ToDeepEval, "_convert_object")
-    monkeypatch.delattr(FromDeepEval, "convert")
-    theirs = loaded_to_deepeval(copy.deepcopy(USUAL))
-    assert from_deepeval_to_save(theirs, _CoercingConverter) == USUAL
 
 
 def cycle():
@@ -132,5 +131,4 @@ def test_objects_that_are_not_plain_goldens():
 def test_a_problem_in_a_later_batch_names_its_record():
     theirs = gs.to_deepeval([gs.Golden("a")] * 1200)
     theirs[1100].input = None
-    [problem] = outcome(from_deepeval_to_save, theirs, FromDeepEval)
-    assert (problem.code, problem.record) == ("missing-field", 1100)
+    assert outcome(gs.from_deepeval, theirs) == (None, {(1100, "missing-field", "input")})

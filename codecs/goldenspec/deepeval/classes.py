@@ -19,7 +19,7 @@ from goldenspec.core.shapes import (
     Shape,
     Text,
 )
-from goldenspec.model import BackgroundNoise, Model
+from goldenspec.model import BackgroundNoise, Model, RetrievedContextData
 from goldenspec.problems import needs_extra
 
 _CLASS_NAMES: dict[type[Model], str] = {BackgroundNoise: "BackgroundNoiseSettings"}
@@ -36,7 +36,7 @@ class FieldInfo(msgspec.Struct, frozen=True):
     default: Any  # None if the field is required
     required: bool
     is_ours: bool  # whether our class has this field too
-    holds_objects: bool  # such as tool calls or turns
+    inner: Object | None  # the objects that it holds, such as tool calls or turns
     is_text: bool
     is_list: bool
 
@@ -106,14 +106,15 @@ def class_info(cls: Any) -> ClassInfo:
             default,
             required,
             is_ours=key in shape.fields,
-            holds_objects=object_in(ours) is not None,
+            inner=object_in(ours),
             is_text=isinstance(ours, Text),
             is_list=isinstance(ours, ListOf | OneOrMany),
         )
     if dataclasses.is_dataclass(cls):  # it does not record which fields were given
         return ClassInfo(cls, fields, tuple(fields))
     only_theirs = tuple(key for key, field in fields.items() if not field.is_ours)
-    return ClassInfo(cls, fields, only_theirs)
+    # DeepEval requires the source of a chunk, which may have none.
+    return ClassInfo(cls, fields, only_theirs + ("source",) * (shape.model is RetrievedContextData))
 
 
 @cache

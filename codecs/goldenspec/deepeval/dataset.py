@@ -10,8 +10,7 @@ from typing import TYPE_CHECKING, Any, Generic, Unpack, cast
 
 from goldenspec.core import FormatName, ReadKeywords, gc_paused
 from goldenspec.core.shapes import KIND_NAMES, MULTI_TURN, SINGLE_TURN, Object
-from goldenspec.deepeval.batches import loaded_to_deepeval
-from goldenspec.deepeval.bridge import from_deepeval, to_deepeval
+from goldenspec.deepeval.bridge import from_deepeval, loaded_to_deepeval, to_deepeval
 from goldenspec.deepeval.classes import deepeval_module, is_test_case, kind_of
 from goldenspec.deepeval.files import (
     DEFAULT_LIST_DELIMITER,

@@ -4,14 +4,17 @@ import dataclasses
 import json
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from numbers import Integral, Rational, Real
 from typing import TYPE_CHECKING, Any
 
+from goldenspec.core import Location
+from goldenspec.core.columns import Column, flatten
 from goldenspec.deepeval import dataset
-from goldenspec.deepeval.batches import from_deepeval_to_save, loaded_to_deepeval
-from goldenspec.deepeval.bridge import FILLED_LISTS, SCALAR_TYPES, FromDeepEval, to_deepeval
+from goldenspec.deepeval.bridge import loaded_to_deepeval, to_deepeval
 from goldenspec.deepeval.classes import FieldInfo, deepeval_module, kind_of, shape_of
+from goldenspec.deepeval.converter import FILLED_LISTS, SCALAR_TYPES, guarded
+from goldenspec.deepeval.from_theirs import FromDeepEval
 from goldenspec.deepeval.mcp_and_media import BUILDERS
 from goldenspec.deepeval.private_api import link_to_dataset, rank_goldens
 from goldenspec.model import AnyGolden, Model, Persona, ToolCall
@@ -55,7 +58,8 @@ class EvaluationDataset(dataset.EvaluationDataset["TheirGolden"], _DeepEvalDatas
         return [next(converted) if isinstance(golden, Model) else golden for golden in goldens]
 
     def _to_our_goldens(self, objects: Iterable[Any]) -> list[AnyGolden]:
-        return from_deepeval_to_save(list(objects), _CoercingConverter)
+        ours: list[AnyGolden] = _CoercingConverter(copies=False).run(list(objects))
+        return ours
 
     def _fill_lists(self, objects: list[Any], fields: Collection[str]) -> None:
         """Put `[]` in those of these fields that are None, marked so that it is saved as absent."""
@@ -77,27 +81,39 @@ class EvaluationDataset(dataset.EvaluationDataset["TheirGolden"], _DeepEvalDatas
 class _CoercingConverter(FromDeepEval):
     """Coerces the values that DeepEval's `save_as` does. The writer refuses any other."""
 
-    def coerce(self, theirs: Any, field: FieldInfo, value: Any) -> Any:
-        if field.is_list and type(value) is list and all(map(_is_usual_item, value)):
-            return value
-        if field.key in BUILDERS or isinstance(value, Iterator):
-            return value  # the bridge converts the first, and reading the second would use it up
-        if (field.holds_objects or field.is_list or field.is_text) and kind_of(theirs):
-            # DeepEval checks a value that was assigned to a field only when it saves.
-            with suppress(ValueError):
-                value = _field_type(theirs.__class__, field.attribute).validate_python(value)
-        if field.holds_objects:
-            return value
-        shape = shape_of(theirs)
-        # DeepEval saves tool calls and personas with pydantic, and all else with `json`.
-        if shape is not None and shape.model in (ToolCall, Persona):
-            return _coerce_all(value, _as_pydantic_saves)
-        return _coerce_all(value, _as_json_saves)
+    def coerce(self, objects: Column, field: FieldInfo, values: Column, at: Location) -> Column:
+        if field.is_list and _are_usual_lists([value for value in values if value is not None]):
+            return values
+        pairs = enumerate(zip(objects, values, strict=True))
+        return [
+            guarded(partial(_coerce, theirs, field), v, index, at) for index, (theirs, v) in pairs
+        ]
 
 
-def _is_usual_item(item: Any) -> bool:
+def _coerce(theirs: Any, field: FieldInfo, value: Any) -> Any:
+    if value is None or (field.is_list and _are_usual_lists([value])):
+        return value
+    if field.key in BUILDERS or isinstance(value, Iterator):
+        return value  # the bridge converts the first, and reading the second would use it up
+    if (field.inner or field.is_list or field.is_text) and kind_of(theirs):
+        # DeepEval checks a value that was assigned to a field only when it saves.
+        with suppress(ValueError):
+            value = _field_type(theirs.__class__, field.attribute).validate_python(value)
+    if field.inner:
+        return value
+    shape = shape_of(theirs)
+    # DeepEval saves tool calls and personas with pydantic, and all else with `json`.
+    if shape is not None and shape.model in (ToolCall, Persona):
+        return _coerce_all(value, _as_pydantic_saves)
+    return _coerce_all(value, _as_json_saves)
+
+
+def _are_usual_lists(values: Column) -> bool:
     """Text needs no converting, and an object's fields are converted in their turn."""
-    return type(item) is str or shape_of(item) is not None
+    if set(map(type, values)) != {list}:
+        return False
+    examples = dict(zip(map(type, items := flatten(values)), items, strict=True))
+    return all(cls is str or shape_of(item) is not None for cls, item in examples.items())
 
 
 @cache
