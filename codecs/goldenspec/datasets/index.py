@@ -10,7 +10,7 @@ from goldenspec.datasets.sources import Source, readings_of
 from goldenspec.io import as_one_dataset, to_dicts
 from goldenspec.model import AnyGolden
 
-_HELD_BYTES = 2**23  # a dataset up to this size stays in memory, and so is read only once
+_HELD_BYTES = 2**25  # a dataset up to this size stays in memory, and so is read only once
 
 
 class Part(NamedTuple):
@@ -44,7 +44,9 @@ class Index(Keys):
             for part in self._read(warn=warn):
                 self.add(part.goldens)
                 watch(part)
-                self._held = [*self._held, part] if self.size <= _HELD_BYTES else []
+                self._held.append(part)
+                if self.size > _HELD_BYTES:
+                    self._held.clear()
 
     def parts(self) -> Iterator[Part]:
         """A pass over the dataset."""

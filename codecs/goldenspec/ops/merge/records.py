@@ -5,6 +5,7 @@ from typing import Any
 import msgspec
 from msgspec import UNSET, UnsetType
 
+from goldenspec import one_record
 from goldenspec.datasets.fields import COLLECTIONS, label_of
 from goldenspec.formats import read_dicts
 from goldenspec.io import InMemory, Reading, to_dict
@@ -41,6 +42,9 @@ def merge_golden(
         reason = "changed in two ways" if base else "added in two ways"
         return [Conflict(_label(ours), format_path(c.path), reason, *c[1:]) for c in clashes]
     record = {key: value for key, value in merged.items() if value or key not in emptied}
+    if goldens := one_record.from_dict(record, type(ours)):
+        golden: AnyGolden = goldens[0]
+        return golden
     source = InMemory(lambda reader: read_dicts([record], reader))
     try:
         [batch] = Reading(source, kind=type(ours), layout=OWN_LAYOUT).batches(warn=False)

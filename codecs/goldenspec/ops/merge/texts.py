@@ -12,7 +12,7 @@ from goldenspec.core.paths import with_value
 from goldenspec.datasets.editing import Document, Entry, Misread
 from goldenspec.datasets.identity import NONE, Keys, Whole
 from goldenspec.formats.editor import CannotEdit, Frame, Piece
-from goldenspec.io import to_dicts
+from goldenspec.io import to_dict
 from goldenspec.model import AnyGolden
 from goldenspec.ops.merge.frames import (
     has_moved_heading,
@@ -205,7 +205,7 @@ class TextMerge:
     def _edited(self, side: _Record, new: AnyGolden) -> bytes | None:
         with suppress(CannotEdit):
             old = self._goldens[side.document][side.number]
-            return self._host.edited(side.document, side.piece.text, *to_dicts([old, new]))
+            return self._host.edited(side.document, side.piece.text, to_dict(old), to_dict(new))
         return None
 
     def _keeps_details(self, records: list[_Record], text: bytes) -> bool:
