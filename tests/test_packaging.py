@@ -89,7 +89,8 @@ def test_the_small_install_reads_and_writes_text_formats(wheel, tmp_path):
     """These are the commands of docs/python.md."""
     run(sys.executable, "-m", "venv", tmp_path / "small")
     python, command = (tmp_path / "small" / "bin" / name for name in ("python", "goldenspec"))
-    run(python, "-m", "pip", "install", "--no-deps", wheel, "msgspec")
+    run(python, "-m", "pip", "install", "--no-deps", wheel)
+    run(python, "-m", "pip", "install", "msgspec")
     code = """
 import goldenspec as gs
 goldens = gs.loads("question,answer,topic\\na,b,c\\n", format="csv")

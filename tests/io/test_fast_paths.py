@@ -218,3 +218,27 @@ def test_a_large_load_keeps_no_second_copy_of_its_texts(monkeypatch):
     text = "订单" * 100
     goldens = gs.loads(json.dumps([{"input": text}] * 2), format="json")
     assert sys.getsizeof(goldens[0].input) == sys.getsizeof("订单" * 100)
+
+
+def test_a_subclass_sees_no_class_or_assignment_of_ours():
+    seen = []
+
+    class Noting(gs.Golden):
+        def __init_subclass__(cls):
+            seen.append(cls)
+
+    class Loose(gs.Golden, dict=True, weakref=True, gc=True):
+        either: str | list[Any] | None = None
+
+    for kind in (Noting, Loose):
+        assert gs.loads('{"input": "a"}\n' * 2, format="jsonl", kind=kind) == [kind("a")] * 2
+    assert seen == []
+
+
+@pytest.mark.parametrize(
+    "key", ["", "__class__", 'a"b', "a\\b", "a\nb", "\0", "Answer\n", "\ud800"]
+)
+@pytest.mark.parametrize("question", ["input", "question"])
+def test_any_key_reads_the_same(key, question):
+    data = json.dumps([{question: "a", key: "b"}] * 2)
+    hold(lambda: gs.loads(data, format="json"), data)

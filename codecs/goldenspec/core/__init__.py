@@ -38,6 +38,7 @@ from goldenspec.core.options import (
 from goldenspec.core.paths import EXTRA_PREFIX
 from goldenspec.core.report import LISTED_APART, Report, Unreadable, summarize
 from goldenspec.core.scalars import fits
+from goldenspec.core.typed_classes import Keys
 
 __all__ = [
     "ARGUMENT_KEYS",
@@ -54,6 +55,7 @@ __all__ = [
     "FileKeywords",
     "FormatName",
     "Frame",
+    "Keys",
     "Layout",
     "Location",
     "Locator",

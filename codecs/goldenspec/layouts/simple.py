@@ -6,7 +6,7 @@ They take the fast path, by a decoder that is made from a `sample` of them.
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
-from goldenspec.core import typed
+from goldenspec.core import Keys, typed
 from goldenspec.core.columns import Column
 from goldenspec.core.shapes import MULTI_TURN, SINGLE_TURN, Object, normalize_key
 from goldenspec.layouts import signs, unused
@@ -33,7 +33,7 @@ def decoder_for_plan(
     return None if decoder and decoder.keys.joined else decoder
 
 
-def is_silent(goldens: Column, keys: typed.Keys) -> bool:
+def is_silent(goldens: Column, keys: Keys) -> bool:
     """Whether their unknown keys and their metadata mark no tool's file, and get no warning."""
     if not (keys.unknown or keys.names):
         return True
@@ -58,7 +58,7 @@ def is_silent(goldens: Column, keys: typed.Keys) -> bool:
 @lru_cache(maxsize=256)
 def _sort_keys(
     shape: Object, keys: frozenset[str], planned: tuple[tuple[str, tuple[str, ...]], ...]
-) -> typed.Keys | None:
+) -> Keys | None:
     """Each field must have one key, and no key that is left over may be taken for another."""
     sources = {field: path for field, paths in planned for path in paths if path in keys}
     rest = keys.difference(sources.values())
@@ -75,4 +75,4 @@ def _sort_keys(
         or not typed.sort_keys(shape, rest)
     ):
         return None
-    return typed.Keys(frozenset(names.items()), rest, frozenset(shape.fields).difference(sources))
+    return Keys(frozenset(names.items()), rest, frozenset(shape.fields).difference(sources))

@@ -20,6 +20,7 @@ from goldenspec.core.limits import MAX_RECORD_BYTES, TOO_DEEP, TOO_LARGE
 from goldenspec.formats.window import Cursor, cursors_at, encoding_message
 from goldenspec.problems import Path, Problem
 
+_SAMPLE_STEP = 31
 _FIRST_BYTES = 2**12
 _standard = json.JSONDecoder()
 _GAP = re.compile(r"[ \t\r\n,:]*")
@@ -37,8 +38,8 @@ class JsonRun(Locator):
         """Every record, parsed. Raises one of PARSE_ERRORS."""
 
     @abstractmethod
-    def first(self) -> Column:
-        """The first record, parsed, in a list. Raises one of PARSE_ERRORS."""
+    def sample(self) -> Column:
+        """The first record, and perhaps a few more, parsed. Raises one of PARSE_ERRORS."""
 
     @abstractmethod
     def whole(self) -> Sequence[bytes]:
@@ -86,8 +87,8 @@ class SeparateTexts(JsonRun):
     def values(self) -> Column:
         return list(map(json_text.decode, self.texts))
 
-    def first(self) -> Column:
-        return list(map(json_text.decode, self.texts[:1]))
+    def sample(self) -> Column:
+        return list(map(json_text.decode, self.texts[:: _SAMPLE_STEP + len(self.texts) // 16]))
 
     def whole(self) -> Sequence[bytes]:
         return self.texts
@@ -139,7 +140,7 @@ class ArrayText(JsonRun):
         records: Column = json_text.decode(self._array)
         return records
 
-    def first(self) -> Column:
+    def sample(self) -> Column:
         size = _FIRST_BYTES
         while True:  # only the standard parser can stop after a value
             start = self._array[1:size].decode(errors="replace").lstrip(" \t\r\n")
@@ -184,13 +185,13 @@ def try_read_run(run: JsonRun, reader: RecordReader) -> Batch | None:
     """The batch, or None (with nothing reported) unless all of the run is valid JSON."""
     batch, texts = reader.start(run), run.whole()
     try:
-        sample = reader.sample or run.first()
+        sample = reader.sample or run.sample()
         if reader.from_texts(batch, texts, sample, in_array=run.is_array):
             return batch
         values = run.values()
     except json_text.PARSE_ERRORS:
         return None
-    # The first record may suit the fast path, and only lack a key that others have.
+    # The sample may suit the fast path, and only lack a key that others have.
     if batch.decoder and reader.from_texts(batch, texts, values, in_array=run.is_array):
         return batch
     if reader.checks_keys and json_text.may_repeat_keys(b"".join(texts), values):
