@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import warnings
 from pathlib import Path
 
 import pytest
@@ -38,6 +39,17 @@ def assert_same(actual, expected, path="$"):
 
 def _difference(actual, expected, path):
     return f"{path}: {actual!r} is not {expected!r}"
+
+
+def outcome(work):
+    """Its result or its errors, and its warnings."""
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        try:
+            result = work()
+        except gs.DatasetError as error:
+            result = error.problems
+    return result, [str(warning.message) for warning in caught]
 
 
 def through(format, dataset):

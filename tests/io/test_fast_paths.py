@@ -5,7 +5,6 @@ import json
 import os
 import random
 import sys
-import warnings
 from collections import OrderedDict
 from contextlib import contextmanager
 from typing import Annotated, Any
@@ -17,7 +16,7 @@ import goldenspec as gs
 from goldenspec import one_record
 from goldenspec.core import decode, typed
 from goldenspec.formats import window
-from support import assert_same
+from support import assert_same, outcome
 
 ROUNDS = int(os.environ.get("FUZZ_ROUNDS", 1200))
 SEED = int(os.environ.get("FUZZ_SEED", 0))
@@ -103,16 +102,6 @@ def text_of(record, rng):
         text = text.replace(f"{key}:", f"{key}:{rng.choice(['null', '1'])},{key}:", 1)
         text = text.replace('": c', '"\\u003a c') if rng.random() < 0.5 else text
     return text
-
-
-def outcome(work):
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always")
-        try:
-            result = work()
-        except gs.DatasetError as error:
-            result = list(map(str, error.problems))
-    return result, [str(warning.message) for warning in caught]
 
 
 @contextmanager

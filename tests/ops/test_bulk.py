@@ -7,7 +7,6 @@ import os
 import random
 import subprocess
 import sys
-import warnings
 from contextlib import suppress
 
 import pyarrow as pa
@@ -22,6 +21,7 @@ from goldenspec.formats.arrow import from_json
 from goldenspec.formats.arrow.canonical import is_canonical
 from goldenspec.formats.arrow.to_json import json_lines
 from goldenspec.ops import convert as converting
+from support import outcome
 
 ROUNDS = int(os.environ.get("FUZZ_ROUNDS", 150))
 SEED = int(os.environ.get("FUZZ_SEED", 0))
@@ -69,16 +69,6 @@ def finished(monkeypatch):
     blocks, start = [], shortcut.Finished.__init__
     monkeypatch.setattr(shortcut.Finished, "__init__", lambda *a: blocks.append(start(*a)))
     return blocks
-
-
-def outcome(work):
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always")
-        try:
-            result = work()
-        except gs.DatasetError as error:
-            result = error.problems
-    return result, [str(warning.message) for warning in caught]
 
 
 def contents(table):

@@ -10,6 +10,7 @@ from goldenspec.core import Keys, typed
 from goldenspec.core.columns import Column
 from goldenspec.core.shapes import MULTI_TURN, SINGLE_TURN, Object, normalize_key
 from goldenspec.layouts import signs, unused
+from goldenspec.layouts.patches import patch_in
 
 if TYPE_CHECKING:
     from goldenspec.layouts.plan import Plan
@@ -38,17 +39,13 @@ def is_silent(goldens: Column, keys: Keys) -> bool:
     if not (keys.unknown or keys.names):
         return True
     has_answers = unused.has_answer(goldens[0])
-    if keys.names:
-        metadata = [
-            {"metadata": golden.additional_metadata}
-            for golden in goldens
-            if golden.additional_metadata
-        ]
-        has_reply = "actual_output" in dict(keys.names)
-        if (has_reply and not has_answers) or not signs.are_absent(
-            frozenset({"metadata"}), metadata
-        ):
-            return False
+    if keys.names and (
+        any(
+            patch_in(golden.additional_metadata) for golden in goldens if golden.additional_metadata
+        )
+        or (not has_answers and "actual_output" in dict(keys.names))
+    ):
+        return False
     extras = [golden.extra for golden in goldens]
     return signs.are_absent(keys.unknown, extras) and unused.is_silent(
         keys.unknown, extras, has_answers=has_answers
@@ -64,15 +61,16 @@ def _sort_keys(
     rest = keys.difference(sources.values())
     taken = {normalize_key(name) for field, paths in planned for name in (field, *paths)}
     names = {field: key for field, key in sources.items() if key != field}
-    if (
-        len(sources) + len(rest) != len(keys)
-        or not (
-            "input" in names and keys.isdisjoint(names) and sources.keys() <= shape.fields.keys()
-        )
-        or any("." in name or normalize_key(name) == "input" for name in keys)
-        or any("." in name for name in taken)
-        or not (taken.isdisjoint(map(normalize_key, rest)) and rest.isdisjoint(shape.fields))
-        or not typed.sort_keys(shape, rest)
-    ):
+    is_simple = (
+        "input" in names
+        and len(sources) + len(rest) == len(keys)
+        and sources.keys() <= shape.fields.keys()
+        and keys.isdisjoint(names)
+        and rest.isdisjoint(shape.fields)
+        and taken.isdisjoint(map(normalize_key, rest))
+        and "input" not in map(normalize_key, keys)
+        and not any("." in name for name in (*keys, *taken))
+    )
+    if not (is_simple and typed.sort_keys(shape, rest)):
         return None
     return Keys(frozenset(names.items()), rest, frozenset(shape.fields).difference(sources))
