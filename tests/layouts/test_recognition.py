@@ -506,3 +506,31 @@ def test_a_colon_in_one_passage_does_not_remove_the_context():
 def test_a_hint_that_was_followed_is_not_given_again():
     record = {"question": "Q", "answers": {"text": []}}
     assert "expected_output" not in one(record, columns={"expected_output": "answers"})
+
+
+@pytest.mark.parametrize(
+    ("own", "other", "name"),
+    [
+        ({"answer": "A"}, {"answer": "B", "ground_truth": "C"}, "answer"),
+        ({"gold_sql": "SELECT 1"}, {"expect": "refuse"}, "gold_sql"),
+    ],
+)
+def test_an_answer_that_few_records_have_does_not_hide_that_of_the_rest(own, other, name):
+    records = [{"question": "Q", **own}, {"question": "R", **other}]
+    for ordered in (records, records[::-1]):
+        with pytest.warns(gs.DatasetWarning, match=f"use --map expected_output={name} "):
+            read(json.dumps(ordered), "json")
+
+
+def test_an_object_beside_an_answer_may_be_a_check_on_it():
+    record = {"question": "Q", "answer": "A", "expected": {"zone": 1}}
+    assert "use --map expected_output=answer " in refusal(json.dumps(record), "jsonl").message
+
+
+def test_the_first_hint_takes_no_input_from_inside_an_answer():
+    record = {"alert": {"summary": "Down"}, "ground_truth_fix": {"title": "Restart the pod"}}
+    assert "use --map input=alert.summary " in refusal(json.dumps([record]), "json").message
+
+
+def test_an_earlier_turns_answer_is_not_offered():
+    assert read("question,prev_answer\nQ,A\n", "csv") == [{"input": "Q", "prev_answer": "A"}]

@@ -20,6 +20,7 @@ _DEEPEST_TRIAL = 3  # how many more options may complete a hint
 _DEEPEST = 6
 _KEYS_SHOWN, _MOST_KEYS = 12, 100
 _HALF = 0.5  # a hint that reads no more of the records than this is not given
+_OF_AN_ANSWER = re.compile(r"(?i)^[^.]*(?:truth|expect|gold(?!en)|answer|reference)")
 _NOT_A_QUESTION = re.compile(r"answer|expected|reference|@|^role$", re.IGNORECASE)
 _QUESTION_KEY = re.compile(
     r"(?!sql|expected|gold|system|rewritten|is_|has_|num)"
@@ -158,9 +159,10 @@ def _joined(start: str, rest: str) -> str:
     return f"{start}.{rest}" if start and rest else start or rest
 
 
-def _likelihood(found: tuple[str, str, str]) -> tuple[int, int]:
+def _likelihood(found: tuple[str, str, str]) -> tuple[bool, int, int]:
     _, path, text = found
-    return (not path or _is_named(path)) + 2 * asks(text) + path.endswith("question"), len(text)
+    signs = (not path or _is_named(path)) + 2 * asks(text) + path.endswith("question")
+    return not _OF_AN_ANSWER.search(path), signs, len(text)
 
 
 def _is_named(path: str) -> bool:

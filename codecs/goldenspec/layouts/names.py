@@ -30,6 +30,7 @@ QUESTIONS = _names(
     "test_question test_input test_query eval_question",
     "问题 题目 提问 用户问题 問題 題目 提問 質問 質問文 問い 設問 질문 문제 질의",
     "pregunta preguntas consulta pergunta perguntas questão frage fragen domanda domande",
+    "entrada entrée eingabe 输入 輸入 入力 입력",
     "вопрос вопросы запрос سؤال السؤال प्रश्न सवाल pertanyaan soal",
 )
 PLURALS = _names("questions queries prompts contents")  # an object under these holds several
@@ -48,6 +49,7 @@ TRUTHS = _names(
     "réponse_de_référence bonne_réponse erwartete_antwort richtige_antwort referenzantwort",
     "musterantwort musterlösung risposta_attesa risposta_corretta risposta_di_riferimento",
     "эталонный_ответ правильный_ответ ожидаемый_ответ эталон الإجابة_الصحيحة الإجابة_المرجعية",
+    "esperado esperada attendu attendue erwartet atteso attesa 期望 预期 期待",
     "सही_उत्तर jawaban_benar jawaban_referensi kunci_jawaban",
 )
 # These are the right answer, unless one of TRUTHS stands beside them.
@@ -91,6 +93,7 @@ _OTHER_QUESTION = re.compile(
 _COMMON_WORDS = _names(
     "q query queries prompt prompts inputs instruction problem request questions",
     "user_prompt user_message prompt_text query_text input_text",
+    "entrada entrée eingabe 输入 輸入 入力 입력",
     "a completion output target targets reference references gt gold",
 )
 _ANSWER_FIELDS = _names(

@@ -283,8 +283,8 @@ def _answers(
         for key in _named(types, names.TRUTHS)
         if not (_is_reference(key) and types[key] & {"objects"})  # these are citations
     ]
-    # A "reference" is as often the document that an answer comes from.
-    may_cite = all(map(_is_reference, truths))
+    # A "reference" is as often the document that an answer comes from, and an object a check on it.
+    may_cite = all(_is_reference(key) or "object" in types[key] for key in truths)
     has_truth = not may_cite or any(
         is_among(name, names.TRUTHS) and (name == chosen or not _is_reference(name))
         for name in (chosen, *mapped)

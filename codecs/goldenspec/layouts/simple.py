@@ -38,7 +38,8 @@ def is_silent(goldens: Column, keys: Keys) -> bool:
     """Whether their unknown keys and their metadata mark no tool's file, and get no warning."""
     if not (keys.unknown or keys.names):
         return True
-    has_answers = unused.has_answer(goldens[0])
+    # Under other names, each record must have its answer, or it may have another.
+    has_answers = all(map(unused.has_answer, goldens if keys.names else goldens[:1]))
     if keys.names and (
         any(
             patch_in(golden.additional_metadata) for golden in goldens if golden.additional_metadata

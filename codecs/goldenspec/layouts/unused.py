@@ -29,6 +29,7 @@ _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[^\W\d_A-Za-z]+")
 _ANSWER_WORDS = {
     *("reference", "ref", "correct", "gold", "golden", "gt", "truth", "ideal", "expected"),
     *("answer", "answers", "solution", "target"),
+    *("esperado", "esperada", "attendu", "attendue", "erwartet", "erwartete"),
 }
 # Beside one of those, these say that the key is about an answer, or about something else.
 _OTHER_WORDS = {
@@ -37,6 +38,7 @@ _OTHER_WORDS = {
     *("tool", "tools", "count", "type", "format", "lang", "language", "length", "start", "score"),
     *("is", "has", "not", "incorrect", "wrong", "by", "model", "route", "retrieval"),
     *("terms", "keywords", "contains", "criteria", "topics", "blocked", "hallucinated", "rejected"),
+    *("prev", "previous", "plausible"),
 }
 _LIKELY_ANSWERS = ("response", "label", "sql", "query", "chosen")
 _MOST_KEYS = 200
@@ -49,6 +51,7 @@ class Unused:
         self._mapped = mapped
         self._doubt: Doubt | None = None
         self._has_answers = False
+        self._gap: Doubt | None = None
         self._question: str | None = None
         self._answers: list[str] = []
         self._field = "expected_output"
@@ -71,6 +74,8 @@ class Unused:
         self._field = "expected_outcome" if is_chat else "expected_output"
         if not self._has_answers and (key := own.get(normalize_key(self._field))):
             self._has_answers = not is_absent(frame.peek(key))
+        if layout == names.PLAIN_LAYOUT and not (self._gap or self._field in self._mapped):
+            self._gap = _answer_in_a_gap(frame, batch, self._field)
         if self._question or self._answers:
             return
         shape = golden_shape(batch.options.kind) if batch.options.kind else kind
@@ -125,9 +130,9 @@ class Unused:
             raise Doubt("missing-field", message, [{"columns": {"input": self._question}}])
 
     def report_to(self, report: Report) -> None:
-        if doubt := self._doubt or self._likely():
+        if doubt := self._doubt or self._likely() or (self._gap if self._has_answers else None):
             advice = f", {hints.advice(doubt.hints)}" if doubt.hints else ""
-            report.add(doubt.code, doubt.message + advice, self._line)
+            report.add(doubt.code, doubt.message + advice, doubt.line or self._line)
             report.hints = doubt.hints
 
     def _likely(self) -> Doubt | None:
@@ -149,6 +154,34 @@ class Unused:
             choices = [*(hints.combined(asking, each) for each in choices[:1] or [{}]), *choices]
         message = f"{', and '.join(said)}; to change that"
         return Doubt("unused-answer", message, choices) if said else None
+
+
+def _answer_in_a_gap(frame: Frame, batch: Batch, field: str) -> Doubt | None:
+    """A record that lacks the file's answer may have its own under another name."""
+    keys = frame.keys()[:_MOST_KEYS]
+    answers = frame.peek(field) if field in keys else [None] * frame.size
+    for key in keys if None in answers else ():
+        # Beside a blank cell of a table, an "answer" is a reply that nobody has judged yet.
+        is_reply = key == "actual_output" and not batch.locator.is_table
+        name = batch.renamed.get(key, key) if is_reply else key.removeprefix(names.DISPLACED_PREFIX)
+        if (
+            key == field
+            or key.startswith("x_")
+            or field_named(SINGLE_TURN, name)
+            or _likelihood(name) < 2
+        ):
+            continue
+        for row, (answer, value) in enumerate(zip(answers, frame.peek(key), strict=True)):
+            if answer is None and value and type(value) is str:
+                message = f"some goldens have no {field}, though their records have {show(name)}"
+                line = batch.locator.locate(row, ()).line
+                return Doubt(
+                    "unused-answer",
+                    f"{message}; to change that",
+                    [{"columns": {field: name}}],
+                    line,
+                )
+    return None
 
 
 def has_answer(golden: Any) -> bool:

@@ -42,7 +42,10 @@ class Explanation(msgspec.Struct, frozen=True):
             *(f"  {field:{room}} <- {name}" for field, name in self.fields.items()),
             "",
             f"Kept as unknown keys: {show_all(self.left_over, 50) or 'none'}",
-            *(f"Warning: {problem.message}" for problem in self.warnings),
+            *(
+                f"Warning: {problem.path}{' ' * bool(problem.path)}{problem.message}"
+                for problem in self.warnings
+            ),
             "",
             "First golden",
             *(f"  {key}: {_short(value)}" for key, value in (plain(self.first) or {}).items()),
