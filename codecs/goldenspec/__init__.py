@@ -19,7 +19,7 @@ from goldenspec.model import (
     Turn,
 )
 from goldenspec.problems import DatasetError, DatasetWarning, Problem
-from goldenspec.problems import needs_pyarrow as _needs_pyarrow
+from goldenspec.problems import needs_package as _needs_package
 
 if TYPE_CHECKING:
     from goldenspec.datasets.fingerprint import fingerprint
@@ -111,6 +111,6 @@ if not TYPE_CHECKING:  # a checker that saw this would accept any misspelt name
     def __getattr__(name: str) -> object:
         if name not in _LAZY:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        with _needs_pyarrow():
+        with _needs_package():
             value = globals()[name] = getattr(import_module(_LAZY[name]), name)
         return value

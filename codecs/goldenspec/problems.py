@@ -13,6 +13,7 @@ from goldenspec.model import JsonValue
 Path = tuple[str | int, ...]
 
 _PLAIN_KEY = re.compile(r"[\w -]{1,40}")
+_LEFT_OUT = {"pyarrow": "pyarrow", "yaml": "pyyaml", "backports": "backports.zstd"}
 _LONGEST_SHOWN = 60
 _PROBLEMS_IN_MESSAGE = 10
 
@@ -245,12 +246,12 @@ def needs_extra(extra: str) -> Iterator[None]:
 
 
 @contextmanager
-def needs_pyarrow() -> Iterator[None]:
-    """The small install leaves it out."""
+def needs_package() -> Iterator[None]:
+    """Wrap the imports of packages that the small install leaves out."""
     try:
         yield
     except ModuleNotFoundError as error:
-        if error.name != "pyarrow":
+        if isinstance(error, MissingExtra) or not (package := _LEFT_OUT.get(error.name or "")):
             raise
-        message = "Parquet and Arrow need the package pyarrow; run: pip install pyarrow"
+        message = f"this needs the package {package}; run: pip install {package}"
         raise MissingExtra(message, name=error.name) from error

@@ -8,13 +8,15 @@ from typing import Any
 from pydantic_core import InitErrorDetails, PydanticCustomError, ValidationError, core_schema
 
 from goldenspec.io import from_dict, to_dict
-from goldenspec.model import AnyGolden
-from goldenspec.problems import DatasetError, Problem, parse_path
+from goldenspec.model import AnyGolden, BaseGolden
+from goldenspec.problems import DatasetError, Problem, parse_path, show
 from goldenspec.schema import schema_for
 
 
 def schema_of(kind: type[AnyGolden]) -> core_schema.CoreSchema:
     def validate(value: Any) -> AnyGolden:
+        if isinstance(value, BaseGolden) and not isinstance(value, kind):
+            raise _error("wrong-type", f"expected a {kind.__name__}, found {show(value)}")
         try:
             if isinstance(value, kind):
                 to_dict(value)  # a golden is not checked when it is built
@@ -24,10 +26,15 @@ def schema_of(kind: type[AnyGolden]) -> core_schema.CoreSchema:
             details = [_details(problem, value) for problem in error.problems]
             raise ValidationError.from_exception_data(kind.__name__, details) from None
 
+    validate.__name__ = kind.__name__  # pydantic names the members of a union by it
+    # Going through pydantic's own handler lets it apply `include` and `exclude`.
+    serialization = core_schema.wrap_serializer_function_ser_schema(
+        lambda golden, handler: handler(to_dict(golden)), schema=core_schema.dict_schema()
+    )
     return core_schema.no_info_plain_validator_function(
         validate,
         ref=f"{kind.__module__}.{kind.__qualname__}:{id(kind)}",
-        serialization=core_schema.plain_serializer_function_ser_schema(to_dict),
+        serialization=serialization,
     )
 
 
@@ -38,9 +45,13 @@ def json_schema_of(kind: type[AnyGolden]) -> Any:
 
 
 def _details(problem: Problem, value: Any) -> InitErrorDetails:
-    code: Any = problem.code
-    error = PydanticCustomError(code, "{message}", {"message": problem.message})
-    return InitErrorDetails(type=error, loc=parse_path(problem.path), input=value)
+    """The value is only named: FastAPI sends it back as JSON, which a refused one may not be."""
+    error = _error(problem.code, problem.message)
+    return InitErrorDetails(type=error, loc=parse_path(problem.path), input=show(value))
+
+
+def _error(code: Any, message: str) -> PydanticCustomError:
+    return PydanticCustomError(code, "{message}", {"message": message})
 
 
 def _inlined(schema: Any, definitions: dict[str, Any]) -> Any:

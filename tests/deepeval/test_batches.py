@@ -132,3 +132,8 @@ def test_a_problem_in_a_later_batch_names_its_record():
     theirs = gs.to_deepeval([gs.Golden("a")] * 1200)
     theirs[1100].input = None
     assert outcome(gs.from_deepeval, theirs) == (None, {(1100, "missing-field", "input")})
+
+
+def test_an_unknown_key_that_deepeval_refuses_keeps_its_place():
+    golden = gs.Golden("a", extra={"u": 1, "tags": "x"})
+    assert list(gs.from_deepeval(gs.to_deepeval(golden, test_case=True)).extra) == ["u", "tags"]

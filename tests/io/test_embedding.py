@@ -110,9 +110,43 @@ def test_a_golden_is_a_fastapi_body_with_our_schema():
     refused = client.post("/one", json={"input": "a", "priority": "high"})
     assert refused.status_code == 422
     assert refused.json()["detail"][0]["loc"] == ["body", "priority"]
+    as_json = {"content-type": "application/json"}
+    assert (
+        client.post("/one", content='{"input": "a", "n": NaN}', headers=as_json).status_code == 422
+    )
 
     schemas = client.get("/openapi.json").json()["components"]["schemas"]
     fits = jsonschema.Draft202012Validator(schemas["Ticket"]).is_valid
     assert fits(record)
     assert not fits({"input": "a", "priority": "high"})
     assert not fits({"input": "a", "tools_called": [{"type": "MCP"}]})
+
+
+def test_pydantic_names_a_wrong_class_and_leaves_out_what_it_is_told_to():
+    pydantic = pytest.importorskip("pydantic")
+    adapter = pydantic.TypeAdapter(Ticket)
+    with pytest.raises(pydantic.ValidationError, match="expected a Ticket"):
+        adapter.validate_python(gs.Golden("a"))
+    ticket = Ticket("a", name="n", extra={"secret": 1})
+    assert adapter.dump_json(ticket, exclude={"secret"}) == b'{"input":"a","name":"n"}'
+    assert adapter.dump_python(ticket, include={"input"}) == {"input": "a"}
+
+
+class Hooked(gs.Golden):
+    priority: int = 0
+
+    def __post_init__(self):
+        if self.priority < 0:
+            raise ValueError("a priority is not negative")
+        self.name = f"{self.priority} {self.extra.get('topic')}"
+
+
+@pytest.mark.parametrize("format", ["jsonl", "json", "csv", "yaml", "parquet"])
+def test_a_subclass_s_hook_sees_the_whole_golden_and_may_refuse_it(format):
+    goldens = [gs.Golden("a", extra={"priority": 1, "topic": "t"}), gs.Golden("b")]
+    read = gs.loads(gs.dumps(goldens, format=format), format=format, kind=Hooked)
+    assert [golden.name for golden in read] == ["1 t", "0 None"]
+    goldens[1].extra["priority"] = -1
+    [problem] = gs.validate(gs.dumps(goldens, format=format), format=format, kind=Hooked)
+    assert (problem.code, problem.record) == ("invalid-value", 1)
+    assert problem.message == "a priority is not negative"

@@ -534,3 +534,14 @@ def test_the_first_hint_takes_no_input_from_inside_an_answer():
 
 def test_an_earlier_turns_answer_is_not_offered():
     assert read("question,prev_answer\nQ,A\n", "csv") == [{"input": "Q", "prev_answer": "A"}]
+
+
+@pytest.mark.parametrize("format", ["json", "jsonl"])
+def test_a_lone_conversation_with_lists_is_not_stored_by_column(format):
+    record = {"scenario": "s", "context": ["a"], "question": ["x"]}
+    assert read(json.dumps(record), format, kind=gs.ConversationalGolden) == [record]
+
+
+def test_a_structure_as_the_answer_hides_no_other_error():
+    problems = gs.validate(b'{"input":"a","token_cost":"x","expected_output":[]}', format="jsonl")
+    assert [problem.path for problem in problems] == ["token_cost", "expected_output"]

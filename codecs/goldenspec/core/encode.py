@@ -198,7 +198,7 @@ class RecordWriter:
             (row for row in odd if not isinstance(goldens[row], models)),
             lambda row: (
                 f"expected a Golden or a ConversationalGolden, found {show(goldens[row])}; "
-                "convert it with from_dict or from_deepeval"
+                "convert it with from_dict, from_arrow or from_deepeval"
             ),
         )
         self.report.raise_errors()

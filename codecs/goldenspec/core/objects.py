@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import cache
 from itertools import repeat, takewhile
-from types import NoneType
+from types import NoneType, SimpleNamespace
 from typing import Any
 
 from goldenspec.core.any_values import check_depth
@@ -22,7 +22,7 @@ from goldenspec.core.shapes import (
     resembles,
 )
 from goldenspec.model import ConversationalGolden, Persona, ToolCall
-from goldenspec.problems import show, show_all
+from goldenspec.problems import printable, show, show_all
 
 CONFLICT_KEY = "merge_conflict"  # the unknown key with which `merge` marks a golden's versions
 
@@ -45,16 +45,16 @@ def read_frame(shape: Object, frame: Frame, keys: list[str], at: Location, read:
         if field.required or name in spellings
     }
     description_key = spellings.get("user_description", [""])[0]
-    objects = build_objects(shape, columns, frame.size, at.key(description_key))
+    objects = _build_objects(shape, columns, frame.size, at.key(description_key))
     check_constraints(shape, columns, at)
     if unknown:
         frame.give_rest_to(objects)
         check_depth(None, getter("extra")(objects), at)
         _report_near_misses(shape, objects, unknown, frame, at)
-    return objects
+    return _through_hook(shape, objects, at) if shape.has_hook else objects
 
 
-def build_objects(
+def _build_objects(
     shape: Object, columns: dict[str, Column], size: int, description_at: Location
 ) -> Column:
     """Model objects from columns that have been read. A persona conflict is reported."""
@@ -62,7 +62,13 @@ def build_objects(
     columns = {
         name: c for name, c in columns.items() if shape.fields[name].required or not is_absent(c)
     }
-    if shape.has_defaults or not _leading_fields(shape):
+    if shape.has_hook:  # it must see whole objects, so until then there are drafts
+        objects: Column = [
+            SimpleNamespace(**dict.fromkeys(shape.fields), extra={}) for _ in range(size)
+        ]
+        for name, values in columns.items():
+            set_all(objects, name, values)
+    elif shape.has_defaults or not _leading_fields(shape):
         objects = _build_by_keyword(shape, columns, size)
     else:
         leading = _leading_fields(shape)
@@ -72,6 +78,20 @@ def build_objects(
             set_all(objects, name, values)
     if shape.kind is MULTI_TURN:
         reconcile_personas(objects, description_at)
+    return objects
+
+
+def _through_hook(shape: Object, drafts: Column, at: Location) -> Column:
+    """The objects of the valid drafts. As in msgspec, the hook refuses one by raising."""
+    objects = list(drafts)
+    for index, draft in enumerate(drafts):
+        row = at.resolve(index)[0]
+        if row not in at.batch.invalid and row not in at.batch.abandoned:
+            given = {name: value for name, value in vars(draft).items() if value is not None}
+            try:
+                objects[index] = shape.model(**given)
+            except (ValueError, TypeError) as error:
+                at.report("invalid-value", [index], printable(str(error)))
     return objects
 
 

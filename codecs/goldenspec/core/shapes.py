@@ -76,6 +76,7 @@ class Object(Shape):
     fields: dict[str, Field]
     base: "Object | None" = None  # for a user's subclass of a golden, the golden's shape
     has_defaults: bool = False  # whether some field is not None when its key is absent
+    has_hook: bool = False  # whether a user's `__post_init__` runs on each object
 
     @property
     def kind(self) -> "Object":
@@ -117,7 +118,11 @@ def object_shape(model: type[Model]) -> Object:
     has_defaults = any(
         not field.required and field.default is not None for field in declared.values()
     )
-    return Object(model, "an object", model, fields, base, has_defaults)
+    has_hook = getattr(model, "__post_init__", None) not in (
+        None,
+        ConversationalGolden.__post_init__,
+    )
+    return Object(model, "an object", model, fields, base, has_defaults, has_hook)
 
 
 def _has_clashing_names(fields: dict[str, Field]) -> bool:

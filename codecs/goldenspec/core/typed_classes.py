@@ -59,7 +59,7 @@ class TypedClass:
         self._nested_values = attrgetter(*self._nested, "extra")
         self._no_nested_values: Any = (*[None] * len(self._nested), {}) if self._nested else {}
         self._defaults: list[tuple[str, Any]] = []  # for the fields that are decoded as UNSET
-        if not _is_ordinary(shape.model):
+        if shape.has_hook or not _is_ordinary(shape.model):
             raise Unsuited
         names = dict(keys.names)
         try:
@@ -93,7 +93,7 @@ class TypedClass:
             if after:
                 try:
                     after(each)
-                except (ValueError, TypeError):
+                except ValueError:
                     return False
         return True
 

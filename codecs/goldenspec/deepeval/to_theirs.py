@@ -131,6 +131,8 @@ class ToDeepEval(Converter):
             for key in extra:
                 if key not in info.fields:
                     keep(row, key, extra[key], UNSET)
+                elif key in (kept := attributes[row].get(ORIGINALS, ())):
+                    kept[key] = kept.pop(key)  # they come back in this order
 
 
 def _construct_all(info: ClassInfo, arguments: dict[str, Column], count: int) -> Column | None:

@@ -7,7 +7,7 @@ from typing import IO, NamedTuple, Protocol, cast, runtime_checkable
 
 from goldenspec.core import Batch, FormatName, RecordReader, RecordWriter, Report
 from goldenspec.formats.editor import Editor, Outline
-from goldenspec.problems import DatasetError, Problem, needs_pyarrow, show
+from goldenspec.problems import DatasetError, Problem, needs_package, show
 
 COMPRESSIONS = ("gz", "zst")
 
@@ -78,7 +78,7 @@ class Format(NamedTuple):
 
 @cache
 def _codec(name: str) -> Codec:
-    with needs_pyarrow():
+    with needs_package():
         return cast(Codec, import_module(f"goldenspec.formats.{name}"))
 
 

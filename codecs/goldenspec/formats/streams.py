@@ -11,6 +11,7 @@ from functools import partial
 from typing import IO, Any, Literal, cast
 
 from goldenspec.core import Report
+from goldenspec.problems import needs_package
 
 File = str | os.PathLike[str] | IO[bytes]
 
@@ -127,7 +128,8 @@ def _layer(stream: IO[bytes], compression: str, mode: Literal["rb", "wb"]) -> IO
     if sys.version_info >= (3, 14):
         from compression import zstd
     else:
-        from backports import zstd
+        with needs_package():
+            from backports import zstd
 
     if mode == "rb":
         return cast(IO[bytes], zstd.ZstdFile(stream))

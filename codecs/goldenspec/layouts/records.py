@@ -51,7 +51,8 @@ def open_object(
     """Arrays of our own records come first, as SPEC.md has it. Raises Doubt."""
     arrays = [key for key in members if _may_wrap(key, members)]
     own = [key for key in arrays if any(map(is_own, _keys(members[key])))]
-    if recognizes and _is_by_column(members):
+    is_golden = any(is_own(key) and type(value) is str for key, value in members.items())
+    if recognizes and not is_golden and _is_by_column(members):
         return Opened(Whole.COLUMNS)
     if any(map(is_own, members)):
         if own and not is_line:

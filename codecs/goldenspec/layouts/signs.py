@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from goldenspec.core import Batch, Doubt, Frame, hints
-from goldenspec.core.columns import Column
+from goldenspec.core.columns import Column, scatter
 from goldenspec.core.shapes import normalize_key
 from goldenspec.layouts.messages import is_chat
 from goldenspec.layouts.patches import PATCH_KEY, patch_in
@@ -56,7 +56,7 @@ def other_tool(frame: Frame, batch: Batch) -> tuple[str | None, Doubt] | None:
     keys = frame.keys()
     for key in () if "scenario" in keys else keys:
         if normalize_key(key) in ("input", "expectedoutput"):
-            _report_structures(key, frame.peek(key), batch)
+            _report_structures(key, frame, batch)
     tool = _exporter(frame)
     if frame.header_line and {"input", "expectedOutput"} <= set(keys):
         has_json = str(frame.value("input", 0)).startswith('{"')
@@ -79,15 +79,16 @@ def other_tool(frame: Frame, batch: Batch) -> tuple[str | None, Doubt] | None:
     return None
 
 
-def _report_structures(key: str, values: Column, batch: Batch) -> None:
+def _report_structures(key: str, frame: Frame, batch: Batch) -> None:
     """The usual rules would refuse these too, but could not say what reads them."""
+    values = frame.peek(key)
     if not {dict, list}.isdisjoint(map(type, values)):
         rows = [row for row, value in enumerate(values) if type(value) in (dict, list)]
         advice = f"to take the text or the JSON of each, {hints.advice([{'layout': 'plain'}])}"
         batch.records.key(key).report(
             "wrong-type", rows, lambda row: f"expected text, found {show(values[row])}; {advice}"
         )
-        batch.abandoned.update(rows)
+        frame.put(key, scatter([""] * len(rows), rows, list(values)))  # so that it is said once
 
 
 def _exporter(frame: Frame) -> str | None:

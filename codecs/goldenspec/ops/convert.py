@@ -16,7 +16,7 @@ from goldenspec.datasets.sources import Source, is_file, opened, options_for_eac
 from goldenspec.formats import File, identify, is_replaceable, name_of
 from goldenspec.io import Reading, Writing, files_of
 from goldenspec.ops.partial import Partial, field_paths
-from goldenspec.problems import needs_pyarrow
+from goldenspec.problems import needs_package
 
 
 class Converted(NamedTuple):
@@ -78,7 +78,7 @@ def convert(
     duplicates = _DuplicateFilter(inputs, near=drop_near_duplicates) if drops else None
     copies_all = selection.takes_all and not (drops or paths or to_layout)
     if copies_all and _is_bulk_work(inputs, target, to):
-        with needs_pyarrow():
+        with needs_package():
             from goldenspec.ops.bulk import writing_of
 
         bulk = writing_of(inputs, target, format=to, replace=replace)
