@@ -25,8 +25,7 @@ def test_validate_takes_bytes():
 def test_what_an_upload_unpacks_to_can_be_capped(format):
     data = gs.dumps(GOLDENS, format=format)
     assert gs.loads(data, format=format, max_bytes=1_000_000) == GOLDENS
-    # A workbook stores a text once, however many cells have it.
-    most = 5_000 if format == "xlsx" else 50_000
+    most = 50_000  # a workbook and Parquet store the repeated text once, in less than this
     [problem] = gs.validate(data, format=format, max_bytes=most)
     assert (problem.code, problem.message) == (
         "too-large",

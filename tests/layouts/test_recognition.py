@@ -512,7 +512,7 @@ def test_a_hint_that_was_followed_is_not_given_again():
     ("own", "other", "name"),
     [
         ({"answer": "A"}, {"answer": "B", "ground_truth": "C"}, "answer"),
-        ({"gold_sql": "SELECT 1"}, {"expect": "refuse"}, "gold_sql"),
+        ({"gold_sql": "SELECT 1"}, {"expected": "refuse"}, "gold_sql"),
     ],
 )
 def test_an_answer_that_few_records_have_does_not_hide_that_of_the_rest(own, other, name):
@@ -545,3 +545,17 @@ def test_a_lone_conversation_with_lists_is_not_stored_by_column(format):
 def test_a_structure_as_the_answer_hides_no_other_error():
     problems = gs.validate(b'{"input":"a","token_cost":"x","expected_output":[]}', format="jsonl")
     assert [problem.path for problem in problems] == ["token_cost", "expected_output"]
+
+
+@pytest.mark.parametrize("key", ["expect", "expectations", "true_category"])
+def test_a_name_that_is_only_sometimes_an_answer_gets_a_warning(key):
+    with pytest.warns(gs.DatasetWarning, match=f"use --map expected_output={key} "):
+        assert "expected_output" not in one({"question": "Q", key: "refuse"})
+
+
+def test_a_key_is_kept_out_of_its_field_by_a_map_to_an_unknown_key():
+    record = {"question": "Q", "answer": "A"}
+    for name in ("", None):
+        with pytest.raises(ValueError, match=r"as in extra\.note=NAME"):
+            one(record, columns={"expected_output": name})
+    assert one(record, columns={"extra.note": "answer"}) == {"input": "Q", "note": "A"}

@@ -252,12 +252,15 @@ def _small_batches(
     """
     fitting = _FIRST_BATCH_ROWS
     for group in range(file.num_row_groups):
+        stored = file.metadata.row_group(group).total_byte_size
+        reader.add_size(stored)
         # Reading a row raises an error for the damage on which `column()` would end the process.
         next(file.iter_batches(1, [group], use_threads=False), None)
         most = _safe_rows(source, file.metadata, group)
         for rows in file.iter_batches(min(fitting, most), [group], use_threads=False):
             size = sum(map(_size, rows.columns))
-            reader.add_size(size)
+            reader.add_size(max(size - stored, 0))  # a repeated text is stored only once
+            stored = max(stored - size, 0)
             fitting = max(1, len(rows) * _BATCH_BYTES // (size + 1))
             _set_batch_size(file, min(fitting, most))
             yield rows

@@ -25,6 +25,11 @@ class ColumnMap:
         self.paths: dict[str, str] = {}
         self._inside_fields: dict[str, Path] = {}
         for path, name in columns.items():
+            if not (name and isinstance(name, str)):
+                raise ValueError(
+                    f"{show(path)} is mapped to no name; to keep a key out of its field, map it "
+                    f"to an unknown key of another name, as in {EXTRA_PREFIX}note=NAME"
+                )
             keys = _checked_keys(path, name) if path != name else (path,)
             target = ".".join(map(str, keys))
             self.sources[target], self.paths[target] = name, path

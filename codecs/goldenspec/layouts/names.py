@@ -39,7 +39,7 @@ TRUTHS = _names(
     "ground_truth ground_truths groundtruth_answer ground_truth_answer truth true_answer gt",
     "gt_answer reference references reference_answer reference_answers reference_response",
     "reference_output reference_outputs ref_answer expected expected_answer expected_answers",
-    "expect expected_response expected_result expected_outputs ideal ideal_answer ideal_response",
+    "expected_response expected_result expected_outputs ideal ideal_answer ideal_response",
     "ideal_output target targets target_answer gold gold_answer gold_answers golden_answer",
     "golden_answers gold_response correct_answer correct_answers best_answer standard_answer",
     "参考答案 标准答案 正确答案 期望答案 预期答案 期望回答 參考答案 標準答案 正確答案",

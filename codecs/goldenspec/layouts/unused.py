@@ -28,7 +28,7 @@ from goldenspec.problems import show
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[^\W\d_A-Za-z]+")
 _ANSWER_WORDS = {
     *("reference", "ref", "correct", "gold", "golden", "gt", "truth", "ideal", "expected"),
-    *("answer", "answers", "solution", "target"),
+    *("answer", "answers", "solution", "target", "true", "expect", "expectation", "expectations"),
     *("esperado", "esperada", "attendu", "attendue", "erwartet", "erwartete"),
 }
 # Beside one of those, these say that the key is about an answer, or about something else.
@@ -38,7 +38,7 @@ _OTHER_WORDS = {
     *("tool", "tools", "count", "type", "format", "lang", "language", "length", "start", "score"),
     *("is", "has", "not", "incorrect", "wrong", "by", "model", "route", "retrieval"),
     *("terms", "keywords", "contains", "criteria", "topics", "blocked", "hallucinated", "rejected"),
-    *("prev", "previous", "plausible"),
+    *("prev", "previous", "plausible", "error"),
 }
 _LIKELY_ANSWERS = ("response", "label", "sql", "query", "chosen")
 _MOST_KEYS = 200
@@ -220,7 +220,7 @@ def _first(frame: Frame, key: str) -> Any:
 def _paths(key: str, value: Any) -> Iterator[tuple[str, str]]:
     """A key that has a value, and those just inside it, each with the name to judge it by."""
     key = key.removeprefix(names.DISPLACED_PREFIX)
-    if value not in (None, [], {}):
+    if value not in (None, [], {}) and not (key == "expectations" and type(value) is dict):
         yield key, key
     if type(value) is list and len(value) == 1:
         key, value = f"{key}.0", value[0]

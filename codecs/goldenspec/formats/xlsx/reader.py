@@ -61,6 +61,8 @@ def _read_sheet(sheet: Sheet, reader: RecordReader) -> Iterator[Batch]:
         header_row, *rows = sheet.cells.rows[start:]
     with damage_reported(reader.report):
         _fill_merged(rows, sheet.cells.merges)
+    if reader.options.max_bytes is not None:  # one stored text may stand in any number of cells
+        reader.add_size(sum(len(cell) for row in rows for cell in row.cells.values()))
     table = _SheetTable(header_row, reader)
     yield from map(table.read, _batches(rows, max(1, _CELLS_IN_BATCH // table.width)))
 
