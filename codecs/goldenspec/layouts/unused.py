@@ -28,7 +28,7 @@ from goldenspec.problems import show
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[^\W\d_A-Za-z]+")
 _ANSWER_WORDS = {
     *("reference", "ref", "correct", "gold", "golden", "gt", "truth", "ideal", "expected"),
-    *("answer", "answers", "solution", "target", "true", "expect", "expectation", "expectations"),
+    *("answer", "answers", "solution", "target", "true", "expectation", "expectations"),
     *("esperado", "esperada", "attendu", "attendue", "erwartet", "erwartete"),
 }
 # Beside one of those, these say that the key is about an answer, or about something else.
@@ -40,7 +40,7 @@ _OTHER_WORDS = {
     *("terms", "keywords", "contains", "criteria", "topics", "blocked", "hallucinated", "rejected"),
     *("prev", "previous", "plausible", "error"),
 }
-_LIKELY_ANSWERS = ("response", "label", "sql", "query", "chosen")
+_LIKELY_ANSWERS = ("response", "label", "sql", "query", "chosen", "expect")
 _MOST_KEYS = 200
 
 
