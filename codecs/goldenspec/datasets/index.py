@@ -10,7 +10,7 @@ from goldenspec.datasets.sources import Source, readings_of
 from goldenspec.io import as_one_dataset, to_dicts
 from goldenspec.model import AnyGolden
 
-_HELD_BYTES = 2**25  # a dataset up to this size stays in memory, and so is read only once
+_HELD_BYTES = 2**24  # a dataset up to this size stays in memory, and so is read only once
 
 
 class Part(NamedTuple):
