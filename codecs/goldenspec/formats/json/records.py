@@ -21,6 +21,7 @@ from goldenspec.formats.window import Cursor, cursors_at, encoding_message
 from goldenspec.problems import Path, Problem
 
 _SAMPLE_STEP = 31
+_LARGEST_SAMPLE = 2**20  # a sample stays in memory, and a longer record gains nothing by it
 _FIRST_BYTES = 2**12
 _standard = json.JSONDecoder()
 _GAP = re.compile(r"[ \t\r\n,:]*")
@@ -39,7 +40,7 @@ class JsonRun(Locator):
 
     @abstractmethod
     def sample(self) -> Column:
-        """The first record, and perhaps a few more, parsed. Raises one of PARSE_ERRORS."""
+        """A few of the records, parsed. Raises one of PARSE_ERRORS."""
 
     @abstractmethod
     def whole(self) -> Sequence[bytes]:
@@ -88,7 +89,8 @@ class SeparateTexts(JsonRun):
         return list(map(json_text.decode, self.texts))
 
     def sample(self) -> Column:
-        return list(map(json_text.decode, self.texts[:: _SAMPLE_STEP + len(self.texts) // 16]))
+        some = self.texts[:: _SAMPLE_STEP + len(self.texts) // 16]
+        return [json_text.decode(text) for text in some if len(text) < _LARGEST_SAMPLE]
 
     def whole(self) -> Sequence[bytes]:
         return self.texts
@@ -146,7 +148,7 @@ class ArrayText(JsonRun):
             start = self._array[1:size].decode(errors="replace").lstrip(" \t\r\n")
             with suppress(ValueError):
                 return [_standard.raw_decode(start)[0]]
-            if size > len(self._array):
+            if size > min(len(self._array), _LARGEST_SAMPLE):
                 return []
             size *= 8
 
