@@ -559,3 +559,18 @@ def test_a_key_is_kept_out_of_its_field_by_a_map_to_an_unknown_key():
         with pytest.raises(ValueError, match=r"as in extra\.note=NAME"):
             one(record, columns={"expected_output": name})
     assert one(record, columns={"extra.note": "answer"}) == {"input": "Q", "note": "A"}
+
+
+def test_an_object_of_checks_is_not_offered_as_the_answer():
+    assert "expected_output" not in one({"question": "Q", "expect": {"must_include": ["a"]}})
+
+
+@pytest.mark.parametrize(
+    ("record", "name"),
+    [
+        ({"path": "tests.fixtures.sample_graph.func_a", "change": "A new signature"}, "change"),
+        ({"entradas": ["Hola"], "justificacion": "Debe citar el codigo."}, "entradas"),
+    ],
+)
+def test_the_first_hint_is_the_likeliest_input(record, name):
+    assert f"use --map input={name} " in refusal(json.dumps([record]), "json").message

@@ -24,7 +24,7 @@ _OF_AN_ANSWER = re.compile(r"(?i)^[^.]*(?:truth|expect|gold(?!en)|answer|referen
 _NOT_A_QUESTION = re.compile(r"answer|expected|reference|@|^role$", re.IGNORECASE)
 _QUESTION_KEY = re.compile(
     r"(?!sql|expected|gold|system|rewritten|is_|has_|num)"
-    r".*(?:question|query|input|prompt|task|text|sentence|claim|request|message)",
+    r".*(?:question|query|input|prompt|task|text|sentence|claim|request|message|entradas?)",
     re.IGNORECASE,
 )
 _SEVERAL = re.compile(r".*(?:questions|queries|prompts)", re.IGNORECASE)
@@ -159,10 +159,11 @@ def _joined(start: str, rest: str) -> str:
     return f"{start}.{rest}" if start and rest else start or rest
 
 
-def _likelihood(found: tuple[str, str, str]) -> tuple[bool, int, int]:
+def _likelihood(found: tuple[str, str, str]) -> tuple[bool, int, bool, int]:
     _, path, text = found
     signs = (not path or _is_named(path)) + 2 * asks(text) + path.endswith("question")
-    return not _OF_AN_ANSWER.search(path), signs, len(text)
+    is_prose = " " in text or not text.isascii()
+    return not _OF_AN_ANSWER.search(path), signs, is_prose, len(text)
 
 
 def _is_named(path: str) -> bool:

@@ -41,6 +41,7 @@ _OTHER_WORDS = {
     *("prev", "previous", "plausible", "error"),
 }
 _LIKELY_ANSWERS = ("response", "label", "sql", "query", "chosen", "expect")
+_HOLDERS_OF_CHECKS = ("expect", "expectations")  # an object under these is not itself an answer
 _MOST_KEYS = 200
 
 
@@ -220,7 +221,7 @@ def _first(frame: Frame, key: str) -> Any:
 def _paths(key: str, value: Any) -> Iterator[tuple[str, str]]:
     """A key that has a value, and those just inside it, each with the name to judge it by."""
     key = key.removeprefix(names.DISPLACED_PREFIX)
-    if value not in (None, [], {}) and not (key == "expectations" and type(value) is dict):
+    if value not in (None, [], {}) and not (key in _HOLDERS_OF_CHECKS and type(value) is dict):
         yield key, key
     if type(value) is list and len(value) == 1:
         key, value = f"{key}.0", value[0]
