@@ -5,11 +5,10 @@ from collections.abc import Iterator
 
 import pyarrow as pa
 
-from goldenspec.core import Batch, ColumnFrame, Locator, Position, RecordReader, json_text
-from goldenspec.core.columns import is_absent
+from goldenspec.core import Batch, ColumnFrame, Locator, Position, RecordReader
 from goldenspec.core.limits import MAX_COLUMNS, TOO_WIDE
 from goldenspec.core.shapes import KINDS, Shape, field_named, normalize_key
-from goldenspec.formats.arrow.decode import Members, has_our_schema, repeated, to_members
+from goldenspec.formats.arrow.decode import has_our_schema, repeated, to_members
 from goldenspec.formats.arrow.schema import VERSION, VERSION_KEY
 from goldenspec.problems import Path, show
 
@@ -32,7 +31,6 @@ class TableReader:
         self._check_names(schema.names)
         self._names = [field.name for field in schema if not self._skips(field)]
         self._mapped = {normalize_key(name): field for field, name in reader.layout.sources.items()}
-        self._nested = [field.name for field in schema if field.type.num_fields]
 
     def read(self, data: pa.RecordBatch) -> Iterator[Batch]:
         for first in range(0, len(data), ROWS_IN_BATCH):
@@ -46,19 +44,9 @@ class TableReader:
         batch = reader.start(_RowLocator(reader.count - self.added))
         arrays = {name: data.column(name) for name in self._names}
         members = to_members(arrays, self._hint, batch.records, ours=self._ours)
-        if members.extras is None and not self._suits_msgspec(members):
+        if members.extras is None:
             return reader.from_frame(batch, ColumnFrame(members.columns, len(data), None))
-        records = members.dicts(len(data), batch.records)
-        if reader.from_texts(batch, [json_text.encode(records) + b"\n"], records, in_array=True):
-            return batch
-        return reader.from_values(batch, records)
-
-    def _suits_msgspec(self, members: Members) -> bool:
-        """Whether all columns are fields and some are nested. Flat ones are faster as columns."""
-        columns = members.columns
-        if not any(columns.keys() <= kind.fields.keys() for kind in KINDS):
-            return False
-        return not all(is_absent(columns.get(name, [])) for name in self._nested)
+        return reader.from_values(batch, members.dicts(len(data), batch.records))
 
     def _hint(self, name: str) -> Shape | None:
         name = self._mapped.get(normalize_key(name), name)
