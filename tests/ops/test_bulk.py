@@ -271,3 +271,9 @@ def test_json_text_in_a_column_gives_the_same_on_every_road(text, tmp_path):
     rows[1]["additional_metadata"] = text
     pq.write_table(pa.Table.from_pylist(rows, table.schema), tmp_path / "a.parquet")
     assert_roads_agree(tmp_path / "a.parquet")
+
+
+def test_an_empty_delimiter_is_refused_though_parquet_uses_none():
+    source = io.BytesIO(b'{"input": "a"}')
+    with pytest.raises(ValueError, match="a delimiter cannot be empty"):
+        gs.convert(source, io.BytesIO(), format="jsonl", to="parquet", output_list_delimiter="")

@@ -77,11 +77,13 @@ def convert(
     drops = drop_duplicates or drop_near_duplicates
     duplicates = _DuplicateFilter(inputs, near=drop_near_duplicates) if drops else None
     copies_all = selection.takes_all and not (drops or paths or to_layout)
-    if copies_all and _is_bulk_work(inputs, target, to):
+    if copies_all and _is_bulk_work(inputs, format.name):
         with needs_package():
             from goldenspec.ops.bulk import writing_of
 
-        bulk = writing_of(inputs, target, format=to, replace=replace)
+        bulk = writing_of(
+            inputs, target, format=to, list_delimiter=output_list_delimiter, replace=replace
+        )
         make_files([bulk], overwrite)
         return Converted(bulk.writer.count, 0)
     readings = [Reading(file, purposes.INSPECT, **read) for file, read in inputs]
@@ -120,9 +122,8 @@ def is_same_file(source: File, target: File) -> bool:
     return stat.S_ISREG(second.st_mode) and os.path.samestat(first, second)
 
 
-def _is_bulk_work(inputs: list[tuple[File, ReadKeywords]], target: File, to: str | None) -> bool:
+def _is_bulk_work(inputs: list[tuple[File, ReadKeywords]], written: str) -> bool:
     """Whether this goes to Parquet, or from Parquet to JSONL. Either imports pyarrow anyway."""
-    written = identify(name_of(target), to)[0].name
     read = {identify(name_of(file), options.get("format"))[0].name for file, options in inputs}
     return written == "parquet" or (written == "jsonl" and read == {"parquet"})
 
