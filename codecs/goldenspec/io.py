@@ -11,6 +11,7 @@ from typing import IO, Any, NamedTuple, Unpack, overload
 
 from goldenspec import one_record
 from goldenspec.core import (
+    SAVE,
     Batch,
     Doubt,
     FileKeywords,
@@ -47,7 +48,6 @@ from goldenspec.layouts import OWN_LAYOUT, layout_for, writer_for
 from goldenspec.model import AnyGolden, JsonValue, Kind
 from goldenspec.problems import DatasetError, Problem, warn
 
-_SAVE = WritePurpose()
 _JSONL = {"format": "jsonl"}
 
 # A listener that is told a file's name, the bytes read so far and their total, after each batch.
@@ -226,7 +226,7 @@ class Reading:
         /,
         **keywords: Unpack[ReadKeywords],
     ) -> None:
-        self._source, self._purpose, self._keywords = source, purpose, keywords
+        self._source, self._keywords = source, keywords
         options = ReadOptions(**keywords)
         name = source.name if isinstance(source, InMemory) else name_of(source)
         self.report = Report(name, detailed=purpose.detailed)
@@ -301,7 +301,7 @@ class Reading:
 
     def _read_format(self, data: IO[bytes]) -> Iterator[Batch]:
         """The batches, from `read` in the format's module."""
-        if read := self._purpose.read:
+        if read := self.reader.purpose.read:
             return read(self.format, data, self.reader)
         return self.format.codec.read(data, self.reader)
 
@@ -319,7 +319,7 @@ class Reading:
 
     def _report_doubt(self, doubt: Doubt, rewind: Callable[[], object] | None) -> None:
         self.report.hints = offered = doubt.hints
-        if not self._purpose.tries_hints:
+        if not self.reader.purpose.tries_hints:
             offered = []
         elif rewind:  # a pipe cannot be read again
             offered = hints.that_work(offered, lambda hint: self._try(hint, rewind))
@@ -354,7 +354,7 @@ class Writing:
         self,
         goldens: Iterable[AnyGolden],
         target: File,
-        purpose: WritePurpose = _SAVE,
+        purpose: WritePurpose = SAVE,
         /,
         **keywords: Unpack[WriteKeywords],
     ) -> None:

@@ -19,7 +19,7 @@ from goldenspec.core import (
 from goldenspec.core.any_values import check_writable, is_encodable, is_plain, is_shallow
 from goldenspec.core.batch import Batch, Location, Locator, Position
 from goldenspec.core.decode import RecordReader, not_a_record
-from goldenspec.core.encode import EncodedBatch, RecordWriter, View, WritePurpose, as_standard
+from goldenspec.core.encode import SAVE, EncodedBatch, RecordWriter, View, WritePurpose, as_standard
 from goldenspec.core.frames import ColumnFrame, DictFrame, Frame
 from goldenspec.core.gc_pause import gc_paused
 from goldenspec.core.hints import Doubt
@@ -46,6 +46,7 @@ __all__ = [
     "EXTRA_PREFIX",
     "LISTED_APART",
     "LIST_DELIMITER",
+    "SAVE",
     "TOOL_DELIMITER",
     "Batch",
     "ColumnFrame",

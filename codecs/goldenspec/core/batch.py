@@ -53,13 +53,22 @@ class Locator:
         raise NotImplementedError
 
 
+_NOWHERE, _NO_OPTIONS = Locator(), ReadOptions()  # for goldens that come from no file
+
+
 class Batch:
     """After reading, `goldens` holds the valid records and `rows` the row of each.
 
     Only a detailed reading can still locate a record once its batch has been handed on.
     """
 
-    def __init__(self, report: Report, first: int, locator: Locator, options: ReadOptions) -> None:
+    def __init__(
+        self,
+        report: Report,
+        first: int,
+        locator: Locator = _NOWHERE,
+        options: ReadOptions = _NO_OPTIONS,
+    ) -> None:
         self.report = report
         self.first = first  # how many records come before this batch
         self.locator = locator

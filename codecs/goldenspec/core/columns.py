@@ -104,24 +104,23 @@ def getter(field: str) -> Callable[[Sequence[Any]], Column]:
     return lambda objects: list(map(get, objects))
 
 
-def columns_of(
-    structs: Sequence[Struct], names: tuple[str, ...] | None = None
-) -> dict[str, Column]:
-    """Fields of Structs of one class, all by default, but for those that are None throughout."""
-    if not structs or names == ():
+def columns_of(structs: Sequence[Struct]) -> dict[str, Column]:
+    """The fields of Structs of one class, but for those that are None throughout."""
+    if not structs:
         return {}
-    if names is None:
-        names = structs[0].__struct_fields__
-        rows: Iterable[Any] = map(astuple, structs)
-    elif len(names) == 1:
-        rows = zip(map(attrgetter(*names), structs))
-    else:
-        rows = map(attrgetter(*names), structs)
-    cells = flatten(rows)
-    if is_absent(cells):
-        return {}
+    names, cells = structs[0].__struct_fields__, flatten(map(astuple, structs))
     columns = {name: cells[index :: len(names)] for index, name in enumerate(names)}
     return {name: values for name, values in columns.items() if not is_absent(values)}
+
+
+def rows_of(columns: Mapping[str, Column], count: int) -> list[dict[str, Any]]:
+    """A dict for each row, without the values that are None."""
+    rows: list[dict[str, Any]] = [{} for _ in range(count)]
+    for key, values in columns.items():
+        for row, value in zip(rows, values, strict=True):
+            if value is not None:
+                row[key] = value
+    return rows
 
 
 def set_all(objects: Iterable[Any], name: str, values: Iterable[Any]) -> None:

@@ -16,7 +16,7 @@ import msgspec
 
 from goldenspec.core import json_text, scalars
 from goldenspec.core.any_values import check_writable, is_encodable
-from goldenspec.core.batch import Batch, Location, Locator
+from goldenspec.core.batch import Batch, Location
 from goldenspec.core.columns import (
     Column,
     Rule,
@@ -26,12 +26,13 @@ from goldenspec.core.columns import (
     columns_of,
     flatten,
     getter,
+    rows_of,
     unchanged,
 )
 from goldenspec.core.decode import mixed_kinds_message
 from goldenspec.core.limits import MAX_RECORD_BYTES, TOO_LARGE
 from goldenspec.core.objects import reconcile_personas
-from goldenspec.core.options import ReadOptions, WriteOptions
+from goldenspec.core.options import WriteOptions
 from goldenspec.core.report import Report
 from goldenspec.core.shapes import (
     ANY_VALUE,
@@ -54,13 +55,7 @@ from goldenspec.core.shapes import (
     object_shape,
 )
 from goldenspec.core.text_lists import may_hold_markers, read_marker
-from goldenspec.model import (
-    AnyGolden,
-    ConversationalGolden,
-    Golden,
-    Persona,
-    RetrievedContextData,
-)
+from goldenspec.model import AnyGolden, ConversationalGolden, Golden, Persona, RetrievedContextData
 from goldenspec.problems import show
 
 _FIRST_BATCH = 64
@@ -91,7 +86,7 @@ class WritePurpose(NamedTuple):
     write: Callable[[IO[bytes], "RecordWriter"], None] | None = None  # in place of the format's
 
 
-_SAVE = WritePurpose()
+SAVE = WritePurpose()
 
 
 class RecordWriter:
@@ -104,7 +99,7 @@ class RecordWriter:
         goldens: Iterable[AnyGolden],
         report: Report,
         options: WriteOptions,
-        purpose: WritePurpose = _SAVE,
+        purpose: WritePurpose = SAVE,
     ) -> None:
         self.report = report
         self.options = options
@@ -173,7 +168,7 @@ class RecordWriter:
             yield batch
 
     def _location(self) -> Location:
-        batch = Batch(self.report, self.count, Locator(), _NO_READ_OPTIONS)
+        batch = Batch(self.report, self.count)
         batch.are_checked = self.purpose.are_checked
         return batch.records
 
@@ -221,7 +216,7 @@ def as_standard(goldens: Iterable[Any]) -> Column:
 def _standard(golden: AnyGolden) -> Any:
     shape = object_shape(type(golden))
     report = Report(None)
-    at = Batch(report, 0, Locator(), _NO_READ_OPTIONS).records
+    at = Batch(report, 0).records
     [extra] = _encode_objects(shape, [golden], at).extras
     report.raise_errors()
     model: Any = shape.kind.model
@@ -238,9 +233,6 @@ def _size(goldens: Column) -> int:
     return 0
 
 
-_NO_READ_OPTIONS = ReadOptions()
-
-
 class EncodedBatch(msgspec.Struct):
     """Checked objects, with a column for each field that any of them has."""
 
@@ -253,11 +245,7 @@ class EncodedBatch(msgspec.Struct):
         """Values that msgspec encodes as the canonical records."""
         if not self.changed:
             return self.objects
-        records: list[dict[str, Any]] = [{} for _ in self.objects]
-        for name, values in self.columns.items():
-            for record, value in zip(records, values, strict=True):
-                if value is not None:
-                    record[name] = value
+        records = rows_of(self.columns, len(self.objects))
         for record, extra in zip(records, self.extras, strict=True):
             record.update(extra)
         return records

@@ -30,7 +30,7 @@ class Layout:
     written_for: str | None = None  # the tool that reads the file, if its records are goldens too
     is_named = False  # whether the user chose another layout, so that any row may be the header
     is_nested = False  # whether the records are inside groups, beyond a wrapper's array
-    translates = False  # whether records must go through `read` before they are decoded
+    translates = False  # whether `read` gives the records other names or values
     makes_goldens = True  # if not, `read` takes the records for itself
     note: str | None = None  # what a command tells the user about how the file was read
 

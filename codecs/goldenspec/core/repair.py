@@ -6,7 +6,7 @@ so do the cells of a table.
 
 from collections.abc import Mapping
 from functools import cache, partial
-from typing import Annotated, get_args, get_origin
+from typing import get_origin
 
 from goldenspec.core import embedded, scalars, text_lists, typed
 from goldenspec.core.any_values import check_depth
@@ -33,6 +33,7 @@ from goldenspec.core.shapes import (
     OneOrMany,
     Shape,
     Text,
+    bare_type,
     is_joinable,
 )
 from goldenspec.core.text_lists import WHITESPACE
@@ -60,10 +61,7 @@ def _rules(shape: Shape) -> Mapping[type, Rule]:
             return {str: scalars.read_words}
         case Number(whole=whole):
             floats = scalars.read_whole_floats if whole else scalars.check_bounds
-            # Only in a subclass: our own fields keep 1 and 1.0 apart.
-            is_float = (get_args(shape.annotation) or [shape.annotation])[
-                0
-            ] is float and get_origin(shape.annotation) in (None, Annotated)
+            is_float = bare_type(shape.annotation) is float  # our own fields keep 1 and 1.0 apart
             integers = scalars.read_integers_as_floats if is_float else scalars.check_bounds
             return {int: integers, float: floats, str: _read_number_texts}
         case Flag():
@@ -187,9 +185,10 @@ def _as_array(shape: ListOf, text: str, index: int, at: Location) -> str:
 
 def _read_json_texts(shape: Shape, texts: Column, at: Location) -> Column:
     encoded = [text.encode() if type(text) is str else text for text in texts]
-    item = shape.item if isinstance(shape, ListOf) else None
-    lists = typed.decode_lists(item, encoded) if isinstance(item, Object) else None
-    if lists and get_origin(shape.annotation) is list:  # it has no bounds to check
+    # The fast path does not check the bounds of a list, which would make it Annotated.
+    is_unbounded = get_origin(shape.annotation) is list
+    item = shape.item if isinstance(shape, ListOf) and is_unbounded else None
+    if isinstance(item, Object) and (lists := typed.decode_lists(item, encoded)):
         return lists
     return _read_parsed(shape, embedded.parse_all(encoded, at), at)
 

@@ -142,6 +142,11 @@ def is_joinable(shape: Shape) -> bool:
     return isinstance(shape, ListOf) and isinstance(shape.item, Text | Chunk)
 
 
+def bare_type(annotation: Any) -> Any:
+    """The type without its constraints."""
+    return get_args(annotation)[0] if get_origin(annotation) is Annotated else annotation
+
+
 def _shape(annotation: Any) -> Shape:
     if get_origin(annotation) not in (Union, UnionType):
         return _single_shape(annotation)

@@ -23,14 +23,14 @@ from goldenspec.core.typed_classes import (
     typed_class,
 )
 
-MOST_KEYS = 200  # what is known of a set of keys is cached, so the sets must stay small
+_MOST_KEYS = 200  # what is known of a set of keys is cached, so the sets must stay small
 _NONE: frozenset[str] = frozenset()
 
 
 def keys_in(dicts: Column) -> frozenset[str]:
     """Empty unless all are objects, with not too many keys."""
     keys = _NONE.union(*dicts) if set(map(type, dicts)) == {dict} else _NONE
-    return keys if len(keys) <= MOST_KEYS else _NONE
+    return keys if len(keys) <= _MOST_KEYS else _NONE
 
 
 @lru_cache(maxsize=256)

@@ -48,14 +48,19 @@ class TypedClass:
         self._keys, self._model = keys, shape.model
         self._after = getattr(shape.model, "__post_init__", None)
         inside = dict(keys.inside)
-        # The fields that hold objects. Chunks need no class but the model's.
-        self._nested = {
-            name: typed_class(item, inside.get(name, CANONICAL))
-            if isinstance(item, Object)
-            else None
-            for name, item in containers_of(shape)
-            if isinstance(item, Object | Chunk) and name not in keys.absent
-        }
+        # The fields that hold objects, and the type of those. A chunk needs no class of ours.
+        self._nested: dict[str, TypedClass | None] = {}
+        self._item_types: dict[str, Any] = {}
+        for name, item in containers_of(shape):
+            if name in keys.absent:
+                continue
+            if isinstance(item, Object):
+                self._nested[name] = inner = typed_class(item, inside.get(name, CANONICAL))
+                self._item_types[name] = inner.cls
+            elif isinstance(item, Chunk):
+                self._nested[name], self._item_types[name] = None, item.annotation
+        # One comparison tells that an object has none. `extra` is still empty then, and is named
+        # so that there is always a name.
         self._nested_values = attrgetter(*self._nested, "extra")
         self._no_nested_values: Any = (*[None] * len(self._nested), {}) if self._nested else {}
         self._defaults: list[tuple[str, Any]] = []  # for the fields that are decoded as UNSET
@@ -110,8 +115,7 @@ class TypedClass:
         name, is_optional = field.name, field.default is None
         if name in self._keys.absent and is_optional:
             return name, None, None
-        inner = self._nested.get(name)
-        annotation = _annotation(field.shape, inner.cls if inner else name in self._nested or None)
+        annotation = _annotation(field.shape, self._item_types.get(name))
         annotation = annotation | str if name in self._keys.joined else annotation
         annotation = annotation | None if is_optional else annotation
         if field.required or key in self._keys.always:
@@ -154,7 +158,7 @@ def _annotation(shape: Shape, inner: Any = None) -> Any:
         case Object() | Chunk():
             if inner is None:
                 raise Unsuited
-            return inner if isinstance(shape, Object) else shape.annotation
+            return inner
         case OneOrMany(one=one, many=many):
             return _annotation(one) | _annotation(many)
         case ListOf(item=item):

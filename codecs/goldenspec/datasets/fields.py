@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from goldenspec.core import Batch, Location
 from goldenspec.core.columns import Column, flatten, getter, is_absent
-from goldenspec.core.shapes import MULTI_TURN, SINGLE_TURN, ListOf, Object, Shape
-from goldenspec.model import AnyGolden, Golden
+from goldenspec.core.shapes import MULTI_TURN, SINGLE_TURN, ListOf, Object, Shape, object_shape
+from goldenspec.model import AnyGolden
 
 
 class Roles(NamedTuple):
@@ -28,7 +28,7 @@ COLLECTIONS = ("additional_metadata", "custom_column_key_values", "expected_labe
 
 
 def question_field(golden: AnyGolden) -> str:
-    return "input" if isinstance(golden, Golden) else "scenario"
+    return ROLES[object_shape(type(golden)).kind].question
 
 
 def question_of(golden: AnyGolden) -> str:

@@ -9,7 +9,7 @@ from typing import Any
 
 from msgspec.structs import astuple
 
-from goldenspec.core import Batch, Location, Locator, ReadOptions, Report, as_standard, gc_paused
+from goldenspec.core import Batch, Location, Report, as_standard, gc_paused
 from goldenspec.core.columns import Column, flatten, regroup, scatter
 from goldenspec.core.limits import TOO_DEEP
 from goldenspec.core.shapes import Object
@@ -24,7 +24,6 @@ FILLED_LISTS = "_goldenspec_filled"
 
 SCALAR_TYPES = frozenset({NoneType, bool, int, float, str})
 _BATCH_SIZE = 500
-_NO_OPTIONS = ReadOptions()
 
 
 class Converter:
@@ -40,7 +39,7 @@ class Converter:
         results: Column = []
         with gc_paused():
             for start in range(0, len(items), _BATCH_SIZE):
-                at = Batch(report, start, Locator(), _NO_OPTIONS).records
+                at = Batch(report, start).records
                 results += by_class(self._goldens, items[start : start + _BATCH_SIZE], at, set())
         report.raise_errors()
         report.emit_warnings()
@@ -118,16 +117,6 @@ def cut_into_columns(rows: Iterable[Any], names: Sequence[str]) -> dict[str, Col
     cells = flatten(rows)
     columns = ((name, cells[index :: len(names)]) for index, name in enumerate(names))
     return {name: values for name, values in columns if not is_absent(values)}
-
-
-def rows_of(columns: Mapping[str, Column], count: int) -> list[dict[str, Any]]:
-    """A dict for each object, without the values that are None."""
-    rows: list[dict[str, Any]] = [{} for _ in range(count)]
-    for key, values in columns.items():
-        for row, value in zip(rows, values, strict=True):
-            if value is not None:
-                row[key] = value
-    return rows
 
 
 def refuse(at: Location, code: str, index: int, message: str) -> Any:

@@ -11,7 +11,7 @@ from typing import Any
 from msgspec import UNSET
 
 from goldenspec.core import Location, is_plain
-from goldenspec.core.columns import Column
+from goldenspec.core.columns import Column, rows_of
 from goldenspec.core.shapes import MULTI_TURN, Object
 from goldenspec.deepeval.classes import FieldInfo, class_info, object_in, shape_of
 from goldenspec.deepeval.converter import (
@@ -25,7 +25,6 @@ from goldenspec.deepeval.converter import (
     is_same,
     our_columns,
     refuse,
-    rows_of,
 )
 from goldenspec.deepeval.mcp_and_media import BUILDERS, as_json
 from goldenspec.model import Model, Persona

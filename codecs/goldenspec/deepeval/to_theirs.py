@@ -14,7 +14,7 @@ from typing import Any
 from msgspec import UNSET
 
 from goldenspec.core import Location
-from goldenspec.core.columns import Column, present
+from goldenspec.core.columns import Column, present, rows_of
 from goldenspec.deepeval.classes import (
     ClassInfo,
     FieldInfo,
@@ -30,7 +30,6 @@ from goldenspec.deepeval.converter import (
     is_same,
     our_columns,
     refuse,
-    rows_of,
 )
 from goldenspec.deepeval.from_theirs import FromDeepEval
 from goldenspec.deepeval.mcp_and_media import BUILDERS, MCP_CALLS, register_images

@@ -59,7 +59,7 @@ class PlannedLayout(Layout):
         self._path = options.records  # from what the format gives. None until it is found
         self._finds_path = self._recognizes and not options.records
         self._has_groups = False
-        self.first_keys: list[str] | None = None  # those of the first records that `read` was given
+        self.first_keys: list[str] | None = None  # those of the first records
         self._suited: _Suited | None = None
         self._unused: Unused
         self._start(0)

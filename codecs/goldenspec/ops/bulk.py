@@ -53,14 +53,17 @@ def reading_of(source: File, finish: Finish, purpose: Purpose, options: ReadKeyw
     def read(format: Format, data: IO[bytes], reader: RecordReader) -> Iterator[Batch]:
         if format.name == "parquet":
             return parquet.read(data, reader, finish)
-        is_large = isinstance(source, str | os.PathLike) and is_worthwhile(os.path.getsize(source))
-        if format.name == "jsonl" and is_large:
+        if format.name == "jsonl" and is_worthwhile(_size(source)):
             from goldenspec.formats.arrow.from_json import read_lines
 
             return jsonl.read(data, reader, partial(read_lines, finish))
         return format.codec.read(data, reader)
 
     return Reading(source, purpose._replace(read=read), **options)
+
+
+def _size(source: File) -> int:
+    return os.path.getsize(source) if isinstance(source, str | os.PathLike) else 0
 
 
 def writing_of(

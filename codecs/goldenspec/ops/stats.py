@@ -9,7 +9,7 @@ from typing import Unpack
 
 import msgspec
 
-from goldenspec.core import Batch, Locator, ReadKeywords, ReadOptions
+from goldenspec.core import Batch, ReadKeywords
 from goldenspec.core.columns import Column, flatten, getter
 from goldenspec.core.paths import FieldPath, as_text, is_tool_list, items
 from goldenspec.core.shapes import (
@@ -107,7 +107,7 @@ def stats(
     with closing(Duplicates()) as duplicates:
         for goldens in selection.apply(batches_of(readings()), name):
             if goldens and (kind := read[0].reader.kind):
-                batch = Batch(read[0].report, count, Locator(), ReadOptions())
+                batch = Batch(read[0].report, count)
                 batch.keep_valid(goldens)
                 model = read[0].reader.options.kind
                 count += len(goldens)

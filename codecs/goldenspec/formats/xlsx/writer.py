@@ -11,7 +11,7 @@ from tempfile import TemporaryDirectory
 from typing import IO, Any
 from zipfile import ZipFile, ZipInfo
 
-from goldenspec.core import Batch, Locator, ReadOptions, RecordWriter, Report
+from goldenspec.core import Batch, RecordWriter, Report
 from goldenspec.core.columns import Column
 from goldenspec.core.limits import MAX_COLUMNS
 from goldenspec.formats.table.header import JSON_SUFFIX
@@ -93,7 +93,7 @@ def _refuse_what_does_not_fit(table: Cells, writer: RecordWriter) -> None:
 
 
 def _batch(report: Report, first: int) -> Batch:
-    return Batch(report, first, Locator(), ReadOptions())
+    return Batch(report, first)
 
 
 def _refuse_long_cells(heading: str, cells: Column, batch: Batch) -> None:

@@ -8,7 +8,7 @@ from yaml import ScalarEvent
 from goldenspec.problems import show
 
 # A comment has a space after its # or ##. The match starts where the text before it ends.
-_HASH_BEFORE_WORD = re.compile(r"(?<![ \t])[ \t]++(#++\S\w*)")
+_HASH_WITH_NO_SPACE = re.compile(r"(?<![ \t])[ \t]++(#++\S\w*)")
 
 
 class Cuts:
@@ -22,7 +22,7 @@ class Cuts:
 
     def look_ahead(self, text: str, start: int) -> None:
         if "#" in text:
-            self.hashes |= {start + m.start(): m[1] for m in _HASH_BEFORE_WORD.finditer(text)}
+            self.hashes |= {start + m.start(): m[1] for m in _HASH_WITH_NO_SPACE.finditer(text)}
 
     def check(self, event: Any) -> None:
         is_bare = type(event) is ScalarEvent and not event.style
