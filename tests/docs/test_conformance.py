@@ -1,4 +1,4 @@
-"""The adapter in docs/schemas.md, and the one for DeepEval that it links to."""
+"""The adapter in docs/conformance.md, and the one for DeepEval that it links to."""
 
 import runpy
 import sys
@@ -11,7 +11,7 @@ from pages import page, shell
 from support import ROOT
 
 CASES = load_cases()
-PAGE = page("docs/schemas.md").section("Test your own implementation")
+PAGE = page("docs/conformance.md")
 DEEPEVAL_ADAPTER = ROOT / "examples" / "deepeval_adapter" / "adapter.py"
 
 
