@@ -21,7 +21,7 @@ CASES = load_suite()
 SPEC = (ROOT / "SPEC.md").read_text(encoding="utf-8")
 METADATA = Draft202012Validator(json.loads((SUITE / "case.schema.json").read_bytes()))
 # The cases of each version of the suite. An entry stays as it is once that version is released.
-DIGESTS = {"2": "3bf066e2cb8d6553", "3": "ec3fec18ef6cf992"}
+DIGESTS = {"2": "3bf066e2cb8d6553", "3": "ec3fec18ef6cf992", "4": "e3cc76a9628ab60f"}
 RULE_ID = re.compile(r"^- \*\*(\S+)\*\*", re.MULTILINE)
 
 

@@ -11,7 +11,16 @@ import msgspec
 
 import goldenspec as gs
 from goldenspec.conformance.protocol import Format, Operation, Rejection, Reply, Request
-from goldenspec.core.shapes import MULTI_TURN, SINGLE_TURN, Chunk, ListOf, Object, Shape
+from goldenspec.core.shapes import (
+    MULTI_TURN,
+    SINGLE_TURN,
+    Chunk,
+    ListOf,
+    Number,
+    Object,
+    OneOrMany,
+    Shape,
+)
 from goldenspec.datasets.fingerprint import fingerprint
 from goldenspec.io import to_dicts
 
@@ -35,10 +44,7 @@ def _read(format: Format, data: bytes) -> Reply:
 
 
 def _write(format: Format, data: bytes) -> Reply:
-    goldens = [
-        _unchecked(record, MULTI_TURN if record.get("scenario") else SINGLE_TURN)
-        for record in json.loads(data)
-    ]
+    goldens = list(map(_unchecked_record, json.loads(data)))
     try:
         return Reply(text=gs.dumps(goldens, format=format).decode())
     except gs.DatasetError as error:
@@ -49,12 +55,24 @@ def _rejection(problem: gs.Problem) -> Reply:
     return Reply(error=Rejection(problem.code, problem.line, problem.message))
 
 
+def _unchecked_record(record: Any) -> Any:
+    if type(record) is not dict:
+        return record
+    if record.get("scenario") is None:
+        record.pop("scenario", None)
+    return _unchecked(record, SINGLE_TURN if record.get("scenario", "") == "" else MULTI_TURN)
+
+
 def _unchecked(value: Any, shape: Shape) -> Any:
-    """Build the objects with no validation, so that it is the writer that finds any fault."""
+    """What a value stands for by sections 1 and 2, unchecked, so that the writer finds faults."""
     match shape, value:
+        case Number(whole=True), float() if value.is_integer():
+            return int(value)
+        case OneOrMany(one=one, many=many), _:
+            return _unchecked(value, many if type(value) is list else one)
         case ListOf(item=item), list():
             return [_unchecked(member, item) for member in value]
-        case Chunk(), {"context": str(text), **rest} if not rest:
+        case Chunk(), {"context": str(text), **rest} if rest in ({}, {"source": None}):
             return text
         case (Chunk(sourced=kind) | (Object() as kind), dict()):
             return _unchecked_object(value, kind)

@@ -3,16 +3,14 @@
 from collections import deque
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import reduce
-from itertools import accumulate, compress, count, pairwise, repeat
-from operator import attrgetter, iadd, is_
-from types import NoneType
+from itertools import accumulate, pairwise, repeat
+from operator import attrgetter, iadd
 from typing import Any
 
 from msgspec import Struct
 from msgspec.structs import astuple
 
 from goldenspec.core.batch import Location
-from goldenspec.problems import show
 
 Column = list[Any]
 # A rule takes the shape, values of one Python type and their location. It returns the very same
@@ -22,34 +20,6 @@ Rule = Callable[[Any, Column, Location], Column]
 
 def unchanged(shape: Any, values: Column, at: Location) -> Column:
     return values
-
-
-def wrong_type(shape: Any, values: Column, at: Location) -> Column:
-    at.report(
-        "wrong-type",
-        range(len(values)),
-        lambda index: f"expected {shape.noun}, found {show(values[index])}",
-    )
-    return values
-
-
-def apply_by_type(
-    rules: Mapping[type, Rule], shape: Any, values: Column, at: Location, *, nullable: bool
-) -> Column:
-    """Give each value to the rule for its type. A type with no rule is the wrong one."""
-    kinds = set(map(type, values))
-    result = values
-    for kind in sorted(kinds, key=str) if len(kinds) > 1 else kinds:
-        rule = rules.get(dict if issubclass(kind, dict) else kind, wrong_type)
-        if rule is unchanged or (nullable and kind is NoneType):
-            continue
-        if len(kinds) == 1:
-            return rule(shape, values, at)
-        chosen = list(map(is_, map(type, values), repeat(kind)))
-        indices, part = list(compress(count(), chosen)), list(compress(values, chosen))
-        if (changed := rule(shape, part, at.only(indices))) is not part:
-            result = scatter(changed, indices, list(values) if result is values else result)
-    return result
 
 
 def scatter(values: Iterable[Any], indices: Iterable[int], into: Column) -> Column:

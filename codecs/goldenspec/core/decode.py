@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 from goldenspec.core import repair
 from goldenspec.core.batch import Batch, Locator
-from goldenspec.core.columns import Column, Rule, apply_by_type, getter, present, set_all, unchanged
+from goldenspec.core.by_type import apply_by_type
+from goldenspec.core.columns import Column, Rule, getter, present, set_all, unchanged
 from goldenspec.core.frames import DictFrame, Frame
 from goldenspec.core.layout import Layout
 from goldenspec.core.objects import CONFLICT_KEY, read_frame

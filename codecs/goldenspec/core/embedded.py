@@ -83,7 +83,8 @@ def _parse_or_report(text: str, index: int, at: Location) -> Any:
     except RecursionError:
         at.report("too-deep", [index], TOO_DEEP)
     else:
-        at.report("invalid-json", [index], lambda _: f"{json_text.explain(text)[0]}: {show(text)}")
+        fault = json_text.first_fault(text, at.depth)
+        at.report(fault.code, [index], lambda _: f"{fault.message}: {show(text)}")
     return None
 
 

@@ -17,10 +17,10 @@ import msgspec
 from goldenspec.core import json_text, scalars
 from goldenspec.core.any_values import check_writable, is_encodable
 from goldenspec.core.batch import Batch, Location
+from goldenspec.core.by_type import apply_by_type
 from goldenspec.core.columns import (
     Column,
     Rule,
-    apply_by_type,
     apply_to_items,
     apply_to_values,
     columns_of,

@@ -4,11 +4,11 @@ import json
 import re
 from collections.abc import Callable, Iterator
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 
-from goldenspec.core.any_values import first_fault
+from goldenspec.core.limits import MAX_DEPTH, TOO_DEEP
 from goldenspec.problems import Path
 
 PARSE_ERRORS = (msgspec.DecodeError, UnicodeError, RecursionError)
@@ -25,9 +25,14 @@ CONFLICT_START = "<<<<<<< "
 CONFLICT_MESSAGE = "a merge conflict starts here; resolve it"
 NAN_MESSAGE = "NaN is not JSON, and is read as null; write null"
 REPEATED_KEY_MESSAGE = "this key stands twice in one object; remove or rename one"
+_INFINITY = "Infinity is not JSON; write null or a number"
+_NO_VALUE = "a number is too large, or a \\u escape is half of a surrogate pair; correct it"
 
 _STRING_OR_NAN = re.compile(rb'("[^"\\]*+(?:\\.[^"\\]*+)*(?:"|\\?\Z))|NaN', re.DOTALL)
-_STRING_OR_WORD = re.compile(r'"[^"\\]*+(?:\\.[^"\\]*+)*"|(-?Infinity)', re.DOTALL)
+_TOKEN = re.compile(
+    r""""[^"\\]*+(?:\\.[^"\\]*+)*+(?P<closed>")?|(?P<number>-?[0-9][0-9.eE+-]*+)|-?Infinity|[\[\]{}]""",
+    re.DOTALL,
+)
 _BACKSLASH = ord("\\")  # `in` finds a number in bytes faster than it finds bytes
 _ESCAPED_COLON = re.compile(rb"\\u003[aA]")
 
@@ -93,23 +98,51 @@ def _repeated(value: Any, path: Path) -> Iterator[Path]:
             yield from _repeated(item, (*path, step))
 
 
-def explain(text: str) -> tuple[str, int | Path]:
-    """Why msgspec refused this text, with the offset or the path of the fault."""
+class Fault(NamedTuple):
+    """Where parsing stops, and why."""
+
+    code: str
+    message: str
+    offset: int
+
+
+def first_fault(text: str, depth: int = 0) -> Fault:
+    """Why msgspec refused this text, which stands inside `depth` arrays and objects."""
     try:
-        value = json.loads(text, parse_constant=lambda _: None, parse_int=len)
+        lenient.decode(text)
     except json.JSONDecodeError as error:
-        return explain_syntax(error)
+        return fault_up_to(error, 0, depth)
     except RecursionError:
-        return "the JSON is broken", 0
-    for word in _STRING_OR_WORD.finditer(text):
-        if word[1]:
-            return "Infinity is not JSON; write null or a number", word.start()
-    fault = first_fault(value)
-    message = "a number is too large, or a \\u escape is half of a surrogate pair; correct it"
-    return message, fault[1] if fault else ()
+        pass
+    found = forbidden_token(text, 0, len(text), depth)
+    return found or Fault("invalid-json", "the JSON is broken", len(text))
 
 
-def explain_syntax(error: json.JSONDecodeError) -> tuple[str, int]:
+def fault_up_to(error: json.JSONDecodeError, start: int, depth: int = 0) -> Fault:
+    """The first fault of the value at `start`, in which the standard parser has met this one."""
+    earlier = forbidden_token(error.doc, start, error.pos, depth)
+    return earlier or Fault("invalid-json", *_explain_syntax(error))
+
+
+def forbidden_token(text: str, start: int, end: int, depth: int = 0) -> Fault | None:
+    """The first fault that the standard parser lets through, in the value at `start`."""
+    for match in _TOKEN.finditer(text, start, end):
+        token = match[0]
+        depth += (token in "[{") - (token in "]}")
+        if depth > MAX_DEPTH:
+            return Fault("too-deep", TOO_DEEP, start)
+        if token.endswith("Infinity"):
+            return Fault("invalid-json", _INFINITY, match.start())
+        if match["number"] or (match["closed"] and "\\u" in token):
+            try:
+                decode(token)
+            except PARSE_ERRORS:
+                is_integer = token.lstrip("-").isdigit()  # SPEC.md, limit.integer
+                return Fault("invalid-json", _NO_VALUE, start if is_integer else match.start())
+    return None
+
+
+def _explain_syntax(error: json.JSONDecodeError) -> tuple[str, int]:
     text, offset = error.doc, error.pos
     end = len(text.rstrip(" \t\r\n"))
     if "trailing comma" in error.msg:  # from Python 3.13, which points at the comma itself

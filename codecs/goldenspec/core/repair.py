@@ -11,10 +11,10 @@ from typing import get_origin
 from goldenspec.core import embedded, scalars, text_lists, typed
 from goldenspec.core.any_values import check_depth
 from goldenspec.core.batch import Location
+from goldenspec.core.by_type import apply_by_type
 from goldenspec.core.columns import (
     Column,
     Rule,
-    apply_by_type,
     apply_to_items,
     apply_to_values,
     scatter,

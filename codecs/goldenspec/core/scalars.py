@@ -9,7 +9,8 @@ import msgspec
 
 from goldenspec.core import json_text
 from goldenspec.core.batch import Location
-from goldenspec.core.columns import Column, wrong_type
+from goldenspec.core.by_type import wrong_type
+from goldenspec.core.columns import Column
 from goldenspec.core.embedded import unpacked
 from goldenspec.core.paths import find
 from goldenspec.core.shapes import ListOf, Number, Object, Shape, Text, normalize_key

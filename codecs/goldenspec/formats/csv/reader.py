@@ -104,14 +104,14 @@ class Block:
         return (Row(self._line(row), cells) for row, cells in enumerate(self._rows))
 
     def _read_rows(self, widths: RowWidths) -> Iterator[Batch]:
-        self._check_encoding()
+        undecoded = self._check_encoding()
         rows = self._rows
         ends_in_row = bool(rows) and rows[-1] is self._all_rows[-1]
         unended = ends_in_row and not self._data.endswith((b"\n", b"\r"))
         widths.check_rows(rows, self._line, unended=unended)
         if b"'" in self._data:
             rows = list(map(unguard_all, rows))
-        return self._table.read_rows(rows, self._locate)
+        return self._table.read_rows(rows, self._locate, undecoded)
 
     def _read_columns(self, columns: list[Column], widths: RowWidths) -> Batch:
         if not all(columns[0]):  # some rows may be blank
@@ -175,9 +175,10 @@ class Block:
         cell = start.after(text[: self._syntax.cell_offset(text, column)]) if column else start
         return Position(start.line, cell.column if cell.line == start.line else None)
 
-    def _check_encoding(self) -> None:
+    def _check_encoding(self) -> set[int]:
+        """Report the lines that are not UTF-8, and return their rows."""
         if _first_bad_byte(self._data) is None:
-            return
+            return set()
         lines = self._data.splitlines()
         bad = [index for index, line in enumerate(lines) if _first_bad_byte(line) is not None]
         reader = self._table.reader
@@ -192,6 +193,9 @@ class Block:
             )
 
         reader.report.add_each("invalid-encoding", (), bad, describe)
+        return {
+            row for row, (_, text) in enumerate(self.texts) if _first_bad_byte(text) is not None
+        }
 
 
 def _first_bad_byte(data: bytes) -> int | None:

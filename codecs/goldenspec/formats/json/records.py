@@ -16,7 +16,7 @@ from goldenspec.core import Batch, Locator, Position, RecordReader, check_writab
 from goldenspec.core.columns import Column
 from goldenspec.core.embedded import report_repeated_keys
 from goldenspec.core.json_text import decoder
-from goldenspec.core.limits import MAX_RECORD_BYTES, TOO_DEEP, TOO_LARGE
+from goldenspec.core.limits import MAX_RECORD_BYTES, TOO_LARGE
 from goldenspec.formats.window import Cursor, cursors_at, encoding_message
 from goldenspec.problems import Path, Problem
 
@@ -218,54 +218,41 @@ def _parse(run: JsonRun, row: int, batch: Batch) -> Any:
         if len(text.rstrip(b"\r\n")) <= MAX_RECORD_BYTES:
             value = json_text.decode(without_nan)
             if without_nan != text:
-                _report_at(run, row, batch, "nan", lambda: _first_nan(text))
+                _report_at(run, row, batch, _first_nan(text))
             if batch.checks_keys and json_text.may_repeat_keys(text, [value]):
                 report_repeated_keys(text, row, at)
             return value
         at.report("too-large", [row], TOO_LARGE)
-    except RecursionError:
-        at.report("too-deep", [row], TOO_DEEP)
     except json_text.PARSE_ERRORS:
-        _report_unparsed(run, row, batch)
+        _report_at(run, row, batch, _first_fault(text))
     batch.invalid.add(row)
     batch.abandoned.add(row)
     return None
 
 
-def _first_nan(text: bytes) -> tuple[str, int]:
+def _first_nan(text: bytes) -> json_text.Fault:
     marked = json_text.replace_nan(text, b"\0\0\0")
-    return json_text.NAN_MESSAGE, marked.index(b"\0")
+    return json_text.Fault("nan", json_text.NAN_MESSAGE, marked.index(b"\0"))
 
 
-def _report_unparsed(run: JsonRun, row: int, batch: Batch) -> None:
-    text = run.texts[row]
-
-    def explain() -> tuple[str, int]:
-        message, where = json_text.explain(text.decode("latin-1"))
-        return message, where if isinstance(where, int) else offset_of(text, where)
-
+def _first_fault(text: bytes) -> json_text.Fault:
+    fault = json_text.first_fault(text.decode("latin-1"))  # so that offsets count bytes
     try:
         text.decode()
     except UnicodeDecodeError as error:
-        fault = encoding_message("utf-8"), error.start
-        _report_at(run, row, batch, "invalid-encoding", lambda: fault)
-    else:
-        _report_at(run, row, batch, "invalid-json", explain)
+        # On one line, bad bytes are the likelier cause of what else is wrong.
+        if Cursor().after(text[fault.offset : error.start]).line == 1:
+            return json_text.Fault("invalid-encoding", encoding_message("utf-8"), error.start)
+    return fault
 
 
-def _report_at(
-    run: JsonRun, row: int, batch: Batch, code: str, explain: Callable[[], tuple[str, int]]
-) -> None:
-    """Report a fault in a record's text, whose message and offset are worked out only if needed."""
-
+def _report_at(run: JsonRun, row: int, batch: Batch, fault: json_text.Fault) -> None:
     def describe(row: int) -> Problem:
-        message, offset = explain()
-        problem = batch.report.problem(
-            code, message, *run.start(row).after(run.texts[row][:offset])
-        )
+        cursor = run.start(row).after(run.texts[row][: fault.offset])
+        problem = batch.report.problem(fault.code, fault.message, *cursor)
         return msgspec.structs.replace(problem, record=batch.first + row)
 
-    batch.report.add_each(code, (), [row], describe)
+    batch.report.add_each(fault.code, (), [row], describe)
 
 
 def offset_of(document: bytes, path: Path) -> int:

@@ -131,7 +131,7 @@ def _walk(window: Window, reader: RecordReader, *, in_array: bool) -> Generator[
     text = window.data.decode("latin-1")  # so that offsets count bytes
     spans: list[tuple[int, int]] = []
     start, closed = 0, False
-    fault: tuple[str, str, int] | None = None
+    fault: json_text.Fault | None = None
     try:
         while not closed:
             end = json_text.lenient.raw_decode(text, start)[1]
@@ -139,19 +139,21 @@ def _walk(window: Window, reader: RecordReader, *, in_array: bool) -> Generator[
             spans.append((start, end))
             start = following
     except RecursionError:
-        fault = "too-deep", TOO_DEEP, start
+        fault = json_text.forbidden_token(text, start, len(text))
+        fault = fault or json_text.Fault("too-deep", TOO_DEEP, start)
     except json.JSONDecodeError as error:
         if window.ended or not is_cut_short(error):
-            fault = "invalid-json", *json_text.explain_syntax(error)
+            fault = json_text.fault_up_to(error, start)
     if spans:
         cursors = cursors_at(window.data, [first for first, _ in spans], window.cursor)
         texts = [window.data[first:last] for first, last in spans]
         offsets = [window.offset + first for first, _ in spans]
         yield read_run(SeparateTexts(texts, cursors.__getitem__, offsets), reader)
     if fault:
-        window.consume(min(start, fault[2]))
-        window.require_utf8(fault[2] - min(start, fault[2]) + 4)
-        window.abort(fault[0], fault[1], fault[2] - min(start, fault[2]))
+        before = min(start, fault.offset)
+        window.consume(before)
+        window.require_utf8(fault.offset - before + 4)
+        window.abort(fault.code, fault.message, fault.offset - before)
     window.consume(start)
     if not spans:
         window.grow()

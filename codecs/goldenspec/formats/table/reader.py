@@ -1,7 +1,7 @@
 """The cell rules for reading: from a table's text cells to records, for every table format."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import Any
 
 from msgspec import UNSET
@@ -87,25 +87,39 @@ class Table:
             return not cells[0].strip(WHITESPACE)
         return not any(cells)
 
-    def read_rows(self, rows: Sequence[Sequence[str]], locate: Locate) -> Iterator[Batch]:
-        """Read rows of any width, none of them blank. A blank cell is an empty string."""
+    def read_rows(
+        self, rows: Sequence[Sequence[str]], locate: Locate, broken: Collection[int] = ()
+    ) -> Iterator[Batch]:
+        """Read rows of any width, none of them blank. A blank cell is an empty string.
+
+        The `broken` ones have been reported, and are checked for nothing else.
+        """
         step = max(1, _CELLS_IN_BATCH // self.width)
         for first in range(0, len(rows), step):
-            yield self._read_some_rows(rows[first : first + step], _shifted(locate, first))
+            skipped = [row - first for row in broken if first <= row < first + step]
+            yield self._read_some_rows(rows[first : first + step], _shifted(locate, first), skipped)
 
-    def _read_some_rows(self, rows: Sequence[Sequence[str]], locate: Locate) -> Batch:
+    def _read_some_rows(
+        self, rows: Sequence[Sequence[str]], locate: Locate, broken: Collection[int]
+    ) -> Batch:
         width = self.width
         ragged = [index for index, row in enumerate(rows) if len(row) != width]
         if ragged:
             rows = [_padded(row, width) for row in rows]
         columns = [[cell or None for cell in cells] for cells in zip(*rows, strict=True)]
-        return self.read_columns(columns, locate, ragged)
+        return self.read_columns(columns, locate, ragged, broken)
 
     def read_columns(
-        self, cells: list[Column], locate: Locate, ragged: Sequence[int] = ()
+        self,
+        cells: list[Column],
+        locate: Locate,
+        ragged: Sequence[int] = (),
+        broken: Collection[int] = (),
     ) -> Batch:
         """Read columns, at least as many as the header has. A blank cell is None."""
         batch = self.reader.start(_Cells(self, cells, locate))
+        batch.invalid.update(broken)
+        batch.abandoned.update(broken)
         at = batch.records
         self.check_cells(at)
         for index, column in enumerate(cells):
