@@ -62,8 +62,10 @@ def define_open(name: str) -> Schema:
         description = f"DeepEval's key for {own}. Give one or the other."
         properties[other] = properties[own] | {"description": description}
         schema.setdefault("dependentSchemas", {})[other] = {"properties": {own: False}}
-    if misspelled := [camel for key in properties if (camel := camel_case(key)) not in properties]:
-        schema["propertyNames"] = {"not": {"enum": misspelled}}
+    if meant := {camel: key for key in properties if (camel := camel_case(key)) not in properties}:
+        # A misspelled key is required to be the right one, so that the error names both.
+        each = [{"if": {"const": camel}, "then": {"enum": [key]}} for camel, key in meant.items()]
+        schema["propertyNames"] = {"if": {"enum": list(meant)}, "then": {"allOf": each}}
     return schema
 
 

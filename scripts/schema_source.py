@@ -30,20 +30,16 @@ def words(*listed: str) -> Schema:
     return {"enum": [*listed, None]}
 
 
-def text_or(other: Schema) -> Schema:
-    # Unlike anyOf, if/else leaves an error inside `other` at its own path.
-    return {"if": {"type": "string"}, "else": other, "canonical": {"anyOf": [STRING, other]}}
+def either(json_type: str, nested: Schema, plain: Schema) -> Schema:
+    """`nested` for a value of `json_type`, and `plain` for any other."""
+    # Unlike anyOf, if/else leaves an error inside `nested` at its own path.
+    return {"if": {"type": json_type}, "then": nested, "else": plain}
 
 
-def array_or_joined_text(item: Schema) -> Schema:
+def array_or(text: Schema, item: Schema) -> Schema:
+    """An array, or the text that stands for one. Any other value is asked to be an array."""
     array = optional("array", items=item)
-    return text_or(array) | {"canonical": array}
-
-
-def array_or_json_text(item: Schema) -> Schema:
-    json_text = {"type": "string", "anyOf": [{"const": ""}, {"pattern": "^[ \\t\\r\\n]*\\["}]}
-    array = optional("array", items=item)
-    return {"if": {"type": "string"}, "then": json_text, "else": array, "canonical": array}
+    return {"if": text, "else": array, "canonical": array}
 
 
 def field(schema: Schema, description: str) -> Schema:
@@ -61,9 +57,16 @@ OBJECTS = optional("array", items={"type": "object"})
 INTEGER = optional("integer", minimum=-LARGEST_EXACT_INTEGER, maximum=LARGEST_EXACT_INTEGER)
 CADENCE = {"type": "integer", "minimum": 1, "maximum": LARGEST_EXACT_INTEGER}
 CADENCES = {"type": "array", "items": CADENCE, "minItems": 2, "maxItems": 2}
-TEXTS = array_or_joined_text(STRING)
-CHUNKS = array_or_joined_text(text_or(ref("sourced-chunk")))
-TOOL_CALLS = array_or_json_text(ref("tool-call"))
+JSON_TEXT = {"type": "string", "anyOf": [{"const": ""}, {"pattern": "^[ \\t\\r\\n]*\\["}]}
+STRINGS = {"type": "array", "items": STRING}
+LABELS = either("array", STRINGS, STRING) | {"canonical": {"anyOf": [STRING, STRINGS]}}
+# Of an object that has none of a chunk's fields, VS Code reports what the first choice says.
+CHUNK = either("object", ref("sourced-chunk"), STRING) | {
+    "canonical": {"anyOf": [ref("sourced-chunk"), STRING]}
+}
+TEXTS = array_or(STRING, STRING)
+CHUNKS = array_or(STRING, CHUNK)
+TOOL_CALLS = array_or(JSON_TEXT, ref("tool-call"))
 NO_SCENARIO = {"enum": ["", None]}
 
 MULTI_TURN = {
@@ -83,7 +86,7 @@ COMMON_FIELDS = {
     ),
     "expectations": field(ref("expectations"), "What the application must and must not do."),
     "expected_labels": field(
-        optional("object", additionalProperties=text_or({"type": "array", "items": STRING})),
+        optional("object", additionalProperties=LABELS),
         "The label, or list of labels, that each classifier should give, by the classifier's name.",
     ),
 }
@@ -125,7 +128,7 @@ DEFINITIONS: dict[str, Schema] = {
             ),
             "expected_outcome": field(TEXT, "How the conversation should end."),
             "turns": field(
-                array_or_json_text(ref("turn")),
+                array_or(JSON_TEXT, ref("turn")),
                 "The messages of the conversation, or of its opening, in order.",
             ),
             "persona": field(ref("persona"), "Who the user is and how they behave."),
@@ -242,12 +245,8 @@ DEFINITIONS: dict[str, Schema] = {
             ),
             "frequency": field(words("rare", "normal", "frequent"), "How often the user cuts in."),
             "every": field(
-                {
-                    "if": {"type": "array"},
-                    "then": CADENCES,
-                    "else": {**CADENCE, **optional("integer")},
-                    "canonical": {"anyOf": [CADENCE, CADENCES]},
-                },
+                either("array", CADENCES, CADENCE | optional("integer"))
+                | {"canonical": {"anyOf": [CADENCE, CADENCES]}},
                 "How many agent turns pass between interruptions: a number, or [fewest, most].",
             ),
         },
@@ -266,14 +265,45 @@ DEFINITIONS: dict[str, Schema] = {
     **WIRE_DEFINITIONS,
 }
 
-# Naming `scenario` here makes an editor offer it in a record that does not have one yet.
+
+MULTI_TURN_FIELDS = [
+    name
+    for name in DEFINITIONS["conversational-golden"]["properties"]
+    if name not in DEFINITIONS["golden"]["properties"]
+]
+
 NOT_YET_MULTI_TURN = {
-    "allOf": [ref("golden")],
     "type": "object",
+    # Naming `scenario` here makes an editor offer it in a record that does not have one yet.
     "properties": {
         "scenario": field({}, "What the user is trying to do. It makes the record multi-turn.")
     },
+    "$comment": "A record with multi-turn fields and no input is told that it needs a scenario.",
+    "if": {
+        "properties": {"input": False},
+        "not": {"properties": dict.fromkeys(MULTI_TURN_FIELDS, False)},
+    },
+    "then": ref("conversational-golden"),
+    "else": ref("golden"),
 }
+
+
+def array_of_kind(kind: str, signs: list[str]) -> Schema:
+    """An array of one kind of record, as a choice of an anyOf.
+
+    VS Code reports the errors of the choice that the most items match, and a record with a mistake
+    matches neither kind. So a second test, which refuses nothing, counts each record that has one
+    of the fields `signs`. It is under `then`, since type generators would merge an allOf or anyOf.
+    """
+    has_sign = {"type": "object", "properties": dict.fromkeys(signs, True)}
+    return {
+        "type": "array",
+        "items": ref(kind),
+        "$comment": "The if and then refuse nothing. They tell an editor which kind is meant.",
+        "if": True,
+        "then": {"items": has_sign},
+    }
+
 
 # One file each. A root that names a definition is that definition.
 ROOTS: dict[str, Schema | str] = {
@@ -301,8 +331,8 @@ ROOTS: dict[str, Schema | str] = {
         "title": "Dataset",
         "description": "A list of records that are all single-turn or all multi-turn.",
         "anyOf": [
-            {"type": "array", "items": ref("golden")},
-            {"type": "array", "items": ref("conversational-golden")},
+            array_of_kind("golden", ["input"]),
+            array_of_kind("conversational-golden", MULTI_TURN_FIELDS),
         ],
     },
     "confident-ai": WIRE_ROOT,

@@ -25,6 +25,7 @@ async function main(name, marked) {
     completions: completions.items.map((item) => item.label),
     hover: (hover?.contents ?? []).join("\n").replaceAll("\\", ""),
     underlined: problems.map((problem) => document.getText(problem.range)),
+    messages: problems.map((problem) => problem.message),
   };
 }
 

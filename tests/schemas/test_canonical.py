@@ -153,6 +153,8 @@ def test_go_types_read_our_files_and_write_them_back(tmp_path):
     assert run(tmp_path / "echo.exe", input='[{"input": "Hi", "context": "a|b"}]').returncode
 
 
+# The `if` that the generator cannot check is the one that only guides an editor.
+@pytest.mark.filterwarnings("ignore:The validators of .* if at [^ ]*anyOf/0, [^ ]*anyOf/1.$")
 def test_pydantic_models_read_our_files_and_refuse_typos(tmp_path):
     from datamodel_code_generator.__main__ import main
     from pydantic import ValidationError

@@ -6,25 +6,19 @@ export function shapesModule(schema) {
   function shapeOf(node) {
     if (node.$ref) return constantFor(node.$ref.split("/").at(-1));
     if (node.if?.type === "array") return literal("one-or-list", { one: shapeOf(node.else), list: shapeOf(node.then) });
-    if (node.if?.type === "string") return textOr(node);
+    if (node.if?.type === "object") return literal("chunk", { object: shapeOf(node.then) });
+    if (node.if?.type === "string") return listOrText(node);
     if (node.enum) return literal("word", { words: JSON.stringify(node.enum.filter((word) => word !== null)) });
     const [type = "any"] = [node.type].flat();
     if (type === "array") return literal("list", { items: shapeOf(node.items), length: node.minItems });
-    if (type === "object") return literal("map", { values: valuesOf(node.additionalProperties) });
+    if (type === "object") return literal("map", { values: node.additionalProperties && shapeOf(node.additionalProperties) });
     const { minimum, maximum, exclusiveMinimum } = node;
     return literal(type === "string" ? "text" : type, { minimum, maximum, exclusiveMinimum });
   }
 
   /** The schema restricts text in place of a list only where that text holds JSON. */
-  function textOr(node) {
-    if (node.else.$ref) return literal("chunk", { object: shapeOf(node.else) });
-    return literal("list", { items: shapeOf(node.else.items), textForm: node.then ? '"json"' : '"joined"' });
-  }
-
-  /** Text that is a value of a map is never split. */
-  function valuesOf(node) {
-    if (node?.if) return literal("one-or-list", { one: shapeOf(node.if), list: shapeOf(node.else) });
-    return node && shapeOf(node);
+  function listOrText(node) {
+    return literal("list", { items: shapeOf(node.else.items), textForm: node.if.anyOf ? '"json"' : '"joined"' });
   }
 
   function constantFor(definition) {

@@ -28,7 +28,7 @@ export interface Golden {
   /**
    * What the application retrieved. Each chunk is text, or has a context and source.
    */
-  retrieval_context?: (string | RetrievedChunk)[];
+  retrieval_context?: (RetrievedChunk | string)[];
   /**
    * The tool calls that the application made.
    */
@@ -242,7 +242,7 @@ export interface Turn {
   /**
    * What was retrieved for this turn. A chunk is text, or has a context and source.
    */
-  retrieval_context?: (string | RetrievedChunk)[];
+  retrieval_context?: (RetrievedChunk | string)[];
   /**
    * The tool calls made in this turn.
    */
