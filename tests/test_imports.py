@@ -11,7 +11,8 @@ from support import ROOT
 PACKAGE = ROOT / "codecs" / "goldenspec"
 ORDER = [
     "notebook",
-    *("model", "problems", "core", "schema", "formats", "layouts", "discovery", "one_record", "io"),
+    *("model", "problems", "core", "structured_output", "schema"),
+    *("formats", "layouts", "discovery", "one_record", "io"),
     *("datasets", "ops"),
     *("lints", "cloud", "deepeval", "__init__", "conformance", "cli", "__main__", "dropin"),
     *("strategies", "pydantic_hook"),

@@ -1,13 +1,15 @@
 """The JSON Schemas that are installed with the package, and those of users' own classes."""
 
 import json
+from collections.abc import Iterable
 from importlib.resources import files
 from typing import Any
 
 import msgspec
 
-from goldenspec.core.shapes import SINGLE_TURN, golden_shape
+from goldenspec.core.shapes import SINGLE_TURN, Object, golden_shape
 from goldenspec.model import AnyGolden
+from goldenspec.structured_output import reply_schema
 
 SCHEMA_NAMES = (
     "golden",
@@ -28,12 +30,24 @@ def schema_text(name: str) -> str:
     return (files("goldenspec.schemas") / "v1" / f"{name}.schema.json").read_text(encoding="utf-8")
 
 
-def schema_for(kind: type[AnyGolden], *, closed: bool = False) -> dict[str, Any]:
+def schema_for(
+    kind: type[AnyGolden], *, closed: bool = False, fields: str | Iterable[str] | None = None
+) -> dict[str, Any]:
     """The JSON Schema of one record of Golden, ConversationalGolden or a subclass of either.
 
     It allows unknown keys. If `closed`, it builds on the canonical schema, which does not.
+
+    With `fields`, it is instead a schema for a model's structured output: `{"goldens": [...]}`,
+    where each record has those paths. Raises ValueError for a path that cannot be generated.
     """
     shape = golden_shape(kind)
+    if fields is None:
+        return _record_schema(shape, closed=closed)
+    return reply_schema(shape, _record_schema(shape, closed=True), fields)
+
+
+def _record_schema(shape: Object, *, closed: bool) -> dict[str, Any]:
+    kind = shape.model
     name = "golden" if shape.kind is SINGLE_TURN else "conversational-golden"
     schema: dict[str, Any] = json.loads(schema_text(f"canonical-{name}" if closed else name))
     if shape is shape.kind:
