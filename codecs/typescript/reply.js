@@ -1,20 +1,13 @@
 // This package's reply to one conformance case, as a line of JSON.
 
-import { Readable } from "node:stream";
 import { text } from "node:stream/consumers";
 import { hashRecords } from "./dist/fingerprint.js";
 import { DatasetError, parseStream, stringify } from "./dist/index.js";
 import { parseExactly } from "./dist/json/exact.js";
 import { formatJson } from "./dist/json/format.js";
 
-const FORMATS = ["json", "jsonl", "csv"];
-
 /** `input` is a Node stream of the case's bytes. */
 export async function reply(operation, format, input) {
-  if (!FORMATS.includes(format)) {
-    input.destroy();
-    return JSON.stringify({ unsupported: `${format} is outside the core level` });
-  }
   try {
     return formatJson(operation === "read" ? await read(format, input) : await write(format, input));
   } catch (error) {
@@ -26,8 +19,10 @@ export async function reply(operation, format, input) {
 
 async function read(format, input) {
   const records = [];
-  for await (const record of parseStream(Readable.toWeb(input), { format })) records.push(record);
-  return { records, fingerprint: await hashRecords(records) };
+  const warnings = new Set();
+  const options = { format, allWarnings: true, onWarning: ({ code }) => warnings.add(code) };
+  for await (const record of parseStream(input, options)) records.push(record);
+  return { records, fingerprint: await hashRecords(records), warnings: [...warnings] };
 }
 
 async function write(format, input) {

@@ -6,6 +6,9 @@ const STRICT = new TextDecoder("utf-8", { fatal: true, ignoreBOM: true });
 const LENIENT = new TextDecoder("utf-8", { ignoreBOM: true });
 const [LF, CR] = [0x0a, 0x0d];
 
+/** A file, or a piece of one. */
+export type FileData = string | ArrayBufferLike | ArrayBufferView;
+
 /** Its pieces of text never end inside a character or a CRLF. */
 export class Decoder {
   /** The first line that is not UTF-8. Decoding goes on, since an earlier line may have a problem too. */
@@ -13,9 +16,11 @@ export class Decoder {
   private line = 1;
   private atStart = true;
   private held: Uint8Array = new Uint8Array();
+  private heldText = "";
 
-  decode(piece: string | Uint8Array, isLast: boolean): string {
-    let text = typeof piece === "string" ? this.fromText(piece) : this.fromBytes(piece, isLast);
+  decode(piece: FileData, isLast: boolean): string {
+    const isText = typeof piece === "string";
+    let text = isText ? this.fromText(piece, isLast) : this.fromText("", true) + this.fromBytes(bytesOf(piece), isLast);
     if (!isLast) this.line += countLineEnds(text);
     if (this.atStart && text !== "") {
       this.atStart = false;
@@ -24,7 +29,10 @@ export class Decoder {
     return text;
   }
 
-  private fromText(text: string): string {
+  private fromText(piece: string, isLast: boolean): string {
+    const all = this.heldText + piece;
+    this.heldText = !isLast && /[\r\ud800-\udbff]/.test(all.slice(-1)) ? all.slice(-1) : "";
+    const text = all.slice(0, all.length - this.heldText.length);
     if (!text.isWellFormed()) this.badLine ??= this.line + text.split(LINE_END).findIndex((line) => !line.isWellFormed());
     return text;
   }
@@ -40,11 +48,18 @@ export class Decoder {
   }
 }
 
+/** Nothing here uses `instanceof`, since a test runner or a frame may have classes of its own. */
+function bytesOf(piece: ArrayBufferLike | ArrayBufferView): Uint8Array {
+  if (ArrayBuffer.isView(piece)) return new Uint8Array(piece.buffer, piece.byteOffset, piece.byteLength);
+  if (Object.prototype.toString.call(piece).endsWith("ArrayBuffer]")) return new Uint8Array(piece);
+  throw new TypeError("expected text or bytes; for a stream, a File or a Blob, use parseStream or validateStream");
+}
+
 function decodeStrictly(bytes: Uint8Array): string | undefined {
   try {
     return STRICT.decode(bytes);
   } catch (error) {
-    if (error instanceof TypeError) return undefined;
+    if ((error as Error).name === "TypeError") return undefined;
     throw error;
   }
 }

@@ -2,15 +2,16 @@
 
 import type { Parsed } from "./json/exact.js";
 import { formatJson } from "./json/format.js";
-import { parseJson } from "./json/parse.js";
-import { asFault } from "./problems.js";
+import { parseHeld } from "./json/parse.js";
+import { keyFor } from "./names.js";
+import { asFault, show, type Finding } from "./problems.js";
 import type { ListShape } from "./shape.js";
 import { isObject } from "./values.js";
 
 const SOURCE = "deepeval_source=";
 const CONTEXT = ",deepeval_context=";
 const LOOKS_LIKE_ARRAY = /^[ \t\r\n]*\[[ \t\r\n]*["'{\]]/;
-const STARTS_AN_ARRAY = /^[ \t\r\n]*\[/;
+const PRINTED_LIST = /^(\[[A-Z]\w*\(|System\.\w+\[\]$)/;
 const TABLE_EDGE = /\|[ \t]*(:?---|\r?\n[ \t]*\|)/;
 
 export interface Marker {
@@ -25,14 +26,38 @@ export function readMarker(text: string): Marker | undefined {
   return { context: text.slice(end + CONTEXT.length), source: text.slice(SOURCE.length, end) };
 }
 
-/** The array that text stands for, or the text itself if it is in no form that the list has. */
+export const looksLikeMarker = (text: string) => text.includes("deepeval_") && /deepeval_(source|context)=/.test(text);
+
+const looksLikeTable = (text: string) => text.includes("\n") && TABLE_EDGE.test(text);
+
+/** A value that needed no parsing. */
+export const plain = (value: unknown, ...findings: Finding[]): Parsed => ({ value, findings });
+
+/** The array that text in place of texts or chunks stands for. */
 export function readList(text: string, shape: ListShape, depth: number, joinsLists: boolean): Parsed {
   if (text === "") return plain([]);
-  if (shape.textForm === "json") return STARTS_AN_ARRAY.test(text) ? parseJson(text, depth) : plain(text);
-  return readArrayText(text, shape, depth) ?? plain(split(text, shape, joinsLists));
+  const array = readArrayText(text, shape, depth);
+  if (array) return array;
+  const items = split(text, shape, joinsLists);
+  return plain(items, ...doubtsAbout(text, items, joinsLists));
 }
 
-const plain = (value: unknown): Parsed => ({ value, duplicates: [] });
+/** warn.broken-array, warn.cut-table, warn.spaced-pipe and warn.unsplit-pipe */
+function* doubtsAbout(text: string, items: string[], joinsLists: boolean): Generator<Finding> {
+  if (LOOKS_LIKE_ARRAY.test(text)) {
+    yield { code: "broken-array", message: `${show(text)} looks like an array but is not an array of text, so it is read as text` };
+  } else if (PRINTED_LIST.test(text)) {
+    yield { code: "broken-array", message: `${show(text)} looks like a printed list, but is read as text; write JSON` };
+  }
+  if (!joinsLists) {
+    if (!items.some((item) => item.includes("|"))) return;
+    yield { code: "unsplit-pipe", message: "the text holds a |, but is read as one item; write an array" };
+  } else if (looksLikeTable(text)) {
+    yield { code: "cut-table", message: "looks like a table, but each | starts a new item; write a JSON array" };
+  } else if (text.includes(" | ")) {
+    yield { code: "spaced-pipe", message: 'the text is split at " | ", as DeepEval splits it; write a JSON array to keep it whole' };
+  }
+}
 
 /** form.joined and form.one-item */
 function split(text: string, shape: ListShape, joinsLists: boolean): string[] {
@@ -43,9 +68,9 @@ function split(text: string, shape: ListShape, joinsLists: boolean): string[] {
 /** form.array-text */
 function readArrayText(text: string, shape: ListShape, depth: number): Parsed | undefined {
   if (!LOOKS_LIKE_ARRAY.test(text)) return undefined;
-  const isChunk = (item: unknown) => shape.items.type === "chunk" && isObject(item) && "context" in item;
+  const isChunk = (item: unknown) => shape.items.type === "chunk" && isObject(item) && ("context" in item || keyFor(item, "context"));
   try {
-    const parsed = parseJson(text, depth);
+    const parsed = parseHeld(text, depth);
     return (parsed.value as unknown[]).every((item) => typeof item === "string" || isChunk(item)) ? parsed : undefined;
   } catch (error) {
     if (asFault(error).code === "invalid-json") return undefined;
@@ -58,8 +83,7 @@ export function writeList(items: unknown[], shape: ListShape): string {
   const joined = items.map((item) => (typeof item === "string" ? item : writeMarker(item as Marker))).join("|");
   const readBack = joined.split("|").map((piece) => (shape.items.type === "chunk" && readMarker(piece)) || piece);
   const array = formatJson(items);
-  const looksLikeTable = joined.includes("\n") && TABLE_EDGE.test(joined);
-  const misleads = joined === "" || LOOKS_LIKE_ARRAY.test(joined) || looksLikeTable;
+  const misleads = joined === "" || LOOKS_LIKE_ARRAY.test(joined) || looksLikeTable(joined);
   return misleads || formatJson(readBack) !== array ? array : joined;
 }
 

@@ -1,95 +1,137 @@
-// Reads, checks and writes datasets of goldens, at the core level of the SPEC.
+// Reads, checks and writes datasets of goldens, at both levels of the SPEC.
 
+import type { FileData } from "./encoding.js";
 import { hashRecords } from "./fingerprint.js";
 import { codecOf, type Format } from "./formats/index.js";
+import { plain } from "./forms.js";
 import type { ConversationalGolden, Golden } from "./generated/types.js";
-import { DatasetError, asFault, type Fault, type Problem } from "./problems.js";
+import { asFault, describe, type Finding, type Problem } from "./problems.js";
 import { Reader } from "./reader.js";
-import { RecordChecker, SHAPES, type Kind } from "./records.js";
-import type { PlainObject } from "./values.js";
+import { RecordChecker, SHAPES, kindOf, type Kind } from "./records.js";
+import { Report } from "./report.js";
+import { piecesOf, type FileStream } from "./streams.js";
+import { copy, isObject, type PlainObject } from "./values.js";
 import { checkWritable } from "./writable.js";
 
 export type * from "./generated/types.js";
-export type { Code } from "./problems.js";
-export { DatasetError, type Format, type Kind, type Problem };
+export { DatasetError, formatProblem, printable, type Code } from "./problems.js";
+export type { FileData, FileStream, Format, Kind, Problem };
 
-export interface ReadOptions<K extends Kind = Kind> {
+export interface ValidateOptions<K extends Kind = Kind> {
   format: Format;
   /** The kind that the records must have. It also gives the result that type. */
   kind?: K;
 }
 
+export interface ReadOptions<K extends Kind = Kind> extends ValidateOptions<K> {
+  /** Is told, when the reading ends, of each way in which the records may not be what was meant. The default is `console.warn`. */
+  onWarning?: (problem: Problem) => void;
+  /** Also warn of what is read with certainty, such as `Expected Output` for `expected_output`, as `validate` does. */
+  allWarnings?: boolean;
+}
+
 export type GoldenOf<K extends Kind> = K extends "single-turn" ? Golden : ConversationalGolden;
 
-/** The records of a file. Throws a DatasetError that holds every problem. */
-export function parse<K extends Kind = Kind>(file: string | Uint8Array, options: ReadOptions<K>): GoldenOf<K>[] {
-  const reader = new Reader(options.format, options.kind);
+/** The records of a file. Throws a DatasetError that holds its errors. */
+export function parse<K extends Kind = Kind>(file: FileData, options: ReadOptions<K>): GoldenOf<K>[] {
+  const reader = new Reader(options);
   const records = reader.push(file, true);
-  throwAny(reader.problems());
+  warn(reader.report, options);
+  if (reader.report.hasErrors) throw reader.report.toError();
   return records as GoldenOf<K>[];
 }
 
-/** The problems of a file, in the order of their lines. A valid file has none. */
-export function validate(file: string | Uint8Array, options: ReadOptions): Problem[] {
-  const reader = new Reader(options.format, options.kind);
-  reader.push(file, true);
-  return reader.problems();
-}
-
-/** Yields the records of a stream as they arrive. At a problem it yields no more, and ends by throwing. */
+/** Yields the records of a stream as they arrive. Once it knows of an error it yields no more, and ends by throwing. */
 export async function* parseStream<K extends Kind = Kind>(
-  stream: ReadableStream<Uint8Array>,
+  stream: FileStream,
   options: ReadOptions<K>,
 ): AsyncGenerator<GoldenOf<K>, void, undefined> {
-  const reader = new Reader(options.format, options.kind);
-  const source = stream.getReader();
+  const reader = new Reader(options);
   try {
-    for (let isLast = false; !isLast && !reader.hasStopped; ) {
-      const { done, value = new Uint8Array() } = await source.read();
-      isLast = done;
-      yield* reader.push(value, isLast) as GoldenOf<K>[];
-    }
+    for await (const records of readAll(reader, stream)) yield* records as GoldenOf<K>[];
   } finally {
-    await source.cancel();
+    warn(reader.report, options);
   }
-  throwAny(reader.problems());
+  if (reader.report.hasErrors) throw reader.report.toError();
+}
+
+/** The errors and warnings of a file, in the order of their lines. A file with no error can be read. */
+export function validate(file: FileData, options: ValidateOptions): Problem[] {
+  const reader = new Reader({ ...options, allWarnings: true });
+  reader.push(file, true);
+  return reader.report.problems();
+}
+
+/** As `validate`, without holding the file in memory. */
+export async function validateStream(stream: FileStream, options: ValidateOptions): Promise<Problem[]> {
+  const reader = new Reader({ ...options, allWarnings: true });
+  const batches = readAll(reader, stream);
+  while (!(await batches.next()).done);
+  return reader.report.problems();
 }
 
 /** The text of the file that holds the records. Throws a DatasetError if it would not read back the same. */
 export function stringify(goldens: Iterable<Golden | ConversationalGolden>, options: { format: Format }): string {
   const codec = codecOf(options.format);
   const checker = new RecordChecker("memory");
+  const report = new Report();
   const records: PlainObject[] = [];
-  const problems: Problem[] = [];
   for (const [index, golden] of [...goldens].entries()) {
-    let faults: Fault[];
+    let findings: Finding[];
     try {
       checkWritable(golden);
-      const checked = checker.check(golden);
+      const checked = checker.check(plain(golden));
       records.push(checked.record);
-      faults = checked.faults;
+      findings = checked.findings;
     } catch (error) {
-      faults = [asFault(error)];
+      findings = [asFault(error)];
     }
-    for (const fault of faults) {
-      fault.path.unshift(index);
-      problems.push(fault.toProblem());
-    }
+    for (const { code, message, path = [] } of findings) report.add({ code, message, path: [index, ...path] }, undefined, index);
   }
-  throwAny(problems);
   try {
-    return codec.write(records, SHAPES[checker.kind ?? "single-turn"]);
+    if (!report.hasErrors) return codec.write(records, SHAPES[checker.kind ?? "single-turn"]);
   } catch (error) {
-    throw new DatasetError([asFault(error).toProblem()]);
+    report.add(asFault(error));
   }
+  throw report.toError();
 }
 
-/** 64 hexadecimal digits that are the same for the same records, in any format or language. */
+/**
+ * 64 hexadecimal digits that are the same for the same records, in any format or language. Copy a record with
+ * `copyGolden`: a spread or `structuredClone` turns the float 1.0 into the integer 1, which changes the fingerprint.
+ */
 export async function fingerprint(goldens: Iterable<Golden | ConversationalGolden>): Promise<string> {
   // Writing and reading checks the records, and gives them their canonical form.
-  return hashRecords(parse(stringify(goldens, { format: "jsonl" }), { format: "jsonl" }));
+  return hashRecords(parse(stringify(goldens, { format: "jsonl" }), { format: "jsonl", onWarning: () => undefined }));
 }
 
-function throwAny(problems: Problem[]): void {
-  if (problems.length) throw new DatasetError(problems);
+/** A deep copy that is written as the original is, and has its fingerprint. */
+export function copyGolden<G extends Golden | ConversationalGolden>(golden: G): G {
+  return copy(golden) as G;
+}
+
+/** Whether this is a single-turn record. It looks only at `input` and `scenario`. */
+export function isGolden(value: unknown): value is Golden {
+  return isObject(value) && kindOf(value) === "single-turn" && typeof value.input === "string";
+}
+
+/** Whether this is a multi-turn record. It looks only at `scenario`. */
+export function isConversationalGolden(value: unknown): value is ConversationalGolden {
+  return isObject(value) && kindOf(value) === "multi-turn" && typeof value.scenario === "string";
+}
+
+async function* readAll(reader: Reader, stream: FileStream): AsyncGenerator<PlainObject[], void, undefined> {
+  for await (const piece of piecesOf(stream)) {
+    yield reader.push(piece, false);
+    if (reader.hasStopped) return;
+  }
+  yield reader.push(new Uint8Array(), true);
+}
+
+function warn(report: Report, { onWarning = warnOnConsole }: ReadOptions): void {
+  for (const problem of report.problems()) if (problem.severity === "warning") onWarning(problem);
+}
+
+function warnOnConsole(problem: Problem): void {
+  console.warn(`goldenspec: ${describe(problem)}`);
 }

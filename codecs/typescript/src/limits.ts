@@ -1,14 +1,14 @@
 // The limits of SPEC section 7.
 
-import { Fault } from "./problems.js";
+import { Fault, showCount } from "./problems.js";
 
 export const MAX_DEPTH = 128;
 export const MAX_COLUMNS = 16384;
 export const MAX_INTEGER_LENGTH = 4300;
 export const MAX_RECORD_BYTES = 128 * 1024 * 1024;
 
-export const tooDeep = () => new Fault("too-deep", `arrays and objects nest more than ${MAX_DEPTH} deep`);
-export const tooLarge = () => new Fault("too-large", "a record takes more than 128 MiB");
+export const tooDeep = () => new Fault("too-deep", `nested more than ${MAX_DEPTH} levels deep; flatten the value`);
+export const tooLarge = () => new Fault("too-large", "the record is larger than 128 MiB; split it");
 
 /** The text of a record, unless it is too large. */
 export function sized(record: string): string {
@@ -20,5 +20,5 @@ export function sized(record: string): string {
 }
 
 export function checkColumns(count: number): void {
-  if (count > MAX_COLUMNS) throw new Fault("too-large", `a table has more than ${MAX_COLUMNS} columns`);
+  if (count > MAX_COLUMNS) throw new Fault("too-large", `a table has at most ${showCount(MAX_COLUMNS)} columns; use JSONL`);
 }

@@ -25,3 +25,5 @@ export function endOfContent(text: string): number {
   while (end > 0 && isSpace(text.charCodeAt(end - 1))) end--;
   return end;
 }
+
+export const trim = (text: string) => text.slice(skipWhitespace(text, 0), endOfContent(text));

@@ -1,69 +1,83 @@
 // The one read loop. It takes a file whole or in pieces, and gathers its records and problems.
 
-import { Decoder } from "./encoding.js";
+import { Decoder, type FileData } from "./encoding.js";
+import type { ParsedRecord } from "./fields.js";
 import type { Read, Sink } from "./formats/format.js";
 import { codecOf, type Format } from "./formats/index.js";
-import type { Parsed } from "./json/exact.js";
 import { MAX_RECORD_BYTES, tooLarge } from "./limits.js";
-import { Fault, asFault, type Problem } from "./problems.js";
+import { asFault, show, type Code, type Finding } from "./problems.js";
 import { RecordChecker, type Kind } from "./records.js";
+import { Report } from "./report.js";
 import type { PlainObject } from "./values.js";
+
+const NOT_UTF8 = 'these bytes are not "utf-8" text; save the file as UTF-8';
 
 export class Reader implements Sink {
   line = 1;
+  records = 0;
+  readonly report: Report;
   /** True once a problem has left the rest of the file unreadable. */
   hasStopped = false;
-  private records: PlainObject[] = [];
-  private readonly found: Problem[] = [];
+  private ready: PlainObject[] = [];
   private readonly decoder = new Decoder();
   private readonly checker: RecordChecker;
   private readonly read: Read;
   private unread = "";
   private retryAt = 0;
 
-  constructor(format: Format, kind?: Kind) {
+  constructor({ format, kind, allWarnings }: { format: Format; kind?: Kind; allWarnings?: boolean }) {
+    this.report = new Report(allWarnings);
     this.read = codecOf(format).reader(this);
     this.checker = new RecordChecker(format, kind);
   }
 
-  /** Returns the records that this piece completes, up to the first problem. */
-  push(piece: string | Uint8Array, isLast: boolean): PlainObject[] {
-    this.records = [];
+  /** Returns the records that this piece completes, up to the first error. */
+  push(piece: FileData, isLast: boolean): PlainObject[] {
+    this.ready = [];
     this.unread += this.decoder.decode(piece, isLast);
     if (!isLast && this.unread.length < this.retryAt) return [];
+    let fault: Finding | undefined;
     try {
       this.unread = this.unread.slice(this.read(this.unread, isLast));
       if (this.unread.length > MAX_RECORD_BYTES) throw tooLarge();
     } catch (error) {
-      this.found.push(asFault(error).toProblem(this.line));
-      this.hasStopped = true;
+      fault = asFault(error);
     }
+    const { badLine = Infinity } = this.decoder;
+    this.hasStopped = fault !== undefined || this.line > badLine;
+    if ((isLast || this.hasStopped) && badLine < Infinity) this.reportOfFile("invalid-encoding", NOT_UTF8, badLine);
+    if (fault && this.line < badLine) this.report.add(fault, () => this.line);
     // An unfinished record is scanned again only when it has doubled, which keeps the time linear.
     this.retryAt = Math.min(2 * this.unread.length, MAX_RECORD_BYTES + 1);
-    return this.records;
+    return this.ready;
   }
 
-  add(parse: () => Parsed, lineEnds: number, lineOf?: (fault: Fault) => number): void {
+  add(parse: () => ParsedRecord, lineEnds: number, lineOf?: (finding: Finding) => number): void {
     const { badLine = Infinity } = this.decoder;
+    if (this.line >= badLine) return;
     const isBeforeBadBytes = this.line + lineEnds < badLine;
-    let faults: Fault[];
+    let parsed: ParsedRecord | undefined;
+    let record: PlainObject | undefined;
+    let findings: Finding[];
     try {
-      const { value, duplicates } = parse();
-      const checked = this.checker.check(value);
-      faults = duplicates.length ? [...duplicates, ...checked.faults] : checked.faults;
-      if (!faults.length && !this.found.length && isBeforeBadBytes) this.records.push(checked.record);
-      // A field may only seem to be missing, because the bad bytes are in its key.
-      if (!isBeforeBadBytes) faults = faults.filter(({ code }) => code !== "missing-field");
+      ({ record, findings } = this.checker.check((parsed = parse())));
     } catch (error) {
-      faults = [asFault(error)];
+      findings = [asFault(error)];
     }
-    for (const fault of faults) this.found.push(fault.toProblem(lineOf?.(fault) ?? this.line));
+    for (const finding of findings) {
+      const { code, message, path = [] } = finding;
+      // A field may only seem to be missing, because the bad bytes are in its key.
+      if (code === "missing-field" && !isBeforeBadBytes) continue;
+      // A column's name is mended once, in the header.
+      if (code === "near-miss" && parsed?.row && path.length === 1) {
+        this.reportOfFile(code, `the column ${show(path[0])} ${message}`, parsed.row.headerLine);
+      } else this.report.add(finding, lineOf ?? (() => this.line), this.records);
+    }
+    if (record && !this.report.hasErrors && isBeforeBadBytes) this.ready.push(record);
+    this.records++;
   }
 
-  /** In the order of their lines. */
-  problems(): Problem[] {
-    const { badLine } = this.decoder;
-    const encoding = badLine ? [new Fault("invalid-encoding", "save the file as UTF-8").toProblem(badLine)] : [];
-    return [...encoding, ...this.found].sort((first, second) => (first.line ?? 0) - (second.line ?? 0));
+  reportOfFile(code: Code, message: string, line = this.line): void {
+    this.report.add({ code, message }, () => line);
   }
 }

@@ -1,8 +1,9 @@
 // The rules about whole records: their kind, and the persona (SPEC section 1).
 
-import { FieldChecker, describeType, type Source } from "./fields.js";
+import { FieldChecker, type ParsedRecord, type Source } from "./fields.js";
 import { CONVERSATIONAL_GOLDEN, GOLDEN } from "./generated/shapes.js";
-import { Fault } from "./problems.js";
+import { fold, keyFor } from "./names.js";
+import { Fault, show, type Finding } from "./problems.js";
 import type { ObjectShape } from "./shape.js";
 import { isObject, type PlainObject } from "./values.js";
 
@@ -10,13 +11,17 @@ export type Kind = "single-turn" | "multi-turn";
 
 export const SHAPES: Record<Kind, ObjectShape> = { "single-turn": GOLDEN, "multi-turn": CONVERSATIONAL_GOLDEN };
 
-/** record.kind */
-export const kindOf = (scenario: unknown): Kind => ((scenario ?? "") === "" ? "single-turn" : "multi-turn");
+/** record.kind, for a record in memory. */
+export const kindOf = ({ scenario }: PlainObject): Kind => ((scenario ?? "") === "" ? "single-turn" : "multi-turn");
+
+/** Whether a value in a file has an `input` or a `scenario`. */
+export const isRecord = (value: unknown) => isObject(value) && (keyFor(value, "input") ?? keyFor(value, "scenario", "")) !== undefined;
+
+export const isFieldOfEitherKind = (key: string) => GOLDEN.spellings.has(fold(key)) || CONVERSATIONAL_GOLDEN.spellings.has(fold(key));
 
 /** Checks the records of one dataset, in order. */
 export class RecordChecker {
   private readonly fields: FieldChecker;
-  private isMixed = false;
 
   constructor(
     private readonly source: Source,
@@ -25,30 +30,33 @@ export class RecordChecker {
     this.fields = new FieldChecker(source);
   }
 
-  /** The canonical record, which is of use only if there are no faults. */
-  check(value: unknown): { record: PlainObject; faults: Fault[] } {
-    if (!isObject(value)) throw new Fault("wrong-type", `a record is an object, not ${describeType(value)}`);
-    const faults: Fault[] = (this.fields.faults = []);
-    const kind = kindOf(value.scenario);
-    if (kind === "multi-turn" || (value.input ?? null) !== null) this.checkKind(kind);
+  /** The canonical record, which is of use only if no finding is an error. */
+  check(parsed: ParsedRecord): { record: PlainObject; findings: Finding[] } {
+    const { fields } = this;
+    const { value } = parsed;
+    if (!isObject(value)) throw new Fault("wrong-type", `expected a record, which is an object, found ${show(value)}`);
+    fields.start(parsed);
+    const isFile = this.source !== "memory";
+    const kind = isFile && keyFor(value, "scenario", "") ? "multi-turn" : kindOf(value);
+    if (kind !== this.kind && (kind === "multi-turn" || keyFor(value, "input"))) this.checkKind(kind);
 
-    let record = this.fields.object(value, SHAPES[kind]);
-    if (kind === "multi-turn" && this.fillPersona(record) && this.source === "memory" && !faults.length) {
-      record = this.fields.object(record, SHAPES[kind]); // This puts the new field in its place.
+    let record = fields.object(value, SHAPES[kind]);
+    if (kind === "multi-turn" && this.fillPersona(record, value) && !isFile && !fields.findings.length) {
+      record = fields.object(record, SHAPES[kind]); // This puts the new field in its place.
     }
-    return { record, faults };
+    const input = isFile && kind === "multi-turn" && kind === this.kind && keyFor(value, "input");
+    if (input) fields.report("both-kinds", "the record has a scenario, so it is multi-turn and its input is an unknown key; remove one of them", input);
+    return { record, findings: fields.findings };
   }
 
   /** record.one-kind */
   private checkKind(kind: Kind): void {
     this.kind ??= kind;
-    if (kind === this.kind || this.isMixed) return;
-    this.isMixed = true;
-    this.fields.report("mixed-kinds", `this record is ${kind}, in a ${this.kind} dataset`);
+    if (kind !== this.kind) this.fields.report("mixed-kinds", `a ${kind} record in a ${this.kind} dataset; keep each kind in a file of its own`);
   }
 
   /** record.persona. Says whether it added a field. */
-  private fillPersona(record: PlainObject): boolean {
+  private fillPersona(record: PlainObject, given: PlainObject): boolean {
     const { persona, user_description: description } = record;
     if (persona === undefined && typeof description === "string") {
       record.persona = { characteristics: description };
@@ -57,7 +65,8 @@ export class RecordChecker {
     if (!isObject(persona) || typeof persona.characteristics !== "string") return false;
     if (description === undefined) record.user_description = persona.characteristics;
     else if (typeof description === "string" && description !== persona.characteristics) {
-      this.fields.report("persona-conflict", "this differs from persona.characteristics", "user_description");
+      const message = "user_description differs from persona.characteristics; make them equal or remove user_description";
+      this.fields.report("persona-conflict", message, keyFor(given, "userdescription") ?? "user_description");
     }
     return description === undefined;
   }

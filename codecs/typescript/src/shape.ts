@@ -1,5 +1,7 @@
 // What a field may hold (SPEC section 2). The fields themselves are in generated/shapes.ts.
 
+import { fold, isNear, remembered } from "./names.js";
+
 export type Shape =
   | { type: "text" | "boolean" | "any" }
   | { type: "word"; words: string[] }
@@ -37,17 +39,33 @@ export interface ObjectShape {
   required: string[];
   /** The field that each key of form.keys stands for. */
   aliases: Map<string, Field>;
-  /** The name of each field, by its folded name and its folded aliases. */
-  spellings: Map<string, string>;
+  /** Each field, by its folded name and its folded aliases. */
+  spellings: Map<string, Field>;
+  /** The fields that a key may be a slip for. */
+  nearNames: (key: string) => string[];
 }
 
 export const TEXT: Shape = { type: "text" };
 export const TEXTS: ListShape = { type: "list", items: TEXT, textForm: "joined" };
 export const ANY: Shape = { type: "any" };
 
-/** What is left of a key once its spelling is set aside: ASCII case, whitespace, `_` and `-`. */
-export function fold(key: string): string {
-  return key.replace(/[ \t\r\n\u00a0_-]/g, "").replace(/[A-Z]/g, (letter) => letter.toLowerCase());
+const NOUNS = {
+  text: "text",
+  boolean: "true or false",
+  any: "a JSON value",
+  number: "a number",
+  integer: "a whole number",
+  list: "an array",
+  map: "an object",
+  object: "an object",
+  chunk: "text or an object with a context",
+};
+
+/** What a message says is expected. */
+export function nounOf(shape: Shape): string {
+  if (shape.type === "one-or-list") return nounOf(shape.one);
+  if (shape.type !== "word") return NOUNS[shape.type];
+  return shape.words.map((word) => `"${word}"`).join(" or ");
 }
 
 export function objectShape(
@@ -57,6 +75,7 @@ export function objectShape(
 ): ObjectShape {
   const fields = new Map(Object.entries(shapes).map(([name, shape]) => [name, { name, shape }]));
   const aliases = new Map(Object.entries(aliasNames).map(([key, name]) => [key, fields.get(name) as Field]));
-  const spellings = new Map([...fields, ...aliases].map(([key, field]) => [fold(key), field.name]));
-  return { type: "object", fields, required, aliases, spellings };
+  const spellings = new Map([...fields, ...aliases].map(([key, field]) => [fold(key), field]));
+  const nearNames = remembered((key) => [...fields.keys()].filter((name) => isNear(key, name)));
+  return { type: "object", fields, required, aliases, spellings, nearNames };
 }

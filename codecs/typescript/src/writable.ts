@@ -2,7 +2,7 @@
 
 import { MAX_DEPTH, MAX_INTEGER_LENGTH, tooDeep } from "./limits.js";
 import { Fault, type Path } from "./problems.js";
-import { get, isArray } from "./values.js";
+import { get, isArray, isPlain } from "./values.js";
 
 /** Throws a Fault. A key whose value is `undefined` is absent, as it is to JSON.stringify. */
 export function checkWritable(value: unknown, path: Path = []): void {
@@ -33,10 +33,4 @@ function whyUnwritable(value: unknown): string | false {
     default:
       return `a value of type ${typeof value}`;
   }
-}
-
-/** Object.prototype is not compared, because a test runner or a frame may have its own. */
-function isPlain(object: object): boolean {
-  const prototype: unknown = Object.getPrototypeOf(object);
-  return prototype === null || Object.getPrototypeOf(prototype) === null;
 }

@@ -1,7 +1,8 @@
 // What the read loop and the write loop ask of a format.
 
-import type { Parsed } from "../json/exact.js";
-import type { Fault } from "../problems.js";
+import type { ParsedRecord } from "../fields.js";
+import type { Code, Finding } from "../problems.js";
+import type { Report } from "../report.js";
 import type { ObjectShape } from "../shape.js";
 import type { PlainObject } from "../values.js";
 
@@ -9,11 +10,16 @@ import type { PlainObject } from "../values.js";
 export interface Sink {
   /** The line on which the unread text starts. The format moves it on. */
   line: number;
+  /** How many records have been added. */
+  readonly records: number;
+  readonly report: Report;
   /**
-   * Adds the record that starts on `line` and has `lineEnds` inside it. `lineOf` finds a fault's line,
+   * Adds the record that starts on `line` and has `lineEnds` inside it. `lineOf` finds a finding's line,
    * if that may be a later one.
    */
-  add(parse: () => Parsed, lineEnds: number, lineOf?: (fault: Fault) => number): void;
+  add(parse: () => ParsedRecord, lineEnds: number, lineOf?: (finding: Finding) => number): void;
+  /** Reports, once, what belongs to no record. */
+  reportOfFile(code: Code, message: string, line?: number): void;
 }
 
 /**

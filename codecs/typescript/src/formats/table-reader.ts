@@ -1,114 +1,190 @@
-// Rows of cells to records (SPEC section 5).
+// Rows of cells to records (SPEC section 5, tolerate.unnamed, warn.odd-row).
 
+import type { ParsedRecord } from "../fields.js";
 import { readList } from "../forms.js";
 import type { Parsed } from "../json/exact.js";
-import { parseJson } from "../json/parse.js";
-import { MAX_INTEGER_LENGTH, checkColumns } from "../limits.js";
-import { isWhitespace } from "../lines.js";
-import { isFloatSpelling, numberAt } from "../numbers.js";
-import { Fault, asFault } from "../problems.js";
-import { SHAPES, kindOf } from "../records.js";
-import { ANY, TEXT, TEXTS, fold, type Shape } from "../shape.js";
-import { isWholeFloat, keepKeyOrder, put, type PlainObject } from "../values.js";
+import { parseHeld } from "../json/parse.js";
+import { checkColumns } from "../limits.js";
+import { isWhitespace, trim } from "../lines.js";
+import { fold } from "../names.js";
+import { Fault, asFault, show, type Code, type Finding } from "../problems.js";
+import { SHAPES, type Kind } from "../records.js";
+import { TEXT, TEXTS, type Shape } from "../shape.js";
+import { isWholeFloat, keepKeyOrder, put, type Key, type PlainObject } from "../values.js";
+import type { Row } from "./csv-rows.js";
+import { Widths } from "./csv-widths.js";
+import type { Sink } from "./format.js";
 
 export const EMPTY_FIELDS = "empty_fields";
 export const JSON_SUFFIX = ":json";
 const CELL_DEPTH = 2;
+const NO_JSON_CELLS = new Map<Key, Parsed>();
+const SUM = /^((grand |sub-?)?total[es]?|sum|summe|gesamt|итого|合计|合計|总计|합계)[:\d., ]*$/i;
+const AMOUNT = /^([-+\d.,%$€£ ]*$|=)/;
+
+/** The key that a column's title names. */
+export const keyOf = (title: string) => (title.endsWith(JSON_SUFFIX) ? title.slice(0, -JSON_SUFFIX.length) : title);
 
 interface Column {
   index: number;
+  /** As the header spells it. */
+  key: string;
   isJson: boolean;
 }
 
-export interface Header {
-  width: number;
-  columns: Map<string, Column>;
-  unnamed: number[];
-  emptyFields: number;
-}
+/** The columns as one kind of record has them, by the name of the field or by the unknown key. */
+type Plan = Map<string, Column & { shape: Shape }>;
 
-interface Row {
-  cells: string[];
-  hasQuoteAfterSpace: boolean;
-}
+export class TableReader {
+  private readonly headerLine: number;
+  private readonly columns: Column[] = [];
+  private readonly unnamed: number[] = [];
+  private readonly scenarios: Column[];
+  private emptyFields?: number;
+  private readonly plans: Partial<Record<Kind, Plan>> = {};
+  private readonly widths: Widths;
+  private lastRow?: Row;
 
-export function readHeader(titles: string[]): Header {
-  checkColumns(titles.length);
-  const header: Header = { width: titles.length, columns: new Map(), unnamed: [], emptyFields: titles.indexOf(EMPTY_FIELDS) };
-  titles.forEach((title, index) => {
-    const isJson = title.endsWith(JSON_SUFFIX);
-    const key = isJson ? title.slice(0, -JSON_SUFFIX.length) : title;
-    if (index === header.emptyFields) return;
-    if (isWhitespace(title)) header.unnamed.push(index);
-    else if (header.columns.has(key) || title === EMPTY_FIELDS) throw new Fault("duplicate-column", "two columns have this key", [key]);
-    else if (!isJson) header.columns.set(checkedTableKey(key), { index, isJson });
-    else header.columns.set(key, { index, isJson });
-  });
-  if (!header.columns.has("input") && !header.columns.has("scenario")) {
-    throw new Fault("missing-field", "the header has neither input nor scenario");
+  constructor(
+    private readonly sink: Sink,
+    private readonly titles: string[],
+    private readonly separator: string,
+  ) {
+    checkColumns(titles.length);
+    this.headerLine = sink.line;
+    this.widths = new Widths(sink, titles.length);
+    titles.forEach((title, index) => {
+      if (isWhitespace(title)) this.unnamed.push(index);
+      else if (fold(title) !== fold(EMPTY_FIELDS)) this.columns.push({ index, key: keyOf(title), isJson: title.endsWith(JSON_SUFFIX) });
+      else if (this.emptyFields !== undefined) throw twoColumns(EMPTY_FIELDS);
+      else {
+        this.emptyFields = index;
+        this.noteSpelling(title, EMPTY_FIELDS);
+      }
+    });
+    this.scenarios = this.columns.filter(({ key }) => fold(key) === "scenario");
+
+    // With both an input and a scenario, only a row can show which columns are fields.
+    if (!this.scenarios.length) this.plan("single-turn");
+    else if (!this.columns.some(({ key }) => fold(key) === "input")) this.plan("multi-turn");
+    else this.planOf((key) => (SHAPES["multi-turn"].spellings.has(fold(key)) ? SHAPES["single-turn"].spellings.get(fold(key)) : undefined));
   }
-  return header;
-}
 
-/** write.reserved */
-export function checkedTableKey(key: string): string {
-  if (fold(key) !== fold(EMPTY_FIELDS)) return key;
-  throw new Fault("reserved-key", `this key would be taken for ${EMPTY_FIELDS}; rename it`, [key]);
-}
-
-export function readRow(row: Row, header: Header): Parsed {
-  checkCells(row, header);
-  const { cells } = row;
-  const empty = new Set(readList(cells[header.emptyFields] ?? "", TEXTS, CELL_DEPTH, true).value as string[]);
-  const { fields } = SHAPES[kindOf(scenarioOf(cells, header))];
-  const record: PlainObject = {};
-  const duplicates: Fault[] = [];
-  for (const [key, { index, isJson }] of header.columns) {
-    const shape = isJson ? ANY : (fields.get(key)?.shape ?? TEXT);
-    const cell = cells[index];
-    if (cell) {
-      const parsed = readCell(cell, key, shape);
-      put(record, key, parsed.value, isWholeFloat(parsed, "value"));
-      for (const { code, message, path } of parsed.duplicates) duplicates.push(new Fault(code, message, [key, ...path]));
-    } else if (empty.has(key) && shape.type === "text") put(record, key, "");
-    else if (empty.has(key) && shape.type === "list") put(record, key, []);
+  add(row: Row): void {
+    const { cells } = row;
+    if (cells.length === 1 && this.titles.length > 1 && isWhitespace(cells[0] ?? "")) return;
+    const plan = this.plan(this.scenarios.some((column) => hasValue(cells, column)) ? "multi-turn" : "single-turn");
+    this.widths.check(row);
+    this.sink.add(() => this.record(row, plan), row.lineEnds);
+    this.lastRow = row;
   }
-  keepKeyOrder(record, [...header.columns.keys()]);
-  return { value: record, duplicates };
-}
 
-/** The last two checks refuse what only the tolerated level can tell from damage. */
-function checkCells({ cells, hasQuoteAfterSpace }: Row, { width, unnamed }: Header): void {
-  if (cells.length > width || unnamed.some((index) => cells[index])) {
-    throw new Fault("extra-cell", "a cell lies under no column name; quote any cell that holds a comma");
+  finish(): void {
+    const { cells = [], line = 0 } = this.lastRow ?? {};
+    const [label, ...others] = cells.filter((cell) => !AMOUNT.test(cell));
+    if (label === undefined || others.length || this.titles.length === 1 || !SUM.test(trim(label))) return;
+    const message = `the last row, ${show(label)}, looks like a sum, but is a record; delete it`;
+    this.sink.report.add({ code: "odd-row", message }, () => line, this.sink.records - 1);
   }
-  if (cells.length < width) throw new Fault("ambiguous", "this row is short: it may be cut off, or lack its last commas");
-  if (hasQuoteAfterSpace) throw new Fault("ambiguous", "a quote after a space may be text, or open a quoted cell");
+
+  private plan(kind: Kind): Plan {
+    return (this.plans[kind] ??= this.planOf((key) => SHAPES[kind].spellings.get(fold(key))));
+  }
+
+  private planOf(fieldOf: (key: string) => { name: string; shape: Shape } | undefined): Plan {
+    const plan: Plan = new Map();
+    for (const column of this.columns) {
+      const { name, shape } = fieldOf(column.key) ?? { name: column.key, shape: TEXT };
+      if (plan.has(name)) {
+        this.sink.line = this.headerLine;
+        throw twoColumns(name);
+      }
+      this.noteSpelling(column.key, name);
+      plan.set(name, { ...column, shape });
+    }
+    return plan;
+  }
+
+  private noteSpelling(key: string, name: string): void {
+    if (key !== name) this.sink.reportOfFile("spelling", `the column ${show(key)} is read as ${name}`, this.headerLine);
+  }
+
+  private record(row: Row, plan: Plan): ParsedRecord {
+    const { cells } = row;
+    const findings = this.checkCells(row);
+    const empty = this.emptyNames(cells, plan, findings);
+    const record: PlainObject = {};
+    let jsonCells = NO_JSON_CELLS;
+    for (const [name, { index, isJson, shape }] of plan) {
+      const cell = cells[index];
+      if (cell && isJson) {
+        const parsed = readJsonCell(cell, name);
+        put(record, name, parsed.value, isWholeFloat(parsed, "value"));
+        for (const { code, message, path = [] } of parsed.findings) findings.push({ code, message, path: [name, ...path] });
+        jsonCells = (jsonCells === NO_JSON_CELLS ? new Map<Key, Parsed>() : jsonCells).set(name, parsed);
+      } else if (cell) put(record, name, cell);
+      else if (isJson || !empty?.has(name)) continue;
+      else if (shape.type === "text") put(record, name, "");
+      else if (shape.type === "list") put(record, name, []);
+    }
+    keepKeyOrder(record, [...plan.keys()]);
+    return { value: record, findings, row: { separator: this.separator, headerLine: this.headerLine, jsonCells } };
+  }
+
+  /** table.empty-fields */
+  private emptyNames(cells: string[], plan: Plan, findings: Finding[]): Set<string> | undefined {
+    const cell = cells[this.emptyFields ?? -1];
+    if (!cell) return undefined;
+    const list = readList(cell, TEXTS, CELL_DEPTH, true);
+    for (const { code, message } of list.findings) findings.push({ code, message, path: [EMPTY_FIELDS] });
+    const { spellings } = SHAPES[plan === this.plans["multi-turn"] ? "multi-turn" : "single-turn"];
+    const names = (list.value as string[]).map((key) => {
+      const name = spellings.get(fold(key))?.name ?? key;
+      const column = plan.get(name)?.key ?? key;
+      if (column !== key) findings.push({ code: "spelling", message: `${show(key)} is read as the column ${show(column)}`, path: [EMPTY_FIELDS] });
+      return name;
+    });
+    return new Set(names);
+  }
+
+  /** Throws for a row whose cells may not be in their columns, and gives the warnings of any other. */
+  private checkCells({ cells, cutsQuotedText }: Row): Finding[] {
+    const { titles } = this;
+    const [first = ""] = cells;
+    const isRowNumber = this.unnamed[0] === 0 && /^[0-9]+$/.test(first);
+    if (isRowNumber) this.sink.reportOfFile("outside-data", "the first column has no name: its row numbers are not part of the records", this.headerLine);
+    const unnamed = this.unnamed.filter((index) => index > 0 || !isRowNumber).map((index) => cells[index]);
+    const extra = [...unnamed, ...cells.slice(titles.length)].find((cell) => cell);
+    if (extra) {
+      throw new Fault("extra-cell", `${show(extra)} is under no column name; put a cell that holds the separator in quotes, or give the column a name`);
+    }
+    if (cutsQuotedText && cells.length <= titles.length) {
+      const advice = "delete the space, or put each of the cells in quotes";
+      throw new Fault("ambiguous", `a space stands before an opening quote, so the quoted text is cut at its separator; ${advice}`);
+    }
+
+    const warning = (message: string) => [{ code: "odd-row" as Code, message }];
+    if (titles.length === 1) return [];
+    if (titles.every((title, index) => title === cells[index])) return warning("the row repeats the header, but is a record; delete it");
+    const isOneCell = cells.length === 1 && [",", ";", "\t"].some((mark) => first.split(mark).length >= titles.length);
+    if (!isOneCell) return [];
+    return warning("the whole row is read as one cell; check its quotes and separators, or end it with the separators of its blank cells");
+  }
 }
 
-function scenarioOf(cells: string[], { columns }: Header): unknown {
-  const column = columns.get("scenario");
-  const cell = column && cells[column.index];
-  return cell && readCell(cell, "scenario", column.isJson ? ANY : TEXT).value;
+const twoColumns = (key: string) => new Fault("duplicate-column", `two columns are named ${show(key)}; rename or delete one`);
+
+/** record.kind */
+function hasValue(cells: string[], { index, isJson }: Column): boolean {
+  const cell = cells[index] ?? "";
+  return isJson && cell !== "" ? !["null", "NaN", '""'].includes(trim(cell)) : cell !== "";
 }
 
-/** Text is left as it is where the rules for fields will read it, or refuse it. */
-function readCell(cell: string, key: string, shape: Shape): Parsed {
-  const isNumeric = shape.type === "number" || shape.type === "integer";
-  const isText = shape.type === "text" || (shape.type === "list" && shape.textForm === "joined");
-  if (isText || (isNumeric && !isNumber(cell))) return { value: cell, duplicates: [] };
+function readJsonCell(cell: string, key: string): Parsed {
   try {
-    const parsed = parseJson(cell, CELL_DEPTH);
-    if (shape !== ANY && typeof parsed.value === "string") throw new Fault("wrong-type", "expected an array or object, not text");
-    return parsed;
+    return parseHeld(cell, CELL_DEPTH);
   } catch (error) {
     const { code, message, path } = asFault(error);
     throw new Fault(code, message, [key, ...path]);
   }
-}
-
-/** table.number */
-function isNumber(cell: string): boolean {
-  if (numberAt(cell, 0) !== cell) return false;
-  return isFloatSpelling(cell) ? Number.isFinite(Number(cell)) : cell.length <= MAX_INTEGER_LENGTH;
 }

@@ -4,10 +4,12 @@ import { writeList } from "../forms.js";
 import { formatMember } from "../json/format.js";
 import { checkColumns } from "../limits.js";
 import { isWhitespace } from "../lines.js";
-import { SHAPES } from "../records.js";
-import { ANY, TEXT, TEXTS, fold, type ObjectShape, type Shape } from "../shape.js";
+import { fold } from "../names.js";
+import { Fault } from "../problems.js";
+import { isFieldOfEitherKind } from "../records.js";
+import { ANY, TEXT, TEXTS, type ObjectShape, type Shape } from "../shape.js";
 import { has, keysOf, type PlainObject } from "../values.js";
-import { EMPTY_FIELDS, JSON_SUFFIX, checkedTableKey } from "./table-reader.js";
+import { EMPTY_FIELDS, JSON_SUFFIX } from "./table-reader.js";
 
 interface Column {
   key: string;
@@ -36,12 +38,15 @@ function columnsOf(records: PlainObject[], { fields }: ObjectShape): Column[] {
   const unknown = [...holdsText].filter(([key]) => !fields.has(key));
   return [
     ...known.map(({ name, shape }) => ({ key: name, title: name, shape })),
-    ...unknown.map(([key, isText]) => unknownColumn(checkedTableKey(key), isText)),
+    ...unknown.map(([key, isText]) => unknownColumn(key, isText)),
   ];
 }
 
 function unknownColumn(key: string, holdsText: boolean): Column {
-  const looksSpaced = key.startsWith(" ") && Object.values(SHAPES).some(({ spellings }) => spellings.has(fold(key)));
+  if (fold(key) === fold(EMPTY_FIELDS)) {
+    throw new Fault("reserved-key", "a table keeps this column name for itself; rename the key, or use JSONL", [key]);
+  }
+  const looksSpaced = key.startsWith(" ") && isFieldOfEitherKind(key);
   const isPlain = holdsText && !looksSpaced && !key.endsWith(JSON_SUFFIX) && !isWhitespace(key);
   return isPlain ? { key, title: key, shape: TEXT } : { key, title: key + JSON_SUFFIX, shape: ANY };
 }

@@ -3,14 +3,18 @@
 import { MAX_DEPTH, MAX_INTEGER_LENGTH, tooDeep } from "../limits.js";
 import { endOfContent, skipWhitespace } from "../lines.js";
 import { isFloatSpelling, numberAt, parseNumber } from "../numbers.js";
-import { Fault, type Path } from "../problems.js";
-import { has, keepKeyOrder, put, type Key, type PlainObject } from "../values.js";
+import { Fault, type Finding, type Path } from "../problems.js";
+import { has, keepItems, keepKeyOrder, put, type Key, type PlainObject } from "../values.js";
 
 export interface Parsed {
   /** `isWholeFloat(parsed, "value")` tells 1.0 from 1. */
   value: unknown;
-  /** The repeated keys. They do not stop the parser, since broken syntax further on outranks them. */
-  duplicates: readonly Fault[];
+  /** What did not stop the parser, such as a repeated key, since broken syntax further on outranks it. */
+  findings: readonly Finding[];
+  /** The JSON, if it was parsed from any. */
+  text?: string;
+  /** The text's `locator`, once one has been needed. */
+  offsetOf?: (path: Path) => number;
 }
 
 export interface ExactOptions {
@@ -20,7 +24,25 @@ export interface ExactOptions {
   unchecked?: boolean;
 }
 
-const WORDS = [["true", true], ["false", false], ["null", null]] as const;
+export const NAN: Finding = { code: "nan", message: "NaN is not JSON, and is read as null; write null" };
+export const ENDS_TOO_SOON = "the JSON ends too soon; a closing quote or bracket is missing";
+export const EXPECTED_COMMA = 'expected a comma or a closing bracket; a " in text is written \\"';
+export const MORE_TEXT = "more text follows the JSON value; remove it, or give each record its own line";
+export const CODE_FENCE = "the data is inside a Markdown code fence; delete the lines that start with ```";
+export const MERGE_CONFLICT = "a merge conflict starts here; resolve it";
+export const TRAILING_COMMA = "JSON allows no comma before a closing bracket; remove it";
+const OUT_OF_RANGE = "a number is too large, or a \\u escape is half of a surrogate pair; correct it";
+
+/** What people leave in JSON, each with its own advice. */
+const DEBRIS: [RegExp, string][] = [
+  [/^```/, CODE_FENCE],
+  [/^<<<<<<< /, MERGE_CONFLICT],
+  [/^-?Infinity/, "Infinity is not JSON; write null or a number"],
+  [/^\/[/*]/, "JSON has no comments; remove this one"],
+  [/^\ufeff/, "a byte order mark stands here, as in joined files; remove it"],
+];
+
+const WORDS = [["true", true], ["false", false], ["null", null], ["NaN", null]] as const;
 // eslint-disable-next-line no-control-regex -- JSON forbids these characters in a string
 const STRING_STOP = /["\\\x00-\x1f]/g;
 const ESCAPE = /\\(?:["\\/bfnrt]|u[0-9a-fA-F]{4})/y;
@@ -30,10 +52,15 @@ export function parseExactly(text: string, depth: number, options: ExactOptions 
   return new Parser(text, depth, options).parse();
 }
 
+/** The message for broken syntax at an offset. */
+export function explain(text: string, at: number, otherwise: string): string {
+  return DEBRIS.find(([start]) => start.test(text.slice(at, at + 10)))?.[1] ?? otherwise;
+}
+
 class Parser {
   private at = 0;
   private readonly path: Path = [];
-  private readonly duplicates: Fault[] = [];
+  private readonly findings: Finding[] = [];
 
   constructor(
     private readonly text: string,
@@ -42,9 +69,9 @@ class Parser {
   ) {}
 
   parse(): Parsed {
-    const parsed = { value: undefined, duplicates: this.duplicates };
+    const parsed = { value: undefined, findings: this.findings, text: this.text };
     this.valueInto(parsed, "value");
-    if (this.peek() !== undefined) throw this.broken("expected nothing more after the value");
+    if (this.peek() !== undefined) throw this.broken(MORE_TEXT);
     return parsed;
   }
 
@@ -64,7 +91,7 @@ class Parser {
     for (let more = this.open("}"); more; more = this.next("}")) {
       if (this.peek() !== '"') throw this.broken("expected a key in double quotes");
       const key = this.string();
-      if (!this.take(":")) throw this.broken("expected a colon");
+      if (!this.take(":")) throw this.broken("broken JSON: expecting ':' delimiter");
       this.path.push(key);
       if (has(object, key)) this.skipDuplicate();
       else this.valueInto(object, key);
@@ -77,7 +104,8 @@ class Parser {
 
   private skipDuplicate(): void {
     const offset = skipWhitespace(this.text, this.at);
-    this.duplicates.push(new Fault("duplicate-key", "this key occurs twice; keep one", [...this.path], offset));
+    const message = "this key stands twice in one object; remove or rename one";
+    this.findings.push({ code: "duplicate-key", message, path: [...this.path], offset });
     this.valueInto([], 0);
   }
 
@@ -88,6 +116,7 @@ class Parser {
       this.valueInto(array, array.length);
       this.path.pop();
     }
+    keepItems(array);
     return array;
   }
 
@@ -100,9 +129,10 @@ class Parser {
 
   /** Steps past a member, and says whether another follows. */
   private next(closing: string): boolean {
-    if (this.take(",")) return true;
     if (this.take(closing)) return false;
-    throw this.broken(`expected a comma or ${closing}`);
+    if (!this.take(",")) throw this.broken(EXPECTED_COMMA);
+    if (this.peek() === closing) throw this.broken(TRAILING_COMMA);
+    return true;
   }
 
   private string(): string {
@@ -112,11 +142,12 @@ class Parser {
       this.at = STRING_STOP.test(this.text) ? STRING_STOP.lastIndex - 1 : this.text.length;
       if (this.text[this.at] === '"') break;
       ESCAPE.lastIndex = this.at;
-      if (!ESCAPE.test(this.text)) throw this.broken("a string has a bad escape, a control character or no end");
+      if (this.text[this.at] !== "\\") throw this.broken("text holds a line break or tab; close it, or write \\n or \\t");
+      if (!ESCAPE.test(this.text)) throw this.broken("a backslash in text is written \\\\");
       this.at = ESCAPE.lastIndex;
     }
     const string = JSON.parse(this.text.slice(start, ++this.at)) as string;
-    if (!string.isWellFormed()) this.forbid("a string has a lone surrogate", start);
+    if (!string.isWellFormed()) this.forbid(OUT_OF_RANGE, start);
     return string;
   }
 
@@ -124,14 +155,15 @@ class Parser {
     const spelling = numberAt(this.text, this.at);
     if (spelling === undefined) {
       const word = WORDS.find(([name]) => this.text.startsWith(name, this.at));
-      if (!word) throw this.broken("expected a value");
+      if (!word) throw this.broken("expected a JSON value; text needs double quotes, and there are no comments");
+      if (word[0] === "NaN") this.findings.push({ ...NAN, path: [...this.path], offset: this.at });
       put(container, key, word[1]);
       this.at += word[0].length;
       return;
     }
     const isFloat = isFloatSpelling(spelling);
-    if (isFloat && !Number.isFinite(Number(spelling))) this.forbid("a float is too large", this.at);
-    if (!isFloat && spelling.length > MAX_INTEGER_LENGTH) this.forbid("an integer is too long");
+    if (isFloat && !Number.isFinite(Number(spelling))) this.forbid(OUT_OF_RANGE, this.at);
+    if (!isFloat && spelling.length > MAX_INTEGER_LENGTH) this.forbid(OUT_OF_RANGE);
     put(container, key, parseNumber(spelling), isFloat);
     this.at += spelling.length;
   }
@@ -153,7 +185,7 @@ class Parser {
   }
 
   private broken(message: string): Fault {
-    if (this.at < this.text.length) return new Fault("invalid-json", message, [], this.at);
-    return new Fault("invalid-json", "the JSON ends too soon", [], endOfContent(this.text));
+    if (this.at < this.text.length) return new Fault("invalid-json", explain(this.text, this.at, message), [], this.at);
+    return new Fault("invalid-json", ENDS_TOO_SOON, [], endOfContent(this.text));
   }
 }

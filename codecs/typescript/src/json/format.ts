@@ -1,13 +1,13 @@
 // Values to JSON text (write.text, write.json, write.jsonl).
 
 import { formatNumber } from "../numbers.js";
-import { get, isArray, isObject, isWholeFloat, keysOf, type Key } from "../values.js";
+import { get, isArray, isObject, isWholeFloat, itemsOf, keysOf, type Key } from "../values.js";
 
 /** Compact, or indented if given the `margin` (a line feed and spaces) that starts the value's lines. */
 export function formatJson(value: unknown, margin = ""): string {
   const inner = margin && `${margin}  `;
   if (isArray(value)) {
-    const items = value.map((_, index) => inner + formatMember(value, index, inner));
+    const items = itemsOf(value).map((_, index, array) => inner + formatMember(array, index, inner));
     return items.length ? `[${items.join(",")}${margin}]` : "[]";
   }
   if (isObject(value)) {

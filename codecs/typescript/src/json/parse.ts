@@ -1,21 +1,22 @@
 // Parses JSON with JSON.parse where that can be shown to lose nothing, and exactly otherwise.
 
 import { MAX_DEPTH } from "../limits.js";
-import type { Path } from "../problems.js";
-import { get, isArray, mayBeMoved, put, type Key, type PlainObject } from "../values.js";
+import { Fault, asFault, show, type Path } from "../problems.js";
+import { get, isArray, keepItems, mayBeMoved, put, type Key, type PlainObject } from "../values.js";
 import { parseExactly, type Parsed } from "./exact.js";
+import { pythonToJson } from "./python.js";
 
 const QUOTE = 0x22;
 const MINUS = 0x2d;
 const COLON = 0x3a;
 const BACKSLASH = 0x5c;
-const NO_DUPLICATES = Object.freeze([]);
+const NO_FINDINGS = Object.freeze([]);
 
 /** `depth` is that of the outermost value, where a record's is 1. Broken syntax throws a Fault. */
 export function parseJson(text: string, depth: number): Parsed {
   let parsed: Parsed;
   try {
-    parsed = { value: JSON.parse(text), duplicates: NO_DUPLICATES };
+    parsed = { value: JSON.parse(text), findings: NO_FINDINGS, text };
   } catch {
     return parseExactly(text, depth);
   }
@@ -23,6 +24,26 @@ export function parseJson(text: string, depth: number): Parsed {
   const notes: Notes = { hasUnicodeEscape: text.includes("\\u"), areFloats: [], next: 0 };
   const isExact = keysInText(text, notes) === keysInValue(parsed, "value", parsed.value, depth, notes);
   return isExact ? parsed : parseExactly(text, depth);
+}
+
+/** The JSON that a cell or text holds, or the Python literal that it holds instead (tolerate.python). */
+export function parseHeld(text: string, depth: number): Parsed {
+  const parsed = parseOrExplain(text, depth);
+  if (typeof parsed !== "string") return parsed;
+  const literal = parseOrExplain(pythonToJson(text) ?? "", depth);
+  if (typeof literal === "string") throw new Fault("invalid-json", `${parsed}: ${show(text)}`);
+  literal.findings = [{ code: "python-literal", message: "this is a Python literal; write it as JSON" }, ...literal.findings];
+  return literal;
+}
+
+function parseOrExplain(text: string, depth: number): Parsed | string {
+  try {
+    return parseJson(text, depth);
+  } catch (error) {
+    const { code, message } = asFault(error);
+    if (code !== "invalid-json") throw error;
+    return message;
+  }
 }
 
 /** What the text shows, and its value does not. */
@@ -67,6 +88,7 @@ function keysInValue(container: object, key: Key, value: unknown, depth: number,
   let keys = 0;
   if (isArray(value)) {
     for (let index = 0; index < value.length; index++) keys += keysInValue(value, index, value[index], depth + 1, notes);
+    if (notes.areFloats.length) keepItems(value);
     return keys;
   }
   for (const name in value) {
@@ -89,7 +111,7 @@ export function closingQuote(text: string, start: number): number {
 /** Gives the offset in valid JSON of the value at a path, or of the last value on the way to it. */
 export function locator(text: string): (path: Path) => number {
   const starts = new Map<unknown, Map<Key, number>>();
-  const root = parseExactly(text, 1, { starts }).value;
+  const root = parseExactly(text, -1, { starts }).value;
   return (path) => {
     let [value, offset] = [root, 0];
     for (const step of path) {
