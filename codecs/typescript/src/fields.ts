@@ -77,7 +77,7 @@ export class FieldChecker {
     const value = given[key];
     if (value === undefined) return;
     const isScenario = shape === GOLDEN && foldKey(key) === "scenario" && value !== "";
-    if (isScenario && this.isFile) return; // It is null, or the record would not be single-turn.
+    if (isScenario && value === null && (this.isFile || key === "scenario")) return;
     const name = isScenario ? "scenario" : shape.spellings.get(foldKey(key))?.name;
     if (name) this.report("reserved-key", `this unknown key would read back as ${name}; set that field, or rename the key`, key);
     put(object, key, value, isWholeFloat(given, key));

@@ -25,6 +25,7 @@ export const DOUBTS = [
   "broken-array",
   "broken-marker",
   "cut-table",
+  "merge-mark",
   "nan",
   "near-miss",
   "odd-row",

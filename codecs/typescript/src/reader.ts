@@ -53,9 +53,7 @@ export class Reader implements Sink {
   }
 
   add(parse: () => ParsedRecord, lineEnds: number, lineOf?: (finding: Finding) => number): void {
-    const { badLine = Infinity } = this.decoder;
-    if (this.line >= badLine) return;
-    const isBeforeBadBytes = this.line + lineEnds < badLine;
+    if (this.reachesBadBytes(lineEnds)) return;
     let parsed: ParsedRecord | undefined;
     let record: PlainObject | undefined;
     let findings: Finding[];
@@ -66,15 +64,17 @@ export class Reader implements Sink {
     }
     for (const finding of findings) {
       const { code, message, path = [] } = finding;
-      // A field may only seem to be missing, because the bad bytes are in its key.
-      if (code === "missing-field" && !isBeforeBadBytes) continue;
       // A column's name is mended once, in the header.
       if (code === "near-miss" && parsed?.row && path.length === 1) {
         this.reportOfFile(code, `the column ${show(path[0])} ${message}`, parsed.row.headerLine);
       } else this.report.add(finding, lineOf ?? (() => this.line), this.records);
     }
-    if (record && !this.report.hasErrors && isBeforeBadBytes) this.ready.push(record);
+    if (record && !this.report.hasErrors) this.ready.push(record);
     this.records++;
+  }
+
+  reachesBadBytes(lineEnds: number): boolean {
+    return this.line + lineEnds >= (this.decoder.badLine ?? Infinity);
   }
 
   reportOfFile(code: Code, message: string, line = this.line): void {

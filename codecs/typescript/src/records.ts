@@ -46,6 +46,9 @@ export class RecordChecker {
     }
     const input = isFile && kind === "multi-turn" && kind === this.kind && keyFor(value, "input");
     if (input) fields.report("both-kinds", "the record has a scenario, so it is multi-turn and its input is an unknown key; remove one of them", input);
+    if (isFile && value.merge_conflict) {
+      fields.report("merge-mark", "a merge left this version to be chosen; delete the golden, or this mark", "merge_conflict");
+    }
     return { record, findings: fields.findings };
   }
 

@@ -37,7 +37,7 @@ function rowReader(sink: Sink, usualSeparator: string): Read {
     while (at < text.length) {
       const row = body.dialect.rowAt(text, at, sink.line, isLast);
       if (!row) break;
-      if (!isBlank(row)) body.table.add(row);
+      if (!isBlank(row) && !sink.reachesBadBytes(row.lineEnds)) body.table.add(row);
       sink.line += row.lineEnds + 1;
       at = row.next;
     }

@@ -18,6 +18,8 @@ export interface Sink {
    * if that may be a later one.
    */
   add(parse: () => ParsedRecord, lineEnds: number, lineOf?: (finding: Finding) => number): void;
+  /** Whether that record, or an earlier one, has bytes that are not UTF-8. It then has no other problem (problem.syntax). */
+  reachesBadBytes(lineEnds: number): boolean;
   /** Reports, once, what belongs to no record. */
   reportOfFile(code: Code, message: string, line?: number): void;
 }
