@@ -1,4 +1,4 @@
-"""The TypeScript package passes the core level, and works once it is installed."""
+"""The TypeScript package passes both levels, and works once it is installed."""
 
 import json
 import os
@@ -16,8 +16,8 @@ def test_the_generated_files_are_current(run):
     run("node", "scripts/generate.js", "--check", cwd=SOURCE)
 
 
-def test_it_passes_the_core_level(run, package):
-    options = ("--level", "core", "--batch", "--output", "json")
+def test_it_passes_both_levels(run, package):
+    options = ("--batch", "--output", "json")
     report = json.loads(run(*CONFORMANCE, "run", *options, "--", "node", package / "adapter.js"))
     assert report["passed"] == report["total"] > 0
 
@@ -32,7 +32,7 @@ def test_its_own_tests_run_an_exported_suite(run, package, tmp_path):
     run(*CONFORMANCE, "export", suite)
     environment = {**os.environ, "GOLDENSPEC_SUITE": str(suite)}
     output = run("npm", "test", cwd=package, env=environment)
-    cases = list((suite / "conformance" / "core").rglob("*.case.json"))
+    cases = list((suite / "conformance").rglob("*.case.json"))
     assert int(re.search(r"^\S+ pass (\d+)", output, re.MULTILINE)[1]) > len(cases) > 0
 
 
