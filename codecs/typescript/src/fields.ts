@@ -108,7 +108,7 @@ export class FieldChecker {
   private field(container: object, key: Key, { name, shape }: Field, object: PlainObject): void {
     const checked = this.value(container, key, shape);
     if (!isNumber(checked)) object[name] = checked;
-    else put(object, name, checked, shape.type === "number" && isWholeFloat(container, key));
+    else put(object, name, checked, shape.type !== "integer" && isWholeFloat(container, key));
   }
 
   /** A field whose value is text, though its type is not. */
