@@ -28,3 +28,14 @@ def package(run, tmp_path_factory):
     (folder / "node_modules").symlink_to(SOURCE / "node_modules")
     run("npm", "run", "build", cwd=folder)
     return folder
+
+
+@pytest.fixture(scope="session")
+def installed(run, package, tmp_path_factory):
+    """A project that has installed the packed package, and nothing else."""
+    folder = tmp_path_factory.mktemp("installed")
+    (folder / "package.json").write_text("{}")
+    run("npm", "pack", "--ignore-scripts", "--pack-destination", folder, cwd=package)
+    [archive] = folder.glob("goldenspec-*.tgz")
+    run("npm", "install", "--offline", "--no-audit", archive, cwd=folder)
+    return folder
