@@ -99,10 +99,11 @@ export class FieldChecker {
   }
 
   private missing(name: string, keys: string[], shape: ObjectShape): void {
-    const isInRow = this.origin.row && !this.path.length;
-    const unknown = keys.filter((key) => !shape.spellings.has(foldKey(key)));
-    const blank = `${name} is required, but its cell is blank; fill it in or delete the row`;
-    this.report("missing-field", isInRow ? blank : missingMessage(name, unknown.length ? keys : []), name);
+    const unknown = keys.some((key) => !shape.spellings.has(foldKey(key)));
+    let message = missingMessage(name, unknown ? keys : []);
+    if (keys.some((key) => foldKey(key) === name)) message = `${name} is required, and this record has none; add it`;
+    if (this.origin.row && !this.path.length) message = `${name} is required, but its cell is blank; fill it in or delete the row`;
+    this.report("missing-field", message, name);
   }
 
   private field(container: object, key: Key, { name, shape }: Field, object: PlainObject): void {

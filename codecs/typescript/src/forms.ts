@@ -26,7 +26,7 @@ export function readMarker(text: string): Marker | undefined {
   return { context: text.slice(end + CONTEXT.length), source: text.slice(SOURCE.length, end) };
 }
 
-export const looksLikeMarker = (text: string) => text.includes("deepeval_") && /deepeval_(source|context)=/.test(text);
+export const looksLikeMarker = (text: string) => text.includes("=") && /deepeval_(source|context)=/.test(text);
 
 const looksLikeTable = (text: string) => text.includes("\n") && TABLE_EDGE.test(text);
 
@@ -39,24 +39,29 @@ export function readList(text: string, shape: ListShape, depth: number, joinsLis
   const array = readArrayText(text, shape, depth);
   if (array) return array;
   const items = split(text, shape, joinsLists);
-  return plain(items, ...doubtsAbout(text, items, joinsLists));
+  return plain(items, ...doubtOfArray(text), ...(joinsLists ? doubtOfJoined(text, items) : doubtOfUnsplit(items)));
 }
 
-/** warn.broken-array, warn.cut-table, warn.spaced-pipe and warn.unsplit-pipe */
-function* doubtsAbout(text: string, items: string[], joinsLists: boolean): Generator<Finding> {
+/** warn.broken-array */
+function doubtOfArray(text: string): Finding[] {
   if (LOOKS_LIKE_ARRAY.test(text)) {
-    yield { code: "broken-array", message: `${show(text)} looks like an array but is not an array of text, so it is read as text` };
-  } else if (PRINTED_LIST.test(text)) {
-    yield { code: "broken-array", message: `${show(text)} looks like a printed list, but is read as text; write JSON` };
+    return [{ code: "broken-array", message: `${show(text)} looks like an array but is not an array of text, so it is read as text` }];
   }
-  if (!joinsLists) {
-    if (!items.some((item) => item.includes("|"))) return;
-    yield { code: "unsplit-pipe", message: "the text holds a |, but is read as one item; write an array" };
-  } else if (looksLikeTable(text)) {
-    yield { code: "cut-table", message: "looks like a table, but each | starts a new item; write a JSON array" };
-  } else if (text.includes(" | ")) {
-    yield { code: "spaced-pipe", message: 'the text is split at " | ", as DeepEval splits it; write a JSON array to keep it whole' };
-  }
+  if (!PRINTED_LIST.test(text)) return [];
+  return [{ code: "broken-array", message: `${show(text)} looks like a printed list, but is read as text; write JSON` }];
+}
+
+/** warn.cut-table and warn.spaced-pipe */
+function doubtOfJoined(text: string, items: string[]): Finding[] {
+  if (looksLikeTable(text)) return [{ code: "cut-table", message: "looks like a table, but each | starts a new item; write a JSON array" }];
+  if (!items.some((item, index) => item.endsWith(" ") && items[index + 1]?.startsWith(" "))) return [];
+  return [{ code: "spaced-pipe", message: 'the text is split at " | ", as DeepEval splits it; write a JSON array to keep it whole' }];
+}
+
+/** warn.unsplit-pipe */
+function doubtOfUnsplit(items: string[]): Finding[] {
+  if (!items.some((item) => item.includes("|"))) return [];
+  return [{ code: "unsplit-pipe", message: "the text holds a |, but is read as one item; write an array" }];
 }
 
 /** form.joined and form.one-item */

@@ -4,6 +4,8 @@ import type { PlainObject } from "./values.js";
 
 /** Two names are near if this share of their letters is common to both, in order. */
 const NEAR = 0.85;
+/** What other tools call the `input_parameters` of a tool call. */
+const ARGUMENTS = /^(args|arguments|input|params|parameters)$/;
 const MOST_REMEMBERED = 1000;
 
 /** A file repeats its keys in every record, so what is worked out from a key is remembered. */
@@ -29,7 +31,10 @@ export const foldKey = remembered(fold);
 /** The key that spells a one-word name and holds neither `null` nor `except`, if the object has one. */
 export function keyFor(object: PlainObject, name: string, except?: string): string | undefined {
   for (const key in object) {
-    if ((key === name || foldKey(key) === name) && (object[key] ?? except) !== except) return key;
+    // Most keys start with another small letter, and need no folding.
+    const first = key.charCodeAt(0);
+    if (first >= 0x61 && first <= 0x7a && first !== name.charCodeAt(0)) continue;
+    if (foldKey(key) === name && (object[key] ?? except) !== except) return key;
   }
   return undefined;
 }
@@ -37,6 +42,7 @@ export function keyFor(object: PlainObject, name: string, except?: string): stri
 /** Whether the key may be a slip for the name. Keys that start with `x_` are the user's own. */
 export function isNear(key: string, name: string): boolean {
   const [first, second] = [fold(key), fold(name)];
+  if (name === "input_parameters" && ARGUMENTS.test(first)) return true;
   const needed = (NEAR * (first.length + second.length)) / 2;
   return !key.startsWith("x_") && needed <= second.length && commonLetters(first, second) >= needed;
 }

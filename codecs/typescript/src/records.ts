@@ -19,6 +19,15 @@ export const isRecord = (value: unknown) => isObject(value) && (keyFor(value, "i
 
 export const isFieldOfEitherKind = (key: string) => GOLDEN.spellings.has(fold(key)) || CONVERSATIONAL_GOLDEN.spellings.has(fold(key));
 
+/** Read as a golden, such a record would seem to lack the fields that are kept in its `metadata` (tolerate.spelling). */
+function isFromLangfuse(record: PlainObject): boolean {
+  if (record.expectedOutput === undefined) return false;
+  const { datasetId, datasetName, metadata } = record;
+  return (datasetId ?? datasetName ?? (isObject(metadata) ? metadata.goldenspec : undefined)) !== undefined;
+}
+
+const LANGFUSE = "this is in Langfuse's layout; convert the file with the Python package's goldenspec convert";
+
 /** Checks the records of one dataset, in order. */
 export class RecordChecker {
   private readonly fields: FieldChecker;
@@ -39,6 +48,7 @@ export class RecordChecker {
     const isFile = this.source !== "memory";
     const kind = isFile && keyFor(value, "scenario", "") ? "multi-turn" : kindOf(value);
     if (kind !== this.kind && (kind === "multi-turn" || keyFor(value, "input"))) this.checkKind(kind);
+    if (isFile && kind === "single-turn" && isFromLangfuse(value)) throw new Fault("ambiguous", LANGFUSE);
 
     let record = fields.object(value, SHAPES[kind]);
     if (kind === "multi-turn" && this.fillPersona(record, value) && !isFile && !fields.findings.length) {

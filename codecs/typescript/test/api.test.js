@@ -144,6 +144,7 @@ test("a file that would need a guess is refused with its cause", () => {
     ["csv", "question,answer\na,b\n", /the keys here are "question", "answer"/],
     ["csv", "```\ninput,name\na,b\n```\n", /code fence/],
     ["json", '{"input":"a","more":[{"input":"b"}]}', /one record, or a wrapper/],
+    ["jsonl", '{"input":"a","expectedOutput":"b","datasetName":"c"}', /Langfuse/],
   ];
   for (const [format, text, cause] of unclear) assert.throws(() => parse(text, { format }), cause);
 });

@@ -118,5 +118,5 @@ function refuseWithoutHeader(sink: Sink, { above: [first], failure }: Reading): 
     const advice = "separate the cells with commas that are outside quotes, or name the separator in a first line sep=X";
     throw new Fault("missing-field", `the header ${show(cell)} is all in one cell; ${advice}`);
   }
-  throw new Fault("missing-field", `${missingMessage("input", cells)}; name one column input or scenario`.replace("?;", "? If not,"));
+  throw new Fault("missing-field", missingMessage("input", cells));
 }

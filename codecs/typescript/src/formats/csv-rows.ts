@@ -15,28 +15,27 @@ export class Dialect {
     readonly separator: string,
     readonly isSpaced = false,
   ) {
-    this.cellEnd = new RegExp(`[\\r\\n${separator.replace(/[\\\]-]/, "\\$&")}]`, "gu");
+    this.cellEnd = new RegExp(`[\\r\\n${separator.replace(/[\\\]-]/, "\\$&")}]`, separator.length > 1 ? "gu" : "g");
   }
 
   /** The row that is at `start` and on `line`, unless more text is needed. */
   rowAt(text: string, start: number, line: number, isLast: boolean): Row | undefined {
     const { separator } = this;
     const cells: string[] = [];
-    let quoteAfterSpace: "none" | "open" | "closed" = "none";
+    let quote: Quote = "none";
     for (let at = start; ; ) {
       const isQuoted = text[at] === '"';
       const end = isQuoted ? endOfQuotedCell(text, at) : this.endOfPlainCell(text, at);
       if (end >= text.length && !isLast) return undefined;
       if (end > text.length) throw new Fault("invalid-csv", `a quote opens in this row and never closes; close it, ${HOW_TO_QUOTE}`);
       const cell = isQuoted ? text.slice(at + 1, end - 1).replaceAll('""', '"') : text.slice(at, end);
-      if (quoteAfterSpace === "open" && (isQuoted || cell.includes('"'))) quoteAfterSpace = /^[^"]*" *$/.test(cell) && !isQuoted ? "closed" : "none";
-      if (quoteAfterSpace === "none" && cells.length && !isQuoted && /^ +"[^"]*$/.test(cell)) quoteAfterSpace = "open";
+      if (quote === "open" || (quote === "none" && cells.length && text[at] === " ")) quote = quoteAfter(quote, text.slice(at, end));
       cells.push(GUARDED.test(cell) ? cell.slice(1) : cell);
       at = end;
       if (at === text.length || text[at] === "\n" || text[at] === "\r") {
         const lineEnds = countLineEnds(sized(text.slice(start, end)));
         const next = Math.min(end + (text.startsWith("\r\n", end) ? 2 : 1), text.length);
-        return { cells, line, lineEnds, next, hasEnding: next > end, cutsQuotedText: quoteAfterSpace === "closed" };
+        return { cells, line, lineEnds, next, hasEnding: next > end, cutsQuotedText: quote === "closed" };
       }
       if (!separator || !text.startsWith(separator, at)) {
         const where = `ends on line ${line + countLineEnds(text.slice(start, end))} with text after the quote`;
@@ -52,7 +51,7 @@ export class Dialect {
     cellEnd.lastIndex = start;
     if (!cellEnd.test(text)) return text.length;
     const last = cellEnd.lastIndex - 1;
-    return text[last] === this.separator[1] ? last - 1 : last; // A separator may take two UTF-16 units.
+    return this.separator.length > 1 && text[last] === this.separator[1] ? last - 1 : last; // A separator may take two UTF-16 units.
   }
 }
 
@@ -66,6 +65,15 @@ export interface Row {
   hasEnding: boolean;
   /** tolerate.bare-quote: it is like `a, "b, c"`. */
   cutsQuotedText: boolean;
+}
+
+/** How far a row has come in a pair of quotes that opens after a separator and spaces. */
+type Quote = "none" | "open" | "closed";
+
+function quoteAfter(before: Quote, cell: string): Quote {
+  if (before === "open" && !cell.includes('"')) return "open";
+  if (before === "open" && /^[^"]*" *$/.test(cell)) return "closed";
+  return /^ +"[^"]*$/.test(cell) ? "open" : "none";
 }
 
 export const isBlank = (row: Row) => !row.cells.some((cell) => cell !== "");

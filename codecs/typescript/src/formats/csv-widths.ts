@@ -13,6 +13,9 @@ const CUT_OFF = `the last row lacks cells and a line ending, so the file may be 
 const SPLIT = `the row lacks cells, and may be part of a row with a line break in it. If it is a row of its own, ${PAD_IT} not, put the text that holds the line break in quotes`;
 const TOO_LONG = "the row has more cells than the header and than other rows; put a cell that holds the separator in quotes, or delete the separator at the row's end";
 
+/** Enough rows to report, should they prove to be errors. To keep them all would take memory in step with the file. */
+const MOST_KEPT = 1000;
+
 interface Seen {
   line: number;
   record: number;
@@ -20,6 +23,7 @@ interface Seen {
 
 export class Widths {
   private hasFullRow = false;
+  private isAfterFullRow = false;
   private fewestCells = Infinity;
   /** The long rows that have the fewest cells so far. Each is an error if a row with fewer follows. */
   private longRows: Seen[] = [];
@@ -37,6 +41,7 @@ export class Widths {
   /** Checks the row that is the next record. A cell beyond the header that is not blank is the caller's to report. */
   check({ cells, line, hasEnding }: Row): void {
     const { width } = this;
+    if (cells.length === width && this.isAfterFullRow) return; // It would change nothing.
     const [firstCell = ""] = cells;
     const seen = { line, record: this.sink.records };
     if (cells.length !== width) this.report("dialect", `the row does not have the header's ${width} cells`, seen);
@@ -45,6 +50,7 @@ export class Widths {
 
     if (cells.length < width && !hasEnding) this.suspects.push({ ...seen, message: `${show(firstCell)}: ${CUT_OFF}` });
     this.checkPieces(Math.min(cells.length, width) - 1, firstCell, seen);
+    this.isAfterFullRow = cells.length === width && this.pieces.length === 1;
     this.hasFullRow ||= cells.length >= width;
     if (this.hasFullRow) for (const suspect of this.suspects.splice(0)) this.report("ambiguous", suspect.message, suspect);
   }
@@ -61,7 +67,7 @@ export class Widths {
     }
     if (cells.length <= this.width || cells.slice(this.width).some((cell) => cell !== "")) return;
     if (cells.length > this.fewestCells) this.report("extra-cell", TOO_LONG, seen);
-    else this.longRows.push(seen);
+    else if (this.longRows.length < MOST_KEPT) this.longRows.push(seen);
   }
 
   private checkPieces(separators: number, firstCell: string, { line, record }: Seen): void {
@@ -73,7 +79,9 @@ export class Widths {
     while (this.separators > full) this.separators -= pieces.shift()?.separators ?? 0;
     const short = this.separators === full && pieces.length > 1 && pieces.find((piece) => piece.separators < full);
     if (!short) return;
-    if (this.suspects.at(-1)?.line !== short.line) this.suspects.push({ ...short, message: `${show(short.firstCell)}: ${SPLIT}` });
+    if (this.suspects.at(-1)?.line !== short.line && this.suspects.length < MOST_KEPT) {
+      this.suspects.push({ line: short.line, record: short.record, message: `${show(short.firstCell)}: ${SPLIT}` });
+    }
     [this.pieces, this.separators] = [[], 0];
   }
 

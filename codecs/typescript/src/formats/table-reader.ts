@@ -7,10 +7,10 @@ import { parseHeld } from "../json/parse.js";
 import { checkColumns } from "../limits.js";
 import { isWhitespace, trim } from "../lines.js";
 import { fold } from "../names.js";
-import { Fault, asFault, show, type Code, type Finding } from "../problems.js";
+import { Fault, asFault, show, type Finding } from "../problems.js";
 import { SHAPES, type Kind } from "../records.js";
 import { TEXT, TEXTS, type Shape } from "../shape.js";
-import { isWholeFloat, keepKeyOrder, put, type Key, type PlainObject } from "../values.js";
+import { isWholeFloat, keepKeyOrder, mayBeMoved, put, type Key, type PlainObject } from "../values.js";
 import type { Row } from "./csv-rows.js";
 import { Widths } from "./csv-widths.js";
 import type { Sink } from "./format.js";
@@ -21,6 +21,12 @@ const CELL_DEPTH = 2;
 const NO_JSON_CELLS = new Map<Key, Parsed>();
 const SUM = /^((grand |sub-?)?total[es]?|sum|summe|gesamt|итого|合计|合計|总计|합계)[:\d., ]*$/i;
 const AMOUNT = /^([-+\d.,%$€£ ]*$|=)/;
+
+const ROW_NUMBERS = "the first column has no name: its row numbers are not part of the records";
+const NAME_IT = "put a cell that holds the separator in quotes, or give the column a name";
+const QUOTE_AFTER_SPACE =
+  "a space stands before an opening quote, so the quoted text is cut at its separator; delete the space, or put each of the cells in quotes";
+const ALL_IN_ONE_CELL = "the whole row is read as one cell; check its quotes and separators, or end it with the separators of its blank cells";
 
 /** The key that a column's title names. */
 export const keyOf = (title: string) => (title.endsWith(JSON_SUFFIX) ? title.slice(0, -JSON_SUFFIX.length) : title);
@@ -33,13 +39,14 @@ interface Column {
 }
 
 /** The columns as one kind of record has them, by the name of the field or by the unknown key. */
-type Plan = Map<string, Column & { shape: Shape }>;
+type Plan = Map<string, Column & { name: string; shape: Shape }>;
 
 export class TableReader {
   private readonly headerLine: number;
   private readonly columns: Column[] = [];
   private readonly unnamed: number[] = [];
   private readonly scenarios: Column[];
+  private readonly hasMovableKeys: boolean;
   private emptyFields?: number;
   private readonly plans: Partial<Record<Kind, Plan>> = {};
   private readonly widths: Widths;
@@ -52,6 +59,7 @@ export class TableReader {
   ) {
     checkColumns(titles.length);
     this.headerLine = sink.line;
+    this.hasMovableKeys = titles.some(mayBeMoved);
     this.widths = new Widths(sink, titles.length);
     titles.forEach((title, index) => {
       if (isWhitespace(title)) this.unnamed.push(index);
@@ -100,7 +108,7 @@ export class TableReader {
         throw twoColumns(name);
       }
       this.noteSpelling(column.key, name);
-      plan.set(name, { ...column, shape });
+      plan.set(name, { ...column, name, shape });
     }
     return plan;
   }
@@ -111,11 +119,14 @@ export class TableReader {
 
   private record(row: Row, plan: Plan): ParsedRecord {
     const { cells } = row;
-    const findings = this.checkCells(row);
+    if (this.unnamed.length || cells.length > this.titles.length) this.checkExtraCells(cells);
+    if (row.cutsQuotedText && cells.length <= this.titles.length) throw new Fault("ambiguous", QUOTE_AFTER_SPACE);
+    const oddity = this.oddity(cells);
+    const findings: Finding[] = oddity ? [{ code: "odd-row", message: oddity }] : [];
     const empty = this.emptyNames(cells, plan, findings);
     const record: PlainObject = {};
     let jsonCells = NO_JSON_CELLS;
-    for (const [name, { index, isJson, shape }] of plan) {
+    for (const { name, index, isJson, shape } of plan.values()) {
       const cell = cells[index];
       if (cell && isJson) {
         const parsed = readJsonCell(cell, name);
@@ -127,7 +138,7 @@ export class TableReader {
       else if (shape.type === "text") put(record, name, "");
       else if (shape.type === "list") put(record, name, []);
     }
-    keepKeyOrder(record, [...plan.keys()]);
+    if (this.hasMovableKeys) keepKeyOrder(record, [...plan.keys()]);
     return { value: record, findings, row: { separator: this.separator, headerLine: this.headerLine, jsonCells } };
   }
 
@@ -147,28 +158,22 @@ export class TableReader {
     return new Set(names);
   }
 
-  /** Throws for a row whose cells may not be in their columns, and gives the warnings of any other. */
-  private checkCells({ cells, cutsQuotedText }: Row): Finding[] {
-    const { titles } = this;
-    const [first = ""] = cells;
-    const isRowNumber = this.unnamed[0] === 0 && /^[0-9]+$/.test(first);
-    if (isRowNumber) this.sink.reportOfFile("outside-data", "the first column has no name: its row numbers are not part of the records", this.headerLine);
-    const unnamed = this.unnamed.filter((index) => index > 0 || !isRowNumber).map((index) => cells[index]);
-    const extra = [...unnamed, ...cells.slice(titles.length)].find((cell) => cell);
-    if (extra) {
-      throw new Fault("extra-cell", `${show(extra)} is under no column name; put a cell that holds the separator in quotes, or give the column a name`);
-    }
-    if (cutsQuotedText && cells.length <= titles.length) {
-      const advice = "delete the space, or put each of the cells in quotes";
-      throw new Fault("ambiguous", `a space stands before an opening quote, so the quoted text is cut at its separator; ${advice}`);
-    }
+  /** table.width and tolerate.unnamed */
+  private checkExtraCells(cells: string[]): void {
+    const isRowNumber = this.unnamed[0] === 0 && /^[0-9]+$/.test(cells[0] ?? "");
+    if (isRowNumber) this.sink.reportOfFile("outside-data", ROW_NUMBERS, this.headerLine);
+    const unnamed = this.unnamed.slice(isRowNumber ? 1 : 0).map((index) => cells[index]);
+    const extra = [...unnamed, ...cells.slice(this.titles.length)].find((cell) => cell);
+    if (extra) throw new Fault("extra-cell", `${show(extra)} is under no column name; ${NAME_IT}`);
+  }
 
-    const warning = (message: string) => [{ code: "odd-row" as Code, message }];
-    if (titles.length === 1) return [];
-    if (titles.every((title, index) => title === cells[index])) return warning("the row repeats the header, but is a record; delete it");
-    const isOneCell = cells.length === 1 && [",", ";", "\t"].some((mark) => first.split(mark).length >= titles.length);
-    if (!isOneCell) return [];
-    return warning("the whole row is read as one cell; check its quotes and separators, or end it with the separators of its blank cells");
+  /** warn.odd-row */
+  private oddity(cells: string[]): string | undefined {
+    const { titles } = this;
+    if (titles.length === 1) return undefined;
+    if (titles.every((title, index) => title === cells[index])) return "the row repeats the header, but is a record; delete it";
+    const isWholeRow = (cell: string) => [",", ";", "\t"].some((mark) => cell.split(mark).length >= titles.length);
+    return cells.length === 1 && cells.some(isWholeRow) ? ALL_IN_ONE_CELL : undefined;
   }
 }
 

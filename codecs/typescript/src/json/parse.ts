@@ -87,8 +87,9 @@ function keysInValue(container: object, key: Key, value: unknown, depth: number,
   if (depth > MAX_DEPTH) return NaN;
   let keys = 0;
   if (isArray(value)) {
+    const numbersBefore = notes.next;
     for (let index = 0; index < value.length; index++) keys += keysInValue(value, index, value[index], depth + 1, notes);
-    if (notes.areFloats.length) keepItems(value);
+    if (notes.next > numbersBefore) keepItems(value);
     return keys;
   }
   for (const name in value) {
