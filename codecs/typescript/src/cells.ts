@@ -1,11 +1,12 @@
 // Text that stands for a value of another type, in a table's cell or in JSON (SPEC sections 3, 5 and 8).
 
+import { plain, readList } from "./forms.js";
+import { TOOL_CALL } from "./generated/shapes.js";
 import { NAN, type Parsed } from "./json/exact.js";
+import { formatMember } from "./json/format.js";
 import { parseHeld, parseJson } from "./json/parse.js";
 import { MAX_INTEGER_LENGTH } from "./limits.js";
 import { skipWhitespace, trim } from "./lines.js";
-import { plain, readList } from "./forms.js";
-import { TOOL_CALL } from "./generated/shapes.js";
 import { isFloatSpelling } from "./numbers.js";
 import { Fault, show, type Finding } from "./problems.js";
 import { nounOf, type Shape } from "./shape.js";
@@ -32,7 +33,8 @@ export function readText(text: string, shape: Shape, place: Place): Parsed | und
     if (shape.textForm === "json" && first === "[") return parseHeld(text, place.depth);
     if (shape.items === TOOL_CALL && first !== "{" && trim(text) !== "null") return readToolNames(text);
   }
-  const cell = readCell(text, shape.type === "one-or-list" ? shape.one : shape, place);
+  if (shape.type === "one-or-list") return readText(text, shape.one, place);
+  const cell = readCell(text, shape, place);
   if (!cell || place.separator !== undefined) return cell;
   const warning: Finding = { code: "text-as-value", message: `the text ${show(text)} stands for ${nounOf(shape)}; unquote it` };
   return Object.assign(cell, { findings: [...cell.findings, warning] });
@@ -61,7 +63,7 @@ function readNumber(text: string, isInteger: boolean, separator?: string): Parse
   const json = whole + (mark ? `.${fraction || "0"}` : "") + exponent;
   if (isFloatSpelling(json) ? !Number.isFinite(Number(json)) : json.length > MAX_INTEGER_LENGTH) return undefined;
   const parsed = parseJson(json, 0);
-  if (json !== text) parsed.findings = [{ code: "dialect", message: `${show(text)} is read as the number ${show(parsed.value)}` }];
+  if (json !== text) parsed.findings = [{ code: "dialect", message: `${show(text)} is read as the number ${formatMember(parsed, "value")}` }];
   return parsed;
 }
 

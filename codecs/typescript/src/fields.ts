@@ -57,7 +57,7 @@ export class FieldChecker {
     }
     if (hasOtherKeys) keepKeyOrder(object, keys);
     if (hasOtherKeys && this.isFile) this.checkNames(keys, shape, object);
-    for (const name of shape.required) if (object[name] === undefined) this.missing(name, keys, shape);
+    for (const name of shape.required) if (object[name] === undefined) this.missing(name, keys);
     return object;
   }
 
@@ -98,9 +98,8 @@ export class FieldChecker {
     }
   }
 
-  private missing(name: string, keys: string[], shape: ObjectShape): void {
-    const unknown = keys.some((key) => !shape.spellings.has(foldKey(key)));
-    let message = missingMessage(name, unknown ? keys : []);
+  private missing(name: string, keys: string[]): void {
+    let message = missingMessage(name, keys);
     if (keys.some((key) => foldKey(key) === name)) message = `${name} is required, and this record has none; add it`;
     if (this.origin.row && !this.path.length) message = `${name} is required, but its cell is blank; fill it in or delete the row`;
     this.report("missing-field", message, name);
@@ -159,7 +158,8 @@ export class FieldChecker {
       case "list":
         return this.list(value, shape);
       case "one-or-list":
-        return this.value(container, key, isArray(value) ? shape.list : shape.one);
+        if (isArray(value)) return this.value(container, key, shape.list);
+        return typeof value === "string" || isNumber(value) ? this.value(container, key, shape.one) : this.wrongType(value, shape);
       case "map":
         return isObject(value) ? this.map(value, shape.values) : this.wrongType(value, shape);
       case "chunk":

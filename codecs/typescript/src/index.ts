@@ -91,7 +91,8 @@ export function stringify(goldens: Iterable<Golden | ConversationalGolden>, opti
   try {
     if (!report.hasErrors) return codec.write(records, SHAPES[checker.kind ?? "single-turn"]);
   } catch (error) {
-    report.add(asFault(error));
+    const fault = asFault(error);
+    report.add(fault, undefined, fault.path[0] as number | undefined);
   }
   throw report.toError();
 }

@@ -54,8 +54,8 @@ export class RecordChecker {
     if (kind === "multi-turn" && this.fillPersona(record, value) && !isFile && !fields.findings.length) {
       record = fields.object(record, SHAPES[kind]); // This puts the new field in its place.
     }
-    const input = isFile && kind === "multi-turn" && kind === this.kind && keyFor(value, "input");
-    if (input) fields.report("both-kinds", "the record has a scenario, so it is multi-turn and its input is an unknown key; remove one of them", input);
+    const hasInput = isFile && kind === "multi-turn" && kind === this.kind && keyFor(value, "input");
+    if (hasInput) fields.report("both-kinds", "the record has a scenario, so it is multi-turn and its input is an unknown key; remove one of them");
     if (isFile && value.merge_conflict) {
       fields.report("merge-mark", "a merge left this version to be chosen; delete the golden, or this mark", "merge_conflict");
     }

@@ -63,7 +63,7 @@ const NOUNS = {
 
 /** What a message says is expected. */
 export function nounOf(shape: Shape): string {
-  if (shape.type === "one-or-list") return nounOf(shape.one);
+  if (shape.type === "one-or-list") return `${nounOf(shape.one)} or an array`;
   if (shape.type !== "word") return NOUNS[shape.type];
   return shape.words.map((word) => `"${word}"`).join(" or ");
 }

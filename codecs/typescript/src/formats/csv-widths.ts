@@ -44,9 +44,10 @@ export class Widths {
     if (cells.length === width && this.isAfterFullRow) return; // It would change nothing.
     const [firstCell = ""] = cells;
     const seen = { line, record: this.sink.records };
-    if (cells.length !== width) this.report("dialect", `the row does not have the header's ${width} cells`, seen);
+    const hasExtraCell = cells.slice(width).some((cell) => cell !== "");
+    if (cells.length !== width && !hasExtraCell) this.report("dialect", `the row does not have the header's ${width} cells`, seen);
     if (cells.length === 1 && width > 1) this.checkDebris(firstCell, seen);
-    this.checkLongRows(cells, seen);
+    this.checkLongRows(cells, hasExtraCell, seen);
 
     if (cells.length < width && !hasEnding) this.suspects.push({ ...seen, message: `${show(firstCell)}: ${CUT_OFF}` });
     this.checkPieces(Math.min(cells.length, width) - 1, firstCell, seen);
@@ -60,12 +61,12 @@ export class Widths {
     if (PADDING.test(cell)) this.report("ambiguous", "the row is only padding, as a crash or a copy leaves it; delete it, and check the rest", seen);
   }
 
-  private checkLongRows(cells: string[], seen: Seen): void {
+  private checkLongRows(cells: string[], hasExtraCell: boolean, seen: Seen): void {
     if (cells.length < this.fewestCells) {
       this.fewestCells = cells.length;
       for (const earlier of this.longRows.splice(0)) this.report("extra-cell", TOO_LONG, earlier);
     }
-    if (cells.length <= this.width || cells.slice(this.width).some((cell) => cell !== "")) return;
+    if (cells.length <= this.width || hasExtraCell) return;
     if (cells.length > this.fewestCells) this.report("extra-cell", TOO_LONG, seen);
     else if (this.longRows.length < MOST_KEPT) this.longRows.push(seen);
   }

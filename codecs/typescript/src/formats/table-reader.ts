@@ -7,7 +7,7 @@ import { parseHeld } from "../json/parse.js";
 import { checkColumns } from "../limits.js";
 import { isWhitespace, trim } from "../lines.js";
 import { fold } from "../names.js";
-import { Fault, asFault, show, type Finding } from "../problems.js";
+import { Fault, asFault, show, showAll, type Finding } from "../problems.js";
 import { SHAPES, type Kind } from "../records.js";
 import { TEXT, TEXTS, type Shape } from "../shape.js";
 import { isWholeFloat, keepKeyOrder, mayBeMoved, put, type Key, type PlainObject } from "../values.js";
@@ -64,7 +64,7 @@ export class TableReader {
     titles.forEach((title, index) => {
       if (isWhitespace(title)) this.unnamed.push(index);
       else if (fold(title) !== fold(EMPTY_FIELDS)) this.columns.push({ index, key: keyOf(title), isJson: title.endsWith(JSON_SUFFIX) });
-      else if (this.emptyFields !== undefined) throw twoColumns(EMPTY_FIELDS);
+      else if (this.emptyFields !== undefined) throw twoColumns(titles[this.emptyFields], title);
       else {
         this.emptyFields = index;
         this.noteSpelling(title, EMPTY_FIELDS);
@@ -103,9 +103,10 @@ export class TableReader {
     const plan: Plan = new Map();
     for (const column of this.columns) {
       const { name, shape } = fieldOf(column.key) ?? { name: column.key, shape: TEXT };
-      if (plan.has(name)) {
+      const earlier = plan.get(name);
+      if (earlier) {
         this.sink.line = this.headerLine;
-        throw twoColumns(name);
+        throw twoColumns(earlier.key, column.key);
       }
       this.noteSpelling(column.key, name);
       plan.set(name, { ...column, name, shape });
@@ -177,7 +178,10 @@ export class TableReader {
   }
 }
 
-const twoColumns = (key: string) => new Fault("duplicate-column", `two columns are named ${show(key)}; rename or delete one`);
+function twoColumns(first: string | undefined, second: string): Fault {
+  if (first === second) return new Fault("duplicate-column", `two columns are named ${show(first)}; rename or delete one`);
+  return new Fault("duplicate-column", `${showAll([first, second])} name the same field; keep one`);
+}
 
 /** record.kind */
 function hasValue(cells: string[], { index, isJson }: Column): boolean {

@@ -36,6 +36,11 @@ function columnsOf(records: PlainObject[], { fields }: ObjectShape): Column[] {
   checkColumns(holdsText.size);
   const known = [...fields.values()].filter(({ name }) => holdsText.has(name));
   const unknown = [...holdsText].filter(([key]) => !fields.has(key));
+  const [reserved] = unknown.find(([key]) => fold(key) === fold(EMPTY_FIELDS)) ?? [];
+  if (reserved) {
+    const path = [records.findIndex((record) => has(record, reserved)), reserved];
+    throw new Fault("reserved-key", "a table keeps this column name for itself; rename the key, or use JSONL", path);
+  }
   return [
     ...known.map(({ name, shape }) => ({ key: name, title: name, shape })),
     ...unknown.map(([key, isText]) => unknownColumn(key, isText)),
@@ -43,9 +48,6 @@ function columnsOf(records: PlainObject[], { fields }: ObjectShape): Column[] {
 }
 
 function unknownColumn(key: string, holdsText: boolean): Column {
-  if (fold(key) === fold(EMPTY_FIELDS)) {
-    throw new Fault("reserved-key", "a table keeps this column name for itself; rename the key, or use JSONL", [key]);
-  }
   const looksSpaced = key.startsWith(" ") && isFieldOfEitherKind(key);
   const isPlain = holdsText && !looksSpaced && !key.endsWith(JSON_SUFFIX) && !isWhitespace(key);
   return isPlain ? { key, title: key, shape: TEXT } : { key, title: key + JSON_SUFFIX, shape: ANY };
