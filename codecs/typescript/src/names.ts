@@ -41,10 +41,10 @@ export function keyFor(object: PlainObject, name: string, except?: string): stri
 
 /** Whether the key may be a slip for the name. Keys that start with `x_` are the user's own. */
 export function isNear(key: string, name: string): boolean {
-  const [first, second] = [fold(key), fold(name)];
+  const [first, second] = [foldKey(key), foldKey(name)];
   if (name === "input_parameters" && ARGUMENTS.test(first)) return true;
   const needed = (NEAR * (first.length + second.length)) / 2;
-  return !key.startsWith("x_") && needed <= second.length && commonLetters(first, second) >= needed;
+  return !key.startsWith("x_") && needed <= Math.min(first.length, second.length) && commonLetters(first, second) >= needed;
 }
 
 /** The length of the longest common subsequence. */

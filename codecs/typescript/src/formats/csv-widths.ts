@@ -8,10 +8,11 @@ import type { Sink } from "./format.js";
 
 // eslint-disable-next-line no-control-regex -- these two characters are the padding
 const PADDING = /^[\0\x1a]+$/;
-const PAD_IT = "add the comma (or other separator) of each blank cell; if";
-const CUT_OFF = `the last row lacks cells and a line ending, so the file may be cut off. If the row is whole, ${PAD_IT} it goes on with the row above, put that text in quotes`;
-const SPLIT = `the row lacks cells, and may be part of a row with a line break in it. If it is a row of its own, ${PAD_IT} not, put the text that holds the line break in quotes`;
-const TOO_LONG = "the row has more cells than the header and than other rows; put a cell that holds the separator in quotes, or delete the separator at the row's end";
+const PAD_IT = "add the comma (or other separator) of each blank cell";
+const CUT_OFF = "the last row lacks cells and a line ending, so the file may be cut off. " + `If the row is whole, ${PAD_IT}; if it goes on with the row above, put that text in quotes`;
+const SPLIT = "the row lacks cells, and may be part of a row with a line break in it. " + `If it is a row of its own, ${PAD_IT}; if not, put the text that holds the line break in quotes`;
+const ONLY_PADDING = "the row is only padding, as a crash or a copy leaves it; delete it, and check the rest";
+const TOO_LONG = "the row has more cells than the header and than other rows; " + "put a cell that holds the separator in quotes, or delete the separator at the row's end";
 
 /** Enough rows to report, should they prove to be errors. To keep them all would take memory in step with the file. */
 const MOST_KEPT = 1000;
@@ -58,7 +59,7 @@ export class Widths {
 
   private checkDebris(cell: string, seen: Seen): void {
     if (cell.startsWith("<<<<<<< ")) this.report("ambiguous", MERGE_CONFLICT, seen);
-    if (PADDING.test(cell)) this.report("ambiguous", "the row is only padding, as a crash or a copy leaves it; delete it, and check the rest", seen);
+    if (PADDING.test(cell)) this.report("ambiguous", ONLY_PADDING, seen);
   }
 
   private checkLongRows(cells: string[], hasExtraCell: boolean, seen: Seen): void {

@@ -13,6 +13,10 @@ import { keyOfRecords } from "./wrapper.js";
 
 /** The problems whose line is the record's, wherever in it they are (problem.line). */
 const OF_THE_RECORD: Code[] = ["missing-field", "mixed-kinds", "too-deep", "too-large"];
+const MISPLACED = {
+  json: "the records are not in an array; put them in one, or use JSONL",
+  jsonl: "records span lines; put each on one line",
+};
 const MARGIN = "\n  ";
 
 export const json: Codec = {
@@ -80,8 +84,8 @@ export class JsonReader {
       return end;
     }
     if (this.expected !== "anything" || next !== undefined || !this.wrapper(value)) {
-      const message = this.format === "json" ? "the records are not in an array; put them in one, or use JSONL" : "records span lines; put each on one line";
-      if (value.startsWith("{") && (this.format === "json" || countLineEnds(value))) this.sink.reportOfFile("container", message);
+      const isMisplaced = value.startsWith("{") && (this.format === "json" || countLineEnds(value) > 0);
+      if (isMisplaced) this.sink.reportOfFile("container", MISPLACED[this.format]);
       this.record(value, next === undefined || countLineEnds(text.slice(end, after)) > 0);
     }
     this.expected = "record on a new line";

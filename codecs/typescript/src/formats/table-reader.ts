@@ -9,7 +9,7 @@ import { isWhitespace, trim } from "../lines.js";
 import { fold } from "../names.js";
 import { Fault, asFault, show, showAll, type Finding } from "../problems.js";
 import { SHAPES, type Kind } from "../records.js";
-import { TEXT, TEXTS, type Shape } from "../shape.js";
+import { TEXT, TEXTS, type Field } from "../shape.js";
 import { isWholeFloat, keepKeyOrder, mayBeMoved, put, type Key, type PlainObject } from "../values.js";
 import type { Row } from "./csv-rows.js";
 import { Widths } from "./csv-widths.js";
@@ -39,7 +39,7 @@ interface Column {
 }
 
 /** The columns as one kind of record has them, by the name of the field or by the unknown key. */
-type Plan = Map<string, Column & { name: string; shape: Shape }>;
+type Plan = Map<string, Column & Field>;
 
 export class TableReader {
   private readonly headerLine: number;
@@ -72,10 +72,10 @@ export class TableReader {
     });
     this.scenarios = this.columns.filter(({ key }) => fold(key) === "scenario");
 
-    // With both an input and a scenario, only a row can show which columns are fields.
+    // With both an input and a scenario, only a row can show its kind, so the header is checked as far as they agree.
     if (!this.scenarios.length) this.plan("single-turn");
     else if (!this.columns.some(({ key }) => fold(key) === "input")) this.plan("multi-turn");
-    else this.planOf((key) => (SHAPES["multi-turn"].spellings.has(fold(key)) ? SHAPES["single-turn"].spellings.get(fold(key)) : undefined));
+    else this.planOf(fieldOfBothKinds);
   }
 
   add(row: Row): void {
@@ -99,7 +99,7 @@ export class TableReader {
     return (this.plans[kind] ??= this.planOf((key) => SHAPES[kind].spellings.get(fold(key))));
   }
 
-  private planOf(fieldOf: (key: string) => { name: string; shape: Shape } | undefined): Plan {
+  private planOf(fieldOf: (key: string) => Field | undefined): Plan {
     const plan: Plan = new Map();
     for (const column of this.columns) {
       const { name, shape } = fieldOf(column.key) ?? { name: column.key, shape: TEXT };
@@ -181,6 +181,10 @@ export class TableReader {
 function twoColumns(first: string | undefined, second: string): Fault {
   if (first === second) return new Fault("duplicate-column", `two columns are named ${show(first)}; rename or delete one`);
   return new Fault("duplicate-column", `${showAll([first, second])} name the same field; keep one`);
+}
+
+function fieldOfBothKinds(key: string): Field | undefined {
+  return SHAPES["multi-turn"].spellings.has(fold(key)) ? SHAPES["single-turn"].spellings.get(fold(key)) : undefined;
 }
 
 /** record.kind */

@@ -28,10 +28,13 @@ export function parseJson(text: string, depth: number): Parsed {
 
 /** The JSON that a cell or text holds, or the Python literal that it holds instead (tolerate.python). */
 export function parseHeld(text: string, depth: number): Parsed {
-  const parsed = parseOrExplain(text, depth);
-  if (typeof parsed !== "string") return parsed;
+  // Failing is slow, so what cannot be JSON is not tried as JSON first.
+  const parsed = /^[[{]+'/.test(text) ? undefined : parseOrExplain(text, depth);
+  if (typeof parsed === "object") return parsed;
   const literal = parseOrExplain(pythonToJson(text) ?? "", depth);
-  if (typeof literal === "string") throw new Fault("invalid-json", `${parsed}: ${show(text)}`);
+  if (typeof literal === "string") {
+    throw new Fault("invalid-json", `${parsed ?? (parseOrExplain(text, depth) as string)}: ${show(text)}`);
+  }
   literal.findings = [{ code: "python-literal", message: "this is a Python literal; write it as JSON" }, ...literal.findings];
   return literal;
 }
