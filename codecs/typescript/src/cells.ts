@@ -36,7 +36,10 @@ export function readText(text: string, shape: Shape, place: Place): Parsed | und
   if (shape.type === "one-or-list") return readText(text, shape.one, place);
   const cell = readCell(text, shape, place);
   if (!cell || place.separator !== undefined) return cell;
-  const warning: Finding = { code: "text-as-value", message: `the text ${show(text)} stands for ${nounOf(shape)}; unquote it` };
+  const warning: Finding = {
+    code: "text-as-value",
+    message: `the text ${show(text)} stands for ${nounOf(shape)}; unquote it`,
+  };
   return Object.assign(cell, { findings: [...cell.findings, warning] });
 }
 
@@ -63,13 +66,18 @@ function readNumber(text: string, isInteger: boolean, separator?: string): Parse
   const json = whole + (mark ? `.${fraction || "0"}` : "") + exponent;
   if (isFloatSpelling(json) ? !Number.isFinite(Number(json)) : json.length > MAX_INTEGER_LENGTH) return undefined;
   const parsed = parseJson(json, 0);
-  if (json !== text) parsed.findings = [{ code: "dialect", message: `${show(text)} is read as the number ${formatMember(parsed, "value")}` }];
+  if (json !== text) {
+    parsed.findings = [{ code: "dialect", message: `${show(text)} is read as the number ${formatMember(parsed, "value")}` }];
+  }
   return parsed;
 }
 
 /** tolerate.tool-names */
 function readToolNames(text: string): Parsed {
-  const names = text.split(";").map(trim).filter((name) => name !== "");
+  const names = text
+    .split(";")
+    .map(trim)
+    .filter((name) => name !== "");
   const calls = names.map((name) => ({ name }));
   return plain(calls, { code: "bare-tool", message: "text is read as the names of tools; write a JSON array" });
 }

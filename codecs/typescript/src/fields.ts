@@ -9,7 +9,18 @@ import { fold, foldKey, isNear } from "./names.js";
 import { numberAt } from "./numbers.js";
 import { asFault, show, showAll, type Code, type Finding, type Path } from "./problems.js";
 import { nounOf, type Field, type ListShape, type NumberShape, type ObjectShape, type Shape } from "./shape.js";
-import { get, isArray, isNumber, isObject, isWholeFloat, keepKeyOrder, keysOf, put, type Key, type PlainObject } from "./values.js";
+import {
+  get,
+  isArray,
+  isNumber,
+  isObject,
+  isWholeFloat,
+  keepKeyOrder,
+  keysOf,
+  put,
+  type Key,
+  type PlainObject,
+} from "./values.js";
 
 /** Where values come from. Only a file may have other forms than the canonical: not what is about to be written. */
 export type Source = "json" | "jsonl" | "csv" | "tsv" | "memory";
@@ -79,7 +90,9 @@ export class FieldChecker {
     const isScenario = shape === GOLDEN && foldKey(key) === "scenario" && value !== "";
     if (isScenario && value === null && (this.isFile || key === "scenario")) return;
     const name = isScenario ? "scenario" : shape.spellings.get(foldKey(key))?.name;
-    if (name) this.report("reserved-key", `this unknown key would read back as ${name}; set that field, or rename the key`, key);
+    if (name) {
+      this.report("reserved-key", `this unknown key would read back as ${name}; set that field, or rename the key`, key);
+    }
     put(object, key, value, isWholeFloat(given, key));
   }
 
@@ -101,7 +114,9 @@ export class FieldChecker {
   private missing(name: string, keys: string[]): void {
     let message = missingMessage(name, keys);
     if (keys.some((key) => foldKey(key) === name)) message = `${name} is required, and this record has none; add it`;
-    if (this.origin.row && !this.path.length) message = `${name} is required, but its cell is blank; fill it in or delete the row`;
+    if (this.origin.row && !this.path.length) {
+      message = `${name} is required, but its cell is blank; fill it in or delete the row`;
+    }
     this.report("missing-field", message, name);
   }
 
@@ -117,7 +132,11 @@ export class FieldChecker {
     const separator = path.length === 1 && !origin.row?.jsonCells.has(key) ? origin.row?.separator : undefined;
     let held: Parsed | undefined;
     try {
-      held = readText(given[key] as string, field.shape, { depth: path.length + 1, joinsLists: this.source !== "json", separator });
+      held = readText(given[key] as string, field.shape, {
+        depth: path.length + 1,
+        joinsLists: this.source !== "json",
+        separator,
+      });
     } catch (error) {
       const { code, message } = asFault(error);
       this.report(code, message);
@@ -159,7 +178,9 @@ export class FieldChecker {
         return this.list(value, shape);
       case "one-or-list":
         if (isArray(value)) return this.value(container, key, shape.list);
-        return typeof value === "string" || isNumber(value) ? this.value(container, key, shape.one) : this.wrongType(value, shape);
+        return typeof value === "string" || isNumber(value)
+          ? this.value(container, key, shape.one)
+          : this.wrongType(value, shape);
       case "map":
         return isObject(value) ? this.map(value, shape.values) : this.wrongType(value, shape);
       case "chunk":

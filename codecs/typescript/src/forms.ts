@@ -45,7 +45,12 @@ export function readList(text: string, shape: ListShape, depth: number, joinsLis
 /** warn.broken-array */
 function doubtOfArray(text: string): Finding[] {
   if (LOOKS_LIKE_ARRAY.test(text)) {
-    return [{ code: "broken-array", message: `${show(text)} looks like an array but is not an array of text, so it is read as text` }];
+    return [
+      {
+        code: "broken-array",
+        message: `${show(text)} looks like an array but is not an array of text, so it is read as text`,
+      },
+    ];
   }
   if (!PRINTED_LIST.test(text)) return [];
   return [{ code: "broken-array", message: `${show(text)} looks like a printed list, but is read as text; write JSON` }];
@@ -53,9 +58,16 @@ function doubtOfArray(text: string): Finding[] {
 
 /** warn.cut-table and warn.spaced-pipe */
 function doubtOfJoined(text: string, items: string[]): Finding[] {
-  if (looksLikeTable(text)) return [{ code: "cut-table", message: "looks like a table, but each | starts a new item; write a JSON array" }];
+  if (looksLikeTable(text)) {
+    return [{ code: "cut-table", message: "looks like a table, but each | starts a new item; write a JSON array" }];
+  }
   if (!items.some((item, index) => item.endsWith(" ") && items[index + 1]?.startsWith(" "))) return [];
-  return [{ code: "spaced-pipe", message: 'the text is split at " | ", as DeepEval splits it; write a JSON array to keep it whole' }];
+  return [
+    {
+      code: "spaced-pipe",
+      message: 'the text is split at " | ", as DeepEval splits it; write a JSON array to keep it whole',
+    },
+  ];
 }
 
 /** warn.unsplit-pipe */
@@ -73,7 +85,8 @@ function split(text: string, shape: ListShape, joinsLists: boolean): string[] {
 /** form.array-text */
 function readArrayText(text: string, shape: ListShape, depth: number): Parsed | undefined {
   if (!LOOKS_LIKE_ARRAY.test(text)) return undefined;
-  const isChunk = (item: unknown) => shape.items.type === "chunk" && isObject(item) && ("context" in item || keyFor(item, "context"));
+  const isChunk = (item: unknown) =>
+    shape.items.type === "chunk" && isObject(item) && ("context" in item || keyFor(item, "context"));
   try {
     const parsed = parseHeld(text, depth);
     return (parsed.value as unknown[]).every((item) => typeof item === "string" || isChunk(item)) ? parsed : undefined;

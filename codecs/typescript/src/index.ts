@@ -86,7 +86,9 @@ export function stringify(goldens: Iterable<Golden | ConversationalGolden>, opti
     } catch (error) {
       findings = [asFault(error)];
     }
-    for (const { code, message, path = [] } of findings) report.add({ code, message, path: [index, ...path] }, undefined, index);
+    for (const { code, message, path = [] } of findings) {
+      report.add({ code, message, path: [index, ...path] }, undefined, index);
+    }
   }
   try {
     if (!report.hasErrors) return codec.write(records, SHAPES[checker.kind ?? "single-turn"]);

@@ -120,7 +120,10 @@ export function formatProblem({ code, severity, message, line, record, path }: P
 
 export function formatPath(path: Path): string {
   const isPlain = (step: string | number) => typeof step === "string" && /^[\p{L}\p{N}_ -]{1,40}$/u.test(step);
-  return path.map((step) => (isPlain(step) ? `.${step}` : `[${show(step)}]`)).join("").replace(/^\./, "");
+  return path
+    .map((step) => (isPlain(step) ? `.${step}` : `[${show(step)}]`))
+    .join("")
+    .replace(/^\./, "");
 }
 
 const SHORT_ESCAPES: Record<string, string> = { "\n": "\\n", "\r": "\\r", "\t": "\\t" };
@@ -141,7 +144,9 @@ const MOST_SHOWN = 12;
 export function show(value: unknown): string {
   if (typeof value === "object" && value !== null) return Array.isArray(value) ? "an array" : "an object";
   if (typeof value !== "string") return String(value).length > LONGEST_SHOWN ? "a very long number" : String(value);
-  const start = Array.from(value.slice(0, 2 * LONGEST_SHOWN)).slice(0, LONGEST_SHOWN).join("");
+  const start = Array.from(value.slice(0, 2 * LONGEST_SHOWN))
+    .slice(0, LONGEST_SHOWN)
+    .join("");
   return `"${printable(start)}${start === value ? "" : "..."}"`;
 }
 

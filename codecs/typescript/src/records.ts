@@ -15,9 +15,11 @@ export const SHAPES: Record<Kind, ObjectShape> = { "single-turn": GOLDEN, "multi
 export const kindOf = ({ scenario }: PlainObject): Kind => ((scenario ?? "") === "" ? "single-turn" : "multi-turn");
 
 /** Whether a value in a file has an `input` or a `scenario`. */
-export const isRecord = (value: unknown) => isObject(value) && (keyFor(value, "input") ?? keyFor(value, "scenario", "")) !== undefined;
+export const isRecord = (value: unknown) =>
+  isObject(value) && (keyFor(value, "input") ?? keyFor(value, "scenario", "")) !== undefined;
 
-export const isFieldOfEitherKind = (key: string) => GOLDEN.spellings.has(fold(key)) || CONVERSATIONAL_GOLDEN.spellings.has(fold(key));
+export const isFieldOfEitherKind = (key: string) =>
+  GOLDEN.spellings.has(fold(key)) || CONVERSATIONAL_GOLDEN.spellings.has(fold(key));
 
 /** Read as a golden, such a record would seem to lack the fields that are kept in its `metadata` (tolerate.spelling). */
 function isFromLangfuse(record: PlainObject): boolean {
@@ -55,9 +57,18 @@ export class RecordChecker {
       record = fields.object(record, SHAPES[kind]); // This puts the new field in its place.
     }
     const hasInput = isFile && kind === "multi-turn" && kind === this.kind && keyFor(value, "input");
-    if (hasInput) fields.report("both-kinds", "the record has a scenario, so it is multi-turn and its input is an unknown key; remove one of them");
+    if (hasInput) {
+      fields.report(
+        "both-kinds",
+        "the record has a scenario, so it is multi-turn and its input is an unknown key; remove one of them",
+      );
+    }
     if (isFile && value.merge_conflict) {
-      fields.report("merge-mark", "a merge left this version to be chosen; delete the golden, or this mark", "merge_conflict");
+      fields.report(
+        "merge-mark",
+        "a merge left this version to be chosen; delete the golden, or this mark",
+        "merge_conflict",
+      );
     }
     return { record, findings: fields.findings };
   }
@@ -65,7 +76,9 @@ export class RecordChecker {
   /** record.one-kind */
   private checkKind(kind: Kind): void {
     this.kind ??= kind;
-    if (kind !== this.kind) this.fields.report("mixed-kinds", `a ${kind} record in a ${this.kind} dataset; keep each kind in a file of its own`);
+    if (kind !== this.kind) {
+      this.fields.report("mixed-kinds", `a ${kind} record in a ${this.kind} dataset; keep each kind in a file of its own`);
+    }
   }
 
   /** record.persona. Says whether it added a field. */

@@ -1,6 +1,15 @@
 // Gathers the problems of one file, with each repeated cause as one problem.
 
-import { DOUBTS, DatasetError, TOLERATED, formatPath, showCount, type Code, type Finding, type Problem } from "./problems.js";
+import {
+  DOUBTS,
+  DatasetError,
+  TOLERATED,
+  formatPath,
+  showCount,
+  type Code,
+  type Finding,
+  type Problem,
+} from "./problems.js";
 
 /** Errors of one cause are listed one by one while there are no more than this. */
 const LISTED_APART = 20;
@@ -27,7 +36,16 @@ export class Report {
     if (this.unwanted.has(code)) return;
     const severity = WARNINGS.has(code) ? "warning" : "error";
     this.hasErrors ||= severity === "error";
-    const example = (): Problem => ({ code, severity, message, line: lineOf?.(finding), record, path: formatPath(path), count: 1, lines: [] });
+    const example = (): Problem => ({
+      code,
+      severity,
+      message,
+      line: lineOf?.(finding),
+      record,
+      path: formatPath(path),
+      count: 1,
+      lines: [],
+    });
 
     // Cases have one cause if they differ only in their indexes, and in the values that their messages show.
     const wording = record === undefined ? message : message.replace(/".*"|[-+.\d]+/g, "");
@@ -39,7 +57,9 @@ export class Report {
 
   /** In the order of their lines. */
   problems(): Problem[] {
-    return [...this.causes.values()].flatMap((cause) => (isOneProblem(cause) ? summary(cause) : cause.examples)).sort(byPlace);
+    return [...this.causes.values()]
+      .flatMap((cause) => (isOneProblem(cause) ? summary(cause) : cause.examples))
+      .sort(byPlace);
   }
 
   toError(): DatasetError {
@@ -47,7 +67,8 @@ export class Report {
   }
 }
 
-const byPlace = (first: Problem, second: Problem) => (first.line ?? 0) - (second.line ?? 0) || (first.record ?? 0) - (second.record ?? 0);
+const byPlace = (first: Problem, second: Problem) =>
+  (first.line ?? 0) - (second.line ?? 0) || (first.record ?? 0) - (second.record ?? 0);
 
 function isOneProblem({ examples: [{ code, severity }], count }: Cause): boolean {
   return count > (severity === "warning" || code === "mixed-kinds" ? 1 : LISTED_APART);

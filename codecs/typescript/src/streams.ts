@@ -13,7 +13,9 @@ export async function* piecesOf(file: FileStream): AsyncGenerator<FileData, void
   }
   // Not every browser can iterate over a web stream.
   const { stream, getReader } = Object(file) as Partial<Blob & ReadableStream<Uint8Array>>;
-  if (!stream && !getReader) throw new TypeError("expected a stream, a File or a Blob; for text or bytes, use parse or validate");
+  if (!stream && !getReader) {
+    throw new TypeError("expected a stream, a File or a Blob; for text or bytes, use parse or validate");
+  }
   const source = (stream ? (file as Blob).stream() : (file as ReadableStream<Uint8Array>)).getReader();
   try {
     for (let piece = await source.read(); !piece.done; piece = await source.read()) yield piece.value;

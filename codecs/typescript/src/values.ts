@@ -48,7 +48,9 @@ export function keepItems(array: unknown[]): void {
  */
 export function itemsOf(array: unknown[]): unknown[] {
   const read = itemsAsRead.get(array) ?? array;
-  return read === array || (read.length === array.length && read.every((item, index) => Object.is(item, array[index]))) ? array : [...array];
+  return read === array || (read.length === array.length && read.every((item, index) => Object.is(item, array[index])))
+    ? array
+    : [...array];
 }
 
 /** Plain assignment to `__proto__` would change the prototype, and make no key. */

@@ -24,7 +24,12 @@ interface Reading {
 }
 
 /** Undefined if more text is needed, or if the file has no rows. */
-export function findHeader(sink: Sink, text: string, usual: string, isLast: boolean): { dialect: Dialect; header: Row } | undefined {
+export function findHeader(
+  sink: Sink,
+  text: string,
+  usual: string,
+  isLast: boolean,
+): { dialect: Dialect; header: Row } | undefined {
   const [sepLine = "", named] = SEP_LINE.exec(text) ?? [];
   const readings: Reading[] = [];
   for (const separator of named ? [named] : new Set([usual, ",", ";", "\t"])) {
@@ -58,7 +63,7 @@ export function findHeader(sink: Sink, text: string, usual: string, isLast: bool
 /** Undefined if more text is needed. */
 function readStart(dialect: Dialect, text: string, start: number, isLast: boolean): Reading | undefined {
   const above: Row[] = [];
-  for (let at = start, line = start ? 2 : 1; line <= LAST_LINE_OF_HEADER || !above.length; ) {
+  for (let at = start, line = start ? 2 : 1; line <= LAST_LINE_OF_HEADER || !above.length;) {
     if (at === text.length && isLast) break;
     let row: Row | undefined;
     try {
@@ -75,7 +80,8 @@ function readStart(dialect: Dialect, text: string, start: number, isLast: boolea
 }
 
 const namesRequiredField = (cell: string) => ["input", "scenario"].includes(fold(keyOf(cell)));
-const isPlain = ({ above, header }: Reading) => !above.length && header?.cells.some((cell) => cell === "input" || cell === "scenario");
+const isPlain = ({ above, header }: Reading) =>
+  !above.length && header?.cells.some((cell) => cell === "input" || cell === "scenario");
 const filledCells = (row: Row) => row.cells.filter((cell) => !isWhitespace(cell));
 
 /** The reading whose header comes first, and then has the most cells. With no header, that of the most cells. */
@@ -83,7 +89,10 @@ function choose(sink: Sink, readings: Reading[]): Reading {
   const line = ({ header }: Reading) => header?.line ?? Number.MAX_SAFE_INTEGER;
   const width = ({ header, above }: Reading) => (header ?? above[0])?.cells.length ?? Infinity;
   if (readings.every(({ header }) => !header) && readings[0]?.failure) return readings[0];
-  const [best, second] = readings.sort((one, other) => line(one) - line(other) || width(other) - width(one)) as [Reading, Reading?];
+  const [best, second] = readings.sort((one, other) => line(one) - line(other) || width(other) - width(one)) as [
+    Reading,
+    Reading?,
+  ];
   if (best.header && second && line(second) === line(best) && width(second) > 1) {
     const both = `${show(best.dialect.separator)} or by ${show(second.dialect.separator)}`;
     sink.line = line(best);

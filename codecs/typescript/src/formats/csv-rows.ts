@@ -27,9 +27,13 @@ export class Dialect {
       const isQuoted = text[at] === '"';
       const end = isQuoted ? endOfQuotedCell(text, at) : this.endOfPlainCell(text, at);
       if (end >= text.length && !isLast) return undefined;
-      if (end > text.length) throw new Fault("invalid-csv", `a quote opens in this row and never closes; close it, ${HOW_TO_QUOTE}`);
+      if (end > text.length) {
+        throw new Fault("invalid-csv", `a quote opens in this row and never closes; close it, ${HOW_TO_QUOTE}`);
+      }
       const cell = isQuoted ? text.slice(at + 1, end - 1).replaceAll('""', '"') : text.slice(at, end);
-      if (quote === "open" || (quote === "none" && cells.length && text[at] === " ")) quote = quoteAfter(quote, text.slice(at, end));
+      if (quote === "open" || (quote === "none" && cells.length && text[at] === " ")) {
+        quote = quoteAfter(quote, text.slice(at, end));
+      }
       cells.push(GUARDED.test(cell) ? cell.slice(1) : cell);
       at = end;
       if (at === text.length || text[at] === "\n" || text[at] === "\r") {
@@ -39,7 +43,10 @@ export class Dialect {
       }
       if (!separator || !text.startsWith(separator, at)) {
         const where = `ends on line ${line + countLineEnds(text.slice(start, end))} with text after the quote`;
-        throw new Fault("invalid-csv", `a quoted cell that opens in this row ${where}; close the cell where it ends, ${HOW_TO_QUOTE}`);
+        throw new Fault(
+          "invalid-csv",
+          `a quoted cell that opens in this row ${where}; close the cell where it ends, ${HOW_TO_QUOTE}`,
+        );
       }
       at += separator.length;
       if (this.isSpaced && text[at] === " ") at++;

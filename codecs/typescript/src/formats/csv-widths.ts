@@ -9,10 +9,16 @@ import type { Sink } from "./format.js";
 // eslint-disable-next-line no-control-regex -- these two characters are the padding
 const PADDING = /^[\0\x1a]+$/;
 const PAD_IT = "add the comma (or other separator) of each blank cell";
-const CUT_OFF = "the last row lacks cells and a line ending, so the file may be cut off. " + `If the row is whole, ${PAD_IT}; if it goes on with the row above, put that text in quotes`;
-const SPLIT = "the row lacks cells, and may be part of a row with a line break in it. " + `If it is a row of its own, ${PAD_IT}; if not, put the text that holds the line break in quotes`;
+const CUT_OFF =
+  "the last row lacks cells and a line ending, so the file may be cut off. " +
+  `If the row is whole, ${PAD_IT}; if it goes on with the row above, put that text in quotes`;
+const SPLIT =
+  "the row lacks cells, and may be part of a row with a line break in it. " +
+  `If it is a row of its own, ${PAD_IT}; if not, put the text that holds the line break in quotes`;
 const ONLY_PADDING = "the row is only padding, as a crash or a copy leaves it; delete it, and check the rest";
-const TOO_LONG = "the row has more cells than the header and than other rows; " + "put a cell that holds the separator in quotes, or delete the separator at the row's end";
+const TOO_LONG =
+  "the row has more cells than the header and than other rows; " +
+  "put a cell that holds the separator in quotes, or delete the separator at the row's end";
 
 /** Enough rows to report, should they prove to be errors. To keep them all would take memory in step with the file. */
 const MOST_KEPT = 1000;
@@ -46,7 +52,9 @@ export class Widths {
     const [firstCell = ""] = cells;
     const seen = { line, record: this.sink.records };
     const hasExtraCell = cells.slice(width).some((cell) => cell !== "");
-    if (cells.length !== width && !hasExtraCell) this.report("dialect", `the row does not have the header's ${width} cells`, seen);
+    if (cells.length !== width && !hasExtraCell) {
+      this.report("dialect", `the row does not have the header's ${width} cells`, seen);
+    }
     if (cells.length === 1 && width > 1) this.checkDebris(firstCell, seen);
     this.checkLongRows(cells, hasExtraCell, seen);
 

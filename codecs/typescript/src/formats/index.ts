@@ -14,6 +14,9 @@ export type Format = keyof typeof CODECS;
 export function codecOf(format: Format): Codec {
   if (Object.hasOwn(CODECS, format)) return CODECS[format];
   const report = new Report();
-  report.add({ code: "unknown-format", message: `${show(format)} is not a format; choose from ${Object.keys(CODECS).join(", ")}` });
+  report.add({
+    code: "unknown-format",
+    message: `${show(format)} is not a format; choose from ${Object.keys(CODECS).join(", ")}`,
+  });
   throw report.toError();
 }

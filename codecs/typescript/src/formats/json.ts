@@ -29,7 +29,8 @@ export const json: Codec = {
 };
 
 export class JsonReader {
-  private expected: "anything" | "record or end" | "record" | "comma or end" | "nothing" | "record on a new line" = "anything";
+  private expected: "anything" | "record or end" | "record" | "comma or end" | "nothing" | "record on a new line" =
+    "anything";
   private lastFilledLine = 1;
 
   constructor(
@@ -50,7 +51,10 @@ export class JsonReader {
     }
     if (isLast && this.expected !== "nothing" && this.expected !== "record on a new line") {
       this.sink.line = this.lastFilledLine;
-      throw new Fault("invalid-json", this.expected === "anything" ? "the file is empty; an empty dataset is []" : ENDS_TOO_SOON);
+      throw new Fault(
+        "invalid-json",
+        this.expected === "anything" ? "the file is empty; an empty dataset is []" : ENDS_TOO_SOON,
+      );
     }
     return text.length;
   };
@@ -67,8 +71,9 @@ export class JsonReader {
     else if (mark === "]" && expected === "record") throw new Fault("invalid-json", TRAILING_COMMA);
     else if (expected === "comma or end") throw new Fault("invalid-json", explain(text, start, EXPECTED_COMMA));
     else if (expected === "nothing") throw new Fault("invalid-json", "more text follows the array; a file holds one array");
-    else if (expected === "record on a new line" && this.sink.line === this.lastFilledLine) throw new Fault("invalid-json", MORE_TEXT);
-    else return this.value(text, start, isLast);
+    else if (expected === "record on a new line" && this.sink.line === this.lastFilledLine) {
+      throw new Fault("invalid-json", MORE_TEXT);
+    } else return this.value(text, start, isLast);
     return start + 1;
   }
 

@@ -30,7 +30,9 @@ function chooseReader(sink: Sink, text: string, isLast: boolean): Read | undefin
   const [first = ""] = content.split(LINE_END, 1);
   const isOnlyLine = isWhitespace(content.slice(first.length));
   if (isOnlyLine && !isLast) return undefined;
-  const isLikeJson = isOnlyLine ? /^[[{]/.test(first) : trim(first) === "{" || (first.startsWith("[") && !isWholeValue(first));
+  const isLikeJson = isOnlyLine
+    ? /^[[{]/.test(first)
+    : trim(first) === "{" || (first.startsWith("[") && !isWholeValue(first));
   return isLikeJson ? new JsonReader(sink, "jsonl").read : lineReader(sink);
 }
 

@@ -26,7 +26,8 @@ const ROW_NUMBERS = "the first column has no name: its row numbers are not part 
 const NAME_IT = "put a cell that holds the separator in quotes, or give the column a name";
 const QUOTE_AFTER_SPACE =
   "a space stands before an opening quote, so the quoted text is cut at its separator; delete the space, or put each of the cells in quotes";
-const ALL_IN_ONE_CELL = "the whole row is read as one cell; check its quotes and separators, or end it with the separators of its blank cells";
+const ALL_IN_ONE_CELL =
+  "the whole row is read as one cell; check its quotes and separators, or end it with the separators of its blank cells";
 
 /** The key that a column's title names. */
 export const keyOf = (title: string) => (title.endsWith(JSON_SUFFIX) ? title.slice(0, -JSON_SUFFIX.length) : title);
@@ -63,8 +64,9 @@ export class TableReader {
     this.widths = new Widths(sink, titles.length);
     titles.forEach((title, index) => {
       if (isWhitespace(title)) this.unnamed.push(index);
-      else if (fold(title) !== fold(EMPTY_FIELDS)) this.columns.push({ index, key: keyOf(title), isJson: title.endsWith(JSON_SUFFIX) });
-      else if (this.emptyFields !== undefined) throw twoColumns(titles[this.emptyFields], title);
+      else if (fold(title) !== fold(EMPTY_FIELDS)) {
+        this.columns.push({ index, key: keyOf(title), isJson: title.endsWith(JSON_SUFFIX) });
+      } else if (this.emptyFields !== undefined) throw twoColumns(titles[this.emptyFields], title);
       else {
         this.emptyFields = index;
         this.noteSpelling(title, EMPTY_FIELDS);
@@ -153,7 +155,13 @@ export class TableReader {
     const names = (list.value as string[]).map((key) => {
       const name = spellings.get(fold(key))?.name ?? key;
       const column = plan.get(name)?.key ?? key;
-      if (column !== key) findings.push({ code: "spelling", message: `${show(key)} is read as the column ${show(column)}`, path: [EMPTY_FIELDS] });
+      if (column !== key) {
+        findings.push({
+          code: "spelling",
+          message: `${show(key)} is read as the column ${show(column)}`,
+          path: [EMPTY_FIELDS],
+        });
+      }
       return name;
     });
     return new Set(names);
@@ -172,7 +180,9 @@ export class TableReader {
   private oddity(cells: string[]): string | undefined {
     const { titles } = this;
     if (titles.length === 1) return undefined;
-    if (titles.every((title, index) => title === cells[index])) return "the row repeats the header, but is a record; delete it";
+    if (titles.every((title, index) => title === cells[index])) {
+      return "the row repeats the header, but is a record; delete it";
+    }
     const isWholeRow = (cell: string) => [",", ";", "\t"].some((mark) => cell.split(mark).length >= titles.length);
     return cells.length === 1 && cells.some(isWholeRow) ? ALL_IN_ONE_CELL : undefined;
   }

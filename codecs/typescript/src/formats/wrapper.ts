@@ -18,7 +18,11 @@ export function keyOfRecords(object: PlainObject, format: "json" | "jsonl"): str
     if (format === "jsonl" || !withRecords.length) return undefined;
     throw new Fault("ambiguous", `this may be one record, or a wrapper around those in ${showAll(withRecords)}; ${ADVICE}`);
   }
-  if (withRecords.length > 1) throw new Fault("ambiguous", `the records may be in any of ${showAll(withRecords)}; ${ADVICE}`);
-  const withObjects = arrays.filter((key) => (items(key).length ? isObject(items(key)[0]) : key === "goldens" || keys.length === 1));
+  if (withRecords.length > 1) {
+    throw new Fault("ambiguous", `the records may be in any of ${showAll(withRecords)}; ${ADVICE}`);
+  }
+  const withObjects = arrays.filter((key) =>
+    items(key).length ? isObject(items(key)[0]) : key === "goldens" || keys.length === 1,
+  );
   return withRecords[0] ?? (withObjects.length === 1 ? withObjects[0] : undefined);
 }
