@@ -88,7 +88,10 @@ export class FieldChecker {
     const value = given[key];
     if (value === undefined) return;
     const isScenario = shape === GOLDEN && foldKey(key) === "scenario" && value !== "";
-    if (isScenario && value === null && (this.isFile || key === "scenario")) return;
+    if (isScenario && value === null && (this.isFile || key === "scenario")) {
+      if (key !== "scenario") this.report("spelling", "is read as scenario", key);
+      return;
+    }
     const name = isScenario ? "scenario" : shape.spellings.get(foldKey(key))?.name;
     if (name) {
       this.report("reserved-key", `this unknown key would read back as ${name}; set that field, or rename the key`, key);
@@ -123,7 +126,7 @@ export class FieldChecker {
   private field(container: object, key: Key, { name, shape }: Field, object: PlainObject): void {
     const checked = this.value(container, key, shape);
     if (!isNumber(checked)) object[name] = checked;
-    else put(object, name, checked, shape.type !== "integer" && isWholeFloat(container, key));
+    else put(object, name, checked, (shape.type === "number" || shape.type === "any") && isWholeFloat(container, key));
   }
 
   /** A field whose value is text, though its type is not. */
