@@ -21,7 +21,7 @@ CASES = load_suite()
 SPEC = (ROOT / "SPEC.md").read_text(encoding="utf-8")
 METADATA = Draft202012Validator(json.loads((SUITE / "case.schema.json").read_bytes()))
 # The cases of each version of the suite. An entry stays as it is once that version is released.
-DIGESTS = {"2": "3bf066e2cb8d6553", "3": "ec3fec18ef6cf992", "4": "e3cc76a9628ab60f"}
+DIGESTS = {"2": "3bf066e2cb8d6553", "3": "ec3fec18ef6cf992", "4": "7cab6f78725bccf4"}
 RULE_ID = re.compile(r"^- \*\*(\S+)\*\*", re.MULTILINE)
 
 
@@ -88,7 +88,7 @@ def test_the_version_changes_with_the_cases():
 
 
 def test_a_recipe_repeats_its_parts_with_a_counter():
-    assert join(["[", Repeat("<n>:<n>,", 3), Repeat("ab", 2), "<n>"]) == "[1:1,2:2,3:3,abab<n>"
+    assert join(["[", Repeat("<n>:<n>,", 3), Repeat("ab", 2), "<n>"]) == b"[1:1,2:2,3:3,abab<n>"
 
 
 def test_no_two_cases_ask_the_same():

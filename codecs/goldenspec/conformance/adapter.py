@@ -4,6 +4,8 @@ import io
 import json
 import sys
 import warnings
+from collections.abc import Sequence
+from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
@@ -27,28 +29,38 @@ from goldenspec.io import to_dicts
 
 def answer(operation: Operation, format: Format, data: bytes) -> Reply:
     """Our reply to one case, through the public API."""
+    return examine(operation, format, data)[0]
+
+
+def examine(
+    operation: Operation, format: Format, data: bytes
+) -> tuple[Reply, Sequence[gs.Problem]]:
+    """Our reply, and all the problems that we found."""
     with warnings.catch_warnings(action="ignore", category=gs.DatasetWarning):
         return _read(format, data) if operation == "read" else _write(format, data)
 
 
-def _read(format: Format, data: bytes) -> Reply:
+def parse_records(data: bytes) -> list[Any]:
+    """The input of `write`. Unlike `int`, Decimal takes any number of digits."""
+    records: list[Any] = json.loads(data, parse_int=lambda digits: int(Decimal(digits)))
+    return records
+
+
+def _read(format: Format, data: bytes) -> tuple[Reply, Sequence[gs.Problem]]:
     problems = gs.validate(io.BytesIO(data), format=format, layout="goldenspec")
     if errors := [problem for problem in problems if problem.severity == "error"]:
-        return _rejection(errors[0])
+        return _rejection(errors[0]), problems
     goldens = gs.loads(data, format=format, layout="goldenspec")
-    return Reply(
-        records=to_dicts(goldens),
-        warnings=sorted({problem.code for problem in problems}),
-        fingerprint=fingerprint(goldens),
-    )
+    codes = sorted({problem.code for problem in problems})
+    return Reply(to_dicts(goldens), warnings=codes, fingerprint=fingerprint(goldens)), problems
 
 
-def _write(format: Format, data: bytes) -> Reply:
-    goldens = list(map(_unchecked_record, json.loads(data)))
+def _write(format: Format, data: bytes) -> tuple[Reply, Sequence[gs.Problem]]:
+    goldens = list(map(_unchecked_record, parse_records(data)))
     try:
-        return Reply(text=gs.dumps(goldens, format=format).decode())
+        return Reply(text=gs.dumps(goldens, format=format).decode()), []
     except gs.DatasetError as error:
-        return _rejection(error.problems[0])
+        return _rejection(error.problems[0]), error.problems
 
 
 def _rejection(problem: gs.Problem) -> Reply:

@@ -12,7 +12,7 @@ from typing import Literal
 import msgspec
 
 from goldenspec.conformance.protocol import Format, Operation, Reply
-from goldenspec.conformance.recipes import Recipe, join
+from goldenspec.conformance.recipes import Recipe, join, split
 
 Level = Literal["core", "tolerated"]
 
@@ -21,7 +21,7 @@ VERSION = (SUITE / "VERSION").read_text(encoding="utf-8").strip()
 _SPEC = SUITE.parent / "SPEC.md"  # both in the repository and in an installed package
 _SCHEMAS = Path(str(files("goldenspec.schemas")))
 _METADATA_SUFFIX = ".case.json"
-_RECIPE_SUFFIX = ".recipe.json"
+RECIPE_SUFFIX = ".recipe.json"
 _RULE = re.compile(r"^- \*\*([a-z]+\.[a-z-]+)\*\* (.*(?:\n  .*)*)", re.MULTILINE)
 
 
@@ -50,10 +50,28 @@ class Case(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True):
         return self.id.split("/")[1]
 
     @property
+    def name(self) -> str:
+        return self.id.split("/")[-1]
+
+    @property
     def input_name(self) -> str:
         """The path of the input within the suite."""
         extension = self.format if self.operation == "read" else "json"
         return f"{self.id}.input.{extension}"
+
+    def as_recipe(self) -> Recipe:
+        records, text = self.expect.records, self.expect.text
+        return Recipe(
+            rule=self.rule,
+            operation=self.operation,
+            format=self.format,
+            input=split(self.input),
+            records=None if records is None else split(msgspec.json.encode(records)),
+            text=None if text is None else [text],
+            error=self.expect.error,
+            warning=self.warning,
+            fingerprint=self.fingerprint,
+        )
 
 
 def load_suite() -> list[Case]:
@@ -76,19 +94,33 @@ def _load_case(path: Path) -> Case:
 
 @cache
 def _large_cases() -> list[Case]:
-    cases = map(_build_case, SUITE.glob(f"*/*/*{_RECIPE_SUFFIX}"))
+    paths = SUITE.glob(f"*/*/*{RECIPE_SUFFIX}")
+    cases = (_build_case(path, _id(path, RECIPE_SUFFIX)) for path in paths)
     return sorted(cases, key=lambda case: case.id)
 
 
-def _build_case(path: Path) -> Case:
+def load_saved(path: Path) -> list[Case]:
+    """The case in a recipe's file, or those of a folder. Raises ValueError if one is no recipe."""
+    cases = []
+    for file in sorted(path.glob(f"*{RECIPE_SUFFIX}")) if path.is_dir() else [path]:
+        try:
+            cases.append(_build_case(file, f"saved/{file.name.removesuffix(RECIPE_SUFFIX)}"))
+        except ValueError as error:
+            raise ValueError(f"{file} is not a recipe: {error}") from error
+    return cases
+
+
+def _build_case(path: Path, id: str) -> Case:
     recipe = msgspec.json.decode(path.read_bytes(), type=Recipe)
     return Case(
         recipe.rule,
         recipe.operation,
         recipe.format,
         recipe.expected_reply(),
-        id=_id(path, _RECIPE_SUFFIX),
-        input=join(recipe.input).encode(),
+        recipe.warning,
+        recipe.fingerprint,
+        id=id,
+        input=join(recipe.input),
     )
 
 
@@ -121,7 +153,7 @@ def export(target: Path) -> None:
     # Copying over an older export would leave its withdrawn cases among the new ones.
     if target.exists() and any(target.iterdir()):
         raise FileExistsError(f"{target} is not empty; remove it or choose another folder")
-    left_out = shutil.ignore_patterns("*.py", "__pycache__", f"*{_RECIPE_SUFFIX}")
+    left_out = shutil.ignore_patterns("*.py", "__pycache__", f"*{RECIPE_SUFFIX}")
     folder = target / "conformance"
     shutil.copytree(SUITE, folder, ignore=left_out)
     for case in _large_cases():

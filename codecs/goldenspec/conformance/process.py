@@ -5,8 +5,8 @@ import json
 import os
 import signal
 import sys
-from collections.abc import Generator, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -17,6 +17,19 @@ from goldenspec.conformance.protocol import NoReply, Response, parse_reply
 MAX_REPLY_BYTES = 2**24
 MAX_LOG_BYTES = 4096
 _STDIN, _STDOUT = 0, 1
+
+Ask = Callable[[Case], Response]
+
+
+@contextmanager
+def asking(command: Sequence[str], *, timeout: float, batch: bool = False) -> Iterator[Ask]:
+    """`ask_command` for a caller that chooses each case after the last response."""
+    with TemporaryDirectory() as folder, asyncio.Runner() as runner:
+        adapter = _BatchAdapter(command, Path(folder)) if batch else _Adapter(command)
+        try:
+            yield lambda case: runner.run(adapter.ask(case, timeout))
+        finally:
+            runner.run(adapter.stop())
 
 
 def ask_command(
@@ -173,6 +186,7 @@ class _BatchAdapter(_Adapter):
     async def ask(self, case: Case, timeout: float) -> Response:
         path = self.folder / case.input_name
         path.parent.mkdir(parents=True, exist_ok=True)
+        path.unlink(missing_ok=True)  # some file systems wait for the disk to overwrite a file
         path.write_bytes(case.input)
         request = {"operation": case.operation, "format": case.format, "path": str(path)}
         process = self.process or await self.start("batch", replies_by_line=True)

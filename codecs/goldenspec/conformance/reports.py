@@ -20,13 +20,13 @@ _MAX_JSON_TEXT = 10_000  # `export` gives the whole of a large input
 def text_report(run: Run) -> str:
     """Each failure in full, then the counts."""
     results = run.results
-    failures = []
-    for result in results:
-        if result.status == "failed":
-            label = "FAILED" if result.listed else result.verdict.outcome.upper()
-            explanation = textwrap.indent(_explanation(result), "  ")
-            failures.append(f"{label} {result.case.id}\n{explanation}\n\n")
+    failures = (f"{failure_report(r)}\n\n" for r in results if r.status == "failed")
     return "".join(failures) + f"{_conclusion(run)}\n{_summary(results)}\n"
+
+
+def failure_report(result: Result) -> str:
+    label = "FAILED" if result.listed else result.verdict.outcome.upper()
+    return f"{label} {result.case.id}\n{textwrap.indent(_explanation(result), '  ')}"
 
 
 def json_report(run: Run) -> str:
@@ -117,8 +117,9 @@ def _reason(result: Result) -> str:
 
 def _explanation(result: Result) -> str:
     case = result.case
-    rule = f"Rule {case.rule}: {rule_texts().get(case.rule, 'see SPEC.md')}"
-    parts = [_shown(_reason(result)), textwrap.fill(rule, 76, subsequent_indent="  ")]
+    parts = [_shown(_reason(result))]
+    if wording := rule_texts().get(case.rule):
+        parts.append(textwrap.fill(f"Rule {case.rule}: {wording}", 76, subsequent_indent="  "))
     blocks = {
         f"Input ({case.operation} {case.format})": _numbered(case.input),
         "Diff": result.verdict.diff,

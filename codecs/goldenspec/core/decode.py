@@ -183,7 +183,12 @@ class RecordReader:
             batch.records.report("both-kinds", sorted(with_input), message)
         for key in scenario_keys:  # null is absent, and "" is kept only as an unknown key
             absent = (None,) if kind is SINGLE_TURN else (None, "")
-            frame.drop(key, [row for row, value in enumerate(frame.peek(key)) if value in absent])
+            rows = [row for row, value in enumerate(frame.peek(key)) if value in absent]
+            rows = [row for row in rows if row not in with_scenario]
+            if key != "scenario":
+                given = sorted(set(frame.having(key)).intersection(rows))
+                frame.report_key("spelling", key, given, "is read as scenario", batch.records)
+            frame.drop(key, rows)
         return kind
 
 

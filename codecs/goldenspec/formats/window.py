@@ -169,7 +169,7 @@ class Window:
     def require_utf8(self, end: int) -> None:
         """Blame the encoding, if it is wrong before `end`, rather than the syntax."""
         try:
-            codecs.utf_8_decode(self.data[:end], "strict", False)
+            codecs.utf_8_decode(self.data[:end], "strict", self.ended and end >= len(self.data))
         except UnicodeDecodeError as error:
             self.abort("invalid-encoding", encoding_message("utf-8"), error.start)
         if b"\0" in self.data[:2] and self.cursor == Cursor():  # UTF-16 with no byte order mark

@@ -14,8 +14,8 @@ Level = Literal["core", "any"]
 
 _CORE_FORMATS = ("json", "jsonl", "csv")
 # These warnings mean that a tolerated rule gave the input its meaning.
-_NOT_CORE = {code for code, category in CODES.items() if category == TOLERATED}
-_NOT_CORE |= {"nan", "outside-data"}
+NOT_CORE = {code for code, category in CODES.items() if category == TOLERATED}
+NOT_CORE |= {"nan", "outside-data"}
 
 _CONVERT = "goldenspec convert writes a .jsonl file that every reader reads"
 
@@ -25,7 +25,7 @@ def hold_to_core(source: Source, problems: list[Problem]) -> list[Problem]:
     causes = [*_format_causes(source), *_option_causes(source)]
     found = [_error(source, cause) for cause in causes]
     for problem in problems:
-        if problem.code in _NOT_CORE:
+        if problem.code in NOT_CORE:
             message = f"a core reader need not accept this: {problem.message}. {_CONVERT}"
             problem = replace(problem, code="not-core", severity="error", message=message)
         found.append(problem)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from goldenspec.core import RecordReader
 from goldenspec.core.shapes import KINDS, field_named
+from goldenspec.core.text_lists import WHITESPACE
 from goldenspec.formats.csv.syntax import Syntax, syntax_for, unguard
 from goldenspec.formats.table.header import (
     HEADER_LINES,
@@ -43,6 +44,8 @@ def open_table(window: Window, reader: RecordReader, usual: bytes) -> tuple[Tabl
     """
     separators = _separators(window, usual)
     _reach_first_row(window, separators[0])
+    if window.ended and not any(_first_rows(window, separators[0])):
+        return None
     find = _given_header if reader.options.header else _find_header
     separator, header, rows, header_end = find(window, reader, separators)
     if header is None:
@@ -175,7 +178,7 @@ def _first_rows(window: Window, separator: bytes) -> Iterator[tuple[Row, int]]:
             return  # the row may go on beyond the window
         # A line with unpaired quotes, as a title may have, counts as one cell.
         cells = syntax.cells(row[1]) if row else [data[start:end].decode(errors="replace")]
-        if any(cells) and (len(cells) > 1 or cells[0].strip()):
+        if any(cells) and (len(cells) > 1 or cells[0].strip(WHITESPACE)):
             found_one = True
             yield Row(cursor.line, [unguard(cell) for cell in cells]), end
         cursor, start = cursor.after(data[start:end]), end

@@ -1,0 +1,78 @@
+"""Which replies the SPEC allows for an input. goldenspec's own is one, but not always the only."""
+
+from goldenspec.conformance import adapter
+from goldenspec.conformance.cases import Case, Level
+from goldenspec.conformance.fuzz.unspecified import is_unspecified
+from goldenspec.conformance.protocol import Format, Operation, Rejection, Reply
+from goldenspec.core import first_fault
+from goldenspec.core.shapes import normalize_key
+from goldenspec.lints import NOT_CORE
+from goldenspec.problems import Problem
+
+# After one of these, goldenspec does not look for all that else is wrong with the record.
+_HIDE_OTHERS = {"mixed-kinds", "extra-cell", "duplicate-key", "duplicate-column", "ambiguous"}
+_STOP_PARSING = {"invalid-encoding", "invalid-json", "invalid-csv", "too-deep"}
+# The SPEC says exactly when these are due. It gives no measure for the other warnings.
+_EXACT_WARNINGS = NOT_CORE.union(
+    ["cut-table", "spaced-pipe", "unsplit-pipe", "broken-marker", "both-kinds"]
+)
+
+
+class Oracle:
+    """What goldenspec makes of one input, and how far another implementation may differ."""
+
+    def __init__(self, level: Level, operation: Operation, format: Format, data: bytes) -> None:
+        self._level, self._operation, self._format, self._data = level, operation, format, data
+        self._ours, problems = adapter.examine(operation, format, data)
+        self._errors = [problem for problem in problems if problem.severity == "error"]
+        self._warnings = {problem.code for problem in problems if problem.severity != "error"}
+        self.is_open = operation == "read" and is_unspecified(data, format, level, problems)
+
+    def case(self, theirs: Reply | None = None) -> Case:
+        """The case for this input. If theirs is one of several right replies, it expects that."""
+        ours = self._ours
+        expect = Reply(
+            ours.records, ours.text, ours.error and Rejection(ours.error.code, ours.error.line)
+        )
+        case = Case("", self._operation, self._format, expect, fingerprint=ours.fingerprint)
+        case.id, case.input = f"{self._level}/fuzz/example", self._data
+        if theirs and theirs.error and ours.error and self._allows(theirs.error):
+            case.expect = theirs
+        elif theirs and theirs.warnings is not None and not ours.error and self._level != "core":
+            case.warning = min(self._warnings & _EXACT_WARNINGS - {*theirs.warnings}, default=None)
+        return case
+
+    def _allows(self, theirs: Rejection) -> bool:
+        """Whether this may be another of the problems on the first line that has one."""
+        if self._operation == "write":
+            return self._allows_writer(theirs.code)
+        line = self._errors[0].line or 0
+        if theirs.code != "duplicate-key" and any(p.code == "duplicate-key" for p in self._errors):
+            return (theirs.line or 0) <= line  # they may check the other value (json.duplicate)
+        on_the_line = (problem for problem in self._errors if problem.line == line)
+        return theirs.line == line and any(self._may_hide(p, theirs.code) for p in on_the_line)
+
+    def _may_hide(self, ours: Problem, code: str) -> bool:
+        has_no_kind = ours.code == "missing-field" and ours.path in ("input", "scenario")
+        if ours.code == code or ours.code in _HIDE_OTHERS or has_no_kind:
+            return True
+        if ours.code not in _STOP_PARSING:
+            return False
+        if ours.path:  # text in place of an object is JSON only at the tolerated level
+            return self._level == "core" and code == "wrong-type"
+        # A line of a JSON file may have more records, which goldenspec does not reach.
+        has_bad_bytes = self._data.decode(errors="ignore").encode() != self._data
+        return self._format == "json" or (has_bad_bytes and code in _STOP_PARSING)
+
+    def _allows_writer(self, code: str) -> bool:
+        """goldenspec's writer checks in stages, and stops after the first that finds a problem."""
+        first, records = self._errors[0], adapter.parse_records(self._data)
+        if first.code == "mixed-kinds" or any(type(record) is not dict for record in records):
+            return True
+        codes = {problem.code for problem in self._errors}
+        if any(map(first_fault, records)):
+            codes |= {"unwritable", "too-deep"}
+        keys = {normalize_key(key) for record in records for key in record}
+        if self._format == "csv" and normalize_key("empty_fields") in keys:
+            codes.add("reserved-key")
+        return code in codes

@@ -1,0 +1,152 @@
+"""Asks an adapter about one example after another, and shrinks each kind of difference."""
+
+import hashlib
+import math
+import time
+from collections.abc import Iterator, Sequence
+from random import Random
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import hypothesis
+from hypothesis import HealthCheck, Phase, Verbosity
+from hypothesis import strategies as st
+from hypothesis.configuration import set_hypothesis_home_dir
+from hypothesis.database import InMemoryExampleDatabase
+
+from goldenspec.conformance.cases import Level
+from goldenspec.conformance.fuzz.dice import Dice
+from goldenspec.conformance.fuzz.files import make_input
+from goldenspec.conformance.fuzz.oracle import Oracle
+from goldenspec.conformance.judge import Outcome, judge
+from goldenspec.conformance.process import Ask
+from goldenspec.conformance.protocol import Format, NoReply, Operation, Reply
+from goldenspec.conformance.runner import Result
+
+Task = tuple[Operation, Format]
+Example = tuple[Operation, Format, bytes]
+
+_RANDOM_BYTES = 2048  # for the choices of one example
+_SHRINKS = 1000  # the most inputs that an adapter is asked about to shrink one difference
+
+
+class _Difference(Exception):
+    """A reply that the SPEC does not allow. Those of one `kind` probably have one cause."""
+
+    def __init__(self, kind: tuple[str, ...], result: Result) -> None:
+        self.kind, self.result = kind, result
+
+
+class Search:
+    """`examples` counts the inputs that were made, and `compared` those with a certain result."""
+
+    def __init__(self, ask: Ask, level: Level, tasks: Sequence[Task], seed: int) -> None:
+        self._ask, self._level, self._random = ask, level, Random(seed)
+        self._kinds: set[tuple[str, ...]] = set()
+        self._found: _Difference | None = None  # the one that is being shrunk
+        self._answers: dict[Example, _Difference | None] = {}
+        self.examples = self.compared = 0
+        self.tasks = [task for task in tasks if self._is_supported(*task)]
+
+    def differences(self, examples: float, seconds: float = math.inf) -> Iterator[Result]:
+        """One of each kind, until either budget is spent. Each is named after its input.
+
+        Hypothesis's own search makes runs of examples that are nearly alike, and finds far less in
+        the same time. So it is given random bytes, as by any fuzzer, and only shrinks by itself.
+        """
+        deadline = time.monotonic() + seconds
+        test = self._new_test()
+        while self.tasks and self.examples < examples and time.monotonic() < deadline:
+            try:
+                test.hypothesis.fuzz_one_input(self._random.randbytes(_RANDOM_BYTES))
+            except _Difference as found:
+                self._kinds.add(found.kind)
+                case = (result := self._shrink(found, test)).case
+                digest = hashlib.sha256(case.input).hexdigest()[:8]
+                case.id = f"{self._level}/fuzz/{case.operation}-{case.format}-{digest}"
+                yield result
+                test = self._new_test()
+
+    def _is_supported(self, operation: Operation, format: Format) -> bool:
+        empty = b"[]" if operation == "write" or format == "json" else b""
+        reply = self._ask(Oracle(self._level, operation, format, empty).case()).reply
+        return isinstance(reply, NoReply) or reply.unsupported is None
+
+    def _new_test(self) -> Any:
+        """A test that keeps the choices of an example that fails it. A call shrinks them."""
+        # There is more to get wrong in reading.
+        tasks = [*self.tasks, *(task for task in self.tasks if task[0] == "read")]
+
+        @st.composite
+        def examples(draw: st.DrawFn) -> Example:
+            task = (dice := Dice(draw)).pick(tasks)
+            return *task, make_input(dice, *task, self._level == "tolerated")
+
+        @hypothesis.settings(
+            database=InMemoryExampleDatabase(),
+            deadline=None,
+            derandomize=False,
+            phases=[Phase.reuse, Phase.shrink],
+            suppress_health_check=list(HealthCheck),
+            verbosity=Verbosity.quiet,
+        )
+        @hypothesis.seed(0)
+        @hypothesis.given(examples())
+        def test(example: Example) -> None:
+            if (
+                found := self._same_difference(example)
+                if self._found
+                else self._new_difference(example)
+            ):
+                raise found
+
+        return test
+
+    def _shrink(self, found: _Difference, test: Any) -> Result:
+        if found.result.verdict.outcome is not Outcome.TIMED_OUT:  # each try would take as long
+            self._found = found
+            with TemporaryDirectory() as folder:
+                set_hypothesis_home_dir(folder)  # or it leaves a cache in the working directory
+                try:
+                    test()
+                except _Difference as smallest:
+                    found = smallest
+                set_hypothesis_home_dir(None)
+            self._found = None
+            self._answers.clear()
+        return found.result
+
+    def _new_difference(self, example: Example) -> _Difference | None:
+        self.examples += 1
+        found = self._compare(example)
+        return found if found and found.kind not in self._kinds else None
+
+    def _same_difference(self, example: Example) -> _Difference | None:
+        """Hypothesis needs the same answer each time, even from an adapter that gives another."""
+        if example not in self._answers and len(self._answers) < _SHRINKS:
+            self._answers[example] = self._compare(example)
+        found = self._answers.get(example)
+        return found if found and self._found and found.kind == self._found.kind else None
+
+    def _compare(self, example: Example) -> _Difference | None:
+        try:
+            oracle = Oracle(self._level, *example)
+        except Exception as error:
+            error.add_note(f"This is a bug in goldenspec itself, met in {example!r}")
+            raise
+        if oracle.is_open:
+            return None
+        response = self._ask(oracle.case())
+        reply = None if isinstance(response.reply, NoReply) else response.reply
+        case = oracle.case(reply)
+        result = Result(case, judge(case, response), response.log, listed=False)
+        self.compared += not self._found and result.verdict.outcome is not Outcome.UNSUPPORTED
+        if not result.faulty:
+            return None
+        theirs = _gist(reply) if reply else result.verdict.outcome
+        kind = (case.operation, case.format, _gist(case.expect), theirs, case.warning or "")
+        return _Difference(kind, result)
+
+
+def _gist(reply: Reply) -> str:
+    return reply.error.code if reply.error else "accepted"
