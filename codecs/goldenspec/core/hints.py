@@ -37,7 +37,9 @@ class Doubt(Unreadable):
     def __init__(
         self, code: str, message: str, hints: Sequence[Hint], line: int | None = None
     ) -> None:
-        self.code, self.message, self.hints, self.line = code, message, hints, line
+        self.code, self.message, self.line = code, message, line
+        # No path leads to an empty key.
+        self.hints: Sequence[Hint] = [hint for hint in hints if hint.get("records") != ""]
 
 
 class Trial(NamedTuple):

@@ -22,9 +22,6 @@ def _indices(count: int) -> st.SearchStrategy[int]:
 class Dice:
     def __init__(self, draw: st.DrawFn) -> None:
         self._draw = draw
-        # Hypothesis can delete as a whole what one strategy has drawn, so this one runs a step.
-        self._steps: list[Callable[[], bool]] = []
-        self._next_step = st.none().map(lambda _: self._steps.pop()())
 
     def pick(self, source: Source[T]) -> T:
         return source(self) if callable(source) else source[self._draw(_indices(len(source)))]
@@ -35,17 +32,16 @@ class Dice:
     def some(self, source: Source[T], *, most: int, percent: int = 50) -> list[T]:
         """Up to `most` values, with this chance of each further one."""
         values: list[T] = []
-
-        def add_one() -> bool:
-            if goes_on := self.pick(range(100)) >= 100 - percent:
-                values.append(self.pick(source))
-            return goes_on
-
-        for _ in range(most):
-            self._steps.append(add_one)
-            if not self._draw(self._next_step):
-                break
+        perhaps_one = _perhaps_one(lambda: self.pick(source), percent)
+        while len(values) < most and (further := self._draw(perhaps_one)):
+            values += further
         return values
+
+
+@st.composite
+def _perhaps_one(draw: st.DrawFn, make: Callable[[], T], percent: int) -> list[T]:
+    """This is a strategy so that Hypothesis can delete the value's choices as a whole."""
+    return [make()] if draw(_indices(100)) >= 100 - percent else []
 
 
 def mix(*weighted: tuple[int, Source[T]]) -> Callable[[Dice], T]:

@@ -4,9 +4,10 @@ import hashlib
 import math
 import time
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from random import Random
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Any, NamedTuple
 
 import hypothesis
 from hypothesis import HealthCheck, Phase, Verbosity
@@ -30,11 +31,15 @@ _RANDOM_BYTES = 2048  # for the choices of one example
 _SHRINKS = 1000  # the most inputs that an adapter is asked about to shrink one difference
 
 
-class _Difference(Exception):
+class _Difference(NamedTuple):
     """A reply that the SPEC does not allow. Those of one `kind` probably have one cause."""
 
-    def __init__(self, kind: tuple[str, ...], result: Result) -> None:
-        self.kind, self.result = kind, result
+    kind: tuple[str, ...]
+    result: Result
+
+
+class _Differs(Exception):
+    """Tells Hypothesis that an example is the one to keep."""
 
 
 class Search:
@@ -42,7 +47,7 @@ class Search:
 
     def __init__(self, ask: Ask, level: Level, tasks: Sequence[Task], seed: int) -> None:
         self._ask, self._level, self._random = ask, level, Random(seed)
-        self._kinds: set[tuple[str, ...]] = set()
+        self._kinds: list[tuple[str, ...]] = []
         self._found: _Difference | None = None  # the one that is being shrunk
         self._answers: dict[Example, _Difference | None] = {}
         self.examples = self.compared = 0
@@ -57,14 +62,10 @@ class Search:
         deadline = time.monotonic() + seconds
         test = self._new_test()
         while self.tasks and self.examples < examples and time.monotonic() < deadline:
-            try:
+            with suppress(_Differs):
                 test.hypothesis.fuzz_one_input(self._random.randbytes(_RANDOM_BYTES))
-            except _Difference as found:
-                self._kinds.add(found.kind)
-                case = (result := self._shrink(found, test)).case
-                digest = hashlib.sha256(case.input).hexdigest()[:8]
-                case.id = f"{self._level}/fuzz/{case.operation}-{case.format}-{digest}"
-                yield result
+            if self._found:
+                yield self._shrink(test)
                 test = self._new_test()
 
     def _is_supported(self, operation: Operation, format: Format) -> bool:
@@ -87,46 +88,47 @@ class Search:
             deadline=None,
             derandomize=False,
             phases=[Phase.reuse, Phase.shrink],
+            report_multiple_bugs=False,
             suppress_health_check=list(HealthCheck),
             verbosity=Verbosity.quiet,
         )
         @hypothesis.seed(0)
         @hypothesis.given(examples())
         def test(example: Example) -> None:
-            if (
-                found := self._same_difference(example)
-                if self._found
-                else self._new_difference(example)
-            ):
-                raise found
+            if found := self._shrunk(example) if self._found else self._new(example):
+                self._found = found
+                raise _Differs
 
         return test
 
-    def _shrink(self, found: _Difference, test: Any) -> Result:
-        if found.result.verdict.outcome is not Outcome.TIMED_OUT:  # each try would take as long
-            self._found = found
-            with TemporaryDirectory() as folder:
-                set_hypothesis_home_dir(folder)  # or it leaves a cache in the working directory
-                try:
-                    test()
-                except _Difference as smallest:
-                    found = smallest
-                set_hypothesis_home_dir(None)
-            self._found = None
-            self._answers.clear()
-        return found.result
-
-    def _new_difference(self, example: Example) -> _Difference | None:
+    def _new(self, example: Example) -> _Difference | None:
         self.examples += 1
-        found = self._compare(example)
-        return found if found and found.kind not in self._kinds else None
+        if not (found := self._compare(example)) or found.kind in self._kinds:
+            return None
+        self._kinds.append(found.kind)
+        self._answers = {example: found}
+        return found
 
-    def _same_difference(self, example: Example) -> _Difference | None:
+    def _shrunk(self, example: Example) -> _Difference | None:
         """Hypothesis needs the same answer each time, even from an adapter that gives another."""
         if example not in self._answers and len(self._answers) < _SHRINKS:
             self._answers[example] = self._compare(example)
         found = self._answers.get(example)
-        return found if found and self._found and found.kind == self._found.kind else None
+        return found if found and found.kind == self._kinds[-1] else None
+
+    def _shrink(self, test: Any) -> Result:
+        assert self._found is not None
+        if self._found.result.verdict.outcome is not Outcome.TIMED_OUT:  # each try would be as slow
+            with TemporaryDirectory() as folder:
+                set_hypothesis_home_dir(folder)  # or it leaves a cache in the working directory
+                with suppress(_Differs):
+                    test()  # its last call is with the smallest example
+                set_hypothesis_home_dir(None)
+        result, self._found = self._found.result, None
+        case = result.case
+        digest = hashlib.sha256(case.input).hexdigest()[:8]
+        case.id = f"{self._level}/fuzz/{case.operation}-{case.format}-{digest}"
+        return result
 
     def _compare(self, example: Example) -> _Difference | None:
         try:
