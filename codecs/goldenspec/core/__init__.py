@@ -16,13 +16,7 @@ from goldenspec.core import (
     text_lists,
     typed,
 )
-from goldenspec.core.any_values import (
-    check_writable,
-    first_fault,
-    is_encodable,
-    is_plain,
-    is_shallow,
-)
+from goldenspec.core.any_values import check_writable, is_encodable, is_plain, is_shallow
 from goldenspec.core.batch import Batch, Location, Locator, Position
 from goldenspec.core.decode import RecordReader, not_a_record
 from goldenspec.core.encode import SAVE, EncodedBatch, RecordWriter, View, WritePurpose, as_standard
@@ -83,7 +77,6 @@ __all__ = [
     "check_writable",
     "columns",
     "embedded",
-    "first_fault",
     "fits",
     "gc_paused",
     "hints",

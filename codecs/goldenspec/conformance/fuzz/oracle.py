@@ -1,14 +1,17 @@
 """Which replies the SPEC allows for an input. goldenspec's own is one, but not always the only."""
 
+import re
+
 from goldenspec.conformance import adapter
 from goldenspec.conformance.cases import Case, Level
 from goldenspec.conformance.fuzz.unspecified import is_unspecified
 from goldenspec.conformance.protocol import Format, Operation, Rejection, Reply
-from goldenspec.core import first_fault
+from goldenspec.core import is_plain
 from goldenspec.core.shapes import normalize_key
 from goldenspec.lints import NOT_CORE
 from goldenspec.problems import Problem
 
+_SURROGATE = re.compile(rb"\\ud[89a-f]", re.IGNORECASE)
 # After one of these, goldenspec does not look for all that else is wrong with the record.
 _HIDE_OTHERS = {"mixed-kinds", "extra-cell", "duplicate-key", "duplicate-column", "ambiguous"}
 _STOP_PARSING = {"invalid-encoding", "invalid-json", "invalid-csv", "too-deep"}
@@ -70,7 +73,7 @@ class Oracle:
         if first.code == "mixed-kinds" or any(type(record) is not dict for record in records):
             return True
         codes = {problem.code for problem in self._errors}
-        if any(map(first_fault, records)):
+        if not is_plain(records) or _SURROGATE.search(self._data):
             codes |= {"unwritable", "too-deep"}
         keys = {normalize_key(key) for record in records for key in record}
         if self._format == "csv" and normalize_key("empty_fields") in keys:
