@@ -6,6 +6,7 @@ from itertools import product
 from typing import NamedTuple
 
 import commands
+import evaluations
 import library
 import one_record
 import peers
@@ -26,7 +27,7 @@ from goldenspec import dropin
 
 Side = Callable[[Case], Work | Process]
 
-SMALL, BULK, HUGE = 50, 100_000, 500_000
+SMALL, LARGE, BULK, HUGE = 50, 50_000, 100_000, 500_000
 EVERYDAY = (SMALL, 500, 5_000, 20_000)
 
 
@@ -147,6 +148,30 @@ def _commands() -> Iterator[Row]:
         yield on_rag(work, "", side, sizes=(BULK, HUGE) if side is commands.diff else (HUGE,))
 
 
+def _evaluations() -> Iterator[Row]:
+    row, e = partial(Row, shapes=("qa",), sizes=(SMALL, LARGE)), evaluations
+    chosen = partial(e.load, ["topic in [fees, app]", "level<5"], 0.2)
+    yield row("Evaluation: `load` with two conditions", "none", chosen, partial(e.load, [], 1))
+    for work, side in (
+        ("drop-in load", e.dropin_load),
+        ("`save_as`", e.dropin_save),
+        ("`lint`", e.lint),
+    ):
+        sides = partial(side, e.with_images), partial(side, e.with_topics)
+        yield row(f"Evaluation: {work}, an image each", "no images", *sides)
+    yield row("Evaluation: load a run", "`json.loads`", e.load_run, e.parse_run, formats=("json",))
+    yield row("Evaluation: join results", "`to_deepeval`", e.from_results, e.to_test_cases)
+    for words, plain, printed in (
+        ("diff --fields metrics.*.score", "diff", "g25"),
+        ("diff --ignore-fields metrics.*.reason", "diff", "g25"),
+        ("diff --output markdown", "diff", "g25"),
+        ("stats --by topic --mean metrics.*.score", "stats --by topic", "fees"),
+        ("show --fields id,topic,success", "show", "g25"),
+    ):
+        sides = partial(e.command, words, printed), partial(e.command, plain, printed)
+        yield row(f"Evaluation: `{words}`", f"`{plain}`", *sides)
+
+
 _NO_RAG = ("qa", "agent", "chat")
 _COMMANDS: dict[str, Side] = {
     "`diff`": commands.diff,
@@ -166,4 +191,5 @@ ROWS = [
     *_against_ourselves(),
     *_conversions(),
     *_commands(),
+    *_evaluations(),
 ]

@@ -17,10 +17,12 @@ from typing import NamedTuple
 
 os.environ["DEEPEVAL_TELEMETRY_OPT_OUT"] = "1"
 
-from comparisons import BULK, EVERYDAY, HUGE, ROWS, SMALL, Row, Side
+from comparisons import BULK, EVERYDAY, HUGE, LARGE, ROWS, SMALL, Row, Side
 from files import Case
 from measure import Measured, in_child, measure
 from samples import SHAPES
+
+_SIZES = [*EVERYDAY, LARGE, BULK]
 
 
 class Cell(NamedTuple):
@@ -101,7 +103,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
     add("--only", default="", help='a pattern for the rows\' names, "work / against"')
-    add("--sizes", type=int, nargs="+", choices=[*EVERYDAY, BULK, HUGE], default=[*EVERYDAY, BULK])
+    add("--sizes", type=int, nargs="+", choices=[*_SIZES, HUGE], default=_SIZES)
     add("--shapes", nargs="+", choices=SHAPES, default=SHAPES)
     add("--memory", action="store_true", help=f"also run the commands on {HUGE:,} goldens")
     add("--trial", action="store_true", help=f"run every row on {SMALL} goldens, to see it work")

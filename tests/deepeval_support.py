@@ -23,6 +23,13 @@ def attributes(value):
     return {"class": type(value).__name__} | {n: attributes(getattr(value, n)) for n in names}
 
 
+def with_its_id(theirs):
+    """The object as it comes from goldenspec, which lets the simulator pass on a golden's id."""
+    if isinstance(theirs, dataset.ConversationalGolden):
+        theirs.additional_metadata["goldenspec_id"] = theirs.id
+    return theirs
+
+
 def chunks():
     return ["plain", test_case.RetrievedContextData(context="two\nlines", source="a.md")]
 

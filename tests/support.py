@@ -16,6 +16,8 @@ from goldenspec.schema import schema_text
 ROOT = Path(__file__).resolve().parent.parent
 NODE_FOLDER = ROOT / "tests" / "node"
 
+PNG = b"\x89PNG\r\n\x1a\n a picture"
+
 
 def assert_same(actual, expected, path="$"):
     """Equality that tells 1, 1.0 and True apart, and 0.0 from -0.0. Key order does not count."""

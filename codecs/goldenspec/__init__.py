@@ -23,7 +23,7 @@ from goldenspec.problems import needs_package as _needs_package
 
 if TYPE_CHECKING:
     from goldenspec.datasets.fingerprint import fingerprint
-    from goldenspec.deepeval import EvaluationDataset, from_deepeval, to_deepeval
+    from goldenspec.deepeval import EvaluationDataset, from_deepeval, label, to_deepeval
     from goldenspec.lints import lint
     from goldenspec.ops.arrow import from_arrow, load_arrow, to_arrow
     from goldenspec.ops.convert import convert
@@ -55,6 +55,7 @@ _LAZY: dict[str, str] = {
     "update": "goldenspec.ops.update",
     "EvaluationDataset": "goldenspec.deepeval",
     "from_deepeval": "goldenspec.deepeval",
+    "label": "goldenspec.deepeval",
     "to_deepeval": "goldenspec.deepeval",
     "from_arrow": "goldenspec.ops.arrow",
     "load_arrow": "goldenspec.ops.arrow",
@@ -88,6 +89,7 @@ __all__ = [
     "from_dict",
     "init",
     "iter_load",
+    "label",
     "lint",
     "load",
     "load_arrow",

@@ -7,26 +7,29 @@ from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Se
 from contextlib import closing
 from contextvars import ContextVar
 from itertools import chain
-from typing import IO, Any, NamedTuple, Unpack, overload
+from typing import IO, Any, NamedTuple, Unpack, cast, overload
 
-from goldenspec import one_record
+from goldenspec import attachments, one_record
 from goldenspec.core import (
     SAVE,
     Batch,
+    Conditions,
     Doubt,
-    FileKeywords,
+    LoadKeywords,
     ReadKeywords,
     ReadOptions,
     RecordReader,
     RecordWriter,
     Report,
     Unreadable,
+    Where,
     WriteKeywords,
     WriteOptions,
     WritePurpose,
     gc_paused,
     hints,
     json_text,
+    placeholders,
 )
 from goldenspec.core.purposes import LOAD, PROBE, STREAM, VALIDATE, Purpose
 from goldenspec.formats import (
@@ -57,50 +60,57 @@ on_note: ContextVar[Callable[[str | None, str], None]] = ContextVar("on_note")
 
 
 @overload
-def load(source: File, *, kind: type[Kind], **options: Unpack[FileKeywords]) -> list[Kind]: ...
+def load(source: File, *, kind: type[Kind], **options: Unpack[LoadKeywords]) -> list[Kind]: ...
 @overload
 def load(
-    source: File, *, kind: None = None, **options: Unpack[FileKeywords]
+    source: File, *, kind: None = None, **options: Unpack[LoadKeywords]
 ) -> list[AnyGolden]: ...
-def load(source: File, *, kind: Any = None, **options: Unpack[FileKeywords]) -> list[Any]:
-    """Read a whole dataset from a path, a folder or a binary file, or raise DatasetError."""
-    read: ReadKeywords = {**options, "kind": kind}
+def load(source: File, *, kind: Any = None, where: Where = (), **options: Any) -> list[Any]:
+    """Read a whole dataset from a path, a folder or a binary file, or raise DatasetError.
+
+    With `where`, only the goldens that meet every condition are given. All are still checked.
+    """
+    read, conditions = cast(ReadKeywords, {**options, "kind": kind}), Conditions(where)
     goldens: list[AnyGolden] = []
     for reading in as_one_dataset(Reading(file, LOAD, **read) for file in files_of(source, read)):
-        goldens += reading.load()
+        goldens += reading.load(conditions)
+    conditions.end(name_of(source))
     return goldens
 
 
 @overload
 def loads(
-    data: bytes | str, *, kind: type[Kind], **options: Unpack[FileKeywords]
+    data: bytes | str, *, kind: type[Kind], **options: Unpack[LoadKeywords]
 ) -> list[Kind]: ...
 @overload
 def loads(
-    data: bytes | str, *, kind: None = None, **options: Unpack[FileKeywords]
+    data: bytes | str, *, kind: None = None, **options: Unpack[LoadKeywords]
 ) -> list[AnyGolden]: ...
-def loads(data: bytes | str, *, kind: Any = None, **options: Unpack[FileKeywords]) -> list[Any]:
+def loads(data: bytes | str, *, kind: Any = None, **options: Any) -> list[Any]:
     """Read a whole dataset from memory. `format` is required."""
     if options == _JSONL and (goldens := one_record.from_line(data, kind)):
         return goldens
     if isinstance(data, str):
         data, options["encoding"] = data.encode(errors="surrogatepass"), "utf-8"
-    return Reading(io.BytesIO(data), LOAD, kind=kind, **options).load()
+    return load(io.BytesIO(data), kind=kind, **options)
 
 
 @overload
 def iter_load(
-    source: File, *, kind: type[Kind], **options: Unpack[FileKeywords]
+    source: File, *, kind: type[Kind], **options: Unpack[LoadKeywords]
 ) -> Iterator[Kind]: ...
 @overload
 def iter_load(
-    source: File, *, kind: None = None, **options: Unpack[FileKeywords]
+    source: File, *, kind: None = None, **options: Unpack[LoadKeywords]
 ) -> Iterator[AnyGolden]: ...
-def iter_load(source: File, *, kind: Any = None, **options: Unpack[FileKeywords]) -> Iterator[Any]:
+def iter_load(
+    source: File, *, kind: Any = None, where: Where = (), **options: Any
+) -> Iterator[Any]:
     """Read a dataset of any size. Raises DatasetError on reaching the first bad record."""
-    read: ReadKeywords = {**options, "kind": kind}
+    read, conditions = cast(ReadKeywords, {**options, "kind": kind}), Conditions(where)
     for reading in as_one_dataset(Reading(file, **read) for file in files_of(source, read)):
-        yield from chain.from_iterable(reading.until_error())
+        yield from chain.from_iterable(map(conditions.matching, reading.until_error()))
+    conditions.end(name_of(source))
 
 
 def validate(source: File | bytes, **options: Unpack[ReadKeywords]) -> list[Problem]:
@@ -143,7 +153,8 @@ def from_dicts(
 def dumps(goldens: Iterable[AnyGolden], **options: Unpack[WriteKeywords]) -> bytes:
     """The bytes that `save` would write. `format` is required."""
     is_one_line = options == _JSONL and type(goldens) is list and len(goldens) == 1
-    if is_one_line and (found := one_record.to_record(goldens[0])):  # type: ignore[index]
+    found = one_record.to_record(goldens[0]) if is_one_line else None  # type: ignore[index]
+    if found and placeholders.MARK not in found[1]:
         return found[1] + b"\n"
     writing = Writing(goldens, io.BytesIO(), **options)
     data = writing.to_bytes()
@@ -275,11 +286,11 @@ class Reading:
         if warn:
             self.report.emit_warnings()
 
-    def load(self) -> list[AnyGolden]:
+    def load(self, conditions: Conditions | None = None) -> list[AnyGolden]:
         goldens: list[AnyGolden] = []
         with gc_paused(unless=self.may_wait) as paused:
             for batch in self.batches():
-                goldens += batch.goldens
+                goldens += conditions.matching(batch.goldens) if conditions else batch.goldens
                 if paused and batch.first > 0:  # a file of one batch is left alone
                     # Garbage collection visits each new object once in any case. That is
                     # cheapest while the object is still in the processor's cache.
@@ -365,6 +376,7 @@ class Writing:
         name = name_of(target)
         self.report = Report(purpose.name or name)
         self.format, self._compression = identify(name, options.format)
+        purpose = purpose._replace(check=attachments.check_for(target, purpose.sources))
         self.writer = writer_for(goldens, self.report, options, self.format.name, purpose)
         self._in_memory = isinstance(goldens, Sized)
 

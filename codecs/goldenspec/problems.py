@@ -68,6 +68,7 @@ CODES = {
     "both-kinds": DOUBT,
     "broken-marker": DOUBT,
     "deepeval-differs": DOUBT,
+    "left-behind": DOUBT,
     "merge-mark": DOUBT,
     "near-miss": DOUBT,
     "not-held": DOUBT,
@@ -99,11 +100,14 @@ CODES = {
     "unused-require": LINT,
     "unused-path": LINT,
     "no-id": LINT,
+    "not-a-number": LINT,
     "unknown-path": ERROR,
     "conflicting-outputs": LISTED_LINT,
     "duplicate-golden": LISTED_LINT,
     "duplicate-id": LISTED_LINT,
+    "missing-attachment": LISTED_LINT,
     "near-duplicate": LISTED_LINT,
+    "out-of-bounds": LISTED_LINT,
 }
 WARNINGS = frozenset(code for code, category in CODES.items() if category.severity == "warning")
 

@@ -14,14 +14,14 @@ NEW = """\
 DIFF = """\
 --- faq.csv
 +++ new.jsonl
-> moved id "2" (line 3 -> line 1)
-~ changed id "1" (line 2)
+> moved id "2" input "Can I freeze my card?" (line 3 -> line 1)
+~ changed id "1" input "Are there fees abroad?" (line 2)
     expected_output: [-2-]{+3+}% of the amount
-- removed id "3" (was line 4)
+- removed id "3" input "Are there fees abroad?" (was line 4)
     input: "Are there fees abroad?"
     expected_output: "No"
     id: "3"
-+ added id "4" (line 3)
++ added id "4" input "Is there an app?" (line 3)
     input: "Is there an app?"
     id: "4"
 1 added, 1 removed, 1 changed, 1 moved.

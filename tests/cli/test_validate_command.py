@@ -49,7 +49,8 @@ def test_github_annotations(run, write, monkeypatch, tmp_path):
     write("sub/a,b.jsonl", '{"input": "a", "expectations": {"eval_mode": "5%0A\\n::error::x"}}')
     monkeypatch.setenv("GITHUB_WORKSPACE", str(tmp_path))
     monkeypatch.chdir("sub")
-    [line] = run("validate a,b.jsonl --output github").stdout.splitlines()
+    line, total = run("validate a,b.jsonl --output github").stdout.splitlines()
+    assert total == "::notice title=goldenspec::1 error in 1 file."
     assert line.startswith("::error file=sub/a%2Cb.jsonl,line=1,title=goldenspec invalid-value::")
     assert r'"5%250A\n::error::x"' in line
 

@@ -4,7 +4,6 @@ import pytest
 
 import goldenspec as gs
 from cloud.loopback import KEY
-from goldenspec.deepeval import from_deepeval
 from support import assert_same
 
 
@@ -108,9 +107,11 @@ def test_both_clients_send_the_same_images(service, client, theirs, tmp_path):
         "goldens": Golden(input=f"{local}", expected_output=f"{remote}", context=[f"{inline}"]),
         "conversationalGoldens": ConversationalGolden(scenario=f"{local}", turns=[turn]),
     }.items():
-        client.queue(kind, [from_deepeval(golden)])
+        client.queue(kind, gs.EvaluationDataset([golden]).goldens)
         theirs.queue(kind, [golden])
-        client.queue(kind, [from_deepeval(golden)])  # DeepEval has set its images_mapping by now
+        client.queue(
+            kind, gs.EvaluationDataset([golden]).goldens
+        )  # DeepEval has set its images_mapping by now
         before, sent, after = (r.body[kind][0]["imagesMapping"] for r in service.requests[-3:])
         assert before == sent == after
         assert len(sent) == 3

@@ -2,13 +2,18 @@
 
 import base64
 import json
+import warnings
+from functools import partial
 
 import pytest
+from click.testing import CliRunner
 
 import goldenspec as gs
 from cloud.loopback import holding
 from goldenspec import dropin
-from support import assert_same
+from goldenspec.cli import goldenspec as cli
+from goldenspec.cloud import Client
+from support import PNG, assert_same
 
 REMOTE = {"url": "https://example.com/a.png", "local": False}
 INLINE = {"dataBase64": "AA==", "mimeType": "image/png"}
@@ -55,9 +60,11 @@ def test_a_file_that_a_dataset_names_is_never_sent(service, client, image_class,
     private.write_bytes(b"not for the service")
     text = f"[DEEPEVAL:IMAGE:{private}] [DEEPEVAL:PDF:{private.as_uri()}] [DEEPEVAL:IMAGE:a]"
     golden = gs.Golden(text, extra={"imagesMapping": {"a": {"url": str(private), "local": True}}})
-    client.push("set", [golden])
+    with pytest.warns(gs.DatasetWarning, match="stays behind"):
+        client.push("set", [golden])
     image_class.parse_multimodal_string(text.rpartition(" ")[0])  # as an evaluation does
-    client.push("set", [golden])
+    with pytest.warns(gs.DatasetWarning, match="stays behind"):
+        client.push("set", [golden])
     assert [list(stored["imagesMapping"]) for stored in service.goldens("set")] == [["a"], ["a"]]
     assert base64.b64encode(private.read_bytes()).decode() not in json.dumps(service.goldens("set"))
 
@@ -71,3 +78,72 @@ def test_deepeval_resolves_a_pulled_image(service, image_class, as_cases):
     dataset.pull("set", auto_convert_goldens_to_test_cases=as_cases)
     [pulled] = dataset.test_cases if as_cases else dataset.goldens
     assert image_class.parse_multimodal_string(pulled.input)[0].url == REMOTE["url"]
+
+
+@pytest.fixture
+def attached(tmp_path):
+    """A dataset with one image, in a folder that is not the working directory."""
+    (tmp_path / "evals").mkdir()
+    (tmp_path / "evals/cat.png").write_bytes(PNG)
+    gs.save([gs.Golden("What is [DEEPEVAL:IMAGE:cat.png]?")], tmp_path / "evals/a.jsonl")
+    return tmp_path / "evals/a.jsonl"
+
+
+def push_by_command(path, send):
+    result = CliRunner().invoke(cli, ["push", str(path), "set", *["--attachments"] * send])
+    if result.exit_code:
+        raise ValueError(result.stderr)
+    if "stays behind" in result.stderr:
+        warnings.warn(gs.DatasetWarning(result.stderr), stacklevel=1)
+
+
+def push_by_client(path, send):
+    Client().push("set", gs.load(path), attachments=path.parent if send else None)
+
+
+def push_by(dataset_class, path, send):
+    dataset = dataset_class()
+    dataset.add_goldens_from_jsonl_file(path)
+    dataset.push("set", attachments=send)
+
+
+every_push = pytest.mark.parametrize(
+    "push",
+    [
+        push_by_command,
+        push_by_client,
+        partial(push_by, gs.EvaluationDataset),
+        partial(push_by, dropin.EvaluationDataset),
+    ],
+)
+
+
+@every_push
+def test_files_are_sent_only_when_asked_for(service, attached, push):
+    with pytest.warns(gs.DatasetWarning, match="stays behind"):
+        push(attached, False)
+    push(attached, True)
+    without, with_files = service.goldens("set")
+    assert without["input"] == with_files["input"] == "What is [DEEPEVAL:IMAGE:cat.png]?"
+    assert "imagesMapping" not in without
+    assert base64.b64decode(with_files["imagesMapping"]["cat.png"]["dataBase64"]) == PNG
+    assert str(attached.parent) not in json.dumps(service.goldens("set"))
+
+
+@every_push
+@pytest.mark.parametrize("target", ["../secret.png", ".env", "gone.png"])
+def test_nothing_is_sent_if_a_file_is_out_of_bounds_or_missing(service, attached, push, target):
+    (attached.parent.parent / "secret.png").write_bytes(PNG)
+    (attached.parent / ".env").write_text("KEY=1")
+    attached.write_text(json.dumps({"input": f"[DEEPEVAL:IMAGE:{target}]"}))
+    with pytest.raises(ValueError, match=target):
+        push(attached, True)
+    assert not service.requests
+
+
+@pytest.mark.parametrize("as_cases", [False, True])
+def test_a_pulled_golden_may_not_name_a_private_file(service, tmp_path, as_cases):
+    (tmp_path / "private.txt").write_text("secret")
+    service.faults = [holding(goldens=[{"input": f"[DEEPEVAL:IMAGE:{tmp_path}/private.txt]"}])]
+    with pytest.raises(gs.DatasetError, match="would send it to a judge"):
+        dropin.EvaluationDataset().pull("set", auto_convert_goldens_to_test_cases=as_cases)

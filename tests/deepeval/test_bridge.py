@@ -12,7 +12,7 @@ from hypothesis import example, given
 import deepeval_support as theirs
 import goldenspec as gs
 from deepeval import dataset, test_case
-from deepeval_support import attributes
+from deepeval_support import attributes, with_its_id
 from goldenspec import strategies
 from goldenspec.deepeval.classes import class_info, deepeval_class, object_shapes
 from support import assert_same
@@ -74,7 +74,9 @@ def test_every_field_of_deepevals_survives_a_file(make, as_case, format):
     expected = attributes(original)
     assert None not in expected.values()
     [loaded] = gs.loads(gs.dumps([gs.from_deepeval(original)], format=format), format=format)
-    assert_same(attributes(gs.to_deepeval(loaded, test_case=as_case)), expected)
+    assert_same(
+        attributes(gs.to_deepeval(loaded, test_case=as_case)), attributes(with_its_id(make()))
+    )
     assert_same(attributes(original), expected)
 
 
@@ -94,11 +96,13 @@ def test_fields_arrive_in_deepevals_fields_and_unknown_keys_stay_out_of_them():
         "tools_called": [tool],
         "additional_metadata": {"a": 1},
         "id": "g1",
+        "name": "g1",
     }
     converted, expected = gs.to_deepeval(golden), dataset.Golden(**fields)
     assert attributes(converted) == attributes(expected)
     assert converted.model_dump_json() == expected.model_dump_json()
     case = gs.to_deepeval(golden, test_case=True)
+    fields["additional_metadata"] = {"a": 1, "goldenspec_id": "g1"}
     assert attributes(case) == attributes(test_case.LLMTestCase(**fields))
 
 

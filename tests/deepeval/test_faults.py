@@ -12,7 +12,7 @@ from deepeval.test_case import RetrievedContextData
 import deepeval_support
 import goldenspec as gs
 from deepeval import dataset as theirs
-from deepeval_support import attributes
+from deepeval_support import attributes, with_its_id
 from goldenspec import dropin
 
 formats = pytest.mark.parametrize("format", ["json", "jsonl", "csv"])
@@ -60,7 +60,7 @@ def test_text_in_csv_stays_text():
     "make", [deepeval_support.full_golden, deepeval_support.full_conversational_golden]
 )
 def test_ids_labels_tokens_latency_personas_and_mcp_calls_are_kept(make, format):
-    assert attributes(round_trip(make(), format)) == attributes(make())
+    assert attributes(round_trip(make(), format)) == attributes(with_its_id(make()))
 
 
 @formats

@@ -9,6 +9,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 
 import goldenspec as gs
+from support import load_schema
 
 
 def found(source, **options):
@@ -134,7 +135,7 @@ def test_only_placeholders_that_lead_nowhere(jsonl):
         {"input": "[DEEPEVAL:IMAGE:ab12]", "imagesMapping": {"ab12": {"url": "a.png"}}},
         {"input": "a", "context": ["b", "see [DEEPEVAL:PDF:ab12]"]},
     )
-    assert found(path) == [(3, "placeholder", "context[1]")]
+    assert found(path) == [(1, "missing-attachment", "input"), (3, "placeholder", "context[1]")]
 
 
 def test_the_placeholder_that_deepeval_makes(jsonl, tmp_path, monkeypatch):
@@ -231,3 +232,11 @@ def test_a_remote_ref_is_never_fetched(jsonl):
             gs.lint(jsonl({"input": "a"}), schema={"properties": {"input": remote}})
         server.shutdown()
     assert requests == []
+
+
+def test_a_schema_that_is_a_union_of_arrays_sees_the_whole_dataset(jsonl):
+    schema = load_schema("canonical-dataset")
+    assert found(jsonl({"input": "a"}), schema=schema) == []
+    assert [code for _, code, _ in found(jsonl({"input": "a", "b": 1}), schema=schema)] == [
+        "schema"
+    ]

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from goldenspec.attachments import Folder
 from goldenspec.cli.errors import Failure
 from goldenspec.cli.options import FORMAT, overwrite_options, read_options, source, target
 from goldenspec.cli.settings import settings
@@ -95,6 +96,7 @@ def pull(
 @click.argument("alias")
 @click.option("--version", metavar="VERSION", help="The version to add to, if not the latest.")
 @click.option("--unfinalized", is_flag=True, help="Mark the goldens as awaiting review.")
+@click.option("--attachments", is_flag=True, help="Send the images and PDFs that FILE names too.")
 @_timeout_option
 @read_options
 def push(
@@ -102,6 +104,7 @@ def push(
     alias: str,
     version: str | None,
     unfinalized: bool,
+    attachments: bool,
     timeout: float | None,
     read: ReadKeywords,
 ) -> None:
@@ -117,7 +120,13 @@ def push(
     reading = Reading(source(file), purposes.INSPECT, **read)
     goldens = reading.load()
     with _connected(timeout) as client:
-        link = client.push(alias, goldens, finalized=not unfinalized, version=version)
+        link = client.push(
+            alias,
+            goldens,
+            finalized=not unfinalized,
+            version=version,
+            attachments=Folder.of(source(file)) if attachments else None,
+        )
     say_wrapped(f"Pushed {plural(len(goldens), 'golden')} to {show(alias)}.", err=True)
     if link:
         say(printable(link))

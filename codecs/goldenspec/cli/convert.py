@@ -11,6 +11,7 @@ from goldenspec.cli.options import (
     formula_guard_option,
     guards_formulas,
     overwrite_options,
+    paths_option,
     read_options,
     require_one_stdin,
     select_options,
@@ -38,7 +39,7 @@ from goldenspec.problems import plural
     help=f"Write for another tool: {', '.join(writable_layouts())}.",
 )
 @select_options
-@click.option("--fields", metavar="PATH,...", help="Write only these, as in id,input,comments.")
+@paths_option("--fields", "Write only these, as in id,input,comments.")
 @click.option("--drop-duplicates", is_flag=True, help="Keep the first of goldens that are equal.")
 @click.option(
     "--drop-near-duplicates",
@@ -56,7 +57,7 @@ def convert(
     to: FormatName | None,
     to_layout: str | None,
     select: dict[str, Any],
-    fields: str | None,
+    fields: list[str] | None,
     drop_duplicates: bool,
     drop_near_duplicates: bool,
     output_list_delimiter: str | None,
@@ -84,8 +85,6 @@ def convert(
     require_one_stdin(inputs)
     if output_list_delimiter == "":
         raise click.UsageError("a delimiter cannot be empty")
-    if fields is not None and not all(map(str.strip, fields.split(","))):
-        raise click.UsageError("--fields has a blank name; write it as in id,input")
     if fields and to_layout:
         raise click.UsageError("give either --fields or --to-layout, not both")
     sources = list(map(source, inputs))

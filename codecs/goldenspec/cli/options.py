@@ -75,6 +75,14 @@ _READ_OPTIONS = {
         "--tool-delimiter", metavar="TEXT", help="What joins tool names, if not ;."
     ),
     "sheet": click.option("--sheet", metavar="NAME", help="The sheet to read, or '*' for all."),
+    "skip_columns": click.option(
+        "--skip-column",
+        "skip_columns",
+        multiple=True,
+        metavar="NAME",
+        callback=lambda _, __, names: names or None,
+        help="A Parquet column to leave unread, such as one of images. Repeatable.",
+    ),
     "pad_short_rows": click.option(
         "--pad-short-rows",
         is_flag=True,
@@ -135,13 +143,26 @@ def output_option(*choices: str) -> Callable[[Callable[..., Any]], Callable[...,
     )
 
 
+def paths_option(name: str, help: str) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
+    """An option that takes paths with commas between them, once or more. It gives a list."""
+
+    def parse(_: click.Context, __: click.Parameter, texts: tuple[str, ...]) -> list[str] | None:
+        paths = [path.strip() for text in texts for path in text.split(",")]
+        if not all(paths):
+            raise click.UsageError(f"{name} has a blank name; write it as in id,input")
+        return paths or None
+
+    return click.option(name, multiple=True, metavar="PATH,...", callback=parse, help=help)
+
+
 _SELECT_OPTIONS = {
     "where": click.option(
         "--where",
         multiple=True,
         metavar="TEST",
         help="Only goldens with PATH=VALUE, PATH!=VALUE, PATH~TEXT (contains), PATH!~TEXT, "
-        "PATH (present) or '!PATH' (absent). Repeatable.",
+        "'PATH<NUMBER' (or <=, >, >=), 'PATH in [A, B]', PATH (present) or '!PATH' (absent). "
+        "Repeatable.",
     ),
     "head": click.option("--head", type=int, metavar="N", help="Only the first N."),
     "sample": click.option("--sample", type=int, metavar="N", help="Only N, picked at random."),

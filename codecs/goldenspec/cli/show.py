@@ -1,21 +1,24 @@
 """`goldenspec show`."""
 
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 from typing import Any
 
 import click
 
-from goldenspec.cli.options import output_option, read_options, select_options, source
+from goldenspec.cli.options import output_option, paths_option, read_options, select_options, source
 from goldenspec.cli.settings import settings
 from goldenspec.cli.terminal import columns, pad, safe, say, shorten, style, width, wrap
 from goldenspec.core import ReadKeywords
-from goldenspec.core.paths import as_text, members, plain
-from goldenspec.datasets.select import Selection
+from goldenspec.core.columns import rows_of
+from goldenspec.core.paths import FieldPath, as_text, members, plain
+from goldenspec.datasets.select import Selection, field_paths
 from goldenspec.model import AnyGolden, Turn
 from goldenspec.ops.show import selected
 from goldenspec.problems import plural
+
+Record = dict[str, Any]
 
 _MEASURED = 200  # the first goldens, which decide a table's columns
 _NARROWEST_COLUMN = 20
@@ -28,9 +31,12 @@ _LEADING = ("id", "input", "scenario", "expected_output", "expected_outcome", "t
 @click.command()
 @click.argument("path")
 @select_options
+@paths_option("--fields", "Print only these, as in id,input,topic.")
 @output_option("auto", "table", "full")
 @read_options
-def show(path: str, select: dict[str, Any], output: str, read: ReadKeywords) -> None:
+def show(
+    path: str, select: dict[str, Any], fields: list[str] | None, output: str, read: ReadKeywords
+) -> None:
     """Print goldens: several as a table, and one in full.
 
     PATH is a file, a folder, or - with --from. For output that a program can read, use convert.
@@ -39,31 +45,41 @@ def show(path: str, select: dict[str, Any], output: str, read: ReadKeywords) -> 
     Examples:
       goldenspec show goldens.jsonl --head 5
       goldenspec show goldens.xlsx --where id=a41f
+      goldenspec show run.json --where success=false --fields id,actual_output
       goldenspec show goldens.csv --where input~refund --sample 3 --output full
     """
     batches = selected(source(path), Selection(**select), read, settings().excludes)
-    goldens = chain.from_iterable(batches)
-    first = list(islice(goldens, _MEASURED))
+    paths = field_paths(fields) if fields else []
+    records = chain.from_iterable(_records(goldens, paths) for goldens in batches)
+    first = list(islice(records, _MEASURED))
     room = columns(sys.stdout)
     if not first:
         say("No goldens match." if select["where"] else "No goldens.", err=True)
     elif output == "full" or (output == "auto" and len(first) == 1):
-        for number, golden in enumerate(chain(first, goldens)):
+        for number, record in enumerate(chain(first, records)):
             if number:
                 say(style("-" * room, dim=True))
-            for line in _in_full(golden, room):
+            for line in _in_full(record, room):
                 say(line)
     else:
-        _print_table(first, goldens, room)
+        names = sorted(dict.fromkeys(chain.from_iterable(first)), key=_rank)
+        _print_table([each.text for each in paths] or names, first, records, room)
+    for each in paths:
+        each.warn_if_unknown(path)
 
 
-def _print_table(first: list[AnyGolden], rest: Iterable[AnyGolden], room: int) -> None:
-    records = list(map(_members, first))
-    names = sorted(dict.fromkeys(chain.from_iterable(records)), key=_rank)
-    widths = _widths(names, records, room)
+def _records(goldens: list[AnyGolden], paths: Sequence[FieldPath]) -> list[Record]:
+    """What is shown of each golden, in order."""
+    if not paths:
+        return list(map(_members, goldens))
+    return rows_of({path.text: path.values(goldens) for path in paths}, len(goldens))
+
+
+def _print_table(names: list[str], first: list[Record], rest: Iterable[Record], room: int) -> None:
+    widths = _widths(names, first, room)
     say(style(_row(dict(zip(names, names, strict=True)), widths), bold=True))
     count, seen = 0, dict.fromkeys(names)
-    for record in chain(records, map(_members, rest)):
+    for record in chain(first, rest):
         say(_row(record, widths))
         count += 1
         seen.update(record)
@@ -108,28 +124,31 @@ def _row(record: dict[str, Any], widths: dict[str, int]) -> str:
 def _cell(value: Any, room: int) -> str:
     if value is None:
         return ""
-    if isinstance(value, list) and value and isinstance(value[0], Turn):
+    if _are_turns(value):
         value = plural(len(value), "turn")
     # The cut spares work on a long text. It leaves more than can fit, so the dots still show.
     words = as_text(value).split(maxsplit=room)
     return shorten(safe(" ".join(words)[: room * 4]), room)
 
 
+def _are_turns(value: Any) -> bool:
+    return isinstance(value, list) and bool(value) and isinstance(value[0], Turn)
+
+
 def _members(golden: AnyGolden) -> dict[str, Any]:
     record = members(golden)
     if "persona" in record and list(members(record["persona"])) == ["characteristics"]:
         del record["persona"]  # it only repeats user_description
-    return record
+    return {name: record[name] for name in sorted(record, key=_rank)}
 
 
 def _rank(name: str) -> int:
     return _LEADING.index(name) if name in _LEADING else len(_LEADING)
 
 
-def _in_full(golden: AnyGolden, room: int) -> Iterator[str]:
-    record = _members(golden)
-    turns = record.pop("turns") if getattr(golden, "turns", None) else []
-    for name in sorted(record, key=_rank):
+def _in_full(record: Record, room: int) -> Iterator[str]:
+    turns = record.pop("turns") if _are_turns(record.get("turns")) else []
+    for name in record:
         yield from _entry(f"{name}:", plain(record[name]), "", room)
     if turns:
         yield style("turns:", bold=True)

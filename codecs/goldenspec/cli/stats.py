@@ -8,7 +8,14 @@ from typing import Any
 import click
 
 from goldenspec.cli.errors import report_failure
-from goldenspec.cli.options import find_files, output_option, read_options, select_options, source
+from goldenspec.cli.options import (
+    find_files,
+    output_option,
+    paths_option,
+    read_options,
+    select_options,
+    source,
+)
 from goldenspec.cli.progress import progress_bar
 from goldenspec.cli.terminal import (
     columns,
@@ -30,6 +37,7 @@ from goldenspec.problems import DatasetError, MissingExtra, plural
 _NAME_WIDTH = 28
 _BAR_WIDTH = 16
 _MOST_LISTED = 10
+_NO_VALUE = "(no value)"
 _LEVELS, _PLAIN_LEVELS = " ▁▂▃▄▅▆▇█", " .:-=+*%@"
 _REPEATS = {
     "duplicate-golden": "the same golden",
@@ -42,10 +50,16 @@ _REPEATS = {
 @click.argument("paths", nargs=-1, required=True, metavar="PATH...")
 @select_options
 @click.option("--by", metavar="PATH", help="Count goldens and their fields for each value of this.")
+@paths_option("--mean", "Average the numbers at these paths. True is 1 and false is 0.")
 @output_option("full", "json")
 @read_options
 def stats(
-    paths: tuple[str, ...], select: dict[str, Any], by: str | None, output: str, read: ReadKeywords
+    paths: tuple[str, ...],
+    select: dict[str, Any],
+    by: str | None,
+    mean: list[str] | None,
+    output: str,
+    read: ReadKeywords,
 ) -> None:
     """Describe datasets: fields, lengths, tools and sources.
 
@@ -57,6 +71,7 @@ def stats(
       goldenspec stats goldens.jsonl
       goldenspec stats goldens.csv --output json
       goldenspec stats goldens.csv --by additional_metadata.topic
+      goldenspec stats run.json --by topic --mean success
     """
     if by == "":
         raise click.UsageError("--by needs a path, as in additional_metadata.topic")
@@ -66,7 +81,7 @@ def stats(
     for path, own in zip(files, options_for_each(files, read), strict=True):
         try:
             with progress_bar():
-                found.append(statistics.stats(source(path), by=by, **select, **own))
+                found.append(statistics.stats(source(path), by=by, mean=mean, **select, **own))
         except (OSError, DatasetError, MissingExtra) as error:
             status = max(status, report_failure(error))
             continue
@@ -96,6 +111,9 @@ def _print(stats: Stats, *, first: bool) -> None:
 
 
 def _sections(stats: Stats) -> Iterator[str]:
+    """What the options ask for comes first."""
+    yield from _means(stats)
+    yield from _groups(stats)
     used = {name: count for name, count in stats.coverage.items() if count}
     yield from _counts("Fields", "goldens", used, stats.count, most=len(used))
     yield from _counts("Unknown keys", "goldens", stats.unknown_keys, stats.count)
@@ -107,7 +125,21 @@ def _sections(stats: Stats) -> Iterator[str]:
     yield from _counts("Sources", "mentions", stats.sources)
     repeats = {label: stats.duplicates[code] for code, label in _REPEATS.items()}
     yield from _counts("Duplicates", "goldens", repeats, stats.count)
-    yield from _groups(stats)
+
+
+def _means(stats: Stats) -> Iterator[str]:
+    for path, overall in stats.means.items():
+        yield ""
+        yield style(safe(f"Mean of {path}" + (f", by {stats.by}" if stats.by else "")), bold=True)
+        rows = [(group.value or _NO_VALUE, group.means[path]) for group in stats.groups]
+        for name, mean in [*rows, ("(all)", overall)]:
+            yield f"{_name(name)}{_mean(mean.value):>11}  of {plural(mean.count, 'value')}"
+
+
+def _mean(value: float | None) -> str:
+    if value is None:
+        return "-"
+    return f"{value:,.3f}" if not value or 0.01 <= abs(value) < 10**9 else f"{value:.3g}"
 
 
 def _groups(stats: Stats) -> Iterator[str]:
@@ -117,7 +149,7 @@ def _groups(stats: Stats) -> Iterator[str]:
     uneven = [name for name, count in stats.coverage.items() if 0 < count < stats.count]
     yield from _counts_heading(f"By {stats.by}", "goldens")
     for group in stats.groups:
-        yield _count(group.value or "(no value)", group.count, stats.count)
+        yield _count(group.value or _NO_VALUE, group.count, stats.count)
         shares = (f"{name} {_percent(group.coverage[name], group.count)}" for name in uneven)
         for line in wrap(", ".join(shares), columns(sys.stdout) - 4) if uneven else ():
             yield style(f"    {line}", dim=True)

@@ -2,7 +2,7 @@
 
 import click
 
-from goldenspec.cli.diff import print_changes
+from goldenspec.cli.changes import print_changes
 from goldenspec.cli.options import (
     formula_guard_option,
     output_option,

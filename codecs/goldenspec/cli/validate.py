@@ -105,6 +105,10 @@ def validate(
         say_json({"files": found.datasets, "problems": problems})
     elif output == "full":
         say_wrapped(_summary(found, problems, strict=strict), indent="")
+    elif output == "github" and problems:
+        # GitHub shows ten annotations of each kind, so the total is of a kind of its own.
+        total = click.unstyle(_summary(found, problems, strict=strict))
+        say_annotation(f"notice title=goldenspec::{total.replace('%', '%25')}")
     sys.exit(exit_status(problems, strict=strict))
 
 

@@ -1,5 +1,6 @@
 """The calls of Confident AI's datasets API."""
 
+import os
 from collections.abc import Iterable
 from contextlib import ExitStack
 from dataclasses import InitVar, dataclass, field
@@ -7,6 +8,7 @@ from typing import Any, Generic, Self
 
 import msgspec
 
+from goldenspec.attachments import Folder
 from goldenspec.cloud import wire
 from goldenspec.cloud.api import Api
 from goldenspec.core.shapes import MULTI_TURN, SINGLE_TURN, Object
@@ -116,9 +118,16 @@ class Client:
         *,
         finalized: bool = True,
         version: str | None = None,
+        attachments: str | os.PathLike[str] | Folder | None = None,
     ) -> str | None:
-        """Add goldens to a dataset, which is made if need be. Returns a link to it, if any."""
-        body = {"finalized": finalized, **_version_if_given(version), **_goldens_body(goldens)}
+        """Add goldens to a dataset, which is made if need be. Returns a link to it, if any.
+
+        The files that the goldens name are sent only if `attachments` gives their dataset's folder.
+        """
+        if attachments is not None and not isinstance(attachments, Folder):
+            attachments = Folder(attachments)
+        records = _goldens_body(goldens, attachments)
+        body = {"finalized": finalized, **_version_if_given(version), **records}
         return self._api.link(self._api.call(f"push to {show(alias)}", "POST", [alias], body=body))
 
     def queue(self, alias: str, goldens: Iterable[AnyGolden]) -> str | None:
@@ -237,11 +246,11 @@ class Client:
         return found.pop() if found else wanted
 
 
-def _goldens_body(goldens: Iterable[AnyGolden]) -> dict[str, Any]:
+def _goldens_body(goldens: Iterable[AnyGolden], folder: Folder | None = None) -> dict[str, Any]:
     goldens = list(goldens)
     if not goldens:
         raise ValueError("there are no goldens to send")
-    records = wire.to_wire(goldens)
+    records = wire.to_wire(goldens, folder)
     return {wire.LIST_KEYS[wire.kind_of(goldens[0])]: records}
 
 

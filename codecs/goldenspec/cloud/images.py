@@ -1,29 +1,59 @@
 """The images that a golden's placeholders stand for, as the service's `imagesMapping`.
 
-Only what is already in memory is sent. A path in a dataset is never opened.
+What is in memory is always sent. A file is opened only if the caller gives its dataset's folder.
 """
 
+import base64
 import dataclasses
-import re
-import sys
+import mimetypes
+import os
 from typing import Any
 
-from goldenspec.core.json_text import encode
+from goldenspec.attachments import Folder, held_image
+from goldenspec.core import Location, placeholders
 from goldenspec.model import JsonObject
+from goldenspec.problems import show
 
 IMAGES_KEY = "imagesMapping"
 
-_PLACEHOLDER = re.compile(r"\[DEEPEVAL:(?:IMAGE|PDF):([^\]\[]*+)\]")
+_STAYS_BEHIND = (
+    "stays behind, and the service gets only its path; to send the files, use push --attachments "
+    "(attachments= in Python)"
+)
 
 
-def images_to_send(record: JsonObject) -> JsonObject:
-    """The record's own images, and those of its placeholders that DeepEval holds."""
-    return _registered_images(record) | _own_images(record)
+def images_to_send(record: JsonObject, folder: Folder | None, at: Location) -> JsonObject:
+    """The record's own images, and those of its placeholders. `at` is the record's location."""
+    images = own_images(record)
+    for path, target in placeholders.targets(record):
+        image_id = placeholders.as_written(target)
+        if image_id in images or placeholders.is_url(target):
+            continue
+        if image := held_image(target):
+            images[target] = {k: v for k, v in dataclasses.asdict(image).items() if v is not None}
+        elif placeholders.is_id(target):
+            continue
+        elif folder is None:
+            at.report_inside("left-behind", 0, path, f"{show(image_id)} {_STAYS_BEHIND}")
+        elif (found := folder.find(target)).file and found.is_from_folder and not found.flaw:
+            images[image_id] = _read_image(found.file) | {"_id": image_id}
+        else:
+            reason = found.flaw or "is not found from the dataset's folder"
+            message = f"{show(image_id)} {reason}, so it cannot be sent"
+            at.report_inside("invalid-value", 0, path, message)
+    return images
+
+
+def _read_image(file: str) -> JsonObject:
+    with open(file, "rb") as stream:
+        data = base64.b64encode(stream.read()).decode()
+    mime_type = mimetypes.guess_type(file)[0] or f"image/{file.rpartition('.')[2].lower()}"
+    return {"dataBase64": data, "mimeType": mime_type, "filename": os.path.basename(file)}
 
 
 def restore_images(record: JsonObject, received: Any) -> None:
     """Give a pulled record the service's images, unless they are just its own."""
-    if received and received != _own_images(record):
+    if received and received != own_images(record):
         record[_own_key(record)] = received
 
 
@@ -32,7 +62,7 @@ def _own_key(record: JsonObject) -> str:
     return "images_mapping" if _are_images(record.get("images_mapping")) else IMAGES_KEY
 
 
-def _own_images(record: JsonObject) -> JsonObject:
+def own_images(record: JsonObject) -> JsonObject:
     images = record.get(_own_key(record), {})
     if not _are_images(images):
         return {}
@@ -45,20 +75,3 @@ def _are_images(value: Any) -> bool:
         isinstance(image, dict) and ("url" in image or "dataBase64" in image)
         for image in value.values()
     )
-
-
-def _registered_images(record: JsonObject) -> JsonObject:
-    """DeepEval registers each MLLMImage as it is made, so there are none until it is imported."""
-    module = sys.modules.get("deepeval.test_case.llm_test_case")
-    registry = getattr(module, "_MLLM_IMAGE_REGISTRY", None)
-    if not registry:
-        return {}
-    images = {}
-    for image_id in _PLACEHOLDER.findall(encode(record).decode()):
-        image = registry.get(image_id)
-        # If the id is a path, DeepEval opened that file only because some text named it. The
-        # user never chose to upload it.
-        if image is not None and image.url != image_id:
-            fields = dataclasses.asdict(image)
-            images[image_id] = {name: value for name, value in fields.items() if value is not None}
-    return images

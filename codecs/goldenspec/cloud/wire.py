@@ -11,9 +11,10 @@ from typing import Annotated, Any, Literal
 
 import msgspec
 
-from goldenspec.cloud.images import IMAGES_KEY, images_to_send, restore_images
+from goldenspec.attachments import Folder
+from goldenspec.cloud.images import IMAGES_KEY, images_to_send, own_images, restore_images
 from goldenspec.cloud.notes import API_FIELDS, LostNotes, Note, join, split
-from goldenspec.core import fits, gc_paused
+from goldenspec.core import Batch, Report, fits, gc_paused, placeholders
 from goldenspec.core.json_text import PARSE_ERRORS, encode
 from goldenspec.core.shapes import MULTI_TURN, SINGLE_TURN, Object, field_named, object_shape
 from goldenspec.core.text_lists import MARKER_START
@@ -46,11 +47,23 @@ def kind_of(golden: AnyGolden) -> Object:
     return object_shape(type(golden)).kind
 
 
-def to_wire(goldens: Sequence[AnyGolden]) -> list[JsonObject]:
-    """The records to send. Raises DatasetError for goldens that `save` would refuse."""
+def to_wire(goldens: Sequence[AnyGolden], folder: Folder | None = None) -> list[JsonObject]:
+    """The records to send, with the attachments in `folder` if one is given.
+
+    Raises DatasetError for goldens that `save` would refuse.
+    """
+    report, wire = Report(None), []
+    at, attached = Batch(report, 0).records, set(placeholders.rows_with_any(goldens))
     with gc_paused():
-        pairs = zip(goldens, to_dicts(goldens), strict=True)
-        return [_pack(kind_of(golden), record) for golden, record in pairs]
+        for row, (golden, record) in enumerate(zip(goldens, to_dicts(goldens), strict=True)):
+            images = own_images(record)
+            if row in attached:
+                images = images_to_send(record, folder, at.only([row]))
+                record = placeholders.with_targets(record, placeholders.as_written)
+            wire.append(_pack(kind_of(golden), record) | ({IMAGES_KEY: images} if images else {}))
+    report.raise_errors()
+    report.emit_warnings()
+    return wire
 
 
 def from_wire(
@@ -100,8 +113,6 @@ def _pack(kind: Object, record: JsonObject) -> JsonObject:
     for key in SERVICE_ONLY:
         if key in note.keep and fits(note.keep[key], _NON_EMPTY_TEXTS):
             wire[key] = note.keep[key]
-    if images := images_to_send(record):
-        wire[IMAGES_KEY] = images
     return wire
 
 

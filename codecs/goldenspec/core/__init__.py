@@ -10,6 +10,7 @@ from goldenspec.core import (
     json_text,
     limits,
     paths,
+    placeholders,
     purposes,
     repair,
     shapes,
@@ -18,6 +19,7 @@ from goldenspec.core import (
 )
 from goldenspec.core.any_values import check_writable, is_encodable, is_plain, is_shallow
 from goldenspec.core.batch import Batch, Location, Locator, Position
+from goldenspec.core.conditions import Conditions, Where
 from goldenspec.core.decode import RecordReader, not_a_record
 from goldenspec.core.encode import SAVE, EncodedBatch, RecordWriter, View, WritePurpose, as_standard
 from goldenspec.core.frames import ColumnFrame, DictFrame, Frame
@@ -30,6 +32,7 @@ from goldenspec.core.options import (
     TOOL_DELIMITER,
     FileKeywords,
     FormatName,
+    LoadKeywords,
     ReadKeywords,
     ReadOptions,
     WriteKeywords,
@@ -50,6 +53,7 @@ __all__ = [
     "TOOL_DELIMITER",
     "Batch",
     "ColumnFrame",
+    "Conditions",
     "DictFrame",
     "Doubt",
     "EncodedBatch",
@@ -58,6 +62,7 @@ __all__ = [
     "Frame",
     "Keys",
     "Layout",
+    "LoadKeywords",
     "Location",
     "Locator",
     "Position",
@@ -68,6 +73,7 @@ __all__ = [
     "Report",
     "Unreadable",
     "View",
+    "Where",
     "Whole",
     "WriteKeywords",
     "WriteOptions",
@@ -87,6 +93,7 @@ __all__ = [
     "limits",
     "not_a_record",
     "paths",
+    "placeholders",
     "purposes",
     "repair",
     "shapes",

@@ -84,6 +84,8 @@ class WritePurpose(NamedTuple):
     are_checked: bool = False  # whether the goldens come straight from a reader
     first: int = 0  # how many goldens another writer has written before these
     write: Callable[[IO[bytes], "RecordWriter"], None] | None = None  # in place of the format's
+    sources: Sequence[Any] = ()  # the files that the goldens come from, if they are known
+    check: Callable[[Column, Location], None] | None = None  # of each batch, once it is valid
 
 
 SAVE = WritePurpose()
@@ -125,6 +127,8 @@ class RecordWriter:
             shape = golden_shape(type(goldens[0]))
             checked = _encode_objects(shape, goldens, self.at)
             self.report.raise_errors()
+            if self.purpose.check:
+                self.purpose.check(goldens, self.at)
             yield view.records(checked, shape.kind) if view else checked
             self.report.raise_errors()
             self.count += len(goldens)

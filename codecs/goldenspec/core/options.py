@@ -1,6 +1,6 @@
 """The choices that a caller can make when reading and writing."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Literal, TypedDict
 
 import msgspec
@@ -32,6 +32,7 @@ class FileKeywords(TypedDict, total=False):
     tool_delimiter: str
     delimiters: Mapping[str, str] | None
     sheet: str | None
+    skip_columns: Sequence[str]
     header: Sequence[str] | None
     pad_short_rows: bool
     last_key_wins: bool
@@ -42,6 +43,12 @@ class ReadKeywords(FileKeywords, total=False):
     """With `kind`, which the functions whose result depends on it declare for themselves."""
 
     kind: type[AnyGolden] | None
+
+
+class LoadKeywords(FileKeywords, total=False):
+    """With the conditions that a golden must meet, for the functions that give the goldens."""
+
+    where: str | Iterable[str]
 
 
 class WriteKeywords(TypedDict, total=False):
@@ -65,6 +72,7 @@ class ReadOptions(msgspec.Struct, frozen=True, kw_only=True):
     tool_delimiter: str = TOOL_DELIMITER
     delimiters: Mapping[str, str] | None = None  # field -> a delimiter of its own
     sheet: str | None = None
+    skip_columns: Sequence[str] = ()  # those of Parquet or Arrow data that are left unread
     header: Sequence[str] | None = None  # the columns of a table that has no header row
     pad_short_rows: bool = False  # even a row that may be part of a broken one
     last_key_wins: bool = False  # only for loading: whatever judges or rewrites a file refuses
@@ -84,6 +92,8 @@ class ReadOptions(msgspec.Struct, frozen=True, kw_only=True):
             raise ValueError("records is a path, such as data.questions")
         if isinstance(self.header, str) or (self.header is not None and not self.header):
             raise ValueError("header is a list of column names, such as ['input', 'name']")
+        if isinstance(self.skip_columns, str):
+            raise ValueError("skip_columns is a list of column names, such as ['image']")
         for field in self.delimiters or ():
             if field not in _list_fields(*KINDS):
                 raise ValueError(f"{show(field)} is not a list field, so it takes no delimiter")

@@ -1,11 +1,12 @@
 """The path language, in which options and headings name a value: `additional_metadata.topic`.
 
 A step is a field in any spelling, a key, or an index. An exact key wins over a path with the same
-spelling. A step into a list with no index names that value in every item, so it cannot be written.
+spelling. A step into a list with no index names that value in every item, and `*` in every member
+of an object, so neither can be written.
 """
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from copy import copy
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -30,13 +31,14 @@ from goldenspec.core.shapes import (
     resembles,
 )
 from goldenspec.model import AnyGolden, Model, RetrievedContextData, ToolCall
-from goldenspec.problems import DatasetError, Path, Problem, show, warn
+from goldenspec.problems import DatasetError, Path, Problem, plural, show, warn
 
 EXTRA_PREFIX = "extra."  # says that an unknown key follows
-EVERY_MEMBER = "*"  # in a path to records, each member of an object
+EVERY_MEMBER = "*"
 
 _BETWEEN_STEPS = re.compile(r"\.(?=\S)|(?<=.)(?=\[[0-9]+\])")
 _INDEX = re.compile(r"\[?([0-9]{1,9})\]?")
+_NUMBER = re.compile(r"[+-]?(?:[0-9]{1,300}(?:\.[0-9]*)?|\.[0-9]+)(?:e[+-]?[0-9]{1,2})?")
 _CLOSE_LIKENESS = 0.8
 _MISSING = "a path is missing; name a field, as in additional_metadata.topic"
 _EXAMPLES = 200  # how many goldens are searched for the path that a wrong one was meant as
@@ -51,6 +53,14 @@ class Found(NamedTuple):
     is_field: bool  # whether the model declares every step
     unwritable: str | None = None  # the reason
     meant: str | None = None  # the path that this one seems to misspell
+    # If it names many values: the index or key of each part, and where it leads from there.
+    each: Sequence[tuple[str | int, "Found"]] = ()
+
+    def places(self) -> list[Path]:
+        """The keys of each value that is there."""
+        if self.each:
+            return [(*self.keys, key, *rest) for key, inner in self.each for rest in inner.places()]
+        return [] if self.value is UNSET else [self.keys]
 
 
 def find(
@@ -74,7 +84,8 @@ def find(
             shape = shape.item if isinstance(shape, ListOf) else ANY_VALUE
             step, rest = _cuts(path)[-1]
             if not (index := _INDEX.fullmatch(step)):
-                return _in_each(path, holder, shape, keys)
+                listed = enumerate(holder) if type(holder) is list else ()
+                return _in_each(rest if step == EVERY_MEMBER else path, listed, shape, keys, 0)
             key, path = int(index[1]), rest
         elif not isinstance(shape, Object | MapOf | AnyValue):
             return Found(keys, shape, UNSET, False, f"leads into {shape.noun}, which has no parts")
@@ -83,6 +94,10 @@ def find(
             field = shape.fields.get(key) if isinstance(shape, Object) else None
             inner = field.shape if field else shape.value if isinstance(shape, MapOf) else ANY_VALUE
             if key == path and not field and value_at(holder, (key,)) is UNSET:
+                step, rest = _cuts(path)[-1]
+                if step == EVERY_MEMBER and not isinstance(shape, Object):
+                    named = holder.items() if type(holder) is dict else ()
+                    return _in_each(rest, named, inner, keys, "KEY")
                 return Found((*keys, key), inner, UNSET, False, meant=_meant(keys, path, shape))
             is_field &= field is not None
             shape, path = inner, rest
@@ -181,13 +196,19 @@ def _folded(key: str) -> str:
     return normalize_key(key.casefold())
 
 
-def _in_each(path: str, items: Any, shape: Shape, keys: Path) -> Found:
-    values = (find(path, item, shape).value for item in (items if type(items) is list else ()))
+def _in_each(
+    path: str, parts: Iterable[tuple[Any, Any]], shape: Shape, keys: Path, example: str | int
+) -> Found:
+    """`parts` are the items of a list or the members of an object, each with its index or key."""
+    each = [(key, find(path, part, shape)) for key, part in parts]
+    values = (inner.value for _, inner in each)
     present = [value for value in values if value is not UNSET and value is not None]
-    first = show(".".join(map(str, (*keys, 0, path))))
-    reason = f"names a value in each item of a list; name one, as in {first}, or the whole list"
+    one = show(".".join(map(str, (*keys, example, *filter(None, [path])))))
+    part, whole = ("item of a list", "list") if example == 0 else ("member of an object", "object")
+    reason = f"names a value in each {part}; name one, as in {one}, or the whole {whole}"
     inner = find(path, UNSET, shape)
-    return Found(keys, inner.shape, present or UNSET, inner.is_field, reason)
+    is_field = inner.is_field and example == 0
+    return Found(keys, inner.shape, present or UNSET, is_field, reason, each=each)
 
 
 @lru_cache(maxsize=1024)
@@ -272,9 +293,10 @@ class FieldPath:
         self.text = text
         self.is_known = False
         self._examples: list[AnyGolden] = []
+        self._non_numbers, self._first_non_number = 0, None
 
     def find_in(self, goldens: Sequence[AnyGolden]) -> list[Found]:
-        found = list(map(self._find, goldens))
+        found = list(map(self.find_one, goldens))
         if not self.is_known:
             self.is_known = any(each.is_field or each.value is not UNSET for each in found)
             self._examples += goldens[: _EXAMPLES - len(self._examples)]
@@ -283,6 +305,27 @@ class FieldPath:
     def values(self, goldens: Sequence[AnyGolden]) -> list[Any]:
         """None where there is no value."""
         return [None if each.value is UNSET else each.value for each in self.find_in(goldens)]
+
+    def numbers(self, value: Any) -> list[float]:
+        """The numbers in a value from this path. Anything else, unless it is blank, is counted."""
+        if type(value) in (int, float):
+            return [value]
+        found = []
+        for item in items(value):
+            if (number := as_number(item)) is not None:
+                found.append(number)
+            elif as_text(item).strip():
+                self._first_non_number = self._first_non_number if self._non_numbers else item
+                self._non_numbers += 1
+        return found
+
+    def warn_of_non_numbers(self, file: str | None) -> None:
+        if self._non_numbers:
+            message = (
+                f"{show(self.text)} has {plural(self._non_numbers, 'value')} that no number stands "
+                f"for, such as {show(plain(self._first_non_number))}; each counts as absent"
+            )
+            warn(Problem("not-a-number", "warning", message, file))
 
     def require_known(self, file: str | None) -> None:
         """Raise DatasetError if the path is no field, and no golden had it."""
@@ -294,7 +337,7 @@ class FieldPath:
         if message := self._doubt():
             warn(Problem("unused-path", "warning", message, file))
 
-    def _find(self, golden: AnyGolden) -> Found:
+    def find_one(self, golden: AnyGolden) -> Found:
         """Most paths are a field's own name, or a key that the golden has."""
         shape, path = object_shape(type(golden)), self.text
         if field := shape.fields.get(path):
@@ -353,6 +396,16 @@ def items(value: Any) -> list[Any]:
 
 def as_text(value: Any) -> str:
     return value if isinstance(value, str) else msgspec.json.encode(plain(value)).decode()
+
+
+def as_number(value: Any) -> float | None:
+    """The number that a value is, or that a table's text spells. True is 1, and false 0."""
+    if type(value) is str:
+        text = value.strip().lower()
+        if _NUMBER.fullmatch(text):
+            return int(text) if text.lstrip("+-").isdigit() else float(text)
+        return {"true": 1, "false": 0}.get(text)
+    return +value if type(value) in (int, float, bool) else None
 
 
 def _paths_in(value: Any, prefix: str = "") -> Iterator[str]:

@@ -1,21 +1,17 @@
-"""Chooses goldens from a stream, for `show`, `convert` and `stats`."""
+"""Chooses goldens from a stream, and fields of them, for the commands."""
 
-import re
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing
 from heapq import nsmallest
-from itertools import chain, compress
-from typing import Any
+from itertools import chain
 
-import msgspec
-
-from goldenspec.core.paths import FieldPath, as_text, is_filled, items, plain
+from goldenspec.core import Conditions, Where
+from goldenspec.core.paths import FieldPath, find_in_model
 from goldenspec.io import Reading, as_one_dataset
 from goldenspec.model import AnyGolden
 
 Batches = Generator[list[AnyGolden], None, None]
 
-_COMPARISON = re.compile(r"(.*?)( *)(!?)(==?|~)(.*)", re.DOTALL)
 _SAMPLE_BATCH = 2048
 
 
@@ -24,7 +20,7 @@ class Selection:
 
     def __init__(
         self,
-        where: str | Iterable[str] = (),
+        where: Where = (),
         head: int | None = None,
         sample: int | None = None,
         seed: int = 0,
@@ -33,7 +29,7 @@ class Selection:
             raise ValueError("give either head or sample, not both")
         if min(head or 0, sample or 0, seed) < 0:
             raise ValueError("head, sample and seed cannot be negative")
-        self._conditions = list(map(_Condition, [where] if isinstance(where, str) else where))
+        self._conditions = Conditions(where)
         self._head, self._sample, self._seed = head, sample, seed
         self.takes_all = not self._conditions and head is None and sample is None
 
@@ -46,16 +42,28 @@ class Selection:
         room = self._head
         with closing(batches):
             for goldens in batches:
-                if verdicts := [condition.test(goldens) for condition in self._conditions]:
-                    goldens = list(compress(goldens, map(all, zip(*verdicts, strict=True))))
+                goldens = self._conditions.matching(goldens)
                 if room is not None:
                     goldens = goldens[:room]
                     room -= len(goldens)
                 yield goldens
-                if room == 0 and all(condition.path.is_known for condition in self._conditions):
+                if room == 0 and self._conditions.are_known:
                     break
-        for condition in self._conditions:
-            condition.check_path(file)
+        self._conditions.end(file)
+
+
+def field_paths(fields: str | Iterable[str]) -> list[FieldPath]:
+    """The paths of a list of names, or of one text with commas between them."""
+    names = map(str.strip, fields.split(",")) if isinstance(fields, str) else fields
+    # A field is written under its own name, however it was spelled.
+    found = {name: find_in_model(name) for name in names}
+    own = (
+        str(each.keys[0]) if each.is_field and len(each.keys) == 1 and not each.unwritable else name
+        for name, each in found.items()
+    )
+    if not (paths := list(map(FieldPath, dict.fromkeys(own)))):
+        raise ValueError("name at least one field")
+    return paths
 
 
 def batches_of(readings: Iterable[Reading], *, warn: bool = True) -> Batches:
@@ -68,55 +76,6 @@ def batches_of(readings: Iterable[Reading], *, warn: bool = True) -> Batches:
                 if warn:
                     reading.report.emit_warnings()
                 raise
-
-
-class _Condition:
-    """PATH=VALUE, PATH~TEXT or PATH. A ! before the sign, or before a lone path, negates it."""
-
-    def __init__(self, text: str) -> None:
-        if match := _COMPARISON.fullmatch(text):
-            path, spaces, negated, sign, wanted = match.groups()
-            self._wanted = wanted.lstrip(" ") if spaces else wanted
-            self._sign, self._negated = sign[0], bool(negated)
-            if not self._wanted and self._sign == "=":  # equal to nothing is absent
-                self._sign, self._negated = "", not negated
-        else:
-            path = text.removeprefix("!")
-            self._wanted, self._sign, self._negated = "", "", path != text
-        self.path = FieldPath(path.strip())
-        self._folded = self._wanted.casefold()
-        self._number: float | None
-        try:
-            self._number = msgspec.json.decode(self._wanted.encode(), type=int | float)
-        except (msgspec.DecodeError, UnicodeError):
-            self._number = None
-
-    def test(self, goldens: list[AnyGolden]) -> list[bool]:
-        if self._sign == "=":
-            found = [any(map(self._equals, items(value))) for value in self.path.values(goldens)]
-        elif self._sign == "~":
-            found = [self._contains(plain(value)) for value in self.path.values(goldens)]
-        else:
-            found = list(map(is_filled, self.path.find_in(goldens)))
-        return [each != self._negated for each in found]
-
-    def check_path(self, file: str | None) -> None:
-        if self._negated and not self._sign:
-            self.path.warn_if_unknown(file)
-        else:
-            self.path.require_known(file)
-
-    def _equals(self, value: Any) -> bool:
-        if type(value) in (int, float):
-            return bool(value == self._number)
-        if self._folded in ("true", "false"):  # a spreadsheet writes TRUE
-            return as_text(value).casefold() == self._folded
-        return as_text(value) == self._wanted
-
-    def _contains(self, value: Any) -> bool:
-        if isinstance(value, dict | list):
-            return any(map(self._contains, value.values() if isinstance(value, dict) else value))
-        return value is not None and self._folded in as_text(value).casefold()
 
 
 def _sampled(batches: Iterable[list[AnyGolden]], size: int, seed: int) -> Iterator[list[AnyGolden]]:

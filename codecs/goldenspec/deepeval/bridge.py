@@ -6,7 +6,10 @@ In this folder `ours` is an object of goldenspec's and `theirs` is an object of 
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, Literal, overload
 
+from goldenspec.deepeval.converter import is_many
 from goldenspec.deepeval.from_theirs import FromDeepEval
+from goldenspec.deepeval.images import with_paths
+from goldenspec.deepeval.results import from_results, is_result, joined, results_in
 from goldenspec.deepeval.to_theirs import ToDeepEval
 from goldenspec.io import as_kind
 from goldenspec.model import AnyGolden, ConversationalGolden, Golden, Kind
@@ -14,9 +17,13 @@ from goldenspec.model import AnyGolden, ConversationalGolden, Golden, Kind
 if TYPE_CHECKING:
     from deepeval.dataset import ConversationalGolden as TheirConversation
     from deepeval.dataset import Golden as TheirGolden
+    from deepeval.evaluate.types import EvaluationResult, TestResult
     from deepeval.test_case import ConversationalTestCase, LLMTestCase
 
     Theirs = TheirGolden | TheirConversation | LLMTestCase | ConversationalTestCase
+    Results = EvaluationResult | Iterable[TestResult] | Iterable[AnyGolden]
+
+Origins = Iterable[Any] | None  # the goldens, of either library, that were evaluated
 
 
 @overload
@@ -66,12 +73,21 @@ def to_deepeval(goldens: object, *, test_case: bool = False) -> object: ...
 def to_deepeval(goldens: Any, *, test_case: bool = False) -> Any:
     """DeepEval's golden, or with `test_case` its test case, for one golden or for each of many.
 
-    What DeepEval has no field for stays in the attribute `_goldenspec` of the object that it
-    belongs to, where `from_deepeval` finds it. The result shares nothing with the argument.
+    Unknown keys are in its attribute `extra`. What else DeepEval has no field for stays in the
+    attribute `_goldenspec` of the object that it belongs to, where `from_deepeval` finds it.
+    The result shares nothing with the argument.
     """
     return ToDeepEval(test_case=test_case).run(goldens)
 
 
+@overload
+def from_deepeval(
+    objects: "Results", *, kind: type[Kind], goldens: Origins = None
+) -> list[Kind]: ...
+@overload
+def from_deepeval(objects: "Results", *, goldens: Origins = None) -> list[AnyGolden]: ...
+@overload
+def from_deepeval(objects: "TestResult", *, goldens: Origins = None) -> AnyGolden: ...
 @overload
 def from_deepeval(objects: "Theirs", *, kind: type[Kind]) -> Kind: ...
 @overload
@@ -90,16 +106,21 @@ def from_deepeval(
 ) -> list[ConversationalGolden]: ...
 @overload
 def from_deepeval(objects: "Iterable[Theirs]") -> list[AnyGolden]: ...
-def from_deepeval(objects: Any, *, kind: Any = None) -> Any:
-    """The golden for one of DeepEval's goldens or test cases, or for each of many.
+def from_deepeval(objects: Any, *, kind: Any = None, goldens: Origins = None) -> Any:
+    """The golden for one of DeepEval's goldens, test cases or results, or for each of many.
 
     A field that only DeepEval has, such as a test case's `tags`, becomes an unknown key, unless
-    the subclass `kind` has such a field. The result shares nothing with the argument.
+    the subclass `kind` has such a field. With `goldens`, each result also gets all that its own
+    golden has. What is returned shares nothing with the arguments.
     """
-    converted = FromDeepEval().run(objects)
-    if isinstance(converted, list):
-        return as_kind(converted, kind)
-    return as_kind([converted], kind)[0]
+    objects = results_in(objects)
+    given = list(objects) if (many := is_many(objects)) else [objects]
+    are_results = bool(given) and all(map(is_result, given))
+    converted = with_paths(from_results(given) if are_results else FromDeepEval().run(given))
+    if goldens is not None:
+        converted = joined(converted, from_deepeval(list(goldens)))
+    converted = as_kind(converted, kind)
+    return converted if many else converted[0]
 
 
 def loaded_to_deepeval(goldens: list[AnyGolden], *, test_case: bool = False) -> list[Any]:

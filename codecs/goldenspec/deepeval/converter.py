@@ -17,11 +17,16 @@ from goldenspec.deepeval.classes import kind_of, shape_of
 from goldenspec.problems import DatasetError, parse_path, show
 
 # The attribute of a DeepEval object that holds the values which DeepEval dropped or changed, as
-# {key: (our value, DeepEval's value)}. Metadata would not do: judges see it and users replace it.
+# {key: (our value, DeepEval's value)}. Metadata would not do: users replace it.
 ORIGINALS = "_goldenspec"
+# The attribute of a golden or a test case that holds the unknown keys, as ours does.
+EXTRA = "extra"
+# The attribute that holds the order of the unknown keys, if some have filled fields of DeepEval's.
+KEY_ORDER = "_goldenspec_order"
 # The attribute that holds the empty lists which the drop-in class put in for None, by field.
 FILLED_LISTS = "_goldenspec_filled"
 
+NAMES_A_FIELD = "an unknown key has the name of a field"
 SCALAR_TYPES = frozenset({NoneType, bool, int, float, str})
 _BATCH_SIZE = 500
 
@@ -34,8 +39,8 @@ class Converter:
 
     def run(self, given: Any) -> Any:
         """Convert one golden or each of many, and raise every error together."""
-        is_many = _is_many(given)
-        items, report = list(given) if is_many else [given], Report(None)
+        many = is_many(given)
+        items, report = list(given) if many else [given], Report(None)
         results: Column = []
         with gc_paused():
             for start in range(0, len(items), _BATCH_SIZE):
@@ -43,7 +48,7 @@ class Converter:
                 results += by_class(self._goldens, items[start : start + _BATCH_SIZE], at, set())
         report.raise_errors()
         report.emit_warnings()
-        return results if is_many else results[0]
+        return results if many else results[0]
 
     def convert(self, objects: Column, at: Location) -> Column:
         """Convert objects of one class. One that is refused gives None."""
@@ -108,7 +113,7 @@ def our_columns(objects: Column, at: Location) -> tuple[dict[str, Column], Colum
     extras = columns.pop("extra")
     for key in set[str]().union(*extras).intersection(objects[0].__struct_fields__) - {"extra"}:
         for index in (index for index, extra in enumerate(extras) if key in extra):
-            refuse(at.key(key), "reserved-key", index, "an unknown key has the name of a field")
+            refuse(at.key(key), "reserved-key", index, NAMES_A_FIELD)
     return columns, extras
 
 
@@ -138,7 +143,7 @@ def is_absent(values: Column) -> bool:
     return all(map(is_, values, repeat(None)))
 
 
-def _is_many(given: Any) -> bool:
+def is_many(given: Any) -> bool:
     if isinstance(given, str | bytes | Mapping) or not isinstance(given, Iterable):
         return False
     return shape_of(given) is None  # a pydantic model is iterable too

@@ -3,24 +3,30 @@
 The work is done by `files`, `bridge`, `goldenspec.cloud` and DeepEval's Synthesizer.
 """
 
+import os
 from collections.abc import Collection, Generator, Iterable, Mapping
 from functools import partial
 from itertools import chain
 from typing import TYPE_CHECKING, Any, Generic, Unpack, cast
 
+from goldenspec.attachments import Folder, with_placeholders
 from goldenspec.core import FormatName, ReadKeywords, gc_paused
+from goldenspec.core.columns import scatter
 from goldenspec.core.shapes import KIND_NAMES, MULTI_TURN, SINGLE_TURN, Object
-from goldenspec.deepeval.bridge import from_deepeval, loaded_to_deepeval, to_deepeval
+from goldenspec.deepeval import images
+from goldenspec.deepeval.bridge import loaded_to_deepeval, to_deepeval
 from goldenspec.deepeval.classes import deepeval_module, is_test_case, kind_of
 from goldenspec.deepeval.files import (
     DEFAULT_LIST_DELIMITER,
     DEFAULT_TOOL_DELIMITER,
     TOOL_FIELDS,
+    DatasetKeywords,
     FilePath,
     LoadedFile,
     load_file,
     save_file,
 )
+from goldenspec.deepeval.from_theirs import FromDeepEval
 from goldenspec.deepeval.private_api import (
     SYNTHESIZER_NO_UPLOAD,
     DatasetState,
@@ -30,7 +36,7 @@ from goldenspec.deepeval.private_api import (
 from goldenspec.formats import identify
 from goldenspec.io import as_kind
 from goldenspec.model import AnyGolden, Model
-from goldenspec.problems import show
+from goldenspec.problems import DatasetError, Problem, show
 
 if TYPE_CHECKING:
     from deepeval.dataset import ConversationalGolden, Golden
@@ -50,7 +56,8 @@ class EvaluationDataset(DatasetState, Generic[Held]):
     """Goldens of one kind, and the test cases made from them.
 
     `goldens` holds goldenspec's objects. The class in `goldenspec.dropin` holds DeepEval's.
-    With `kind`, whatever is added, loaded or pulled is read as that class.
+    With `kind`, whatever is added, loaded or pulled is read as that class. With
+    `trust_attachments`, DeepEval may be given any file that a golden names.
     """
 
     def __init__(
@@ -59,8 +66,13 @@ class EvaluationDataset(DatasetState, Generic[Held]):
         confident_api_key: str | None = None,
         *,
         kind: type[Held] | None = None,
+        trust_attachments: bool = False,
     ) -> None:
         super().__init__()
+        self._trusts_attachments = trust_attachments
+        # By id(), each loaded golden that has a placeholder, with the folder of its file.
+        self._folders: dict[int, tuple[AnyGolden, str]] = {}
+        self._loaded_in_part: set[str] = set()  # the files that were loaded with `where`
         self._model = cast("type[AnyGolden] | None", kind)
         self.confident_api_key = confident_api_key
         self._held_goldens: list[Any] = []
@@ -154,7 +166,7 @@ class EvaluationDataset(DatasetState, Generic[Held]):
         user_description_key_name: str | None = "user_description",
         persona_key_name: str | None = "persona",
         encoding_type: str = "utf-8",
-        **options: Unpack[ReadKeywords],
+        **options: Unpack[DatasetKeywords],
     ) -> None:
         """Add every golden of a JSON file, or raise DatasetError and add none."""
         names = {
@@ -208,7 +220,7 @@ class EvaluationDataset(DatasetState, Generic[Held]):
         user_description_key_name: str | None = "user_description",
         persona_key_name: str | None = "persona",
         encoding_type: str = "utf-8",
-        **options: Unpack[ReadKeywords],
+        **options: Unpack[DatasetKeywords],
     ) -> None:
         """Add every golden of a JSONL file, or raise DatasetError and add none."""
         names = {
@@ -267,7 +279,7 @@ class EvaluationDataset(DatasetState, Generic[Held]):
         expected_outcome_col_name: str | None = "expected_outcome",
         user_description_col_name: str | None = "user_description",
         encoding_type: str = "utf-8",
-        **options: Unpack[ReadKeywords],
+        **options: Unpack[DatasetKeywords],
     ) -> None:
         """Add every golden of a CSV file, or raise DatasetError and add none."""
         names = {
@@ -312,7 +324,7 @@ class EvaluationDataset(DatasetState, Generic[Held]):
         expected_tools_key_name: str | None = None,
         addtional_metadata_key_name: str | None = None,
         encoding_type: str = "utf-8",
-        **options: Unpack[ReadKeywords],
+        **options: Unpack[DatasetKeywords],
     ) -> None:
         """Add each record of a JSON file as a test case. Here None means the field's own name."""
         names = {
@@ -345,7 +357,7 @@ class EvaluationDataset(DatasetState, Generic[Held]):
         expected_tools_col_delimiter: str = DEFAULT_TOOL_DELIMITER,
         additional_metadata_col_name: str | None = "additional_metadata",
         encoding_type: str = "utf-8",
-        **options: Unpack[ReadKeywords],
+        **options: Unpack[DatasetKeywords],
     ) -> None:
         """Add each row of a CSV file as a test case."""
         names = {
@@ -384,10 +396,17 @@ class EvaluationDataset(DatasetState, Generic[Held]):
         """
         identify(None, file_type)  # refuses an unknown format before the directory is made
         test_cases = self.test_cases if include_test_cases else []
-        goldens = self._to_our_goldens([*self.goldens, *test_cases])
+        goldens = self._anchored(self._to_our_goldens([*self.goldens, *test_cases]), checks=False)
         if not goldens:
             hint = "; pass include_test_cases=True for its test cases" if self.test_cases else ""
             raise ValueError(f"the dataset has no goldens to save{hint}")
+        path = os.path.join(directory, f"{file_name}.{file_type}")
+        if not replace and os.path.realpath(path) in self._loaded_in_part:
+            message = (
+                "this file was loaded with where=, so saving would lose its other goldens; "
+                "save under another name, or pass replace=True"
+            )
+            raise DatasetError([Problem("lossy-rewrite", "error", message, path)])
         return save_file(goldens, directory, file_name, file_type, replace)
 
     def _load(
@@ -397,22 +416,44 @@ class EvaluationDataset(DatasetState, Generic[Held]):
         encoding: str,
         names: Mapping[str, str | None],
         delimiters: Mapping[str, str],
-        options: ReadKeywords,
+        options: DatasetKeywords,
     ) -> LoadedFile:
-        return load_file(
-            path, format, encoding, names, delimiters, {"kind": self._model, **options}
-        )
+        where = options.pop("where", ())
+        read = cast(ReadKeywords, {"kind": self._model, **options})
+        loaded = load_file(path, format, encoding, names, delimiters, read, where)
+        if where:
+            self._loaded_in_part.add(os.path.realpath(path))
+        return loaded
+
+    def _anchored(self, goldens: list[AnyGolden], *, checks: bool = True) -> list[AnyGolden]:
+        """Our goldens, with paths that work from any working directory.
+
+        If it `checks`, it raises DatasetError for a file that is out of bounds.
+        """
+        origins = [self._folders.get(id(golden), (None, os.curdir))[1] for golden in goldens]
+        for origin in dict.fromkeys(origins):
+            rows = [row for row, each in enumerate(origins) if each == origin]
+            some, folder = (
+                [goldens[row] for row in rows],
+                Folder(origin, trusted=self._trusts_attachments),
+            )
+            if checks:
+                images.require_in_bounds(some, folder)
+            if origin != os.curdir:
+                goldens = scatter(images.anchored(some, folder), rows, list(goldens))
+        return goldens
 
     @gc_paused()
     def _add_loaded_goldens(self, loaded: LoadedFile) -> None:
-        added = self._add_goldens(self._take_loaded(loaded.goldens))
+        added = self._add_goldens(self._take_loaded(loaded))
         fields = loaded.list_columns
         if self._kind is MULTI_TURN:  # DeepEval fills only these two lists of a conversation
             fields = (fields & {"context"}) | {"turns"}
         self._fill_lists(added, fields)
 
     def _add_loaded_test_cases(self, loaded: LoadedFile, always_lists: Iterable[str] = ()) -> None:
-        added = self._add_test_cases(loaded_to_deepeval(loaded.goldens, test_case=True))
+        goldens = loaded.for_deepeval(self._trusts_attachments)
+        added = self._add_test_cases(loaded_to_deepeval(goldens, test_case=True))
         self._fill_lists(added, loaded.list_columns.union(always_lists))
 
     # Generation. New goldens are of the dataset's kind; `multi_turn` picks one if it is empty.
@@ -469,7 +510,11 @@ class EvaluationDataset(DatasetState, Generic[Held]):
         if not seeds:
             raise ValueError("there are no goldens to generate from")
         generate = self._generator("goldens", synthesizer, _kind_of_first(seeds) is MULTI_TURN)
-        generated = generate(to_deepeval(seeds), max_goldens_per_golden, include_expected_output)
+        generated = generate(
+            to_deepeval(self._anchored(self._to_our_goldens(seeds))),
+            max_goldens_per_golden,
+            include_expected_output,
+        )
         self._add_goldens(generated)
 
     def _generator(self, source: str, synthesizer: Any, multi_turn: bool | None) -> Any:
@@ -504,7 +549,7 @@ class EvaluationDataset(DatasetState, Generic[Held]):
         as_test_cases = auto_convert_goldens_to_test_cases
         held: list[Any]
         if as_test_cases:
-            held = to_deepeval(pulled.goldens, test_case=True)
+            held = to_deepeval(self._anchored(pulled.goldens), test_case=True)
         else:
             held = self._to_held_goldens(pulled.goldens)
         self._alias, self._id, self._version = alias, pulled.id, pulled.version
@@ -515,12 +560,24 @@ class EvaluationDataset(DatasetState, Generic[Held]):
         service_ids = map(pulled.service_id, pulled.goldens)
         self._service_ids = list(zip(held, service_ids, strict=True))
 
-    def push(self, alias: str, finalized: bool = True, version: str | None = None) -> None:
-        """Add the goldens to the service's dataset, which is made if need be."""
+    def push(
+        self,
+        alias: str,
+        finalized: bool = True,
+        version: str | None = None,
+        *,
+        attachments: bool = False,
+    ) -> None:
+        """Add the goldens to the service's dataset, which is made if need be.
+
+        The files that they name are sent only with `attachments`.
+        """
+        goldens = self._to_our_goldens(self.goldens)
+        if attachments:
+            goldens = self._anchored(goldens)
+        folder = Folder(trusted=True) if attachments else None
         with self._client() as client:
-            client.push(
-                alias, self._to_our_goldens(self.goldens), finalized=finalized, version=version
-            )
+            client.push(alias, goldens, finalized=finalized, version=version, attachments=folder)
 
     def queue(self, alias: str, goldens: Iterable[Any], print_response: bool = True) -> None:
         """Add goldens for review. Nothing is printed, whatever `print_response` says."""
@@ -579,7 +636,7 @@ class EvaluationDataset(DatasetState, Generic[Held]):
         self, *args: Any, **kwargs: Any
     ) -> "Generator[Golden | ConversationalGolden, None, object]":
         """Run DeepEval's `evals_iterator`, with its arguments, over these goldens."""
-        goldens = to_deepeval(self._held_goldens)
+        goldens = to_deepeval(self._anchored(self._held_goldens))
         link_to_dataset(goldens, self)
         theirs = deepeval_module("dataset").EvaluationDataset(goldens)
         return (yield from theirs.evals_iterator(*args, **kwargs))
@@ -590,14 +647,16 @@ class EvaluationDataset(DatasetState, Generic[Held]):
 
     # The drop-in class, which holds DeepEval's goldens, overrides the five methods below.
 
-    def _take_loaded(self, goldens: list[AnyGolden]) -> list[Any]:
+    def _take_loaded(self, loaded: LoadedFile) -> list[Any]:
         """Called with goldens that were just read, and so need not be copied."""
-        return goldens
+        folder = Folder.of(loaded.path).path
+        self._folders |= {id(each): (each, folder) for _, each in with_placeholders(loaded.goldens)}
+        return loaded.goldens
 
     def _to_held_goldens(self, goldens: list[Any]) -> list[Any]:
         """Goldens of the library that this class holds stay as they are. Others are converted."""
         theirs = [golden for golden in goldens if not isinstance(golden, Model)]
-        converted = iter(from_deepeval(theirs))
+        converted = iter(FromDeepEval().run(theirs))
         ours: list[Any] = [g if isinstance(g, Model) else next(converted) for g in goldens]
         return as_kind(ours, self._model)
 

@@ -14,6 +14,7 @@ from goldenspec.deepeval import dataset
 from goldenspec.deepeval.bridge import loaded_to_deepeval, to_deepeval
 from goldenspec.deepeval.classes import FieldInfo, deepeval_module, kind_of, shape_of
 from goldenspec.deepeval.converter import FILLED_LISTS, SCALAR_TYPES, guarded
+from goldenspec.deepeval.files import LoadedFile
 from goldenspec.deepeval.from_theirs import FromDeepEval
 from goldenspec.deepeval.mcp_and_media import BUILDERS
 from goldenspec.deepeval.private_api import link_to_dataset, rank_goldens
@@ -47,14 +48,14 @@ class EvaluationDataset(dataset.EvaluationDataset["TheirGolden"], _DeepEvalDatas
         names = [field.name for field in dataclasses.fields(_DeepEvalDataset)]
         return all(getattr(self, name) == getattr(other, name) for name in names)
 
-    def _take_loaded(self, goldens: list[AnyGolden]) -> list[Any]:
-        return loaded_to_deepeval(goldens)
+    def _take_loaded(self, loaded: LoadedFile) -> list[Any]:
+        return loaded_to_deepeval(loaded.for_deepeval(self._trusts_attachments))
 
     def _to_held_goldens(self, goldens: list[Any]) -> list[Any]:
         if not any(issubclass(cls, Model) for cls in set(map(type, goldens))):
             return goldens
         ours: list[Any] = [golden for golden in goldens if isinstance(golden, Model)]
-        converted = iter(to_deepeval(ours))
+        converted = iter(to_deepeval(self._anchored(ours)))
         return [next(converted) if isinstance(golden, Model) else golden for golden in goldens]
 
     def _to_our_goldens(self, objects: Iterable[Any]) -> list[AnyGolden]:

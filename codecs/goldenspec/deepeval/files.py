@@ -5,19 +5,26 @@ import time
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from goldenspec.attachments import Folder
 from goldenspec.core import (
     EXTRA_PREFIX,
     LIST_DELIMITER,
     TOOL_DELIMITER,
+    Conditions,
     FormatName,
+    LoadKeywords,
     ReadKeywords,
+    Where,
     purposes,
 )
 from goldenspec.core.shapes import normalize_key
+from goldenspec.datasets.fields import location_of
 from goldenspec.datasets.overwriting import save
+from goldenspec.deepeval import images
 from goldenspec.io import Reading
 from goldenspec.layouts import DISPLACED_PREFIX, OWN_LAYOUT
 from goldenspec.model import AnyGolden
+from goldenspec.problems import DatasetError
 
 FilePath = str | os.PathLike[str]
 
@@ -36,6 +43,23 @@ DEFAULT_TOOL_DELIMITER = _DefaultDelimiter(TOOL_DELIMITER)
 class LoadedFile(NamedTuple):
     goldens: list[AnyGolden]
     list_columns: set[str]  # the list fields that the file had a column for, if it is a table
+    path: FilePath
+    keywords: ReadKeywords
+
+    def for_deepeval(self, trusted: bool) -> list[AnyGolden]:
+        """The goldens, with paths that DeepEval can open. Raises DatasetError if it may not."""
+        folder = Folder.of(self.path, trusted=trusted)
+        try:
+            images.require_in_bounds(self.goldens, folder)
+        except DatasetError:  # another reading finds the lines
+            for batch in Reading(self.path, purposes.INSPECT, **self.keywords).batches(warn=False):
+                images.out_of_bounds(batch.goldens, folder, location_of(batch))
+            raise
+        return images.anchored(self.goldens, folder)
+
+
+class DatasetKeywords(ReadKeywords, LoadKeywords, total=False):
+    """The options of `load`."""
 
 
 def load_file(
@@ -45,6 +69,7 @@ def load_file(
     names: Mapping[str, str | None],
     delimiters: Mapping[str, str],
     options: ReadKeywords,
+    where: Where,
 ) -> LoadedFile:
     """`names` and `delimiters` are DeepEval's arguments, by field. `options` overrule them."""
     columns = options.get("columns") or {}
@@ -59,8 +84,10 @@ def load_file(
         keywords.setdefault("layout", OWN_LAYOUT)
     keywords["delimiters"] = {**passed_delimiters, **(options.get("delimiters") or {})}
     reading = Reading(path, purposes.LOAD, **keywords)
-    goldens = reading.load()
-    return LoadedFile(goldens, _list_columns({**names, **columns}, reading.reader.headings))
+    goldens = reading.load(conditions := Conditions(where))
+    conditions.end(os.fspath(path))
+    list_columns = _list_columns({**names, **columns}, reading.reader.headings)
+    return LoadedFile(goldens, list_columns, path, keywords)
 
 
 def _column_map(names: Mapping[str, str | None]) -> dict[str, str]:
@@ -95,7 +122,7 @@ def save_file(
     else:
         path = os.path.join(directory, f"{name}.{extension}")
     try:
-        save(goldens, path, replace=replace)
+        save(images.stored(goldens, Folder.of(path)), path, replace=replace)
     except BaseException:
         if name is None:
             os.unlink(path)

@@ -15,7 +15,10 @@ from goldenspec.core.columns import Column, rows_of
 from goldenspec.core.shapes import MULTI_TURN, Object
 from goldenspec.deepeval.classes import FieldInfo, class_info, object_in, shape_of
 from goldenspec.deepeval.converter import (
+    EXTRA,
     FILLED_LISTS,
+    KEY_ORDER,
+    NAMES_A_FIELD,
     ORIGINALS,
     SCALAR_TYPES,
     Converter,
@@ -27,6 +30,7 @@ from goldenspec.deepeval.converter import (
     refuse,
 )
 from goldenspec.deepeval.mcp_and_media import BUILDERS, as_json
+from goldenspec.layouts.runs import take_id
 from goldenspec.model import Model, Persona
 
 
@@ -37,7 +41,7 @@ class FromDeepEval(Converter):
         if isinstance(objects[0], Model):
             records = self._records_of_ours(shape, objects, at)
         else:
-            records = self._records_of_theirs(objects, at)
+            records = self._records_of_theirs(shape, objects, at)
         return [_build(shape, record, index, at) for index, record in enumerate(records)]
 
     def read_column(
@@ -66,7 +70,9 @@ class FromDeepEval(Converter):
         """A subclass may change a field's values here, before they are converted."""
         return values
 
-    def _records_of_theirs(self, objects: Column, at: Location) -> list[dict[str, Any]]:
+    def _records_of_theirs(
+        self, shape: Object, objects: Column, at: Location
+    ) -> list[dict[str, Any]]:
         fields, attributes = class_info(objects[0].__class__).fields, list(map(vars, objects))
         names = [field.attribute for field in fields.values()]
         try:
@@ -78,9 +84,21 @@ class FromDeepEval(Converter):
             for key, values in held.items()
         }
         records = rows_of(columns, len(objects))
-        for record, each in zip(records, attributes, strict=True):
+        extras = self.copied(
+            [None if EXTRA in fields else a.get(EXTRA) or None for a in attributes], at
+        )
+        for row, (record, each) in enumerate(zip(records, attributes, strict=True)):
+            if "additional_metadata" in record and (golden_id := take_id(record)):
+                _give_id(record, golden_id, each)
             if FILLED_LISTS in each or ORIGINALS in each:
                 _restore(record, each)
+            if extra := extras[row]:
+                for key in extra.keys() & shape.fields.keys():
+                    refuse(at.key(key), "reserved-key", row, NAMES_A_FIELD)
+                record |= extra
+            for key in each.get(KEY_ORDER, ()):
+                if key in record:
+                    record[key] = record.pop(key)
         return records
 
     def _records_of_ours(self, shape: Object, objects: Column, at: Location) -> Column:
@@ -118,6 +136,14 @@ def _read(field: FieldInfo, value: Any) -> Any:
     if field.is_list and isinstance(value, tuple):
         value = list(value)
     return copy(as_json(value) if field.key in BUILDERS else value)
+
+
+def _give_id(record: dict[str, Any], golden_id: str, attributes: Any) -> None:
+    """For a test case that was made from a golden's name and metadata, as the simulator does."""
+    if "id" not in attributes and ORIGINALS not in attributes:
+        record["id"] = golden_id
+        if record.get("name") == golden_id:
+            del record["name"]
 
 
 def _restore(record: dict[str, Any], attributes: Any) -> None:

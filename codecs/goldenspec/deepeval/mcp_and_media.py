@@ -2,16 +2,18 @@
 
 import dataclasses
 import mimetypes
+import re
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache, partial
 from importlib import import_module
 from typing import Any
 
+from goldenspec.core import placeholders
 from goldenspec.deepeval.classes import deepeval_module
 from goldenspec.deepeval.private_api import image_id_keyword, mark_remote
 
-IMAGE_KEYS = frozenset({"imagesMapping", "images_mapping"})
+_DATA_URL = re.compile(r"data:([^;,]+)[^,]*;base64,(.*)")
 _SERVER_LISTS = {
     "available_tools": "Tool",
     "available_resources": "Resource",
@@ -86,11 +88,15 @@ def _images(images: dict[str, dict[str, Any]]) -> dict[str, Any]:
     }
 
 
-def register_images(extra: dict[str, Any]) -> None:
-    """DeepEval resolves a placeholder only if an image with its id has been made."""
-    for key in extra.keys() & IMAGE_KEYS:
+def register_images(goldens: list[Any]) -> None:
+    """DeepEval resolves an id, or a data URL, only if an image with that id has been made."""
+    mappings = [placeholders.own_images(golden.extra) for golden in goldens if golden.extra]
+    for row in placeholders.rows_with_any(goldens):
+        urls = (_DATA_URL.fullmatch(target) for _, target in placeholders.targets(goldens[row]))
+        mappings.append({m[0]: {"mimeType": m[1], "dataBase64": m[2]} for m in urls if m})
+    for images in filter(None, mappings):
         with suppress(AttributeError, TypeError, ValueError):  # the key may hold anything
-            _images(extra[key])
+            _images(images)
 
 
 def _media(cls: Any, fields: dict[str, Any], default_type: str, **keywords: str) -> Any:

@@ -24,6 +24,8 @@ from goldenspec.deepeval.classes import (
     shape_of,
 )
 from goldenspec.deepeval.converter import (
+    EXTRA,
+    KEY_ORDER,
     ORIGINALS,
     Converter,
     copy,
@@ -33,6 +35,7 @@ from goldenspec.deepeval.converter import (
 )
 from goldenspec.deepeval.from_theirs import FromDeepEval
 from goldenspec.deepeval.mcp_and_media import BUILDERS, MCP_CALLS, register_images
+from goldenspec.layouts.runs import ID_KEY
 from goldenspec.model import Model, RetrievedContextData
 from goldenspec.problems import printable
 
@@ -57,8 +60,8 @@ class ToDeepEval(Converter):
                 return objects
         info = class_info(deepeval_class(shape_of(objects[0]), self._test_case and is_golden))
         columns, extras = our_columns(objects, at)
-        for extra in filter(None, extras) if is_golden else ():
-            register_images(extra)
+        if is_golden:
+            register_images(objects)
         arguments = self._arguments(info, columns, extras, at)
         if type(objects[0]) is RetrievedContextData:  # DeepEval requires a source
             arguments["source"] = ["" if each.source is None else each.source for each in objects]
@@ -69,6 +72,9 @@ class ToDeepEval(Converter):
         ]
         if not at.batch.report.failed:
             self._keep_changed(info, columns, extras, theirs, refused, at)
+            self._keep_unknown(info, extras, theirs, is_golden)
+            if is_golden and "id" in columns:
+                _carry_ids(info, columns["id"], theirs, self._test_case or "scenario" in columns)
         return theirs
 
     def _arguments(
@@ -126,12 +132,40 @@ class ToDeepEval(Converter):
                 )
                 if is_built or not is_same(value, converted):
                     keep(row, key, value, converted)
-        for row, extra in enumerate(extras):
-            for key in extra:
-                if key not in info.fields:
-                    keep(row, key, extra[key], UNSET)
-                elif key in (kept := attributes[row].get(ORIGINALS, ())):
-                    kept[key] = kept.pop(key)  # they come back in this order
+
+    def _keep_unknown(
+        self, info: ClassInfo, extras: Column, theirs: Column, is_golden: bool
+    ) -> None:
+        """Keep the unknown keys that filled none of DeepEval's fields."""
+        for extra, each in zip(extras, theirs, strict=True):
+            attributes = each.__dict__
+            rest = {key: value for key, value in extra.items() if key not in info.fields}
+            rest = copy(rest) if self.copies else rest
+            if len(rest) < len(extra):
+                attributes[KEY_ORDER] = list(extra)
+            if is_golden:
+                attributes[EXTRA] = rest
+            elif rest:
+                attributes.setdefault(ORIGINALS, {}).update((k, (rest[k], UNSET)) for k in rest)
+
+
+def _carry_ids(info: ClassInfo, ids: Column, theirs: Column, is_run: bool) -> None:
+    """DeepEval passes on only a name and metadata, to a simulated conversation and to a result.
+
+    The id stands in for a missing name. The metadata gets it too if the object itself `is_run`.
+    """
+    metadata = info.fields["additional_metadata"].attribute
+    for golden_id, each in zip(ids, theirs, strict=True):
+        if not golden_id:
+            continue
+        attributes = each.__dict__
+        if attributes["name"] is None:
+            attributes["name"] = golden_id
+            attributes.setdefault(ORIGINALS, {}).setdefault("name", (UNSET, golden_id))
+        if is_run:
+            if (given := attributes[metadata]) == {}:
+                attributes.setdefault(ORIGINALS, {})["additional_metadata"] = {}, UNSET
+            attributes[metadata] = (given or {}) | {ID_KEY: golden_id}
 
 
 def _construct_all(info: ClassInfo, arguments: dict[str, Column], count: int) -> Column | None:

@@ -90,7 +90,7 @@ def _while_it_pays(
 
 def reads_as_it_stands(reader: RecordReader) -> bool:
     """Whether the keys are goldenspec's own, and the goldens are of no subclass."""
-    if reader.layout.translates or (kind := reader.kind) is None:
+    if reader.layout.translates or reader.options.skip_columns or (kind := reader.kind) is None:
         return False
     return reader.options.kind in (None, kind.model)
 

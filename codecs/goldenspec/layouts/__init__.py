@@ -12,7 +12,7 @@ from goldenspec.core import (
     WritePurpose,
     fits,
 )
-from goldenspec.layouts import names, simple
+from goldenspec.layouts import names, runs, simple
 from goldenspec.layouts.column_map import ColumnMap
 from goldenspec.layouts.names import (
     DISPLACED_PREFIX,
@@ -42,6 +42,7 @@ __all__ = [
     "name_in",
     "names",
     "open_object",
+    "runs",
     "simple",
     "writable_layouts",
     "writer_for",

@@ -5,6 +5,7 @@ from itertools import takewhile
 from typing import Any, NamedTuple
 
 from goldenspec.core import fits, json_text
+from goldenspec.layouts.image_parts import with_parts
 from goldenspec.layouts.messages import (
     BEFORE_TURN,
     CONTENT_PARTS,
@@ -113,12 +114,12 @@ def _saying(message: Record, role: str, text: str) -> Record:
 
 
 def _with_text(content: Any, text: str) -> Any:
-    """Content that is a list of typed parts keeps those, such as images, that are not text."""
+    """Content that is a list of typed parts keeps those that are not text, and its images."""
     if type(content) is not list or not all(type(p) is dict and "type" in p for p in content):
         return text
     if text_of(content) == text:
         return content
-    return [{"type": "text", "text": text}, *(part for part in content if not text_of(part))]
+    return [*with_parts(text, content), *(part for part in content if not text_of(part))]
 
 
 def _has_id(call: Record) -> bool:

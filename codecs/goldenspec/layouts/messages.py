@@ -1,10 +1,12 @@
 """Chat messages, in the forms of OpenAI, ShareGPT, LangChain and ragas, as turns."""
 
 from contextlib import suppress
+from itertools import chain
 from typing import Any
 
 from goldenspec.core import ARGUMENT_KEYS, fits, json_text
 from goldenspec.core.shapes import Object, field_named, object_shape
+from goldenspec.layouts.image_parts import placeholder_for, without_placeholders
 from goldenspec.layouts.names import ANSWERS, DISPLACED_PREFIX, QUESTIONS, is_among
 from goldenspec.model import ToolCall, Turn
 
@@ -41,6 +43,13 @@ def last_text(messages: list[Any], role: str) -> str | None:
         if role_of(message)[1] == role:
             return text_of(message.get(content_key_of(message)))
     return None
+
+
+def first_said(turns: list[Record]) -> str | None:
+    """The first thing that the user says, or else that anyone does. Words come before images."""
+    ordered = sorted(turns, key=lambda turn: turn.get("role") != "user")
+    texts = [text for turn in ordered if type(text := turn.get("content")) is str]
+    return next(filter(None, chain(map(without_placeholders, texts), texts)), None)
 
 
 def is_one_exchange(messages: list[Any], *roles: str) -> bool:
@@ -191,7 +200,7 @@ def text_of(content: Any) -> str:
     if type(content) is dict:
         if content.get("thought") is True:  # a model's reasoning, which is no part of its answer
             return ""
-        return text_of(content.get("parts", content.get("text")))
+        return text_of(content.get("parts", content.get("text"))) or placeholder_for(content)
     if type(content) is list:
         return "\n".join(filter(None, map(text_of, content)))
     if content is None or type(content) is str:

@@ -21,7 +21,7 @@ from goldenspec.core import (
 from goldenspec.core.columns import Column, present
 from goldenspec.core.limits import TOO_DEEP
 from goldenspec.core.shapes import SINGLE_TURN, Object, normalize_key
-from goldenspec.layouts import groups, names, records, signs, simple, values
+from goldenspec.layouts import groups, names, records, runs, signs, simple, values
 from goldenspec.layouts.column_map import ColumnMap
 from goldenspec.layouts.names import OWN_LAYOUT, PLAIN_LAYOUT
 from goldenspec.layouts.records import ITSELF
@@ -55,6 +55,7 @@ class PlannedLayout(Layout):
         heads = {name.partition(".")[0] for name in self.record_names}
         self._record_keys = set(map(normalize_key, self.record_names | heads))
         self._is_steered = bool(self.map.moves or self.is_named or options.records)
+        self._is_run = options.layout == runs.RUN_LAYOUT
         self._holder: str | Whole = Whole.RECORD
         self._path = options.records  # from what the format gives. None until it is found
         self._finds_path = self._recognizes and not options.records
@@ -80,7 +81,9 @@ class PlannedLayout(Layout):
 
     def pinned(self) -> hints.Hint:
         """The options that leave nothing of the plan to be recognised."""
-        options: hints.Hint = {"layout": self.name} if self.plan or not self.map.moves else {}
+        options: hints.Hint = (
+            {"layout": self.name} if self.plan or self._is_run or not self.map.moves else {}
+        )
         if self.records:
             options["records"] = self.records
         everyday = self.plan.everyday_names() if self.plan else {}
@@ -99,6 +102,8 @@ class PlannedLayout(Layout):
         return self._recognizes and names.may_answer(key)
 
     def open(self, members: Mapping[str, Any], *, is_line: bool) -> str | Whole:
+        if self._options.layout in (None, runs.RUN_LAYOUT) and "input" not in members:
+            self._open_run(runs.paths_to_cases(members))
         if self._path:
             opened = records.open_by_path(members, self._path)
         else:
@@ -158,6 +163,15 @@ class PlannedLayout(Layout):
             message = f"no record is at {show(self._options.records)}; check the path"
             report.add("missing-field", message, 1)
 
+    def _open_run(self, paths: list[str]) -> None:
+        """A run is known by the keys around its records, which alone would pass for goldens."""
+        if paths[1:] and not self._path:
+            message = "this run has both single-turn and multi-turn test cases"
+            raise Doubt("ambiguous", message, [{"records": path} for path in paths])
+        if paths:
+            self._is_run = self._is_steered = self.translates = True
+            self._path, self.name = self._path or paths[0], runs.RUN_LAYOUT
+
     def _start(self, first: int) -> None:
         self.name, self.note, self.written_for = OWN_LAYOUT, None, None
         self.sources = self.map.moves
@@ -184,6 +198,8 @@ class PlannedLayout(Layout):
         if len(batch.abandoned) == frame.size:
             return frame
         self.first_keys = frame.keys() if self.first_keys is None else self.first_keys
+        if self._is_run:
+            return self._read_run(frame, batch)
         if self._recognizes and not (self.is_named or self.is_nested):
             self._signs |= signs.signs_in(frame, batch, self.map.moves)
         if not self._recognizes or signs.are_goldens(self._signs):
@@ -217,6 +233,13 @@ class PlannedLayout(Layout):
         return groups.select(
             frame.rows(), self._path or "", batch, self.starts_record, is_file=is_file
         )
+
+    def _read_run(self, frame: Frame, batch: Batch) -> Frame:
+        self.name, self.note = runs.RUN_LAYOUT, f"read as {runs.RUN_LAYOUT}"
+        frame = DictFrame(list(map(runs.as_golden, frame.rows())))
+        self.map.rename(frame, batch)
+        self.map.finish(frame, batch)
+        return frame
 
     def _read_goldens(self, frame: Frame, batch: Batch) -> None:
         self.map.rename(frame, batch, fits_texts=self._recognizes)

@@ -10,6 +10,7 @@ from goldenspec.core.columns import Column
 from goldenspec.layouts import adk, promptfoo
 from goldenspec.layouts.messages import Record
 from goldenspec.layouts.names import CHATS, PLAIN_LAYOUT
+from goldenspec.layouts.runs import RUN_LAYOUT
 
 # Does what names alone cannot say. It gives the values that must stay as unknown keys, by key.
 Prepare = Callable[[Frame], dict[str, Column]]
@@ -290,6 +291,15 @@ TABLES = {
             keeps_chats=True,
             has_only_chats=True,
             prepare=adk.prepare,
+        ),
+        Table(
+            RUN_LAYOUT,
+            {
+                "input": ("input",),
+                "expected_output": ("expectedOutput",),
+                "actual_output": ("actualOutput",),
+                "additional_metadata": ("metadata",),
+            },
         ),
         Table(
             "phoenix",

@@ -12,7 +12,7 @@ from goldenspec.core.paths import steps
 from goldenspec.core.shapes import MULTI_TURN, SINGLE_TURN, Object, field_named, is_joinable
 from goldenspec.layouts import names, values
 from goldenspec.layouts.groups import relocate
-from goldenspec.layouts.messages import OTHER_MESSAGES, holds_text, is_chat, read_chat
+from goldenspec.layouts.messages import OTHER_MESSAGES, first_said, holds_text, is_chat, read_chat
 from goldenspec.layouts.names import free_name, is_among
 from goldenspec.layouts.patches import Patch, apply_patches
 from goldenspec.layouts.plan import Plan
@@ -142,20 +142,12 @@ def _read_chats(frame: Frame, batch: Batch) -> None:
     frame.put("turns", [None if c is None else t for c, (t, _) in zip(given, chats, strict=True)])
     frame.put(free_name(OTHER_MESSAGES, keys), [others or None for _, others in chats])
     own = frame.take("scenario") if "scenario" in keys else [None] * frame.size
-    scenarios = [text or _scenario(turns) for text, (turns, _) in zip(own, chats, strict=True)]
+    scenarios = [text or first_said(turns) for text, (turns, _) in zip(own, chats, strict=True)]
     frame.put("scenario", scenarios)
     silent = [row for row, scenario in enumerate(scenarios) if scenario is None]
     message = "a conversation with no text in its messages needs a scenario; add one, or delete it"
     batch.records.key("turns").report("missing-field", silent, message)
     batch.abandoned.update(silent)
-
-
-def _scenario(turns: list[dict[str, Any]]) -> str | None:
-    """The first thing that the user says, or else that anyone does."""
-    for turn in turns:
-        if turn["content"] and turn["role"] == "user":
-            return str(turn["content"])
-    return next(filter(None, (turn["content"] for turn in turns)), None)
 
 
 def _parsed(cells: Column, key: str, batch: Batch, *, quotes_texts: bool) -> Column:

@@ -23,6 +23,7 @@ from goldenspec.core import (
     WritePurpose,
     fits,
     json_text,
+    placeholders,
 )
 from goldenspec.core.shapes import KINDS, MULTI_TURN, field_named
 from goldenspec.layouts import names, values
@@ -37,6 +38,7 @@ from goldenspec.problems import DatasetError, format_path
 
 _NO_PATCH = Patch()
 _GOLDENS_NAMED = 5
+_ATTACHMENTS = "the attachments that placeholders name"
 _RUN_BY_A_TOOL = ("assert", "evaluators", "options", "choices", "tools", "threshold", "rubrics")
 _NOTHING: tuple[object, ...] = (None, "", [], {})
 
@@ -226,7 +228,8 @@ class ToolWriter(RecordWriter):
                 is_first and not self._is_recognized(record, is_exchange)
             ):
                 patch.layout = self._table.name
-            for what in written.caveats(record, golden):
+            attached = [_ATTACHMENTS] if placeholders.rows_with_any([record]) else []
+            for what in written.caveats(record, golden) + attached:
                 self._not_held.setdefault(what, []).append(self.count + row)
             if patch != _NO_PATCH:
                 if not written.patch_at_top:

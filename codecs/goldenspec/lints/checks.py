@@ -4,24 +4,19 @@ To add one, write its function, name it in a list at the end, and give its code 
 `problems.CODES`.
 """
 
-import re
-from collections.abc import Iterator
-from typing import Any, NamedTuple
+import os
+from typing import NamedTuple
 
-from goldenspec.core import Location, Report
+from goldenspec.attachments import Attachment, Folder, with_placeholders
+from goldenspec.core import Location, Report, placeholders
 from goldenspec.core.columns import Column, flatten, getter
-from goldenspec.core.shapes import Object, is_joinable, normalize_key
+from goldenspec.core.shapes import Object, is_joinable
 from goldenspec.datasets.fields import ROLES, chunk_texts, columns
 from goldenspec.lints.requirements import Requirement
-from goldenspec.model import AnyGolden, Model
-from goldenspec.problems import Path, show, show_all
+from goldenspec.problems import show, show_all
 
-# DeepEval looks the name up in its own process, and then tries it as a URL or a path.
-_PLACEHOLDER = re.compile(r"\[DEEPEVAL:(?:IMAGE|PDF):([^\]\[\n./\\]*+)\]")
-_PLACEHOLDER_START = b"[DEEPEVAL:"
 _GIT_MARKER = "<<<<<<< ours"
-
-
+_LONGEST_PATH = 1000
 FEWEST_GOLDENS = 10
 
 
@@ -32,6 +27,7 @@ class ValidBatch(NamedTuple):
     goldens: Column
     at: Location
     jsonl: bytes  # the goldens, a line each, for a quick search
+    folder: Folder
 
 
 class Summary(NamedTuple):
@@ -55,28 +51,14 @@ def blank_chunk(batch: ValidBatch) -> None:
         _report_blank(chunk_texts(flatten(lists)), at.items(lists), "blank-chunk", message)
 
 
-def placeholder(batch: ValidBatch) -> None:
-    if _PLACEHOLDER_START not in batch.jsonl:
+def attachments(batch: ValidBatch) -> None:
+    if placeholders.MARK not in batch.jsonl:
         return
-    found = [
-        (index, path, text)
-        for index, line in enumerate(batch.jsonl.split(b"\n"))
-        if _PLACEHOLDER_START in line
-        for path, text in _dead_placeholders(batch.goldens[index])
-    ]
-
-    def index_and_path(case: int) -> tuple[int, Path]:
-        index, path, _ = found[case]
-        return index, path
-
-    def message(case: int) -> str:
-        _, _, text = found[case]
-        return (
-            f"{show(text)} means something only to the process that made it; "
-            "put the file's URL or path in place of the id"
-        )
-
-    batch.at.below(index_and_path, ()).report("placeholder", range(len(found)), message)
+    for index, golden in with_placeholders(batch.goldens):
+        for path, target, found in batch.folder.attachments(golden):
+            if problem := _attachment_problem(target, found, batch.folder):
+                code, message = problem
+                batch.at.report_inside(code, index, path, f"{show(target)} {message}")
 
 
 def merge_conflict(batch: ValidBatch) -> None:
@@ -109,26 +91,22 @@ def _report_blank(texts: list[str], at: Location, code: str, message: str) -> No
         at.report(code, (index for index, text in enumerate(texts) if not text.strip()), message)
 
 
-def _dead_placeholders(golden: AnyGolden) -> Iterator[tuple[Path, str]]:
-    """The placeholders that the golden's own images_mapping does not explain."""
-    keys = [key for key in golden.extra if normalize_key(key) == "imagesmapping"]
-    images = golden.extra[keys[0]] if keys else None
-    for path, text in _texts(golden, ()):
-        for match in _PLACEHOLDER.finditer(text):
-            if not (isinstance(images, dict) and match[1] in images):
-                yield path, match[0]
+def _attachment_problem(target: str, found: Attachment, folder: Folder) -> tuple[str, str] | None:
+    if found.flaw:
+        return "out-of-bounds", f"{found.flaw}; DeepEval would send it to a judge, so correct it"
+    if found.file and (os.path.isabs(target) or not found.is_from_folder):
+        path = show(folder.path_to(found.file), _LONGEST_PATH)
+        return "missing-attachment", f"is not a path from the dataset's folder; write {path}"
+    if found.file or placeholders.is_url(target):
+        return None
+    if placeholders.is_id(target):
+        advice = "put the file's URL or path in place of the id"
+        return "placeholder", f"means something only to the process that made it; {advice}"
+    return (
+        "missing-attachment",
+        "is not found from the dataset's folder; add it, or correct the path",
+    )
 
 
-def _texts(value: Any, path: Path) -> Iterator[tuple[Path, str]]:
-    if isinstance(value, Model):
-        fields = {name: getattr(value, name) for name in value.__struct_fields__ if name != "extra"}
-        value = fields | value.extra
-    if isinstance(value, str):
-        yield path, value
-    elif isinstance(value, dict | list):
-        for step, item in value.items() if isinstance(value, dict) else enumerate(value):
-            yield from _texts(item, (*path, step))
-
-
-BATCH_CHECKS = (merge_conflict, blank_input, blank_chunk, placeholder)
+BATCH_CHECKS = (merge_conflict, blank_input, blank_chunk, attachments)
 DATASET_CHECKS = (few_goldens, unused_require)

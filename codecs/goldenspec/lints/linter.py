@@ -8,6 +8,7 @@ from contextlib import closing
 from functools import partial
 from typing import TYPE_CHECKING, Any, Unpack, cast, get_args
 
+from goldenspec.attachments import Folder
 from goldenspec.core import (
     LISTED_APART,
     Batch,
@@ -123,14 +124,14 @@ class Linter:
         """The dataset's own problems. It is the one that `overlaps` has kept last."""
         reading = source.reading(purposes.LINT)
         records: list[Any] = []  # kept only for a schema of the whole dataset
-        valid = 0
+        valid, folder = 0, Folder.of(source.name)
         with closing(Duplicates()) as duplicates:
             for batch in reading.scan():
                 if batch.goldens and (kind := reading.reader.kind):
                     valid += len(batch.goldens)
                     batch.goldens = as_standard(batch.goldens)
                     with gc_paused():
-                        self._check_batch(kind, batch, duplicates, overlaps)
+                        self._check_batch(kind, batch, folder, duplicates, overlaps)
                     records += self._apply_schema(batch)
             kind = reading.reader.kind
             late = list(duplicate_problems(duplicates, kind, self.ignored)) if kind else []
@@ -146,7 +147,7 @@ class Linter:
         return [p for p in problems if p.code not in self.ignored]
 
     def _check_batch(
-        self, kind: Object, batch: Batch, duplicates: Duplicates, overlaps: Overlaps
+        self, kind: Object, batch: Batch, folder: Folder, duplicates: Duplicates, overlaps: Overlaps
     ) -> None:
         at, lines = location_of(batch), encode_lines(batch.goldens)
         inputs = normal_inputs(kind, batch.goldens)
@@ -154,7 +155,7 @@ class Linter:
         duplicates.add(kind, batch, lines, near)
         overlaps.add(kind, batch, inputs, near)
         for check in BATCH_CHECKS:
-            check(ValidBatch(kind, batch.goldens, at, lines))
+            check(ValidBatch(kind, batch.goldens, at, lines, folder))
         for requirement in self._required:
             if kind in requirement.kinds:
                 requirement.check(batch.goldens, at)

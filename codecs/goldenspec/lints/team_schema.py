@@ -132,6 +132,8 @@ def _retrieve(uri: str) -> Resource[Any]:
 
 
 def _wants_array(error: ValidationError) -> bool:
+    if error.context:  # the error of a union holds those of its branches
+        return all(map(_wants_array, error.context))
     return error.validator == "type" and not error.path and error.validator_value == "array"
 
 

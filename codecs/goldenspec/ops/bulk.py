@@ -22,6 +22,7 @@ from goldenspec.core import (
     WriteKeywords,
     WriteOptions,
     WritePurpose,
+    placeholders,
 )
 from goldenspec.core.purposes import INSPECT, Purpose
 from goldenspec.core.shapes import Object
@@ -67,12 +68,16 @@ def _size(source: File) -> int:
 
 
 def writing_of(
-    inputs: Iterable[tuple[File, ReadKeywords]], target: File, **options: Unpack[WriteKeywords]
+    inputs: list[tuple[File, ReadKeywords]], target: File, **options: Unpack[WriteKeywords]
 ) -> Writing:
     """A save of the inputs as Parquet or JSONL, with every guard of the ordinary one."""
 
     def parts(finish: Finish, writer: RecordWriter) -> Iterator[Part]:
+        if check := writer.purpose.check:
+            finish = partial(_unless_attached, finish)
         for part in parts_of(reading_of(file, finish, INSPECT, read) for file, read in inputs):
+            if check:
+                check(part.batch.goldens, Batch(writer.report, part.first).records)
             yield part
             writer.count += len(part)
 
@@ -87,8 +92,16 @@ def writing_of(
             else:
                 jsonl.write(data, part.writer(report, options))
 
-    writing = Writing(iter(()), target, WritePurpose(write=write), **options)
+    purpose = WritePurpose(write=write, sources=[file for file, _ in inputs])
+    writing = Writing(iter(()), target, purpose, **options)
     return writing
+
+
+def _unless_attached(finish: Finish, kind: Object, rows: pa.RecordBatch) -> Any:
+    """Attachments are checked in goldens, so rows that may have any do not take the shortcut."""
+    buffers = (buffer for column in rows.columns for buffer in column.buffers() if buffer)
+    is_attached = any(placeholders.MARK in buffer.to_pybytes() for buffer in buffers)
+    return None if is_attached else finish(kind, rows)
 
 
 def parts_of(readings: Iterable[Reading]) -> Iterator[Part]:

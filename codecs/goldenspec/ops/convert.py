@@ -7,15 +7,15 @@ from collections.abc import Callable, Iterable
 from itertools import chain, compress
 from typing import NamedTuple, Unpack, cast
 
-from goldenspec.core import LIST_DELIMITER, FormatName, ReadKeywords, WritePurpose, purposes
+from goldenspec.core import LIST_DELIMITER, FormatName, ReadKeywords, Where, WritePurpose, purposes
 from goldenspec.datasets.duplicates import comparable_lines, first_occurrences, near_lines
 from goldenspec.datasets.overwriting import Overwrite, make_files
 from goldenspec.datasets.rewriting import rewritten
-from goldenspec.datasets.select import Batches, Selection, batches_of
+from goldenspec.datasets.select import Batches, Selection, batches_of, field_paths
 from goldenspec.datasets.sources import Source, is_file, opened, options_for_each, readings_of
 from goldenspec.formats import File, identify, is_replaceable, name_of
 from goldenspec.io import Reading, Writing, files_of
-from goldenspec.ops.partial import Partial, field_paths
+from goldenspec.ops.partial import Partial
 from goldenspec.problems import needs_package
 
 
@@ -30,7 +30,7 @@ def convert(
     *,
     to: FormatName | None = None,
     to_layout: str | None = None,
-    where: str | Iterable[str] = (),
+    where: Where = (),
     head: int | None = None,
     sample: int | None = None,
     seed: int = 0,
@@ -97,7 +97,12 @@ def convert(
     writing = Writing(
         chain.from_iterable(batches),
         target,
-        WritePurpose(header=view.header if view else (), view=view, are_checked=are_checked),
+        WritePurpose(
+            header=view.header if view else (),
+            view=view,
+            are_checked=are_checked,
+            sources=[file for file, _ in inputs],
+        ),
         format=to,
         layout=to_layout,
         guard_formulas=guard_formulas,

@@ -1,31 +1,16 @@
 """Writes only some fields of each golden, as a file that `update` can apply."""
 
-from collections.abc import Iterable
 from typing import Any
 
 from msgspec import UNSET
 
 from goldenspec.core import EncodedBatch
 from goldenspec.core.columns import Column
-from goldenspec.core.paths import FieldPath, find_in_model, plain
+from goldenspec.core.paths import FieldPath, plain
 from goldenspec.core.shapes import ANY_VALUE, KINDS, Field, Object, normalize_key
 from goldenspec.io import Reading
 from goldenspec.model import Model
 from goldenspec.problems import DatasetError, Problem, show, warn
-
-
-def field_paths(fields: str | Iterable[str]) -> list[FieldPath]:
-    """The paths of a list of names, or of one text with commas between them."""
-    names = map(str.strip, fields.split(",")) if isinstance(fields, str) else fields
-    # A field is written under its own name, however it was spelled.
-    found = {name: find_in_model(name) for name in names}
-    own = (
-        str(each.keys[0]) if each.is_field and len(each.keys) == 1 and not each.unwritable else name
-        for name, each in found.items()
-    )
-    if not (paths := list(map(FieldPath, dict.fromkeys(own)))):
-        raise ValueError("name at least one field")
-    return paths
 
 
 class _PartialBatch(EncodedBatch):

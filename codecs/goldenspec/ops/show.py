@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
 from typing import Unpack, cast
 
-from goldenspec.core import ReadKeywords, purposes
+from goldenspec.core import ReadKeywords, Where, purposes
 from goldenspec.datasets.select import Selection, batches_of
 from goldenspec.datasets.sources import GoldenList, is_file
 from goldenspec.formats import File, name_of
@@ -23,7 +23,7 @@ class Goldens(list[AnyGolden]):
 def show(
     source: File | Iterable[AnyGolden],
     *,
-    where: str | Iterable[str] = (),
+    where: Where = (),
     head: int | None = None,
     sample: int | None = None,
     seed: int = 0,

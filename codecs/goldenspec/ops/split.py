@@ -14,7 +14,15 @@ from typing import Any, NamedTuple, TypeVar, Unpack
 
 from msgspec import json
 
-from goldenspec.core import LIST_DELIMITER, Batch, FormatName, ReadKeywords, gc_paused, purposes
+from goldenspec.core import (
+    LIST_DELIMITER,
+    Batch,
+    FormatName,
+    ReadKeywords,
+    WritePurpose,
+    gc_paused,
+    purposes,
+)
 from goldenspec.core.paths import FieldPath, plain
 from goldenspec.datasets.duplicates import HashTable, hashes, normal_inputs
 from goldenspec.datasets.fields import location_of
@@ -77,6 +85,7 @@ def split(
             Writing(
                 _goldens_of(part, parts, sources),
                 target,
+                WritePurpose(sources=files),
                 format=to,
                 guard_formulas=guard_formulas,
                 list_delimiter=output_list_delimiter,

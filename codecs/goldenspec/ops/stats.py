@@ -2,14 +2,15 @@
 
 from bisect import bisect_left
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from itertools import accumulate
+from math import fsum
 from typing import Unpack
 
 import msgspec
 
-from goldenspec.core import Batch, ReadKeywords
+from goldenspec.core import Batch, ReadKeywords, Where
 from goldenspec.core.columns import Column, flatten, getter
 from goldenspec.core.paths import FieldPath, as_text, is_tool_list, items
 from goldenspec.core.shapes import (
@@ -25,7 +26,7 @@ from goldenspec.core.shapes import (
 from goldenspec.datasets.duplicates import Duplicates, encode_lines
 from goldenspec.datasets.fields import chunk_texts, columns, location_of
 from goldenspec.datasets.fingerprint import Fingerprint
-from goldenspec.datasets.select import Selection, batches_of
+from goldenspec.datasets.select import Selection, batches_of, field_paths
 from goldenspec.datasets.sources import dataset_of, is_file
 from goldenspec.formats import File, name_of
 from goldenspec.io import Reading, files_of
@@ -35,6 +36,8 @@ from goldenspec.problems import DatasetError, Problem, show
 
 BINS = 16
 MOST_GROUPS = 10_000
+
+_Numbers = dict[str, list[list[float]]]  # by path, those of each golden of a batch
 
 
 class Distribution(msgspec.Struct, frozen=True):
@@ -50,12 +53,20 @@ class Distribution(msgspec.Struct, frozen=True):
     histogram: list[int]
 
 
+class Mean(msgspec.Struct, frozen=True):
+    """The mean of `count` numbers, which is None if there are none."""
+
+    value: float | None
+    count: int
+
+
 class Group(msgspec.Struct, frozen=True):
     """The goldens that have one value, as text, at the path `by`. None stands for no value."""
 
     value: str | None
     count: int
     coverage: dict[str, int]
+    means: dict[str, Mean] = {}
 
 
 class Stats(msgspec.Struct, frozen=True):
@@ -75,6 +86,7 @@ class Stats(msgspec.Struct, frozen=True):
     fingerprint: str  # of the goldens that were counted
     by: str | None = None
     groups: list[Group] = []  # largest first. A golden with a list is in each item's group
+    means: dict[str, Mean] = {}  # by path
 
     def _repr_html_(self) -> str:
         return to_html(self)
@@ -83,16 +95,22 @@ class Stats(msgspec.Struct, frozen=True):
 def stats(
     source: File | Iterable[AnyGolden],
     *,
-    where: str | Iterable[str] = (),
+    where: Where = (),
     head: int | None = None,
     sample: int | None = None,
     seed: int = 0,
     by: str | None = None,
+    mean: str | Iterable[str] | None = None,
     **options: Unpack[ReadKeywords],
 ) -> Stats:
-    """Describe a file, a folder or some goldens. Raises DatasetError if it has errors."""
+    """Describe a file, a folder or some goldens. Raises DatasetError if it has errors.
+
+    `mean` names paths whose numbers are averaged, over all the goldens and for each value of `by`.
+    """
     selection = Selection(where, head, sample, seed)
     groups = None if by is None else _Groups(FieldPath(by))
+    averaged = field_paths(mean) if mean else []
+    sums = _Sums()
     tally, fingerprint, count = _Tally(), Fingerprint(), 0
     name = name_of(source) if is_file(source) else None
     given = files_of(source, options) if is_file(source) else [source]
@@ -112,15 +130,19 @@ def stats(
                 model = read[0].reader.options.kind
                 count += len(goldens)
                 fingerprint.add(goldens)
+                numbers = {p.text: list(map(p.numbers, p.values(goldens))) for p in averaged}
+                sums.add(numbers, range(len(goldens)))
                 if groups:
-                    groups.add(kind, goldens, name)
+                    groups.add(kind, goldens, numbers, name)
                 tally.add(object_shape(model) if model else kind, batch)
                 duplicates.add(kind, batch, encode_lines(batch.goldens))
         repeats = {code: sum(1 for _ in pairs) for code, pairs in duplicates.found()}
-    if groups and selection.takes_all:
-        groups.path.require_known(name)
-    elif groups:  # a golden that was not selected may have it
-        groups.path.warn_if_unknown(name)
+    for path in [groups.path, *averaged] if groups else averaged:
+        if selection.takes_all:
+            path.require_known(name)
+        else:  # a golden that was not selected may have it
+            path.warn_if_unknown(name)
+        path.warn_of_non_numbers(name)
     kind = read[0].reader.kind
     return Stats(
         file=name,
@@ -137,7 +159,30 @@ def stats(
         fingerprint=fingerprint.text(),
         by=by,
         groups=groups.largest_first() if groups else [],
+        means=sums.means(),
     )
+
+
+class _Sums:
+    def __init__(self) -> None:
+        self._totals: dict[str, float] = defaultdict(float)
+        self._counts: Counter[str] = Counter()
+
+    def add(self, numbers: _Numbers, rows: Sequence[int]) -> None:
+        for path, by_row in numbers.items():
+            found = flatten([by_row[row] for row in rows])
+            try:
+                self._totals[path] = fsum([self._totals[path], *found])
+            except OverflowError:
+                message = f"the numbers of {show(path)} are too large to add up"
+                raise DatasetError([Problem("too-large", "error", message)]) from None
+            self._counts[path] += len(found)
+
+    def means(self) -> dict[str, Mean]:
+        return {
+            path: Mean(self._totals[path] / count if count else None, count)
+            for path, count in self._counts.items()
+        }
 
 
 class _Groups:
@@ -145,15 +190,19 @@ class _Groups:
         self.path = path
         self._counts: Counter[str | None] = Counter()
         self._coverage: dict[str | None, Counter[str]] = defaultdict(Counter)
+        self._sums: dict[str | None, _Sums] = defaultdict(_Sums)
 
-    def add(self, kind: Object, goldens: list[AnyGolden], file: str | None) -> None:
-        grouped: dict[str | None, list[AnyGolden]] = defaultdict(list)
-        for golden, value in zip(goldens, self.path.values(goldens), strict=True):
+    def add(
+        self, kind: Object, goldens: list[AnyGolden], numbers: _Numbers, file: str | None
+    ) -> None:
+        grouped: dict[str | None, list[int]] = defaultdict(list)
+        for row, value in enumerate(self.path.values(goldens)):
             for text in dict.fromkeys(filter(None, map(as_text, items(value)))) or [None]:
-                grouped[text].append(golden)
-        for text, group in grouped.items():
-            self._counts[text] += len(group)
-            self._coverage[text].update(_coverage(kind, group))
+                grouped[text].append(row)
+        for text, rows in grouped.items():
+            self._counts[text] += len(rows)
+            self._coverage[text].update(_coverage(kind, [goldens[row] for row in rows]))
+            self._sums[text].add(numbers, rows)
         if len(self._counts) > MOST_GROUPS:
             message = (
                 f"{show(self.path.text)} has more than {MOST_GROUPS:,} values; "
@@ -162,8 +211,10 @@ class _Groups:
             raise DatasetError([Problem("too-large", "error", message, file)])
 
     def largest_first(self) -> list[Group]:
-        counts = self._counts.most_common()
-        return [Group(value, count, dict(self._coverage[value])) for value, count in counts]
+        return [
+            Group(value, count, dict(self._coverage[value]), self._sums[value].means())
+            for value, count in self._counts.most_common()
+        ]
 
 
 def _coverage(kind: Object, goldens: list[AnyGolden]) -> dict[str, int]:

@@ -72,7 +72,10 @@ class TableReader:
             self.reader.report.abort("duplicate-column", message)
 
     def _skips(self, field: pa.Field) -> bool:
-        """Whether a column is left out, which is reported. Only unmapped row numbers are."""
+        """Whether a column is left out, by the user or as row numbers. That is reported."""
+        if field.name in self.reader.options.skip_columns:
+            self.reader.report.add("outside-data", f"the column {show(field.name)} is not read")
+            return True
         if not holds_row_numbers(field):
             return False
         if field.name in self.reader.layout.sources.values():

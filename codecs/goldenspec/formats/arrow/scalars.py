@@ -1,6 +1,7 @@
 """Arrow's scalar types as JSON's: text, numbers and booleans."""
 
 import re
+import shlex
 from collections.abc import Callable, Sequence
 from decimal import Decimal
 from math import isfinite, isinf, isnan
@@ -76,7 +77,11 @@ def _texts(array: pa.Array, at: Location) -> Column:
         raw = _listed(array.cast(pa.large_binary()))
     texts = _each(lambda data: data.decode(errors="replace"), raw)
     broken = [index for index in present(raw) if texts[index].encode() != raw[index]]
-    message = "these bytes are not UTF-8 text; store them as Base64, or leave the column out"
+    column = printable(at.keys[0])
+    message = (
+        "these bytes are not UTF-8 text; to read the rest, pass "
+        f"--skip-column {shlex.quote(column)} (skip_columns=[{column!r}] in Python)"
+    )
     abandon("invalid-encoding", broken, message, at)
     return texts
 

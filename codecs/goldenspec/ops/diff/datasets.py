@@ -14,9 +14,10 @@ from goldenspec.datasets.identity import NONE, Pairs
 from goldenspec.datasets.index import Index, Part
 from goldenspec.datasets.sources import Source, is_file, opened, options_for_each
 from goldenspec.formats import File
-from goldenspec.io import as_kind, files_of, is_folder, iter_dicts
+from goldenspec.io import as_kind, files_of, is_folder
 from goldenspec.model import AnyGolden, Kind
-from goldenspec.ops.diff.records import FieldChange, field_changes
+from goldenspec.ops.diff.records import FieldChange
+from goldenspec.ops.diff.scope import Scope
 
 
 class Version(msgspec.Struct, Generic[Kind], frozen=True):
@@ -52,7 +53,10 @@ class Side:
         options: ReadKeywords,
         name: str | None = None,
         is_excluded: Callable[[str], bool] = lambda _: False,
+        *,
+        scope: Scope,
     ) -> None:
+        self._scope = scope
         self.names, self.inputs = array("q"), array("q")  # hashes, as in the index
         self._in_folder = is_file(source) and is_folder(source)
         if is_file(source):
@@ -71,6 +75,7 @@ class Side:
         return versions
 
     def _note(self, part: Part) -> None:
+        self._scope.note(part.goldens)
         self.names.extend([hash(golden.name) if golden.name else 0 for golden in part.goldens])
         self.inputs.extend([hash((question_field(g), question_of(g))) for g in part.goldens])
 
@@ -79,27 +84,34 @@ def diff(
     old: File | Iterable[AnyGolden],
     new: File | Iterable[AnyGolden],
     *,
+    fields: str | Iterable[str] | None = None,
+    ignore_fields: str | Iterable[str] | None = None,
     ignore_order: bool = False,
     kind: type[Kind] | None = None,
     **options: Unpack[FileKeywords],
 ) -> list[Change[Kind]]:
     """The changes from one dataset to another, in order: none if they mean the same.
 
-    Each is a file, a folder or a list of goldens. Raises DatasetError if one has errors.
+    Each is a file, a folder or a list of goldens. Raises DatasetError if one has errors. Only
+    the paths in `fields` are compared, if there are any, and none of those in `ignore_fields`.
     """
+    scope = Scope(fields, ignore_fields)
     model = cast("type[AnyGolden] | None", kind)
     files = [side for side in (old, new) if is_file(side)]
     read = iter(options_for_each(files, {**options, "kind": model}))
     with ExitStack() as cleanup:
         sides = [
-            Side(cleanup, side, next(read) if is_file(side) else {"kind": model})
+            Side(cleanup, side, next(read) if is_file(side) else {"kind": model}, scope=scope)
             for side in (old, new)
         ]
-        return cast(list[Change[Kind]], compare(sides[0], sides[1], ignore_order=ignore_order))
+        return cast(
+            list[Change[Kind]], compare(sides[0], sides[1], scope, ignore_order=ignore_order)
+        )
 
 
-def compare(old: Side, new: Side, *, ignore_order: bool) -> list[Change]:
+def compare(old: Side, new: Side, scope: Scope, *, ignore_order: bool) -> list[Change]:
     """`diff` for open sources. Below, `i` is a number in `old`, and `j` one in `new`."""
+    scope.check_paths()
     pairs = Pairs(old.index, new.index)
     # A diff changes nothing, so it may go beyond the rule of identity.
     pairs.pair_unique(old.names, new.names)
@@ -114,11 +126,8 @@ def compare(old: Side, new: Side, *, ignore_order: bool) -> list[Change]:
     news = new.versions(j for _, j in steps)
     with gc_paused():
         edits = [(i, j) for i, j in steps if NONE not in (i, j) and pairs.is_changed(j)]
-        before = iter_dicts([olds[i].golden for i, _ in edits])
-        after = iter_dicts([news[j].golden for _, j in edits])
-        fields = {
-            j: tuple(field_changes(a, b)) for (_, j), a, b in zip(edits, before, after, strict=True)
-        }
+        before, after = [olds[i].golden for i, _ in edits], [news[j].golden for _, j in edits]
+        fields = dict(zip((j for _, j in edits), scope.changes(before, after), strict=True))
         changes = []
         for i, j in steps:
             if NONE in (i, j):

@@ -1,0 +1,193 @@
+"""The rule of attachments: which file a placeholder names, and whether it may be opened.
+
+A relative path is from the dataset's folder. A file is in bounds if it is a regular image or PDF
+inside the repository, or inside that folder if there is none.
+"""
+
+import os
+import re
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from functools import cached_property, lru_cache
+from typing import Any, NamedTuple
+from urllib.parse import unquote, urlsplit
+
+from goldenspec.core import Location, placeholders
+from goldenspec.formats import File, name_of
+from goldenspec.model import AnyGolden
+from goldenspec.problems import Path, printable, show
+
+# The first bytes of each kind of file, by its extensions. The usual extension is the first.
+_STARTS = {
+    (".png",): rb"\x89PNG\r\n\x1a\n",
+    (".jpg", ".jpeg", ".jfif"): rb"\xff\xd8\xff",
+    (".gif",): rb"GIF8[79]a",
+    (".webp",): rb"RIFF....WEBP",
+    (".bmp",): rb"BM....\0\0\0\0",
+    (".tiff", ".tif"): rb"II\*\0|MM\0\*",
+    (".avif",): rb"....ftypavi[fs]",
+    (".heic", ".heif"): rb"....ftyp(?:hei[cx]|m[is]f1)",
+    (".pdf",): rb"%PDF-",
+}
+_EXTENSIONS = {extension for extensions in _STARTS for extension in extensions}
+_FIRST_BYTES = 32
+_LFS_POINTER = b"version https://git-lfs"
+
+
+class Attachment(NamedTuple):
+    """What a target leads to. With no `file`, it is a URL or an id, or else is missing."""
+
+    file: str | None = None  # with its links resolved
+    flaw: str | None = None  # why the file is out of bounds
+    is_from_folder: bool = False  # rather than only from the working directory
+
+
+class Folder:
+    """A dataset's folder. In one that is `trusted`, every file is in bounds."""
+
+    def __init__(self, path: str | os.PathLike[str] = os.curdir, *, trusted: bool = False) -> None:
+        self._given, self._trusted = os.path.join(os.getcwd(), path), trusted
+        self.find = lru_cache(4096)(self._find)
+
+    @classmethod
+    def of(cls, dataset: File | None, *, trusted: bool = False) -> "Folder":
+        """That of a pipe, or of goldens in memory, is the working directory."""
+        name = None if dataset is None else name_of(dataset)
+        return cls(os.path.dirname(name or ""), trusted=trusted)
+
+    @cached_property
+    def path(self) -> str:
+        return os.path.realpath(self._given)
+
+    @cached_property
+    def _repository(self) -> str | None:
+        folder = self.path
+        while not os.path.exists(os.path.join(folder, ".git")):
+            if folder == (folder := os.path.dirname(folder)):
+                return None
+        return folder
+
+    def _find(self, target: str, *, from_folder: bool = True) -> Attachment:
+        """DeepEval looks from the working directory, so whatever is there counts too."""
+        here = existing_file(target, self.path) if from_folder else None
+        file = here or existing_file(target, os.curdir)
+        return Attachment(file, file and self.flaw(file), bool(here))
+
+    def flaw(self, file: str) -> str | None:
+        """Why a file, whose links are resolved, is out of bounds."""
+        if self._trusted:
+            return None
+        if not file.startswith(os.path.join(self._repository or self.path, "")):
+            return "is outside the " + ("repository" if self._repository else "dataset's folder")
+        extension = os.path.splitext(file)[1].lower()
+        if extension not in _EXTENSIONS or not os.path.isfile(file):
+            return "is not an image or a PDF"
+        try:
+            with open(file, "rb") as stream:
+                start = stream.read(_FIRST_BYTES)
+        except OSError as error:
+            return f"cannot be read ({error.strerror})"
+        if start.startswith(_LFS_POINTER):
+            return "is a pointer that git lfs pull has yet to replace"
+        found = extension_for(start)  # a JPEG that is named .png is common, and harmless
+        is_right = found is not None and (found == ".pdf") == (extension == ".pdf")
+        return None if is_right else "does not start as an image or a PDF of that name does"
+
+    def path_to(self, file: str) -> str:
+        """The target that a dataset in this folder has for a file."""
+        return os.path.relpath(file, self.path).replace(os.sep, "/")
+
+    def attachments(self, golden: AnyGolden) -> Iterator[tuple[Path, str, Attachment]]:
+        """Each target with its path in the golden, but for those of the golden's own images.
+
+        DeepEval may open an own image's `url`, or its id, so one that is out of bounds is given.
+        """
+        own = placeholders.own_images(golden.extra)
+        for path, target in placeholders.targets(golden):
+            if target not in own:
+                yield path, target, self.find(target)
+        for image_id, image in own.items():
+            url = image.get("url") if image.get("dataBase64") is None else None
+            for target in (image_id, url) if type(url) is str else (image_id,):
+                if (found := self.find(target, from_folder=False)).flaw:
+                    yield (), target, found
+
+
+def existing_file(target: str, folder: str) -> str | None:
+    """The file that DeepEval would open if `folder` were its working directory."""
+    paths = [os.path.join(folder, target)]
+    with suppress(ValueError):
+        if not placeholders.is_url(target) and (url := urlsplit(target)).scheme == "file":
+            paths.append(unquote(f"//{url.netloc}{url.path}" if url.netloc else url.path))
+    found = (path for path in paths if os.path.exists(path) and not os.path.isdir(path))
+    return next(map(os.path.realpath, found), None)
+
+
+def extension_for(data: bytes) -> str | None:
+    """That of the image or PDF which starts with these bytes."""
+    found = (names[0] for names, start in _STARTS.items() if re.match(start, data, re.DOTALL))
+    return next(found, None)
+
+
+def held_image(target: str) -> Any:
+    """The MLLMImage that this process has made under an id, if there is one.
+
+    If the id is its path, DeepEval opened that file only because some text named it.
+    """
+    module = sys.modules.get("deepeval.test_case.llm_test_case")
+    image = getattr(module, "_MLLM_IMAGE_REGISTRY", {}).get(target)
+    return image if image and image.url != target and placeholders.is_id(target) else None
+
+
+def with_placeholders(goldens: Sequence[AnyGolden]) -> Iterator[tuple[int, AnyGolden]]:
+    return ((row, goldens[row]) for row in placeholders.rows_with_any(goldens))
+
+
+def refuse_held(goldens: Sequence[AnyGolden], at: Location) -> None:
+    """A file would keep the id of an image that only this process has, and lose the image."""
+    for row, golden in with_placeholders(goldens):
+        own = placeholders.own_images(golden.extra)
+        for path, target in placeholders.targets(golden):
+            if target not in own and held_image(target):
+                message = (
+                    "this holds the id of an image that only this process has; save with "
+                    "EvaluationDataset(goldens).save_as, which stores the image"
+                )
+                at.report_inside("unwritable", row, path, message)
+
+
+def check_for(target: File, sources: Iterable[File]) -> Callable[[Any, Location], None] | None:
+    """What a writer must check in goldens that come from these files, or else from memory."""
+    if not isinstance(target, str | os.PathLike):
+        return None if sources else refuse_held
+    new = Folder.of(target)
+    old = {folder.path for folder in map(Folder.of, sources)}
+
+    def check(goldens: Sequence[AnyGolden], at: Location) -> None:
+        for row, golden in with_placeholders(goldens):
+            for path, each, found in new.attachments(golden):
+                if not old and held_image(each):
+                    refuse_held([golden], at.only([row]))
+                    break
+                if reason := _why_left_behind(each, found, old):
+                    at.report_inside("left-behind", row, path, f"{show(each)} {reason}")
+
+    return None if old == {new.path} else check
+
+
+def _why_left_behind(target: str, found: Attachment, old_folders: set[str]) -> str | None:
+    import filecmp
+
+    if placeholders.is_url(target) or placeholders.is_id(target):
+        return None
+    for folder in sorted(old_folders):
+        was = existing_file(target, folder)
+        is_there = was and found.file and found.is_from_folder and filecmp.cmp(was, found.file)
+        if was and not is_there:
+            now = "is another file" if found.is_from_folder else "is not there"
+            return f"is in {printable(folder)}, and {now} in the new file's folder; copy it there"
+    if not found.is_from_folder:
+        advice = "put the file there, or save beside it"
+        return None if old_folders else f"is not found from the new file's folder; {advice}"
+    return found.flaw and f"{found.flaw}, so the new file's readers will refuse it"

@@ -1,0 +1,154 @@
+"""Carries a golden's images and PDFs between a dataset's folder and DeepEval.
+
+DeepEval opens a path from the working directory, and keeps any other image in its own process.
+"""
+
+import base64
+import mimetypes
+import os
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache, partial
+from hashlib import sha256
+from typing import Any
+
+from goldenspec.attachments import (
+    Folder,
+    existing_file,
+    extension_for,
+    held_image,
+    with_placeholders,
+)
+from goldenspec.core import Batch, Location, Report, placeholders
+from goldenspec.formats import replacing
+from goldenspec.model import AnyGolden
+from goldenspec.problems import show
+
+STORE = "attachments"  # the folder, beside a dataset, for images that have no place of their own
+_HASH_LENGTH = 32
+
+_anchored: set[str] = set()  # the targets that `anchored` has made, and so has found in bounds
+
+
+def out_of_bounds(goldens: list[AnyGolden], folder: Folder, at: Location) -> None:
+    """Report each file that DeepEval would send to a judge, and must not."""
+    owners = (r for r, g in enumerate(goldens) if g.extra and placeholders.own_images(g.extra))
+    for row in sorted({*owners, *placeholders.rows_with_any(goldens)}):
+        for path, target, found in folder.attachments(goldens[row]):
+            if found.flaw and target not in _anchored:
+                message = (
+                    f"{show(target)} {found.flaw}, and DeepEval would send it to a judge; remove "
+                    "it, or use EvaluationDataset(trust_attachments=True) if you trust the dataset"
+                )
+                at.report_inside("invalid-value", row, path, message)
+
+
+def require_in_bounds(goldens: list[AnyGolden], folder: Folder) -> None:
+    report = Report(None)
+    out_of_bounds(goldens, folder, Batch(report, 0).records)
+    report.raise_errors()
+
+
+def anchored(goldens: list[AnyGolden], folder: Folder) -> list[AnyGolden]:
+    """The goldens, with paths that lead to the folder's files from any working directory."""
+
+    def anchor(target: str) -> str:
+        found = folder.find(target)
+        is_relative = os.path.lexists(os.path.join(folder.path, target)) and not os.path.isabs(
+            target
+        )
+        is_usable = found.is_from_folder and is_relative and not found.flaw
+        if is_usable:
+            _anchored.add(target := placeholders.anchored(folder.path, target))
+        return target
+
+    return _with_targets(goldens, anchor)
+
+
+def with_paths(goldens: list[AnyGolden]) -> list[AnyGolden]:
+    """The goldens, with each image's path or URL as its dataset or its maker gave it."""
+
+    def path_or_url(target: str) -> str:
+        if (image := held_image(target)) is None:
+            return placeholders.as_written(target)
+        url = _remote_url(image) or (_file_of(image) and image.url)
+        return url if url and placeholders.can_hold(url) and not placeholders.is_id(url) else target
+
+    return _with_targets(goldens, path_or_url)
+
+
+def stored(goldens: list[AnyGolden], folder: Folder) -> list[AnyGolden]:
+    """The goldens for a file in the folder. An image that has no place in bounds is given one."""
+    return _with_targets(goldens, partial(_stored_target, folder))
+
+
+def _stored_target(folder: Folder, target: str) -> str:
+    if image := held_image(target):
+        if url := _remote_url(image):
+            return url
+        file = _file_of(image)
+        return _path_in_bounds(folder, file) or _store(folder, _data_of(image), image.mimeType)
+    found, written = folder.find(target), placeholders.as_written(target)
+    if found.file is None or (
+        not os.path.isabs(written) and existing_file(written, folder.path) == found.file
+    ):
+        return written
+    if path := _path_in_bounds(folder, found.file):
+        return path
+    if target not in _anchored:  # some text named this file, and nobody chose it
+        return target
+    with open(found.file, "rb") as stream:
+        return _store(folder, stream.read(), mimetypes.guess_type(found.file)[0])
+
+
+def _path_in_bounds(folder: Folder, file: str | None) -> str | None:
+    path = None if file is None or folder.flaw(file) else folder.path_to(file)
+    return path if path and placeholders.can_hold(path) else None
+
+
+def _store(folder: Folder, data: bytes, mime_type: str | None) -> str:
+    extension = extension_for(data) or mimetypes.guess_extension(mime_type or "") or ".bin"
+    target = f"{STORE}/{sha256(data).hexdigest()[:_HASH_LENGTH]}{extension}"
+    file = os.path.join(folder.path, target)
+    if _bytes_of(file) != data:
+        os.makedirs(os.path.dirname(file), exist_ok=True)
+        with replacing(file) as stream:
+            stream.write(data)
+    return target
+
+
+def _remote_url(image: Any) -> str | None:
+    """A judge is given the URL, if there is one, even beside data."""
+    is_remote = image.url and not image.local and placeholders.is_url(image.url)
+    return placeholders.escaped(image.url) if is_remote else None
+
+
+def _file_of(image: Any) -> str | None:
+    """The file that the image was read from, if it still has the same bytes."""
+    file = existing_file(image.url, os.curdir) if image.url else None
+    return file if file and _bytes_of(file) == _data_of(image) else None
+
+
+def _data_of(image: Any) -> bytes:
+    if image.dataBase64 is None:
+        raise ValueError(
+            f"the image {show(image.url)} has no data to save; put its path in the text"
+        )
+    return base64.b64decode(image.dataBase64.rpartition(",")[2])  # people pass a whole data URL too
+
+
+def _bytes_of(file: str) -> bytes | None:
+    if os.path.isfile(file):
+        with suppress(OSError), open(file, "rb") as stream:
+            return stream.read()
+    return None
+
+
+def _with_targets(goldens: list[AnyGolden], new_target: Callable[[str], str]) -> list[AnyGolden]:
+    """A golden's own images stay as they are, since it holds them whole."""
+    goldens, once = list(goldens), cache(new_target)
+    for row, golden in with_placeholders(goldens):
+        own = placeholders.own_images(golden.extra)
+        change = partial(lambda own, target: target if target in own else once(target), own)
+        goldens[row] = placeholders.with_targets(golden, change)
+    return goldens

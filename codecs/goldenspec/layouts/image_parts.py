@@ -1,0 +1,62 @@
+"""The images and PDFs among a message's parts, as placeholders in its text."""
+
+from typing import Any
+
+from goldenspec.core import placeholders
+from goldenspec.core.shapes import normalize_key
+
+# Keys as `normalize_key` gives them. The first hold a part's URL or path, or an object that does.
+_PLACES = (
+    *("imageurl", "image", "url", "source", "document"),
+    *("file", "fileurl", "fileuri", "filedata", "inlinedata"),
+)
+_DATA = ("data", "base64")
+_MIME_TYPES = ("mimetype", "mediatype")
+_PDF = "application/pdf"
+
+
+def placeholder_for(part: dict[str, Any]) -> str:
+    """That of an image or a PDF, as OpenAI, Anthropic, Gemini, LangChain or inspect has it."""
+    target, mime_type = _source(part)
+    is_pdf = mime_type == _PDF or target.partition("?")[0].lower().endswith(".pdf")
+    is_image = mime_type.startswith("image/") or "image" in str(part.get("type"))
+    if not (target and (is_pdf or is_image)):
+        return ""
+    return placeholders.placeholder(placeholders.escaped(target), is_pdf=is_pdf)
+
+
+def without_placeholders(text: str) -> str:
+    """The text as it would be if its message had no images."""
+    if placeholders.START not in text:
+        return text
+    return "\n".join(filter(None, (piece.strip("\n") for piece in placeholders.pieces(text)[::2])))
+
+
+def with_parts(text: str, kept: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """The parts for a text, with the kept part for each placeholder that has one."""
+    by_placeholder = {placeholder_for(part): part for part in kept}
+    parts, said = [], ""
+    for index, piece in enumerate(placeholders.pieces(text)):
+        if index % 2 and piece in by_placeholder:
+            parts += [{"type": "text", "text": said.removesuffix("\n")}, by_placeholder[piece]]
+            said = ""
+        else:  # a line break beside a part is only what joined the two
+            said += piece.removeprefix("\n") if parts and not said else piece
+    parts.append({"type": "text", "text": said})
+    return [part for part in parts if part != {"type": "text", "text": ""}]
+
+
+def _source(part: dict[str, Any]) -> tuple[str, str]:
+    """The URL or path of what a part holds, and its MIME type. Either is "" if there is none."""
+    members = {normalize_key(key): value for key, value in part.items() if value}
+    mime_type = next((str(members[key]) for key in _MIME_TYPES if key in members), "")
+    for key in _DATA:
+        if mime_type and type(members.get(key)) is str:
+            data = "".join(members[key].split())
+            return f"data:{mime_type};base64,{data}", mime_type
+    place = next((members[key] for key in _PLACES if key in members), "")
+    if type(place) is dict:
+        return _source(place)
+    if type(place) is not str:
+        return "", ""
+    return place, place[5 : place.find(";")] if place.startswith("data:") else mime_type

@@ -1,0 +1,108 @@
+"""The test cases of a DeepEval run as goldens, each with what its metrics found."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from goldenspec.core import placeholders
+from goldenspec.core.shapes import MULTI_TURN, SINGLE_TURN, Object, field_named, object_shape
+from goldenspec.layouts.messages import Record, first_said
+from goldenspec.model import Turn
+
+RUN_LAYOUT = "deepeval-run"
+# The key of a test case's metadata that holds its golden's id. DeepEval has no field for it.
+ID_KEY = "goldenspec_id"
+
+_CASES = ("testCases", "conversationalTestCases")
+_LATEST = "testRunData"  # .latest_test_run.json has the run under this key
+_NUMBERED = re.compile(r"(?:conversational_)?test_case_(?:[0-9]+|None)")
+_LEADING = ("score", "success", "reason")
+_TURN = object_shape(Turn)
+
+
+def paths_to_cases(members: Mapping[str, Any]) -> list[str]:
+    """If the object is a run: the path to each kind of test case that it has. Otherwise none."""
+    run, start = (members[_LATEST], f"{_LATEST}.") if _LATEST in members else (members, "")
+    if not isinstance(run, Mapping) or any(type(run.get(key)) is not list for key in _CASES):
+        return []
+    return [start + key for key in [key for key in _CASES if run[key]] or _CASES[:1]]
+
+
+def as_golden(case: Record) -> Record:
+    kind = SINGLE_TURN if "input" in case else MULTI_TURN
+    if "metadata" in case and "additional_metadata" not in case:
+        case = {"additional_metadata" if key == "metadata" else key: case[key] for key in case}
+    record = _with_field_names(kind, case)
+    # Such a name gives only a position, by which a diff would pair different goldens.
+    if _NUMBERED.fullmatch(str(record.get("name"))):
+        del record["name"]
+    if (golden_id := take_id(record)) is not None:
+        record.setdefault("id", golden_id)
+        if record.get("name") == golden_id:
+            del record["name"]
+    if kind is MULTI_TURN and _are_objects(record.get("turns")):
+        turns = (_with_field_names(_TURN, turn) for turn in record["turns"])
+        record["turns"] = [{k: v for k, v in turn.items() if k != "order"} for turn in turns]
+        record["scenario"] = record.get("scenario") or first_said(record["turns"])
+    _name_the_metrics(record)
+    if placeholders.rows_with_any([record]):
+        _restore_paths(record)
+    return record
+
+
+def take_id(record: Record) -> str | None:
+    """Remove the id from the record's metadata, and the metadata if it has nothing else."""
+    metadata = record.get("additional_metadata")
+    if type(metadata) is not dict or type(found := metadata.get(ID_KEY)) is not str:
+        return None
+    record["additional_metadata"] = {key: metadata[key] for key in metadata if key != ID_KEY}
+    if not record["additional_metadata"]:
+        del record["additional_metadata"]
+    return found
+
+
+def _with_field_names(shape: Object, record: Record) -> Record:
+    """A second spelling of a field keeps its own, and the usual rules then refuse it."""
+    renamed: Record = {}
+    for key, value in record.items():
+        field = field_named(shape, key)
+        is_free = field and field.name not in record and field.name not in renamed
+        renamed[field.name if field and is_free else key] = value
+    return renamed
+
+
+def _name_the_metrics(record: Record) -> None:
+    """DeepEval lists them. Under their names, a path can reach each."""
+    if "metrics" in record or not _are_objects(record.get("metricsData")):
+        return
+    listed = record.pop("metricsData") + _taken(record, "classifications")
+    if type(record.get("expectationsData")) is dict:
+        listed.append({"name": "Expectations"} | record.pop("expectationsData"))
+    record["metrics"] = named = {}
+    for metric in listed:
+        name, number = (first := str(metric.get("name"))), 1
+        while name in named:
+            number += 1
+            name = f"{first} {number}"
+        leading = {key: metric[key] for key in _LEADING if key in metric}
+        named[name] = leading | {key: metric[key] for key in metric if key != "name"}
+
+
+def _taken(record: Record, key: str) -> list[Record]:
+    return record.pop(key) if _are_objects(record.get(key)) else []
+
+
+def _restore_paths(record: Record) -> None:
+    """Give each path as the dataset has it, so that runs from two clones can be compared.
+
+    DeepEval adds a copy of a file that it has opened before, so two runs would differ in that too.
+    """
+    if type(images := record.get("imagesMapping")) is dict:
+        record["imagesMapping"] = {key: images[key] for key in images if placeholders.is_id(key)}
+        if not record["imagesMapping"]:
+            del record["imagesMapping"]
+    record |= placeholders.with_targets(record, placeholders.as_written)
+
+
+def _are_objects(value: Any) -> bool:
+    return type(value) is list and all(type(item) is dict for item in value)

@@ -1,0 +1,237 @@
+"""Images and PDFs survive a save and a move, and a judge gets no other file."""
+
+import base64
+import json
+import os
+import shutil
+import warnings
+from pathlib import Path
+
+import pytest
+from deepeval.models.llms.multimodal import to_openai_content
+from deepeval.test_case import MLLMImage, Turn
+
+import goldenspec as gs
+from goldenspec.dropin import ConversationalGolden, EvaluationDataset, Golden
+from support import PNG
+
+both_classes = pytest.mark.parametrize("cls", [EvaluationDataset, gs.EvaluationDataset])
+PDF = b"%PDF-1.7 a page"
+
+
+def put(path, content=PNG):
+    Path(path).parent.mkdir(parents=True, exist_ok=True)
+    Path(path).write_bytes(content)
+    return str(path)
+
+
+def naming(*targets, path="repo/evals/a.jsonl", **keys):
+    records = ({"input": f"See [DEEPEVAL:IMAGE:{target}]", **keys} for target in targets)
+    return put(path, "".join(json.dumps(record) + "\n" for record in records).encode())
+
+
+def loaded(path, cls=EvaluationDataset, **options):
+    dataset = cls(**options)
+    dataset.add_goldens_from_jsonl_file(path)
+    return dataset
+
+
+def sent(text):
+    """What DeepEval's own code puts in a request for a judge: each file's bytes, or its URL."""
+    urls = [part["image_url"]["url"] for part in to_openai_content(text) if "image_url" in part]
+    return [base64.b64decode(u.partition(",")[2]) if u.startswith("data:") else u for u in urls]
+
+
+def in_memory(data, mime_type="image/png"):
+    return MLLMImage(dataBase64=base64.b64encode(data).decode(), mimeType=mime_type)
+
+
+@pytest.fixture(autouse=True)
+def repository():
+    Path("repo/.git").mkdir(parents=True)
+
+
+@both_classes
+@pytest.mark.parametrize("format", ["json", "jsonl", "csv"])
+@pytest.mark.parametrize("clone", ["clone", "Zoë's [copy] 100%"])
+def test_every_kind_of_image_survives_a_save_and_a_move(cls, format, clone, monkeypatch):
+    inside = MLLMImage(url=put("repo/images/a b.png", PNG + b"inside"))
+    outside = MLLMImage(url=put("outside.png", PNG + b"outside"))
+    remote, page = MLLMImage(url="https://example.com/a.png"), in_memory(PDF, "application/pdf")
+    golden = Golden(input=f"{inside} or {outside}?", context=[f"{remote}", f"{page}"])
+    path = cls([golden]).save_as(format, "repo/evals", "a")
+    [saved] = gs.load(path)
+    assert saved.input.startswith(
+        "[DEEPEVAL:IMAGE:../images/a b.png] or [DEEPEVAL:IMAGE:attachments/"
+    )
+    assert saved.context[1].startswith("[DEEPEVAL:PDF:attachments/")
+    assert [p.code for p in gs.lint(path)] == ["few-goldens"]
+
+    before, moved = Path(path).read_bytes(), Path(shutil.move("repo", clone)).resolve()
+    os.remove("outside.png")
+    monkeypatch.chdir("/")
+    dataset = EvaluationDataset()
+    getattr(dataset, f"add_goldens_from_{format}_file")(moved / f"evals/a.{format}")
+    [golden] = dataset.goldens
+    assert sent(golden.input) == [PNG + b"inside", PNG + b"outside"]
+    assert sent(repr(golden.context)) == ["https://example.com/a.png", PDF]
+    assert gs.from_deepeval(golden) == saved
+    assert Path(dataset.save_as(format, moved / "evals", "a")).read_bytes() == before
+
+
+def test_deepeval_reads_what_is_saved(monkeypatch):
+    from deepeval.dataset import EvaluationDataset as Theirs
+
+    turn = Turn(role="user", content=f"{in_memory(PNG + b'turn')}")
+    EvaluationDataset([ConversationalGolden(scenario="s", turns=[turn])]).save_as(
+        "json", "out", "a"
+    )
+    monkeypatch.chdir("out")
+    theirs = Theirs()
+    theirs.add_goldens_from_json_file("a.json")
+    assert sent(theirs.goldens[0].turns[0].content) == [PNG + b"turn"]
+
+
+def test_two_datasets_may_use_one_path_for_different_images():
+    datasets = []
+    for name in ("one", "two"):
+        put(f"repo/{name}/cat.png", PNG + name.encode())
+        datasets.append(loaded(naming("cat.png", path=f"repo/{name}/a.jsonl")))
+    put("cat.png", PNG + b"neither")
+    assert [sent(each.goldens[0].input) for each in datasets] == [[PNG + b"one"], [PNG + b"two"]]
+
+
+def test_an_image_whose_file_has_changed_is_saved_as_it_was_read():
+    images = [MLLMImage(url=put("repo/plot.png", PNG + bytes([n]))) for n in range(2)]
+    path = EvaluationDataset(Golden(input=f"{i}") for i in images).save_as("jsonl", "repo", "a")
+    assert [sent(g.input) for g in loaded(path).goldens] == [[PNG + b"\0"], [PNG + b"\1"]]
+
+
+@both_classes
+@pytest.mark.parametrize(
+    ("folder", "start"), [("repo/other", "../evals/"), ("far", "attachments/")]
+)
+def test_saving_to_another_folder_keeps_attachments_reachable(cls, folder, start):
+    put("repo/evals/cat.png")
+    path = loaded(naming("cat.png"), cls).save_as("jsonl", folder, "b")
+    assert gs.load(path)[0].input.startswith(f"See [DEEPEVAL:IMAGE:{start}")
+    assert sent(loaded(path).goldens[0].input) == [PNG]
+
+
+def test_a_failure_to_store_an_image_leaves_the_dataset_whole():
+    path = naming("https://example.com/a.png")
+    before = Path(path).read_bytes()
+    put("repo/evals/attachments", b"not a folder")
+    with pytest.raises(OSError):
+        EvaluationDataset([Golden(input=f"{in_memory(PNG)}")]).save_as("jsonl", "repo/evals", "a")
+    assert Path(path).read_bytes() == before
+
+
+def test_from_deepeval_keeps_a_path_or_a_url():
+    local, remote = MLLMImage(url=put("cat.png")), MLLMImage(url="https://example.com/a.pdf")
+    golden = gs.from_deepeval(Golden(input=f"{local}", additional_metadata={"a": [f"{remote}"]}))
+    assert golden.input == "[DEEPEVAL:IMAGE:cat.png]"
+    assert golden.additional_metadata == {"a": ["[DEEPEVAL:PDF:https://example.com/a.pdf]"]}
+
+
+@pytest.mark.parametrize("format", ["jsonl", "csv", "parquet"])
+def test_save_refuses_an_image_that_the_file_would_lose(format):
+    goldens = [gs.Golden("a"), gs.Golden("b", context=[f"{in_memory(PNG)}"])]
+    with pytest.raises(gs.DatasetError, match=r"goldens\[1\].*context\[0\].*save_as"):
+        gs.save(goldens, f"a.{format}")
+    with pytest.raises(gs.DatasetError, match="save_as"):
+        gs.dumps(goldens[1:], format=format)
+    assert not Path(f"a.{format}").exists()
+
+
+def private_files():
+    """Targets that exist, from repo/evals or from the working directory, and are out of bounds."""
+    put("repo/.env", b"KEY=1"), put("repo/evals/fake.png", b"KEY=1"), put("repo/evals/a.txt")
+    put(".env", b"KEY=2"), put("secret.png"), put("http:/host/a.png", b"KEY=3")
+    os.symlink("../../secret.png", "repo/evals/link.png")
+    os.symlink("../.env", "repo/evals/env.png")
+    os.mkfifo("repo/evals/pipe.png")
+    whole = Path("secret.png").resolve()
+    return [
+        *("../.env", ".env", "fake.png", "a.txt", "../../secret.png", "secret.png", "link.png"),
+        *("env.png", "pipe.png", str(whole), whole.as_uri(), "http://host/a.png"),
+        f"{whole.parent}//./secret.png",
+    ]
+
+
+def test_a_dataset_that_names_any_other_file_is_refused_with_its_line():
+    for target in private_files():
+        path = naming("https://example.com/a.png", target)
+        dataset = EvaluationDataset()
+        for add in (dataset.add_goldens_from_jsonl_file, dataset.add_test_cases_from_json_file):
+            with pytest.raises(gs.DatasetError, match="trust_attachments") as raised:
+                add(path)
+            assert [(p.line, p.path) for p in raised.value.problems] == [(2, "input")], target
+        assert not dataset.goldens and not dataset.test_cases
+        assert [p.line for p in gs.lint(path) if p.code == "out-of-bounds"] == [2], target
+        with pytest.raises(gs.DatasetError, match="trust_attachments"):
+            next(loaded(path, gs.EvaluationDataset).evals_iterator())
+
+
+def test_a_file_that_only_a_text_names_is_never_copied():
+    path = naming(*private_files())
+    with warnings.catch_warnings(action="ignore"):
+        loaded(path, gs.EvaluationDataset).save_as("jsonl", "far", "a")
+    assert os.listdir("far") == ["a.jsonl"]
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        {"additional_metadata": {"[DEEPEVAL:PDF:.env]": 1}},
+        {"tools_called": [{"name": "t", "output": ["[DEEPEVAL:IMAGE:.env]"]}]},
+        {"imagesMapping": {"a": {"url": ".env", "local": True}}},
+        {"comments": "[DEEPEVAL:IMAGE:.env]", "imagesMapping": {".env": {"dataBase64": 5}}},
+    ],
+)
+def test_it_does_not_matter_where_a_golden_names_it(keys):
+    put(".env", b"KEY=1")
+    path = naming("a", **keys)
+    with pytest.raises(gs.DatasetError, match=r"\.env"):
+        loaded(path)
+    with pytest.raises(gs.DatasetError, match=r"\.env"):
+        EvaluationDataset(gs.load(path))
+
+
+def test_without_a_repository_the_folder_is_the_bound():
+    put("plain/up.png"), put("plain/evals/down/in.png")
+    assert sent(loaded(naming("down/in.png", path="plain/evals/a.jsonl")).goldens[0].input) == [PNG]
+    with pytest.raises(gs.DatasetError, match="outside the dataset's folder"):
+        loaded(naming("../up.png", path="plain/evals/a.jsonl"))
+
+
+def test_a_trusted_dataset_may_name_any_file():
+    put("secret.png")
+    dataset = loaded(naming("../../secret.png"), trust_attachments=True)
+    assert sent(dataset.goldens[0].input) == [PNG]
+
+
+def test_what_only_the_working_directory_has_is_left_to_deepeval(monkeypatch):
+    put("repo/images/only-here.png"), naming("images/only-here.png")
+    monkeypatch.chdir("repo")
+    [golden] = loaded("evals/a.jsonl").goldens
+    assert (golden.input, sent(golden.input)) == (
+        "See [DEEPEVAL:IMAGE:images/only-here.png]",
+        [PNG],
+    )
+    [problem] = gs.lint("evals/a.jsonl", ignore=["few-goldens"])
+    assert problem.code == "missing-attachment"
+    assert problem.message.endswith('write "../images/only-here.png"')
+
+
+def test_load_opens_no_attachment():
+    path = naming("pipe.png")
+    os.mkfifo("repo/evals/pipe.png")  # opening it would wait for ever
+    assert gs.load(path)[0].input == "See [DEEPEVAL:IMAGE:pipe.png]"
+
+
+def test_a_chats_inline_image_reaches_the_judge():
+    url = f"data:image/png;base64,{base64.b64encode(PNG).decode()}"
+    message = {"role": "user", "content": [{"type": "image_url", "image_url": {"url": url}}]}
+    [golden] = gs.to_deepeval(gs.loads(json.dumps({"messages": [message]}), format="jsonl"))
+    assert sent(golden.turns[0].content) == [PNG]

@@ -1,0 +1,116 @@
+"""A dataset that is written to another folder says if its attachments are not reachable."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+import goldenspec as gs
+from support import PNG
+
+GOLDENS = [
+    gs.Golden("[DEEPEVAL:IMAGE:https://example.com/a.png]"),
+    gs.Golden("[DEEPEVAL:IMAGE:a.png]"),
+]
+WRITES = {
+    "save": lambda name: gs.save(GOLDENS, name),
+    "convert": lambda name: gs.convert("old/a.jsonl", name),
+    "split": lambda name: gs.split("old/a.jsonl", {name: 999, "old/rest.json": 1}),
+}
+
+
+@pytest.fixture(autouse=True)
+def folders(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("old").mkdir(), Path("new").mkdir()
+    Path("old/a.png").write_bytes(PNG)
+    gs.save(GOLDENS, "old/a.jsonl")
+
+
+@pytest.mark.parametrize("format", ["csv", "parquet"])
+@pytest.mark.parametrize("write", WRITES.values(), ids=WRITES)
+def test_it_warns_until_the_files_are_there(write, format):
+    write(f"old/b.{format}")
+    with pytest.warns(gs.DatasetWarning, match=r'goldens\[1\].*left-behind.*"a.png"'):
+        write(f"new/b.{format}")
+    shutil.copy("old/a.png", "new")
+    write(f"new/c.{format}")
+    assert gs.load(f"new/c.{format}") == GOLDENS
+
+
+def test_another_image_of_the_same_name_does_not_count():
+    Path("new/a.png").write_bytes(PNG + b"another")
+    with pytest.warns(gs.DatasetWarning, match="is another file"):
+        gs.convert("old/a.jsonl", "new/a.jsonl")
+
+
+def test_the_shortcut_for_large_files_sees_them_too():
+    gs.save([gs.Golden(f"{n:0200}") for n in range(30_000)] + GOLDENS, "old/big.jsonl")
+    with pytest.warns(gs.DatasetWarning, match=r"goldens\[30001\]"):
+        gs.convert("old/big.jsonl", "new/big.parquet")
+
+
+@pytest.mark.parametrize(
+    ("part", "placeholder"),
+    [
+        ({"type": "image_url", "image_url": {"url": "https://a.b/[c]"}}, "IMAGE:https://a.b/[c%5D"),
+        ({"type": "input_image", "image_url": "https://a.b/c"}, "IMAGE:https://a.b/c"),
+        ({"type": "image", "image": "images/a.png"}, "IMAGE:images/a.png"),
+        ({"type": "document", "document": "a.pdf"}, "PDF:a.pdf"),
+        (
+            {
+                "type": "image",
+                "source": {"type": "base64", "media_type": "image/png", "data": "AA"},
+            },
+            "IMAGE:data:image/png;base64,AA",
+        ),
+        (
+            {"type": "file", "file": {"file_data": "data:application/pdf;base64,AA"}},
+            "PDF:data:application/pdf;base64,AA",
+        ),
+        (
+            {"fileData": {"mimeType": "image/png", "fileUri": "https://a.b/c"}},
+            "IMAGE:https://a.b/c",
+        ),
+    ],
+)
+def test_an_image_part_becomes_a_placeholder(part, placeholder):
+    messages = [{"role": "user", "content": [part, {"type": "text", "text": "What is it?"}]}]
+    text = f"[DEEPEVAL:{placeholder}]\nWhat is it?"
+    [chat] = gs.loads(json.dumps({"messages": messages}), format="jsonl")
+    assert (chat.scenario, chat.turns[0].content) == ("What is it?", text)
+    [sample] = gs.loads(json.dumps({"input": messages, "target": "A cat"}), format="jsonl")
+    assert sample.input == text
+
+
+@pytest.mark.parametrize("layout", ["openai-chat", "inspect"])
+def test_a_tool_gets_its_image_parts_back_around_an_edited_text(layout):
+    image = {"type": "image_url", "image_url": {"url": "https://a.b/c.png"}}
+    messages = [{"role": "user", "content": [{"type": "text", "text": "This?"}, image]}]
+    [golden] = gs.loads(json.dumps({"messages": messages}), format="jsonl")
+    golden.turns[0].content += "\nOr not?"
+    golden.scenario = "This?\nOr not?"
+    data = gs.dumps([golden], format="jsonl", layout=layout)
+    [message] = json.loads(data)["messages" if layout == "openai-chat" else "input"]
+    assert message["content"] == [*messages[0]["content"], {"type": "text", "text": "Or not?"}]
+    assert gs.loads(data, format="jsonl") == [golden]
+
+
+def test_a_tool_does_not_see_an_image_in_a_placeholder():
+    with pytest.warns(gs.DatasetWarning, match="not-held.*attachments"):
+        gs.dumps(GOLDENS, format="jsonl", layout="ragas")
+
+
+def test_a_parquet_file_is_read_without_its_image_column():
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    table = pa.table({"question": ["What?"], "image": [{"bytes": PNG, "path": "a.png"}]})
+    pq.write_table(table, "a.parquet")
+    with pytest.raises(gs.DatasetError, match=r"--skip-column image \(skip_columns=\['image'\]"):
+        gs.load("a.parquet")
+    assert gs.load("a.parquet", skip_columns=["image"]) == [gs.Golden("What?")]
+    assert gs.from_arrow(table, skip_columns=["image"]) == [gs.Golden("What?")]
+    with pytest.raises(gs.DatasetError, match="lossy-rewrite"):
+        gs.convert("a.parquet", "a.parquet", skip_columns=["image"], overwrite=True)
