@@ -1,10 +1,12 @@
 """Test the conformance suite: give the TypeScript package one bug at a time, and expect a failure.
 
-The bugs are in broken_implementations.toml. Arguments name the ones to run; the default is all.
+The bugs are in broken_implementations.toml.
 It needs Node, and `npm install` in codecs/typescript. The exit status is 1 if a bug survives.
 """
 
+import argparse
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -17,6 +19,8 @@ from pathlib import Path
 from typing import Any
 
 PACKAGE = Path(__file__).resolve().parent.parent / "codecs" / "typescript"
+BUGS = Path(__file__).with_suffix(".toml")
+SURVIVED = "SURVIVED"
 
 # Compiles a JSON array of sources. Types go unchecked, since a bug may leave an import unused.
 COMPILER = """
@@ -43,8 +47,8 @@ class Variant:
         return text.replace(self.old, self.new)
 
 
-def load_variants() -> dict[str, Variant]:
-    tables = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
+def load_variants(file: Path = BUGS) -> dict[str, Variant]:
+    tables = tomllib.loads(file.read_text(encoding="utf-8"))
     return {name: Variant(name, **table) for name, table in tables.items()}
 
 
@@ -75,42 +79,72 @@ def build(folder: Path, variants: list[Variant]) -> None:
         write(variant.name, Path(variant.file), script)
 
 
-def run_suite(package: Path) -> dict[str, Any]:
-    """The report of the core cases, up to the first that fails."""
-    command = [sys.executable, "-m", "goldenspec", "conformance", "run", "--level", "core"]
-    command += ["--batch", "--fail-fast", "--jobs", "1", "--output", "json"]
-    command += ["--", "node", str(package / "adapter.js")]
-    report: dict[str, Any] = json.loads(subprocess.run(command, stdout=subprocess.PIPE).stdout)
-    return report
+def conformance(package: Path, *arguments: str) -> subprocess.CompletedProcess[str]:
+    """Runs a conformance command on the package, up to the first failure."""
+    command = [sys.executable, "-m", "goldenspec", "conformance", *arguments]
+    command += ["--batch", "--fail-fast", "--", "node", str(package / "adapter.js")]
+    return subprocess.run(command, stdout=subprocess.PIPE, encoding="utf-8")
+
+
+def run_cases(package: Path, level: str) -> tuple[bool, str]:
+    levels = ["--level=core", f"--level={level}"]
+    return judge(
+        json.loads(conformance(package, "run", *levels, "--jobs=1", "--output=json").stdout)
+    )
 
 
 def judge(report: dict[str, Any]) -> tuple[bool, str]:
-    """Whether the suite caught the bug, and how."""
+    """Whether the cases caught the bug, and how."""
     failure = next((result for result in report["results"] if result["failed"]), None)
     if failure is None:
-        return False, "SURVIVED"
+        return False, SURVIVED
     if failure["outcome"] == "crashed" and not report["passed"]:
         return False, f"CRASHED AT ONCE, so it does not count: {failure['output']}"
     return True, f"{failure['id']} ({failure['outcome']})"
 
 
-def main(names: list[str]) -> int:
-    known = load_variants()
-    variants = [known[name] for name in names or known]
+def run_fuzzer(package: Path, level: str, examples: int, seed: int) -> tuple[bool, str]:
+    """Whether the fuzzer caught the bug, and how."""
+    done = conformance(
+        package, "fuzz", f"--level={level}", f"--examples={examples}", f"--seed={seed}"
+    )
+    counts = re.search(r"^(\S+) examples, \S+ compared, (\d+) different\n\Z", done.stdout, re.M)
+    if counts is None:
+        sys.exit(f"The fuzzer failed on {package.name}")
+    return (True, f"the fuzzer, at example {counts[1]}") if done.returncode else (False, SURVIVED)
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*", help="the bugs to run; by default, all")
+    parser.add_argument("--bugs", type=Path, default=BUGS, help="another file of bugs")
+    parser.add_argument("--level", choices=["core", "tolerated"], default="core")
+    parser.add_argument("--fuzz", type=int, metavar="EXAMPLES", help="fuzz what the cases miss")
+    parser.add_argument("--seed", type=int, default=1, help="the fuzzer's seed")
+    options = parser.parse_args()
+
+    def hunt(package: Path) -> tuple[bool, str]:
+        is_caught, how = run_cases(package, options.level)
+        if how == SURVIVED and options.fuzz:
+            return run_fuzzer(package, options.level, options.fuzz, options.seed)
+        return is_caught, how
+
+    known = load_variants(options.bugs)
+    variants = [known[name] for name in options.names or known]
     with tempfile.TemporaryDirectory() as temporary, ThreadPoolExecutor(cpu_count()) as pool:
         folder = Path(temporary)
         build(folder, variants)
-        unbroken = run_suite(folder / "unbroken")
-        if unbroken["passed"] != unbroken["total"]:
-            sys.exit(f"The unbroken package does not pass every case: {judge(unbroken)[1]}")
+        # The fuzzer gives every package the same examples, so what it then finds is the bug.
+        if (how := hunt(folder / "unbroken")[1]) != SURVIVED:
+            sys.exit(f"The unbroken package fails: {how}")
         caught = 0
-        reports = pool.map(run_suite, [folder / variant.name for variant in variants])
-        for variant, (is_caught, how) in zip(variants, map(judge, reports), strict=True):
+        verdicts = pool.map(hunt, [folder / variant.name for variant in variants])
+        for variant, (is_caught, how) in zip(variants, verdicts, strict=True):
             print(f"{variant.name:32} {how}", flush=True)
             caught += is_caught
-    print(f"{unbroken['total']} core cases caught {caught} of {len(variants)} bugs")
+    print(f"Caught {caught} of {len(variants)} bugs at the {options.level} level")
     return int(caught < len(variants))
 
 
 if __name__ == "__main__":
-    sys.exit(main(sys.argv[1:]))
+    sys.exit(main())

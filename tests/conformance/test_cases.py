@@ -21,7 +21,7 @@ CASES = load_suite()
 SPEC = (ROOT / "SPEC.md").read_text(encoding="utf-8")
 METADATA = Draft202012Validator(json.loads((SUITE / "case.schema.json").read_bytes()))
 # The cases of each version of the suite. An entry stays as it is once that version is released.
-DIGESTS = {"2": "3bf066e2cb8d6553", "3": "ec3fec18ef6cf992", "4": "fcd8807ea7c78b92"}
+DIGESTS = {"2": "3bf066e2cb8d6553", "3": "ec3fec18ef6cf992", "4": "e94f00ad2248a010"}
 RULE_ID = re.compile(r"^- \*\*(\S+)\*\*", re.MULTILINE)
 
 
@@ -43,7 +43,9 @@ def test_loading_refuses_what_validation_does():
 
 
 def test_every_rule_has_a_case_and_every_case_a_rule():
-    assert {case.rule for case in CASES} == set(RULE_ID.findall(SPEC)) == set(rule_texts())
+    assert set(RULE_ID.findall(SPEC)) == set(rule_texts())
+    of_a_level = SPEC.partition("## 12. Attachments")[0]
+    assert {case.rule for case in CASES} == set(RULE_ID.findall(of_a_level))
 
 
 def test_a_case_is_at_the_level_of_its_rule():

@@ -12,10 +12,16 @@ from goldenspec.conformance.cases import load_cases
 VALID = [case for case in load_cases() if case.operation == "read" and not case.expect.error]
 # These show where a tolerated rule stops, so the core alone gives their records.
 CORE_ALL_THE_SAME = {
+    "tolerated/files/one-line-with-records-inside",
     "tolerated/tables/comma-comes-first",
     "tolerated/tables/exact-first-row-is-header",
     "tolerated/tables/quoted-cell-in-one-column",
+    "tolerated/tables/space-before-only-unknown-names",
     "tolerated/tables/three-decimals-in-number",
+    "tolerated/tables/two-spellings-and-no-rows",
+    "tolerated/tables/two-spellings-of-the-other-kinds-field",
+    "tolerated/values/literal-with-an-unknown-escape",
+    "tolerated/values/nan-in-array-text",
     "tolerated/values/only-ascii-is-folded",
 }
 

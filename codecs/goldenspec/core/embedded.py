@@ -96,6 +96,7 @@ _TOKEN = re.compile(
     )""",
     re.VERBOSE | re.DOTALL,
 )
+_CLOSERS = {"[": "]", "(": ")", "{": "}"}
 _JSON_FOR = {"True": "true", "False": "false", "None": "null", "nan": "NaN", "(": "[", ")": "]"}
 
 
@@ -109,23 +110,28 @@ def _literal_to_json(literal: str) -> bytes | None:
     if not literal.startswith(("[", "{", "(")):
         return None
     output = bytearray()
+    closers: list[str] = []  # one for each bracket that is open
     for match in _TOKEN.finditer(literal):
         if text := match["text"]:
             try:
                 token = msgspec.json.encode(_unquote(text))
             except UnicodeEncodeError:
                 return None
-        elif match["other"] in "'\"":
+        elif (other := match["other"]) in "'\"" or (other in ")]}" and [other] != closers[-1:]):
             return None
         else:
-            token = _JSON_FOR.get(match["other"], match["other"]).encode()
+            token = _JSON_FOR.get(other, other).encode()
         if token in b"]}" and output.endswith(b",") and not output.endswith((b"[,", b"{,")):
             output.pop()
-        elif bytes(output[-1:]) + token[:1] in (b'""', b"}{"):
+        elif bytes(output[-1:]) + token[:1] in (b'""', b"}{") and closers[-1:] != ["}"]:
             output += b","
         elif token[:1].isalnum():
             output += b" "  # keeps `1 2` from becoming `12`
         output += token
+        if token in (b"[", b"{"):
+            closers.append(_CLOSERS[match["other"]])
+        elif token in (b"]", b"}"):
+            closers.pop()
     return bytes(output)
 
 

@@ -168,10 +168,12 @@ class Window:
 
     def require_utf8(self, end: int) -> None:
         """Blame the encoding, if it is wrong before `end`, rather than the syntax."""
+        whole = end + 3  # so that the last character is not cut
         try:
-            codecs.utf_8_decode(self.data[:end], "strict", self.ended and end >= len(self.data))
+            codecs.utf_8_decode(self.data[:whole], "strict", self.ended and whole > len(self.data))
         except UnicodeDecodeError as error:
-            self.abort("invalid-encoding", encoding_message("utf-8"), error.start)
+            if error.start < end:
+                self.abort("invalid-encoding", encoding_message("utf-8"), error.start)
         if b"\0" in self.data[:2] and self.cursor == Cursor():  # UTF-16 with no byte order mark
             self.abort("invalid-encoding", encoding_message("utf-8"))
 

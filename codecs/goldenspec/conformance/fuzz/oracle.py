@@ -4,7 +4,7 @@ import re
 
 from goldenspec.conformance import adapter
 from goldenspec.conformance.cases import Case, Level
-from goldenspec.conformance.fuzz.unspecified import is_unspecified
+from goldenspec.conformance.fuzz.unspecified import STOP_PARSING, is_unspecified
 from goldenspec.conformance.protocol import Format, Operation, Rejection, Reply
 from goldenspec.core import is_plain
 from goldenspec.core.shapes import normalize_key
@@ -14,7 +14,6 @@ from goldenspec.problems import Problem
 _SURROGATE = re.compile(rb"\\ud[89a-f]", re.IGNORECASE)
 # After one of these, goldenspec does not look for all that else is wrong with the record.
 _HIDE_OTHERS = {"mixed-kinds", "extra-cell", "duplicate-key", "duplicate-column", "ambiguous"}
-_STOP_PARSING = {"invalid-encoding", "invalid-json", "invalid-csv", "too-deep"}
 # The SPEC says exactly when these are due. It gives no measure for the other warnings.
 _EXACT_WARNINGS = NOT_CORE.union(
     ["cut-table", "spaced-pipe", "unsplit-pipe", "broken-marker", "both-kinds"]
@@ -59,13 +58,13 @@ class Oracle:
         has_no_kind = ours.code == "missing-field" and ours.path in ("input", "scenario")
         if ours.code == code or ours.code in _HIDE_OTHERS or has_no_kind:
             return True
-        if ours.code not in _STOP_PARSING:
+        if ours.code not in STOP_PARSING:
             return False
         if ours.path:  # text in place of an object is JSON only at the tolerated level
             return self._level == "core" and code == "wrong-type"
         # A line of a JSON file may have more records, which goldenspec does not reach.
         has_bad_bytes = self._data.decode(errors="ignore").encode() != self._data
-        return self._format == "json" or (has_bad_bytes and code in _STOP_PARSING)
+        return self._format == "json" or (has_bad_bytes and code in STOP_PARSING)
 
     def _allows_writer(self, code: str) -> bool:
         """goldenspec's writer checks in stages, and stops after the first that finds a problem."""

@@ -15,6 +15,7 @@ from goldenspec.formats.csv.syntax import syntax_for
 from goldenspec.lints import NOT_CORE
 from goldenspec.problems import Problem
 
+STOP_PARSING = {"invalid-encoding", "invalid-json", "invalid-csv", "too-deep"}
 _REQUIRED = {"input", "scenario"}
 _DEEPEST_FIELD = 8
 _QUOTED_LINE = re.compile(rb'(?<![^\r\n])"(?:[^"]|"")*+"')
@@ -30,15 +31,28 @@ def is_unspecified(data: bytes, format: Format, level: Level, problems: Sequence
         return True  # file.encoding
     is_table = format in ("csv", "tsv")
     if level == "tolerated" and is_table:
-        return not _has_clear_header(data, b"," if format == "csv" else b"\t")
+        # A row with bad bytes need not count toward the width of the rows around it.
+        has_unknown_width = {"ambiguous", "invalid-encoding"} <= codes
+        return has_unknown_width or not _has_clear_header(data, b"," if format == "csv" else b"\t")
     if level == "tolerated":
-        arrays = _arrays_beside_no_record(data)
-        return bool(arrays) and not any(_is_record(array[0]) for array in arrays if array)
+        is_unparsed = any(p.code in STOP_PARSING for p in problems if not p.path)
+        return _may_be_wrapper(data, format) if is_unparsed else _has_unclear_arrays(data)
     # A record that cannot be parsed gets no warning for the NaN in it.
     has_nan = b"NaN" in data and any(problem.severity == "error" for problem in problems)
     if codes & NOT_CORE or "ambiguous" in codes or has_nan:
         return True
     return _is_tolerated_table(data) if is_table else _is_other_container(data, format)
+
+
+def _may_be_wrapper(data: bytes, format: Format) -> bool:
+    text = data.strip(WHITESPACE.encode())
+    is_lines = format == "jsonl" and re.match(rb"\{[ \t]*[^ \t\r\n][^\r\n]*[\r\n]", text)
+    return not is_lines and re.match(rb"\{.*?\[[ \t\r\n]*\{", text, re.DOTALL) is not None
+
+
+def _has_unclear_arrays(data: bytes) -> bool:
+    arrays = [array for array in _arrays_beside_no_record(data) if array]
+    return len(arrays) > 1 and not any(_is_record(array[0]) for array in arrays)
 
 
 def _is_other_container(data: bytes, format: Format) -> bool:

@@ -152,7 +152,7 @@ def _walk(window: Window, reader: RecordReader, *, in_array: bool) -> Generator[
     if fault:
         before = min(start, fault.offset)
         window.consume(before)
-        window.require_utf8(fault.offset - before + 4)
+        window.require_utf8(fault.offset - before + 1)
         window.abort(fault.code, fault.message, fault.offset - before)
     window.consume(start)
     if not spans:
