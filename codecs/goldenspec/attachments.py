@@ -6,10 +6,11 @@ inside the repository, or inside that folder if there is none.
 
 import os
 import re
+import stat
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import Any, NamedTuple
 from urllib.parse import unquote, urlsplit
 
@@ -47,8 +48,9 @@ class Folder:
     """A dataset's folder. In one that is `trusted`, every file is in bounds."""
 
     def __init__(self, path: str | os.PathLike[str] = os.curdir, *, trusted: bool = False) -> None:
-        self._given, self._trusted = os.path.join(os.getcwd(), path), trusted
-        self.find = lru_cache(4096)(self._find)
+        self._given, self._trusted = path, trusted
+        self._found: dict[tuple[str, bool], Attachment] = {}
+        self._real_folders: dict[str, str] = {}
 
     @classmethod
     def of(cls, dataset: File | None, *, trusted: bool = False) -> "Folder":
@@ -68,11 +70,38 @@ class Folder:
                 return None
         return folder
 
-    def _find(self, target: str, *, from_folder: bool = True) -> Attachment:
+    def find(self, target: str, *, from_folder: bool = True) -> Attachment:
         """DeepEval looks from the working directory, so whatever is there counts too."""
-        here = existing_file(target, self.path) if from_folder else None
-        file = here or existing_file(target, os.curdir)
-        return Attachment(file, file and self.flaw(file), bool(here))
+        if found := self._found.get((target, from_folder)):
+            return found
+        here = self.file_at(target) if from_folder else None
+        file = here or self.file_at(target, start="")
+        found = Attachment(file, file and self.flaw(file), bool(here))
+        if file:
+            self._found[target, from_folder] = found
+        return found
+
+    def file_at(self, target: str, start: str | None = None) -> str | None:
+        """The file that DeepEval would open if it worked in this folder, or else in `start`."""
+        paths = [os.path.join(self.path if start is None else start, target)]
+        if ":" in target and not placeholders.is_url(target):
+            with suppress(ValueError):
+                if (url := urlsplit(target)).scheme == "file":
+                    paths.append(unquote(f"//{url.netloc}{url.path}" if url.netloc else url.path))
+        for path in paths:
+            with suppress(OSError, ValueError):
+                if not stat.S_ISDIR(os.stat(path).st_mode):
+                    return self._resolved(path)
+        return None
+
+    def _resolved(self, path: str) -> str:
+        """`realpath` is slow, and many files share a folder."""
+        folder, name = os.path.split(path)
+        if os.path.islink(path):
+            return os.path.realpath(path)
+        if folder not in self._real_folders:
+            self._real_folders[folder] = os.path.realpath(folder)
+        return os.path.join(self._real_folders[folder], name)
 
     def flaw(self, file: str) -> str | None:
         """Why a file, whose links are resolved, is out of bounds."""
@@ -114,14 +143,8 @@ class Folder:
                     yield (), target, found
 
 
-def existing_file(target: str, folder: str) -> str | None:
-    """The file that DeepEval would open if `folder` were its working directory."""
-    paths = [os.path.join(folder, target)]
-    with suppress(ValueError):
-        if not placeholders.is_url(target) and (url := urlsplit(target)).scheme == "file":
-            paths.append(unquote(f"//{url.netloc}{url.path}" if url.netloc else url.path))
-    found = (path for path in paths if os.path.exists(path) and not os.path.isdir(path))
-    return next(map(os.path.realpath, found), None)
+def is_relative(target: str) -> bool:
+    return not (os.path.isabs(target) or target.lower().startswith("file:"))
 
 
 def extension_for(data: bytes) -> str | None:
@@ -157,12 +180,12 @@ def refuse_held(goldens: Sequence[AnyGolden], at: Location) -> None:
                 at.report_inside("unwritable", row, path, message)
 
 
-def check_for(target: File, sources: Iterable[File]) -> Callable[[Any, Location], None] | None:
+def check_for(target: File, sources: Sequence[File]) -> Callable[[Any, Location], None] | None:
     """What a writer must check in goldens that come from these files, or else from memory."""
     if not isinstance(target, str | os.PathLike):
         return None if sources else refuse_held
     new = Folder.of(target)
-    old = {folder.path for folder in map(Folder.of, sources)}
+    old = list({folder.path: folder for folder in map(Folder.of, sources)}.values())
 
     def check(goldens: Sequence[AnyGolden], at: Location) -> None:
         for row, golden in with_placeholders(goldens):
@@ -173,20 +196,22 @@ def check_for(target: File, sources: Iterable[File]) -> Callable[[Any, Location]
                 if reason := _why_left_behind(each, found, old):
                     at.report_inside("left-behind", row, path, f"{show(each)} {reason}")
 
-    return None if old == {new.path} else check
+    return None if len(old) == 1 and old[0].path == new.path else check
 
 
-def _why_left_behind(target: str, found: Attachment, old_folders: set[str]) -> str | None:
+def _why_left_behind(target: str, found: Attachment, old_folders: list[Folder]) -> str | None:
     import filecmp
 
     if placeholders.is_url(target) or placeholders.is_id(target):
         return None
-    for folder in sorted(old_folders):
-        was = existing_file(target, folder)
+    for folder in old_folders:
+        was = folder.file_at(target)
         is_there = was and found.file and found.is_from_folder and filecmp.cmp(was, found.file)
         if was and not is_there:
             now = "is another file" if found.is_from_folder else "is not there"
-            return f"is in {printable(folder)}, and {now} in the new file's folder; copy it there"
+            return (
+                f"is in {printable(folder.path)}, and {now} in the new file's folder; copy it there"
+            )
     if not found.is_from_folder:
         advice = "put the file there, or save beside it"
         return None if old_folders else f"is not found from the new file's folder; {advice}"

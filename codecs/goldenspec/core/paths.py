@@ -72,6 +72,8 @@ def find(
     unpack: Callable[[Any], Any] = lambda value: value,
 ) -> Found:
     """With `exact`, only fields have other spellings. `unpack` opens a value that is in a text."""
+    if shape is ANY_VALUE and type(holder) is dict and path in holder and path:  # as most are
+        return Found((path,), shape, holder[path], False)
     keys: Path = ()
     key: str | int
     is_field = True
@@ -203,12 +205,18 @@ def _in_each(
     each = [(key, find(path, part, shape)) for key, part in parts]
     values = (inner.value for _, inner in each)
     present = [value for value in values if value is not UNSET and value is not None]
+    inner, is_field, reason = _of_each(path, shape, keys, example)
+    return Found(keys, inner, present or UNSET, is_field, reason, None, each)
+
+
+@lru_cache(maxsize=1024)
+def _of_each(path: str, shape: Shape, keys: Path, example: str | int) -> tuple[Shape, bool, str]:
+    """The shape of many values, whether they are fields, and why they cannot be written."""
     one = show(".".join(map(str, (*keys, example, *filter(None, [path])))))
     part, whole = ("item of a list", "list") if example == 0 else ("member of an object", "object")
     reason = f"names a value in each {part}; name one, as in {one}, or the whole {whole}"
     inner = find(path, UNSET, shape)
-    is_field = inner.is_field and example == 0
-    return Found(keys, inner.shape, present or UNSET, is_field, reason, each=each)
+    return inner.shape, inner.is_field and example == 0, reason
 
 
 @lru_cache(maxsize=1024)

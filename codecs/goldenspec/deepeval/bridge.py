@@ -6,6 +6,7 @@ In this folder `ours` is an object of goldenspec's and `theirs` is an object of 
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, Literal, overload
 
+from goldenspec.core import gc_paused
 from goldenspec.deepeval.converter import is_many
 from goldenspec.deepeval.from_theirs import FromDeepEval
 from goldenspec.deepeval.images import with_paths
@@ -116,9 +117,10 @@ def from_deepeval(objects: Any, *, kind: Any = None, goldens: Origins = None) ->
     objects = results_in(objects)
     given = list(objects) if (many := is_many(objects)) else [objects]
     are_results = bool(given) and all(map(is_result, given))
-    converted = with_paths(from_results(given) if are_results else FromDeepEval().run(given))
-    if goldens is not None:
-        converted = joined(converted, from_deepeval(list(goldens)))
+    with gc_paused():
+        converted = with_paths(from_results(given) if are_results else FromDeepEval().run(given))
+        if goldens is not None:
+            converted = joined(converted, from_deepeval(list(goldens)))
     converted = as_kind(converted, kind)
     return converted if many else converted[0]
 

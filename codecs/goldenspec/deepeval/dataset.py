@@ -430,6 +430,8 @@ class EvaluationDataset(DatasetState, Generic[Held]):
 
         If it `checks`, it raises DatasetError for a file that is out of bounds.
         """
+        if not (checks or self._folders):
+            return goldens
         origins = [self._folders.get(id(golden), (None, os.curdir))[1] for golden in goldens]
         for origin in dict.fromkeys(origins):
             rows = [row for row, each in enumerate(origins) if each == origin]

@@ -50,12 +50,12 @@ class LoadedFile(NamedTuple):
         """The goldens, with paths that DeepEval can open. Raises DatasetError if it may not."""
         folder = Folder.of(self.path, trusted=trusted)
         try:
-            images.require_in_bounds(self.goldens, folder)
+            has_any = images.require_in_bounds(self.goldens, folder)
         except DatasetError:  # another reading finds the lines
             for batch in Reading(self.path, purposes.INSPECT, **self.keywords).batches(warn=False):
                 images.out_of_bounds(batch.goldens, folder, location_of(batch))
             raise
-        return images.anchored(self.goldens, folder)
+        return images.anchored(self.goldens, folder) if has_any else self.goldens
 
 
 class DatasetKeywords(ReadKeywords, LoadKeywords, total=False):

@@ -14,9 +14,9 @@ from typing import Any
 
 from goldenspec.attachments import (
     Folder,
-    existing_file,
     extension_for,
     held_image,
+    is_relative,
     with_placeholders,
 )
 from goldenspec.core import Batch, Location, Report, placeholders
@@ -30,10 +30,11 @@ _HASH_LENGTH = 32
 _anchored: set[str] = set()  # the targets that `anchored` has made, and so has found in bounds
 
 
-def out_of_bounds(goldens: list[AnyGolden], folder: Folder, at: Location) -> None:
-    """Report each file that DeepEval would send to a judge, and must not."""
+def out_of_bounds(goldens: list[AnyGolden], folder: Folder, at: Location) -> list[int]:
+    """Report each file that DeepEval must not send to a judge. Gives the rows that name any."""
     owners = (r for r, g in enumerate(goldens) if g.extra and placeholders.own_images(g.extra))
-    for row in sorted({*owners, *placeholders.rows_with_any(goldens)}):
+    rows = sorted({*owners, *placeholders.rows_with_any(goldens)})
+    for row in rows:
         for path, target, found in folder.attachments(goldens[row]):
             if found.flaw and target not in _anchored:
                 message = (
@@ -41,12 +42,15 @@ def out_of_bounds(goldens: list[AnyGolden], folder: Folder, at: Location) -> Non
                     "it, or use EvaluationDataset(trust_attachments=True) if you trust the dataset"
                 )
                 at.report_inside("invalid-value", row, path, message)
+    return rows
 
 
-def require_in_bounds(goldens: list[AnyGolden], folder: Folder) -> None:
+def require_in_bounds(goldens: list[AnyGolden], folder: Folder) -> bool:
+    """Whether they have any attachment. Raises DatasetError for one that is out of bounds."""
     report = Report(None)
-    out_of_bounds(goldens, folder, Batch(report, 0).records)
+    rows = out_of_bounds(goldens, folder, Batch(report, 0).records)
     report.raise_errors()
+    return bool(rows)
 
 
 def anchored(goldens: list[AnyGolden], folder: Folder) -> list[AnyGolden]:
@@ -54,10 +58,7 @@ def anchored(goldens: list[AnyGolden], folder: Folder) -> list[AnyGolden]:
 
     def anchor(target: str) -> str:
         found = folder.find(target)
-        is_relative = os.path.lexists(os.path.join(folder.path, target)) and not os.path.isabs(
-            target
-        )
-        is_usable = found.is_from_folder and is_relative and not found.flaw
+        is_usable = found.is_from_folder and not found.flaw and is_relative(target)
         if is_usable:
             _anchored.add(target := placeholders.anchored(folder.path, target))
         return target
@@ -88,10 +89,11 @@ def _stored_target(folder: Folder, target: str) -> str:
             return url
         file = _file_of(image)
         return _path_in_bounds(folder, file) or _store(folder, _data_of(image), image.mimeType)
-    found, written = folder.find(target), placeholders.as_written(target)
-    if found.file is None or (
-        not os.path.isabs(written) and existing_file(written, folder.path) == found.file
-    ):
+    written = placeholders.as_written(target)
+    if target == placeholders.anchored(folder.path, written):
+        return written
+    found = folder.find(target)
+    if found.file is None or (is_relative(written) and folder.file_at(written) == found.file):
         return written
     if path := _path_in_bounds(folder, found.file):
         return path
@@ -125,7 +127,7 @@ def _remote_url(image: Any) -> str | None:
 
 def _file_of(image: Any) -> str | None:
     """The file that the image was read from, if it still has the same bytes."""
-    file = existing_file(image.url, os.curdir) if image.url else None
+    file = Folder().file_at(image.url) if image.url else None
     return file if file and _bytes_of(file) == _data_of(image) else None
 
 

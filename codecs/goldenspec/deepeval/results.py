@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterator
-from copy import deepcopy
+from copy import copy
 from typing import Any
 
 from goldenspec.core import Batch, Report
@@ -86,13 +86,13 @@ def _signs(golden: AnyGolden, name: str | None) -> Iterator[Hashable]:
 
 
 def _merged(golden: AnyGolden, result: AnyGolden) -> AnyGolden:
-    merged = deepcopy(golden)
+    merged = copy(golden)
     for field in _OF_THE_RUN.intersection(result.__struct_fields__, golden.__struct_fields__):
         if (value := getattr(result, field)) is not None:
             setattr(merged, field, value)
     if result.additional_metadata:
         merged.additional_metadata = (merged.additional_metadata or {}) | result.additional_metadata
-    merged.extra |= result.extra
+    merged.extra = golden.extra | result.extra
     return merged
 
 

@@ -4,10 +4,9 @@ To add one, write its function, name it in a list at the end, and give its code 
 `problems.CODES`.
 """
 
-import os
 from typing import NamedTuple
 
-from goldenspec.attachments import Attachment, Folder, with_placeholders
+from goldenspec.attachments import Attachment, Folder, is_relative, with_placeholders
 from goldenspec.core import Location, Report, placeholders
 from goldenspec.core.columns import Column, flatten, getter
 from goldenspec.core.shapes import Object, is_joinable
@@ -94,7 +93,7 @@ def _report_blank(texts: list[str], at: Location, code: str, message: str) -> No
 def _attachment_problem(target: str, found: Attachment, folder: Folder) -> tuple[str, str] | None:
     if found.flaw:
         return "out-of-bounds", f"{found.flaw}; DeepEval would send it to a judge, so correct it"
-    if found.file and (os.path.isabs(target) or not found.is_from_folder):
+    if found.file and not (is_relative(target) and found.is_from_folder):
         path = show(folder.path_to(found.file), _LONGEST_PATH)
         return "missing-attachment", f"is not a path from the dataset's folder; write {path}"
     if found.file or placeholders.is_url(target):
