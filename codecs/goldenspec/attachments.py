@@ -33,7 +33,9 @@ _STARTS = {
 }
 _EXTENSIONS = {extension for extensions in _STARTS for extension in extensions}
 _FIRST_BYTES = 32
+_COPY = "copy it there, or save with EvaluationDataset, whose save_as rewrites the path"
 _LFS_POINTER = b"version https://git-lfs"
+_FEW_ORIGINS = 1000
 
 
 class Attachment(NamedTuple):
@@ -163,6 +165,29 @@ def held_image(target: str) -> Any:
     return image if image and image.url != target and placeholders.is_id(target) else None
 
 
+class _Origins:
+    """The folder that a golden's relative paths are from, if a dataset class has seen it."""
+
+    def __init__(self) -> None:
+        self._by_id: dict[int, tuple[AnyGolden, str]] = {}
+        self._most = _FEW_ORIGINS
+
+    def get(self, golden: object) -> str | None:
+        return self._by_id.get(id(golden), (None, None))[1]
+
+    def add(self, golden: AnyGolden, folder: str) -> None:
+        self._by_id[id(golden)] = golden, folder
+        if len(self._by_id) > self._most:
+            # A golden cannot have a weak reference. If only the entry holds it, it has two here.
+            for key, entry in list(self._by_id.items()):
+                if sys.getrefcount(entry[0]) == 2:
+                    self._by_id.pop(key, None)
+            self._most = 2 * len(self._by_id) + _FEW_ORIGINS
+
+
+origins = _Origins()
+
+
 def with_placeholders(goldens: Sequence[AnyGolden]) -> Iterator[tuple[int, AnyGolden]]:
     return ((row, goldens[row]) for row in placeholders.rows_with_any(goldens))
 
@@ -189,11 +214,12 @@ def check_for(target: File, sources: Sequence[File]) -> Callable[[Any, Location]
 
     def check(goldens: Sequence[AnyGolden], at: Location) -> None:
         for row, golden in with_placeholders(goldens):
+            own = origins.get(golden)
             for path, each, found in new.attachments(golden):
                 if not old and held_image(each):
                     refuse_held([golden], at.only([row]))
                     break
-                if reason := _why_left_behind(each, found, old):
+                if reason := _why_left_behind(each, found, [Folder(own)] if own else old):
                     at.report_inside("left-behind", row, path, f"{show(each)} {reason}")
 
     return None if len(old) == 1 and old[0].path == new.path else check
@@ -209,9 +235,7 @@ def _why_left_behind(target: str, found: Attachment, old_folders: list[Folder]) 
         is_there = was and found.file and found.is_from_folder and filecmp.cmp(was, found.file)
         if was and not is_there:
             now = "is another file" if found.is_from_folder else "is not there"
-            return (
-                f"is in {printable(folder.path)}, and {now} in the new file's folder; copy it there"
-            )
+            return f"is in {printable(folder.path)}, and {now} in the new file's folder; {_COPY}"
     if not found.is_from_folder:
         advice = "put the file there, or save beside it"
         return None if old_folders else f"is not found from the new file's folder; {advice}"

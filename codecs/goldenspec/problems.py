@@ -100,6 +100,7 @@ CODES = {
     "unused-require": LINT,
     "unused-path": LINT,
     "no-id": LINT,
+    "no-match": LINT,
     "not-a-number": LINT,
     "unknown-path": ERROR,
     "conflicting-outputs": LISTED_LINT,

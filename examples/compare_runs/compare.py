@@ -4,6 +4,7 @@ from pathlib import Path
 
 from colours import metric, new_app, old_app
 from deepeval.evaluate import DisplayConfig
+from msgspec import UNSET
 
 import goldenspec as gs
 from deepeval import evaluate
@@ -30,5 +31,7 @@ before, after = run(old_app, "before.jsonl"), run(new_app, "after.jsonl")
 print("Worse:")
 for change in gs.diff(before, after, fields="metrics.*.score"):
     for score in change.fields:
-        if score.new < score.old:
-            print(f"  {gs.label(change.new.golden)}: {score.old} -> {score.new}")
+        # A metric that failed with an error has no score.
+        old, new = (None if each is UNSET else each for each in (score.old, score.new))
+        if old is not None and (new is None or new < old):
+            print(f"  {gs.label(change.new.golden)}: {old} -> {new}")

@@ -38,9 +38,9 @@ def runs(project):
         ('topic in [x, "cards, lost"]', "b"),
         ("topic not in ['fees', x]", "b"),
         ("latency in [5.0, 7]", "ac"),
-        ("topic in []", ""),
+        ("topic in (x, fees)", "ac"),
         ("topic=cards, lost", "b"),
-        ("input~ in [a]", ""),
+        ("input!~ in [a]", "abc"),
         (["latency>5", "topic=fees"], "c"),
     ],
 )
@@ -61,6 +61,10 @@ def test_a_tables_text_is_compared_as_a_number_and_other_text_is_reported(write)
 
 
 def test_a_wrong_condition_or_path_is_an_error(run):
+    with pytest.raises(TypeError, match="not a dict"):
+        gs.load("old.jsonl", where={"topic": "fees"})
+    with pytest.warns(gs.DatasetWarning, match="no-match"):
+        assert gs.load("old.jsonl", where="topic='fees'") == []
     with pytest.raises(ValueError, match="needs a number"):
         gs.load("old.jsonl", where="latency<slow")
     with pytest.raises(gs.DatasetError, match='did you mean "topic"'):

@@ -235,3 +235,19 @@ def test_a_chats_inline_image_reaches_the_judge():
     message = {"role": "user", "content": [{"type": "image_url", "image_url": {"url": url}}]}
     [golden] = gs.to_deepeval(gs.loads(json.dumps({"messages": [message]}), format="jsonl"))
     assert sent(golden.turns[0].content) == [PNG]
+
+
+@both_classes
+def test_some_of_a_datasets_goldens_still_know_their_folder(cls):
+    put("repo/evals/cat.png"), put("cat.png", PNG + b"another")
+    some = loaded(naming("cat.png"), gs.EvaluationDataset).goldens[:1]
+    assert sent(EvaluationDataset(some).goldens[0].input) == [PNG]
+    assert sent(loaded(cls(some).save_as("jsonl", "far", "a")).goldens[0].input) == [PNG]
+
+
+def test_a_typed_path_is_copied_from_the_working_directory():
+    put("images/cat.png")
+    path = EvaluationDataset([Golden(input="[DEEPEVAL:IMAGE:images/cat.png]")]).save_as(
+        "csv", "data"
+    )
+    assert gs.load(path)[0].input.startswith("[DEEPEVAL:IMAGE:attachments/")

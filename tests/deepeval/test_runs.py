@@ -16,6 +16,7 @@ from deepeval.test_case import (
     ToolCall,
     Turn,
 )
+from deepeval.tracing import observe, update_current_span
 
 import goldenspec as gs
 from deepeval import evaluate
@@ -161,6 +162,12 @@ def test_runs_of_an_image_dataset_hold_its_own_paths(metrics):
     results, second = run(answered(dataset.goldens), metrics[1:2])
     assert first[0].input == gs.from_deepeval(results)[0].input == "[DEEPEVAL:IMAGE:cat.png]"
     assert gs.diff(first, gs.load(second), ignore_fields="runDuration") == []
+    Path("cat.png").write_bytes(PNG + b"another")
+    for found in (gs.from_deepeval(results), gs.from_deepeval(first, goldens=dataset)):
+        with pytest.warns(gs.DatasetWarning, match="is another file"):
+            gs.save(found, "run.jsonl")
+        [saved] = gs.load(EvaluationDataset(found).save_as("jsonl", ".", "run"))
+        assert saved.input == "[DEEPEVAL:IMAGE:evals/cat.png]"
 
 
 def test_a_run_of_both_kinds_is_refused_with_both_paths():
@@ -224,3 +231,59 @@ def test_a_label_is_the_id_or_the_name_or_the_start_of_the_input():
         None: 0.5,
     }
     assert list(map(gs.label, labels.values())) == list(labels)
+
+
+def test_a_joined_result_has_what_was_judged_and_nothing_of_an_earlier_run(metrics):
+    old = {"actual_output": "old", "token_cost": 5, "tools_called": [gs.ToolCall("old")]}
+    own = {"order": "A-1", "success": "is refunded"}
+    golden = gs.Golden("Fees?", expected_output="None", id="q", comments="c", extra=own, **old)
+    [case] = answered([golden])
+    case.token_cost, case.tools_called = 1.0, [ToolCall(name="new")]
+    results, file = run([case], metrics[:1])
+    golden.expected_output = "Edited since"
+    [of_results], [of_file] = (
+        gs.from_deepeval(given, goldens=gs.EvaluationDataset([golden]))
+        for given in (results, gs.load(file))
+    )
+    assert (of_results.token_cost, of_results.tools_called) == (None, None)
+    assert (of_file.token_cost, of_file.tools_called[0].name) == (1.0, "new")
+    for each in (of_results, of_file):
+        assert (each.expected_output, each.comments, each.extra["order"]) == ("None", "c", "A-1")
+        assert (each.extra["success"], each.extra["unmapped_success"]) == (True, "is refunded")
+
+
+def test_what_was_said_first_is_not_taken_for_a_scenario():
+    turns = [gs.Turn("user", "Hi"), gs.Turn("assistant", "Refunded")]
+    result, chat = (gs.ConversationalGolden("Hi", turns=t) for t in (turns, turns[:1]))
+    with pytest.raises(gs.DatasetError, match="fits no golden"):
+        gs.from_deepeval([result], goldens=[chat, gs.ConversationalGolden("Wants a refund")])
+
+
+def test_the_metrics_of_spans_come_with_their_golden(metrics):
+    @observe(metrics=metrics[:1])
+    def step(question):
+        update_current_span(input=question, output="None", expected_output="None")
+
+    iterator = EvaluationDataset(GOLDENS).evals_iterator(
+        display_config=DisplayConfig(False, False, inspect_after_run=False),
+        async_config=AsyncConfig(False),
+    )
+    with pytest.raises(StopIteration) as stop:
+        while True:
+            observe()(lambda question: step(question))(next(iterator).input)
+    with pytest.warns(gs.DatasetWarning, match="3 results of spans"):
+        joined = gs.from_deepeval(stop.value.value, goldens=GOLDENS)
+    assert [golden.id for golden in joined] == ["q1", "q2", "q3"]
+    of_file = gs.load(".deepeval/.latest_run_full.json")
+    assert [g.extra["metrics"]["step: Exact Match"]["score"] for g in of_file] == [1, 1, 1]
+
+
+def test_runs_of_images_that_were_made_in_python_can_be_compared(metrics):
+    metrics[1].model.supports_multimodal = lambda: True
+    Path("cat.png").write_bytes(PNG)
+    runs = []
+    for _ in range(2):
+        text = f"{MLLMImage(url='cat.png')} {MLLMImage(dataBase64='AA==', mimeType='image/png')}"
+        runs.append(gs.load(run([LLMTestCase(input=text, actual_output="a")], metrics[1:2])[1]))
+    assert gs.diff(*runs, ignore_fields="runDuration") == []
+    assert runs[0][0].input.startswith("[DEEPEVAL:IMAGE:cat.png]")

@@ -34,6 +34,18 @@ def _parse_header(ctx: click.Context, option: click.Parameter, text: str | None)
     return None if text is None else [name.strip() for name in text.split(",")]
 
 
+def paths_option(name: str, help: str) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
+    """An option that takes paths with commas between them, once or more. It gives a list."""
+
+    def parse(_: click.Context, __: click.Parameter, texts: tuple[str, ...]) -> list[str] | None:
+        paths = [path.strip() for text in texts for path in text.split(",")]
+        if not all(paths):
+            raise click.UsageError(f"{name} has a blank name; write it as in id,input")
+        return paths or None
+
+    return click.option(name, multiple=True, metavar="PATH,...", callback=parse, help=help)
+
+
 _READ_OPTIONS = {
     "format": click.option(
         "--from",
@@ -75,13 +87,8 @@ _READ_OPTIONS = {
         "--tool-delimiter", metavar="TEXT", help="What joins tool names, if not ;."
     ),
     "sheet": click.option("--sheet", metavar="NAME", help="The sheet to read, or '*' for all."),
-    "skip_columns": click.option(
-        "--skip-column",
-        "skip_columns",
-        multiple=True,
-        metavar="NAME",
-        callback=lambda _, __, names: names or None,
-        help="A Parquet column to leave unread, such as one of images. Repeatable.",
+    "skip_columns": paths_option(
+        "--skip-columns", "Parquet columns to leave unread, such as images."
     ),
     "pad_short_rows": click.option(
         "--pad-short-rows",
@@ -141,18 +148,6 @@ def output_option(*choices: str) -> Callable[[Callable[..., Any]], Callable[...,
         metavar="STYLE",
         help=f"{choices[0]} (the default), {', '.join(choices[1:])}.",
     )
-
-
-def paths_option(name: str, help: str) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
-    """An option that takes paths with commas between them, once or more. It gives a list."""
-
-    def parse(_: click.Context, __: click.Parameter, texts: tuple[str, ...]) -> list[str] | None:
-        paths = [path.strip() for text in texts for path in text.split(",")]
-        if not all(paths):
-            raise click.UsageError(f"{name} has a blank name; write it as in id,input")
-        return paths or None
-
-    return click.option(name, multiple=True, metavar="PATH,...", callback=parse, help=help)
 
 
 _SELECT_OPTIONS = {

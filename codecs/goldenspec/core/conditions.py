@@ -2,13 +2,13 @@
 
 import operator
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from itertools import compress
 from typing import Any
 
 from goldenspec.core.paths import FieldPath, as_number, as_text, is_filled, items, plain
 from goldenspec.model import AnyGolden
-from goldenspec.problems import show
+from goldenspec.problems import Problem, show, show_all, warn
 
 Where = str | Iterable[str]
 
@@ -17,7 +17,7 @@ _CONDITION = re.compile(
     r"""(?P<path>.*?) (?:
         (?P<spaces>[ ]*) (?P<bang>!?) (?P<sign>==?|~) (?P<text>.*)
       | (?P<order>[<>]=?) (?P<bound>[^=~]*)
-      | [ ] (?P<not>not[ ])? in [ ]* (?P<choices>\[.*\]) [ ]*
+      | [ ] (?P<not>not[ ])? in [ ]* (?P<choices>\[.*\]|\(.*\)) [ ]*
     )""",
     re.DOTALL | re.VERBOSE,
 )
@@ -29,7 +29,11 @@ class Conditions:
     """Raises ValueError for a text that is no condition."""
 
     def __init__(self, where: Where) -> None:
-        self._all = list(map(_Condition, [where] if isinstance(where, str) else where))
+        if isinstance(where, Mapping):
+            raise TypeError('where takes texts such as "topic=fees", not a dict')
+        self._texts = [where] if isinstance(where, str) else list(where)
+        self._any_matched = False
+        self._all = list(map(_Condition, self._texts))
 
     def __bool__(self) -> bool:
         return bool(self._all)
@@ -44,9 +48,11 @@ class Conditions:
         if not self._all:
             return goldens
         verdicts = [condition.test(goldens) for condition in self._all]
-        return list(compress(goldens, map(all, zip(*verdicts, strict=True))))
+        found = list(compress(goldens, map(all, zip(*verdicts, strict=True))))
+        self._any_matched |= bool(found)
+        return found
 
-    def end(self, file: str | None) -> None:
+    def end(self, file: str | None, *, expects_some: bool = True) -> None:
         """Raises DatasetError for a path that no golden had."""
         for condition in self._all:
             if condition.asks_for_absence:
@@ -54,6 +60,9 @@ class Conditions:
             else:
                 condition.path.require_known(file)
             condition.path.warn_of_non_numbers(file)
+        if self._all and expects_some and not self._any_matched:  # pytest would skip the tests
+            message = f"no golden meets {show_all(self._texts)}; a value must match exactly"
+            warn(Problem("no-match", "warning", message, file))
 
 
 class _Condition:

@@ -49,7 +49,7 @@ class Selection:
                 yield goldens
                 if room == 0 and self._conditions.are_known:
                     break
-        self._conditions.end(file)
+        self._conditions.end(file, expects_some=False)
 
 
 def field_paths(fields: str | Iterable[str]) -> list[FieldPath]:

@@ -6,13 +6,15 @@ In this folder `ours` is an object of goldenspec's and `theirs` is an object of 
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, Literal, overload
 
+from goldenspec.attachments import origins
 from goldenspec.core import gc_paused
 from goldenspec.deepeval.converter import is_many
 from goldenspec.deepeval.from_theirs import FromDeepEval
-from goldenspec.deepeval.images import with_paths
-from goldenspec.deepeval.results import from_results, is_result, joined, results_in
+from goldenspec.deepeval.images import folders_of, with_paths
+from goldenspec.deepeval.results import as_in_a_file, goldens_of, is_result, joined, results_in
 from goldenspec.deepeval.to_theirs import ToDeepEval
-from goldenspec.io import as_kind
+from goldenspec.io import as_kind, from_dicts
+from goldenspec.layouts.runs import RUN_LAYOUT
 from goldenspec.model import AnyGolden, ConversationalGolden, Golden, Kind
 
 if TYPE_CHECKING:
@@ -24,7 +26,7 @@ if TYPE_CHECKING:
     Theirs = TheirGolden | TheirConversation | LLMTestCase | ConversationalTestCase
     Results = EvaluationResult | Iterable[TestResult] | Iterable[AnyGolden]
 
-Origins = Iterable[Any] | None  # the goldens, of either library, that were evaluated
+Evaluated = Any  # the goldens that were evaluated, of either library, or their dataset
 
 
 @overload
@@ -83,12 +85,12 @@ def to_deepeval(goldens: Any, *, test_case: bool = False) -> Any:
 
 @overload
 def from_deepeval(
-    objects: "Results", *, kind: type[Kind], goldens: Origins = None
+    objects: "Results", *, kind: type[Kind], goldens: Evaluated = None
 ) -> list[Kind]: ...
 @overload
-def from_deepeval(objects: "Results", *, goldens: Origins = None) -> list[AnyGolden]: ...
+def from_deepeval(objects: "Results", *, goldens: Evaluated = None) -> list[AnyGolden]: ...
 @overload
-def from_deepeval(objects: "TestResult", *, goldens: Origins = None) -> AnyGolden: ...
+def from_deepeval(objects: "TestResult", *, goldens: Evaluated = None) -> AnyGolden: ...
 @overload
 def from_deepeval(objects: "Theirs", *, kind: type[Kind]) -> Kind: ...
 @overload
@@ -107,7 +109,7 @@ def from_deepeval(
 ) -> list[ConversationalGolden]: ...
 @overload
 def from_deepeval(objects: "Iterable[Theirs]") -> list[AnyGolden]: ...
-def from_deepeval(objects: Any, *, kind: Any = None, goldens: Origins = None) -> Any:
+def from_deepeval(objects: Any, *, kind: Any = None, goldens: Evaluated = None) -> Any:
     """The golden for one of DeepEval's goldens, test cases or results, or for each of many.
 
     A field that only DeepEval has, such as a test case's `tags`, becomes an unknown key, unless
@@ -116,12 +118,22 @@ def from_deepeval(objects: Any, *, kind: Any = None, goldens: Origins = None) ->
     """
     objects = results_in(objects)
     given = list(objects) if (many := is_many(objects)) else [objects]
-    are_results = bool(given) and all(map(is_result, given))
     with gc_paused():
-        converted = with_paths(from_results(given) if are_results else FromDeepEval().run(given))
+        if given and all(map(is_result, given)):
+            given = as_in_a_file(given)
+            folders, converted = folders_of(given), from_dicts(given, layout=RUN_LAYOUT)
+        else:
+            folders = folders_of(converted := FromDeepEval().run(given))
+        converted = with_paths(converted)
+        sources = given
         if goldens is not None:
-            converted = joined(converted, from_deepeval(list(goldens)))
+            held: Any = getattr(goldens, "goldens", goldens)
+            sources = goldens_of(converted, from_deepeval(list(held)))
+            converted = list(map(joined, sources, converted))
     converted = as_kind(converted, kind)
+    for row, golden in enumerate(converted):
+        if folder := folders.get(row) or origins.get(sources[row]):
+            origins.add(golden, folder)
     return converted if many else converted[0]
 
 

@@ -9,9 +9,8 @@ from functools import partial
 from itertools import chain
 from typing import TYPE_CHECKING, Any, Generic, Unpack, cast
 
-from goldenspec.attachments import Folder, with_placeholders
+from goldenspec.attachments import Folder, origins, with_placeholders
 from goldenspec.core import FormatName, ReadKeywords, gc_paused
-from goldenspec.core.columns import scatter
 from goldenspec.core.shapes import KIND_NAMES, MULTI_TURN, SINGLE_TURN, Object
 from goldenspec.deepeval import images
 from goldenspec.deepeval.bridge import loaded_to_deepeval, to_deepeval
@@ -70,8 +69,6 @@ class EvaluationDataset(DatasetState, Generic[Held]):
     ) -> None:
         super().__init__()
         self._trusts_attachments = trust_attachments
-        # By id(), each loaded golden that has a placeholder, with the folder of its file.
-        self._folders: dict[int, tuple[AnyGolden, str]] = {}
         self._loaded_in_part: set[str] = set()  # the files that were loaded with `where`
         self._model = cast("type[AnyGolden] | None", kind)
         self.confident_api_key = confident_api_key
@@ -396,7 +393,7 @@ class EvaluationDataset(DatasetState, Generic[Held]):
         """
         identify(None, file_type)  # refuses an unknown format before the directory is made
         test_cases = self.test_cases if include_test_cases else []
-        goldens = self._anchored(self._to_our_goldens([*self.goldens, *test_cases]), checks=False)
+        goldens = self._to_our_goldens([*self.goldens, *test_cases])
         if not goldens:
             hint = "; pass include_test_cases=True for its test cases" if self.test_cases else ""
             raise ValueError(f"the dataset has no goldens to save{hint}")
@@ -407,7 +404,9 @@ class EvaluationDataset(DatasetState, Generic[Held]):
                 "save under another name, or pass replace=True"
             )
             raise DatasetError([Problem("lossy-rewrite", "error", message, path)])
-        return save_file(goldens, directory, file_name, file_type, replace)
+        return save_file(
+            goldens, directory, file_name, file_type, replace, self._trusts_attachments
+        )
 
     def _load(
         self,
@@ -425,25 +424,8 @@ class EvaluationDataset(DatasetState, Generic[Held]):
             self._loaded_in_part.add(os.path.realpath(path))
         return loaded
 
-    def _anchored(self, goldens: list[AnyGolden], *, checks: bool = True) -> list[AnyGolden]:
-        """Our goldens, with paths that work from any working directory.
-
-        If it `checks`, it raises DatasetError for a file that is out of bounds.
-        """
-        if not (checks or self._folders):
-            return goldens
-        origins = [self._folders.get(id(golden), (None, os.curdir))[1] for golden in goldens]
-        for origin in dict.fromkeys(origins):
-            rows = [row for row, each in enumerate(origins) if each == origin]
-            some, folder = (
-                [goldens[row] for row in rows],
-                Folder(origin, trusted=self._trusts_attachments),
-            )
-            if checks:
-                images.require_in_bounds(some, folder)
-            if origin != os.curdir:
-                goldens = scatter(images.anchored(some, folder), rows, list(goldens))
-        return goldens
+    def _anchored(self, goldens: list[AnyGolden]) -> list[AnyGolden]:
+        return images.for_deepeval(goldens, self._trusts_attachments)
 
     @gc_paused()
     def _add_loaded_goldens(self, loaded: LoadedFile) -> None:
@@ -652,7 +634,8 @@ class EvaluationDataset(DatasetState, Generic[Held]):
     def _take_loaded(self, loaded: LoadedFile) -> list[Any]:
         """Called with goldens that were just read, and so need not be copied."""
         folder = Folder.of(loaded.path).path
-        self._folders |= {id(each): (each, folder) for _, each in with_placeholders(loaded.goldens)}
+        for _, golden in with_placeholders(loaded.goldens):
+            origins.add(golden, folder)
         return loaded.goldens
 
     def _to_held_goldens(self, goldens: list[Any]) -> list[Any]:

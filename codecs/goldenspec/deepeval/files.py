@@ -113,7 +113,12 @@ def _list_columns(names: Mapping[str, str | None], headings: list[str]) -> set[s
 
 
 def save_file(
-    goldens: list[AnyGolden], directory: FilePath, name: str | None, extension: str, replace: bool
+    goldens: list[AnyGolden],
+    directory: FilePath,
+    name: str | None,
+    extension: str,
+    replace: bool,
+    trusted: bool,
 ) -> str:
     """Save and return the path. With no name the file is a new one, named after the time."""
     os.makedirs(directory or os.curdir, exist_ok=True)
@@ -122,7 +127,7 @@ def save_file(
     else:
         path = os.path.join(directory, f"{name}.{extension}")
     try:
-        save(images.stored(goldens, Folder.of(path)), path, replace=replace)
+        save(images.stored(goldens, Folder.of(path), trusted), path, replace=replace)
     except BaseException:
         if name is None:
             os.unlink(path)

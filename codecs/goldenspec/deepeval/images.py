@@ -17,9 +17,11 @@ from goldenspec.attachments import (
     extension_for,
     held_image,
     is_relative,
+    origins,
     with_placeholders,
 )
 from goldenspec.core import Batch, Location, Report, placeholders
+from goldenspec.core.columns import scatter
 from goldenspec.formats import replacing
 from goldenspec.model import AnyGolden
 from goldenspec.problems import show
@@ -27,7 +29,8 @@ from goldenspec.problems import show
 STORE = "attachments"  # the folder, beside a dataset, for images that have no place of their own
 _HASH_LENGTH = 32
 
-_anchored: set[str] = set()  # the targets that `anchored` has made, and so has found in bounds
+# The targets that `anchored` has made, and so has found in bounds, each with its folder.
+_anchored: dict[str, str] = {}
 
 
 def out_of_bounds(goldens: list[AnyGolden], folder: Folder, at: Location) -> list[int]:
@@ -60,10 +63,44 @@ def anchored(goldens: list[AnyGolden], folder: Folder) -> list[AnyGolden]:
         found = folder.find(target)
         is_usable = found.is_from_folder and not found.flaw and is_relative(target)
         if is_usable:
-            _anchored.add(target := placeholders.anchored(folder.path, target))
+            target = placeholders.anchored(folder.path, target)
+            _anchored[target] = folder.path
         return target
 
     return _with_targets(goldens, anchor)
+
+
+def for_deepeval(goldens: list[AnyGolden], trusted: bool) -> list[AnyGolden]:
+    """`anchored`, each by its own folder. Raises DatasetError for a file that is out of bounds."""
+
+    def checked(some: list[AnyGolden], origin: str | None) -> list[AnyGolden]:
+        folder = Folder(origin or os.curdir, trusted=trusted)
+        return anchored(some, folder) if require_in_bounds(some, folder) and origin else some
+
+    return _by_origin(goldens, checked)
+
+
+def _by_origin(
+    goldens: list[AnyGolden], change: Callable[[list[AnyGolden], str | None], list[AnyGolden]]
+) -> list[AnyGolden]:
+    """Change together the goldens that are from one folder, or from none that is known."""
+    folders = list(map(origins.get, goldens))
+    if not any(folders):
+        return change(goldens, None)
+    for origin in dict.fromkeys(folders):
+        rows = [row for row, each in enumerate(folders) if each == origin]
+        goldens = scatter(change([goldens[row] for row in rows], origin), rows, list(goldens))
+    return goldens
+
+
+def folders_of(values: list[Any]) -> dict[int, str]:
+    """By row, the folder that `anchored` has put in a value's paths, if there is just one."""
+    rows = placeholders.rows_with_any(values)
+    found = (
+        (row, {_anchored.get(t) for _, t in placeholders.targets(values[row])}) for row in rows
+    )
+    known = ((row, list(filter(None, folders))) for row, folders in found)
+    return {row: folders[0] for row, folders in known if len(folders) == 1}
 
 
 def with_paths(goldens: list[AnyGolden]) -> list[AnyGolden]:
@@ -78,12 +115,17 @@ def with_paths(goldens: list[AnyGolden]) -> list[AnyGolden]:
     return _with_targets(goldens, path_or_url)
 
 
-def stored(goldens: list[AnyGolden], folder: Folder) -> list[AnyGolden]:
+def stored(goldens: list[AnyGolden], folder: Folder, trusted: bool) -> list[AnyGolden]:
     """The goldens for a file in the folder. An image that has no place in bounds is given one."""
-    return _with_targets(goldens, partial(_stored_target, folder))
+
+    def store(some: list[AnyGolden], origin: str | None) -> list[AnyGolden]:
+        some = anchored(some, Folder(origin, trusted=trusted)) if origin else some
+        return _with_targets(some, partial(_stored_target, folder, Folder(origin or os.curdir)))
+
+    return _by_origin(goldens, store)
 
 
-def _stored_target(folder: Folder, target: str) -> str:
+def _stored_target(folder: Folder, origin: Folder, target: str) -> str:
     if image := held_image(target):
         if url := _remote_url(image):
             return url
@@ -97,7 +139,7 @@ def _stored_target(folder: Folder, target: str) -> str:
         return written
     if path := _path_in_bounds(folder, found.file):
         return path
-    if target not in _anchored:  # some text named this file, and nobody chose it
+    if target not in _anchored and origin.flaw(found.file):  # no text can ask for a private file
         return target
     with open(found.file, "rb") as stream:
         return _store(folder, stream.read(), mimetypes.guess_type(found.file)[0])

@@ -3,14 +3,14 @@
 from collections import defaultdict
 from collections.abc import Hashable, Iterator
 from copy import copy
-from typing import Any
+from typing import Any, cast
 
 from goldenspec.core import Batch, Report
 from goldenspec.datasets.fields import question_of
-from goldenspec.io import from_dicts
-from goldenspec.layouts.runs import RUN_LAYOUT
-from goldenspec.model import AnyGolden
-from goldenspec.problems import show
+from goldenspec.layouts import first_said
+from goldenspec.layouts.names import free_name
+from goldenspec.model import AnyGolden, ConversationalGolden
+from goldenspec.problems import Problem, plural, show, warn
 
 # The attributes of a result that a run's file has too. Its other keys differ only in spelling.
 _ATTRIBUTES = (
@@ -22,6 +22,12 @@ _OF_THE_RUN = {
     *("actual_output", "retrieval_context", "tools_called", "turns"),
     *("token_cost", "input_token_count", "output_token_count"),
 }
+# The fields that say what was asked or expected, which a test case may have changed.
+_JUDGED = {"input", "scenario", "expected_output", "expected_outcome", "context", "expected_tools"}
+_GIVE_IDS = (
+    "give each golden its own id (fmt --add-ids), and make its test case with to_deepeval or the "
+    "simulator"
+)
 
 
 def is_result(value: object) -> bool:
@@ -35,12 +41,21 @@ def results_in(value: Any) -> Any:
     return sorted(value.test_results, key=lambda result: result.index or 0)
 
 
-def from_results(results: list[Any]) -> list[AnyGolden]:
-    """They are read as a run's file is, so that both give the same."""
-    return from_dicts(list(map(_as_in_a_file, results)), layout=RUN_LAYOUT)
+def as_in_a_file(results: list[Any]) -> list[dict[str, Any]]:
+    """The results as a run's file has its test cases, so that both read the same."""
+    # DeepEval leaves this flag unset for a span, and does not say whose span it is.
+    cases = [each for each in results if each.conversational or each.multimodal is not None]
+    if 0 < len(cases) < len(results):
+        message = (
+            f"{plural(len(results) - len(cases), 'result')} of spans cannot be traced to a golden, "
+            "and are left out; load the run's file, which has their metrics"
+        )
+        warn(Problem("skipped", "warning", message))
+        results = cases
+    return list(map(_as_test_case, results))
 
 
-def _as_in_a_file(result: Any) -> dict[str, Any]:
+def _as_test_case(result: Any) -> dict[str, Any]:
     from pydantic_core import to_jsonable_python
 
     record = {key: value for key in _ATTRIBUTES if (value := getattr(result, key)) is not None}
@@ -52,48 +67,69 @@ def _as_in_a_file(result: Any) -> dict[str, Any]:
     return plain
 
 
-def joined(results: list[AnyGolden], goldens: list[AnyGolden]) -> list[AnyGolden]:
-    """Each result with all that its golden has. Raises DatasetError if that is not just one."""
+def goldens_of(results: list[AnyGolden], goldens: list[AnyGolden]) -> list[AnyGolden]:
+    """The golden of each result. Raises DatasetError if that is not just one."""
     by_sign: dict[Hashable, list[AnyGolden]] = defaultdict(list)
     for golden in goldens:
-        for sign in {("id", golden.id), *_signs(golden, golden.name), *_signs(golden, golden.id)}:
+        question = question_of(golden)
+        signs = (
+            sign for name in (golden.name, golden.id) for sign in _signs(golden, question, name)
+        )
+        for sign in {("id", golden.id), *signs}:
             by_sign[sign].append(golden)
-    report, merged = Report(None), []
+    report, matched = Report(None), []
     at = Batch(report, 0).records
     for row, result in enumerate(results):
-        signs = [("id", result.id)] if result.id else _signs(result, result.name)
-        found = [by_sign[sign] for sign in signs if sign in by_sign]
+        own = [("id", result.id)] if result.id else _signs(result, _question(result), result.name)
+        found = [by_sign[sign] for sign in own if sign in by_sign]
         if only := [each[0] for each in found if len(each) == 1]:
-            merged.append(_merged(only[0], result))
+            matched.append(only[0])
             continue
         what = show(result.id or question_of(result))
-        advice = "give each golden an id, and make its test case with to_deepeval"
         code, fit = ("ambiguous", "several goldens") if found else ("unknown-id", "no golden")
-        at.report(code, [row], f"the result for {what} fits {fit}; {advice}")
+        at.report(code, [row], f"the result for {what} fits {fit}; {_GIVE_IDS}")
     report.raise_errors()
-    return merged
+    return matched
 
 
-def _signs(golden: AnyGolden, name: str | None) -> Iterator[Hashable]:
+def _question(result: AnyGolden) -> str | None:
+    """A conversation's result may have no scenario, and what was said first then stands for it."""
+    if isinstance(result, ConversationalGolden):
+        turns = [{"role": turn.role, "content": turn.content} for turn in result.turns or ()]
+        return None if result.scenario == first_said(turns) else result.scenario
+    return result.input
+
+
+def _signs(golden: AnyGolden, question: str | None, name: str | None) -> Iterator[Hashable]:
     """What a test case that was made by hand may share with its golden, the surest first."""
-    question = question_of(golden)
-    if name:
-        yield "question and name", question, name
-    yield "answer", question, getattr(golden, "expected_output", None), *(golden.context or ())
-    yield "question", question
+    if question is not None:
+        if name:
+            yield "question and name", question, name
+        yield "answer", question, getattr(golden, "expected_output", None), *(golden.context or ())
+        yield "question", question
     if name:
         yield "name", name
+    if turns := getattr(golden, "turns", None):
+        yield "turns", *(turn.content for turn in turns)
 
 
-def _merged(golden: AnyGolden, result: AnyGolden) -> AnyGolden:
-    merged = copy(golden)
-    for field in _OF_THE_RUN.intersection(result.__struct_fields__, golden.__struct_fields__):
-        if (value := getattr(result, field)) is not None:
-            setattr(merged, field, value)
+def joined(golden: AnyGolden, result: AnyGolden) -> AnyGolden:
+    """The result as it was judged, with what else its golden has that is of no earlier run."""
+    own: Any = copy(golden)
+    for field in (_OF_THE_RUN | _JUDGED).intersection(
+        golden.__struct_fields__, result.__struct_fields__
+    ):
+        value = _question(result) if field == "scenario" else getattr(result, field)
+        if field in _OF_THE_RUN or value is not None:
+            setattr(own, field, value)
     if result.additional_metadata:
-        merged.additional_metadata = (merged.additional_metadata or {}) | result.additional_metadata
-    merged.extra = golden.extra | result.extra
-    return merged
+        own.additional_metadata = (golden.additional_metadata or {}) | result.additional_metadata
+    own.extra = dict(golden.extra)
+    for key, value in result.extra.items():
+        if own.extra.get(key, value) != value:
+            own.extra[free_name(key, own.extra)] = own.extra[key]
+        own.extra[key] = value
+    return cast(AnyGolden, own)
 
 
 def _is_deepevals(value: object, class_name: str) -> bool:

@@ -14,6 +14,7 @@ from goldenspec.core import (
 )
 from goldenspec.layouts import names, runs, simple
 from goldenspec.layouts.column_map import ColumnMap
+from goldenspec.layouts.messages import first_said
 from goldenspec.layouts.names import (
     DISPLACED_PREFIX,
     OWN_LAYOUT,
@@ -35,6 +36,7 @@ __all__ = [
     "PLAIN_LAYOUT",
     "ColumnMap",
     "PlannedLayout",
+    "first_said",
     "is_sure_answer",
     "is_sure_question",
     "layout_for",

@@ -33,7 +33,8 @@ def as_golden(case: Record) -> Record:
     if "metadata" in case and "additional_metadata" not in case:
         case = {"additional_metadata" if key == "metadata" else key: case[key] for key in case}
     record = _with_field_names(kind, case)
-    # Such a name gives only a position, by which a diff would pair different goldens.
+    # These give only a position, by which a diff would pair different goldens.
+    record.pop("order", None)
     if _NUMBERED.fullmatch(str(record.get("name"))):
         del record["name"]
     if (golden_id := take_id(record)) is not None:
@@ -42,7 +43,7 @@ def as_golden(case: Record) -> Record:
             del record["name"]
     if kind is MULTI_TURN and _are_objects(record.get("turns")):
         turns = (_with_field_names(_TURN, turn) for turn in record["turns"])
-        record["turns"] = [{k: v for k, v in turn.items() if k != "order"} for turn in turns]
+        record["turns"] = [_without("order", turn) for turn in turns]
         record["scenario"] = record.get("scenario") or first_said(record["turns"])
     _name_the_metrics(record)
     if placeholders.rows_with_any([record]):
@@ -55,7 +56,7 @@ def take_id(record: Record) -> str | None:
     metadata = record.get("additional_metadata")
     if type(metadata) is not dict or type(found := metadata.get(ID_KEY)) is not str:
         return None
-    record["additional_metadata"] = {key: metadata[key] for key in metadata if key != ID_KEY}
+    record["additional_metadata"] = _without(ID_KEY, metadata)
     if not record["additional_metadata"]:
         del record["additional_metadata"]
     return found
@@ -78,6 +79,10 @@ def _name_the_metrics(record: Record) -> None:
     listed = record.pop("metricsData") + _taken(record, "classifications")
     if type(record.get("expectationsData")) is dict:
         listed.append({"name": "Expectations"} | record.pop("expectationsData"))
+    for span in _spans(record.get("trace")):
+        listed += (
+            m | {"name": f"{span.get('name')}: {m.get('name')}"} for m in span["metricsData"]
+        )
     record["metrics"] = named = {}
     for metric in listed:
         name, number = (first := str(metric.get("name"))), 1
@@ -85,7 +90,13 @@ def _name_the_metrics(record: Record) -> None:
             number += 1
             name = f"{first} {number}"
         leading = {key: metric[key] for key in _LEADING if key in metric}
-        named[name] = leading | {key: metric[key] for key in metric if key != "name"}
+        named[name] = leading | _without("name", metric)
+
+
+def _spans(trace: Any) -> list[Record]:
+    """Those that have metrics of their own."""
+    lists = filter(_are_objects, trace.values()) if type(trace) is dict else ()
+    return [span for spans in lists for span in spans if _are_objects(span.get("metricsData"))]
 
 
 def _taken(record: Record, key: str) -> list[Record]:
@@ -93,15 +104,32 @@ def _taken(record: Record, key: str) -> list[Record]:
 
 
 def _restore_paths(record: Record) -> None:
-    """Give each path as the dataset has it, so that runs from two clones can be compared.
+    """Give each image a target that is the same in every run, and in every clone.
 
-    DeepEval adds a copy of a file that it has opened before, so two runs would differ in that too.
+    DeepEval adds a copy of a dataset's file if it has opened it before, so that copy is left out.
     """
-    if type(images := record.get("imagesMapping")) is dict:
-        record["imagesMapping"] = {key: images[key] for key in images if placeholders.is_id(key)}
-        if not record["imagesMapping"]:
+    new_ids: dict[str, str] = {}
+    if type(images := record.get("imagesMapping")) is dict and _are_objects(list(images.values())):
+        held = {key: image for key, image in images.items() if placeholders.is_id(key)}
+        new_ids = {key: _lasting_id(image) for key, image in held.items()}
+        record["imagesMapping"] = {new_ids[key]: _without("_id", held[key]) for key in held}
+        if not held:
             del record["imagesMapping"]
-    record |= placeholders.with_targets(record, placeholders.as_written)
+    record |= placeholders.with_targets(
+        record, lambda t: new_ids.get(t) or placeholders.as_written(t)
+    )
+
+
+def _lasting_id(image: Record) -> str:
+    from hashlib import sha256
+
+    if type(url := image.get("url")) is str and placeholders.can_hold(url):
+        return url
+    return sha256(ascii(image.get("dataBase64") or url).encode()).hexdigest()[:32]
+
+
+def _without(key: str, record: Record) -> Record:
+    return {name: value for name, value in record.items() if name != key}
 
 
 def _are_objects(value: Any) -> bool:

@@ -80,7 +80,7 @@ def _texts(array: pa.Array, at: Location) -> Column:
     column = printable(at.keys[0])
     message = (
         "these bytes are not UTF-8 text; to read the rest, pass "
-        f"--skip-column {shlex.quote(column)} (skip_columns=[{column!r}] in Python)"
+        f"--skip-columns {shlex.quote(column)} (skip_columns=[{column!r}] in Python)"
     )
     abandon("invalid-encoding", broken, message, at)
     return texts

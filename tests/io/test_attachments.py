@@ -2,11 +2,13 @@
 
 import json
 import shutil
+import weakref
 from pathlib import Path
 
 import pytest
 
 import goldenspec as gs
+from goldenspec.attachments import origins
 from support import PNG
 
 GOLDENS = [
@@ -108,9 +110,18 @@ def test_a_parquet_file_is_read_without_its_image_column():
 
     table = pa.table({"question": ["What?"], "image": [{"bytes": PNG, "path": "a.png"}]})
     pq.write_table(table, "a.parquet")
-    with pytest.raises(gs.DatasetError, match=r"--skip-column image \(skip_columns=\['image'\]"):
+    with pytest.raises(gs.DatasetError, match=r"--skip-columns image \(skip_columns=\['image'\]"):
         gs.load("a.parquet")
     assert gs.load("a.parquet", skip_columns=["image"]) == [gs.Golden("What?")]
     assert gs.from_arrow(table, skip_columns=["image"]) == [gs.Golden("What?")]
     with pytest.raises(gs.DatasetError, match="lossy-rewrite"):
         gs.convert("a.parquet", "a.parquet", skip_columns=["image"], overwrite=True)
+
+
+def test_a_golden_knows_its_folder_for_as_long_as_it_lives():
+    kept, freed = gs.Golden("kept"), weakref.ref(value := set())
+    origins.add(kept, "here"), origins.add(gs.Golden("gone", extra={"a": value}), "there")
+    del value
+    for _ in range(10_000):
+        origins.add(gs.Golden("more"), "there")
+    assert (origins.get(kept), freed()) == ("here", None)
