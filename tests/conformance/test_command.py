@@ -296,8 +296,10 @@ def test_export_copies_the_suite_byte_for_byte(tmp_path):
 def test_export_writes_large_cases_as_ordinary_files(tmp_path):
     invoke("export", tmp_path)
     folder = tmp_path / "conformance"
-    large = select(CASES, topic=["large"])
-    assert len(list(folder.glob("*/large/*"))) == 2 * len(large) > 0
+    (huge,) = folder.glob("*/large/*.recipe.json")
+    assert invoke("run", "--saved", huge).exit_code == 0
+    large = [case for case in select(CASES, topic=["large"]) if case.name not in huge.name]
+    assert len(list(folder.glob("*/large/*"))) == 2 * len(large) + 1 > 1
     for case in large:
         metadata = (folder / f"{case.id}.case.json").read_bytes()
         assert json.loads(metadata).keys() == {"rule", "operation", "format", "expect"}
@@ -312,7 +314,7 @@ def test_export_overwrites_nothing(tmp_path):
     assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]
 
 
-@pytest.mark.parametrize("command", [[], ["run"], ["export"]])
+@pytest.mark.parametrize("command", [[], ["run"], ["fuzz"], ["export"]])
 def test_help_has_an_example_and_fits_a_terminal(command):
     text = invoke(*command, "--help").stdout
     assert "Example" in text

@@ -12,7 +12,7 @@ from typing import Literal
 import msgspec
 
 from goldenspec.conformance.protocol import Format, Operation, Reply
-from goldenspec.conformance.recipes import Recipe, join, split
+from goldenspec.conformance.recipes import Parts, Recipe, join, split
 
 Level = Literal["core", "tolerated"]
 
@@ -22,6 +22,7 @@ _SPEC = SUITE.parent / "SPEC.md"  # both in the repository and in an installed p
 _SCHEMAS = Path(str(files("goldenspec.schemas")))
 _METADATA_SUFFIX = ".case.json"
 RECIPE_SUFFIX = ".recipe.json"
+_LARGEST_EXPORT = 2**24  # bytes: a larger input stays a recipe, so that an export can be committed
 _RULE = re.compile(r"^- \*\*([a-z]+\.[a-z-]+)\*\* (.*(?:\n  .*)*)", re.MULTILINE)
 
 
@@ -39,7 +40,12 @@ class Case(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True):
     fingerprint: str | None = None
     deepeval: bool = False
     id: str = ""
-    input: bytes = b""
+    source: bytes | Parts = b""
+
+    @property
+    def input(self) -> bytes:
+        """A recipe's input is built only when it is needed, since it may be huge."""
+        return self.source if isinstance(self.source, bytes) else join(self.source)
 
     @property
     def level(self) -> str:
@@ -88,7 +94,7 @@ def load_cases() -> list[Case]:
 def _load_case(path: Path) -> Case:
     case = msgspec.json.decode(path.read_bytes(), type=Case)
     case.id = _id(path, _METADATA_SUFFIX)
-    case.input = (SUITE / case.input_name).read_bytes()
+    case.source = (SUITE / case.input_name).read_bytes()
     return case
 
 
@@ -120,7 +126,7 @@ def _build_case(path: Path, id: str) -> Case:
         recipe.warning,
         recipe.fingerprint,
         id=id,
-        input=join(recipe.input),
+        source=recipe.input,
     )
 
 
@@ -157,9 +163,12 @@ def export(target: Path) -> None:
     folder = target / "conformance"
     shutil.copytree(SUITE, folder, ignore=left_out)
     for case in _large_cases():
-        metadata = msgspec.structs.replace(case, id="", input=b"")  # defaults are not written
+        if len(data := case.input) > _LARGEST_EXPORT:
+            shutil.copy(SUITE / f"{case.id}{RECIPE_SUFFIX}", folder / f"{case.id}{RECIPE_SUFFIX}")
+            continue
+        metadata = msgspec.structs.replace(case, id="", source=b"")  # defaults are not written
         (folder / f"{case.id}{_METADATA_SUFFIX}").write_bytes(msgspec.json.encode(metadata) + b"\n")
-        (folder / case.input_name).write_bytes(case.input)
+        (folder / case.input_name).write_bytes(data)
     shutil.copyfile(_SPEC, target / "SPEC.md")
     shutil.copytree(_SCHEMAS, target / "schemas", ignore=left_out)
     # Git must not convert line endings, because some cases test them.

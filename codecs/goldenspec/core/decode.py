@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from goldenspec.core import repair
+from goldenspec.core.any_values import check_depth
 from goldenspec.core.batch import Batch, Locator
 from goldenspec.core.by_type import apply_by_type
 from goldenspec.core.columns import Column, Rule, getter, present, set_all, unchanged
@@ -122,6 +123,7 @@ class RecordReader:
         """Read parsed JSON values, which are taken apart in the process."""
         if set(map(type, values)) - {dict}:
             strays = [row for row, value in enumerate(values) if type(value) is not dict]
+            check_depth(None, [values[row] for row in strays], batch.records.only(strays))
             batch.records.report("wrong-type", strays, lambda row: not_a_record(values[row]))
             batch.abandoned.update(strays)
             return self.from_frame(batch, DictFrame([v if type(v) is dict else {} for v in values]))
@@ -174,6 +176,8 @@ class RecordReader:
         odd = sorted(with_scenario if kind is SINGLE_TURN else with_input - with_scenario)
         advice = f", or {_LABEL_ADVICE}" if odd and with_input & with_scenario else ""
         batch.records.report("mixed-kinds", odd, self._why_mixed(kind) + advice)
+        for key in input_keys + scenario_keys:
+            _report_spelling(frame, key, odd, batch)
         batch.abandoned.update(odd)
         if kind is MULTI_TURN:
             message = (
@@ -185,11 +189,16 @@ class RecordReader:
             absent = (None,) if kind is SINGLE_TURN else (None, "")
             rows = [row for row, value in enumerate(frame.peek(key)) if value in absent]
             rows = [row for row in rows if row not in with_scenario]
-            if key != "scenario":
-                given = sorted(set(frame.having(key)).intersection(rows))
-                frame.report_key("spelling", key, given, "is read as scenario", batch.records)
+            _report_spelling(frame, key, rows, batch)
             frame.drop(key, rows)
         return kind
+
+
+def _report_spelling(frame: Frame, key: str, rows: list[int], batch: Batch) -> None:
+    """For a key that tells the kind, in rows where it will not be read as a field."""
+    if rows and key != (name := normalize_key(key)):
+        given = sorted(set(frame.having(key)).intersection(rows))
+        frame.report_key("spelling", key, given, f"is read as {name}", batch.records)
 
 
 def mixed_kinds_message(kind: Object) -> str:

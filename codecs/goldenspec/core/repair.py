@@ -148,9 +148,9 @@ def _read_joined(shape: ListOf, texts: Column, at: Location) -> Column:
 
 
 def _read_number_texts(shape: Number, texts: Column, at: Location) -> Column:
-    numbers = _read_parsed(shape, scalars.parse_numbers(shape, texts, at), at)
+    numbers = scalars.parse_numbers(shape, texts, at)
     _report_text_as_value(shape, texts, at)
-    return numbers
+    return _read_parsed(shape, numbers, at)
 
 
 def _read_object_texts(shape: Object | MapOf, texts: Column, at: Location) -> Column:

@@ -12,6 +12,7 @@ from goldenspec.core.batch import Location
 from goldenspec.core.by_type import wrong_type
 from goldenspec.core.columns import Column
 from goldenspec.core.embedded import unpacked
+from goldenspec.core.limits import MAX_INTEGER_LENGTH
 from goldenspec.core.paths import find
 from goldenspec.core.shapes import ListOf, Number, Object, Shape, Text, normalize_key
 from goldenspec.core.text_lists import WHITESPACE
@@ -184,9 +185,12 @@ def _parse_number(shape: Number, text: str, index: int, at: Location) -> int | f
     if bare in ("NaN", "nan", ""):
         return None
     match = _LOOSE_NUMBER.fullmatch(bare)
-    if match is None or not isfinite(real := float(bare.replace(",", "."))) or len(bare) > 400:
+    if match and match["real"] and isfinite(real := float(bare.replace(",", "."))):
+        number = real
+    elif match and not match["real"] and len(bare) <= MAX_INTEGER_LENGTH:
+        number = int(bare)
+    else:
         wrong_type(shape, [text], at.only([index]))
         return None
-    number = real if match["real"] else int(bare)
     at.report("dialect", [index], lambda _: f"{show(text)} is read as the number {number}")
     return number

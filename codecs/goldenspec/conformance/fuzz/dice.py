@@ -6,7 +6,7 @@ several times as long. It shrinks toward the first choice, so the plainest comes
 
 from collections.abc import Callable, Sequence
 from functools import cache
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from hypothesis import strategies as st
 
@@ -22,6 +22,7 @@ def _indices(count: int) -> st.SearchStrategy[int]:
 class Dice:
     def __init__(self, draw: st.DrawFn) -> None:
         self._draw = draw
+        self.themes: dict[object, Any] = {}
 
     def pick(self, source: Source[T]) -> T:
         return source(self) if callable(source) else source[self._draw(_indices(len(source)))]
@@ -48,6 +49,18 @@ def mix(*weighted: tuple[int, Source[T]]) -> Callable[[Dice], T]:
     """A value from one of the sources, each as often as its weight says."""
     sources = [source for weight, source in weighted for _ in range(weight)]
     return lambda dice: dice.pick(dice.pick(sources))
+
+
+def themed(*weighted: tuple[int, Source[T]]) -> Callable[[Dice], T]:
+    """Like `mix`, but an example mostly keeps to one source, and so tries many values of it."""
+    sources = [source for weight, source in weighted for _ in range(weight)]
+
+    def make(dice: Dice) -> T:
+        if make not in dice.themes or dice.one_in(8):
+            dice.themes[make] = dice.pick(sources)
+        return dice.pick(dice.themes[make])  # type: ignore[no-any-return]
+
+    return make
 
 
 def joined(*parts: Source[str]) -> Callable[[Dice], str]:

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Callable
 from functools import cache
 
-from goldenspec.conformance.fuzz.dice import Dice, Source, joined, mix
+from goldenspec.conformance.fuzz.dice import Dice, Source, joined, mix, themed
 from goldenspec.core.shapes import KINDS, Number
 
 LINE_ENDS = ("\n", "\r\n", "\r")
@@ -30,8 +30,9 @@ _LOOK_ALIKES = {
     **{str(n): chr(0x660 + n) + chr(0xFF10 + n) + chr(0x1D7CE + n) for n in range(10)},
 }
 
-spaces = mix((4, _WHITESPACE), (1, ("  ", "\xa0")), (3, _OTHER_SPACES))
+spaces = mix((4, _WHITESPACE), (1, ("  ", "\xa0", "\ufeff")), (3, _OTHER_SPACES))
 gaps = mix((3, [""]), (2, _WHITESPACE), (1, spaces))
+_any_gap = mix((2, [""]), (1, " \t"), (2, spaces))
 characters = mix((3, _PUNCTUATION), (3, spaces), (2, _ODD_CHARACTERS))
 
 
@@ -96,7 +97,7 @@ def _any_float(dice: Dice) -> str:
     return repr(math.ldexp(dice.pick(range(1, 2**53)), dice.pick(range(-80, 30))))
 
 
-_any_number = mix(
+_any_number = themed(
     (3, joined(_SIGNS, ("1", "0", "2", "12", "100", "1234"), _suffixes)),
     (3, joined(_INTEGERS, _suffixes)),
     (3, joined(_SIGNS, list(map(repr, _FLOATS)))),
@@ -122,7 +123,7 @@ _WORDS = ("null", "true", "false", "NaN", "nan", "Infinity", "-Infinity", "inf",
 _SURROGATES = ("d800", "DBFF", "dc00", "dfff", r"dc00\ud800", r"d83d\u0041", r"d83d\ud83d\ude00")
 
 near_numbers = nearly(("1", "12", "0", "-1", "1.5", "0.250", "1000", "-1.5E+10"), _among_digits)
-_after_u = mix((3, nearly(("0041", "00e9", "000a"), _among_digits)), (1, _SURROGATES))
+_after_u = mix((4, nearly(("0061", "00e9", "000A"), _among_digits)), (1, _SURROGATES))
 near_json = mix(
     (3, near_numbers),
     (1, _WORDS),
@@ -147,21 +148,28 @@ _fragments = mix(
     (1, (_SOURCE, _CONTEXT)),
 )
 _any_text = mix(*((4 - more, joined(*[_fragments] * (1 + more))) for more in range(4)))
-_markers = joined([_SOURCE], _any_text, [_CONTEXT], _any_text)
-_table_edges = mix((1, ("---", ":---", "--", "::---", "----")), (1, joined(LINE_ENDS, gaps, "|")))
-_formula_starts = joined(("", "", "", "'", "''", " ", "a\n"), "-+-+=@\t\r\n'")
+_marked = mix((1, ("a", "")), (2, _any_text))
+_markers = joined([_SOURCE], _marked, [_CONTEXT], _marked)
+_table_edges = mix(
+    (1, ("---", ":---", "--", "::---", "----")), (1, joined(LINE_ENDS, _any_gap, "|"))
+)
+_formula_starts = joined(("", "", "'", "''", " ", "a\n"), mix((3, "=+-@\t\r\n'"), (1, characters)))
+_numerals = joined(("1", "0", "007", "1.5", "1.", ".5"), ("", "", "e5", "E-5", "e+05", "e"))
 _array_starts = (*"\"'{]1[", '"a"]', '{"context":"a"}]', "'a']", '"a",', '"a"]]', '"\\ud800"]')
 
 # Beside any text, these come close to each pattern that the SPEC looks for in text.
-texts = mix(
-    (10, _any_text),
-    (1, joined(spaces, "a", gaps)),
-    (1, mix((1, _any_number), (1, near_numbers))),
-    (2, joined(_formula_starts, mix((1, _fragments), (1, _any_number), (2, near_numbers)), gaps)),
-    (2, joined(gaps, "[", gaps, _array_starts, gaps)),
-    (2, joined(_fragments, "|", gaps, _table_edges, _fragments, gaps)),
+texts = themed(
+    (6, _any_text),
+    (2, mix((2, [""]), (1, ("a", "A", "|", " ")), (1, spaces))),
+    (2, joined(characters, ("a", ""), mix((1, gaps), (1, characters)))),
+    (1, mix((1, _any_number), (1, near_numbers), (1, _LOOK_LIKE_VALUES))),
+    (1, joined(_formula_starts, _fragments, gaps)),
+    (2, joined(("-", "+", "-", "'-"), mix((1, _numerals), (1, near_numbers)), gaps)),
+    (2, joined(_any_gap, "[", _any_gap, _array_starts, gaps)),
+    (2, joined(("a", "", "a\n", "a\r"), "|", _any_gap, _table_edges, ("a", "", "\n"))),
     (2, joined(("", "", "", " ", "a|"), _markers)),
     (1, joined(_markers, ("|", "| ", _CONTEXT), _markers)),
+    (1, joined(nearly([_SOURCE]), "a", mix((1, [_CONTEXT]), (1, nearly([_CONTEXT]))), "b")),
 )
 
 # These mean something to a table or to a language's own objects, or sort differently in UTF-16.
@@ -172,4 +180,4 @@ _KEYS = (
 )
 _FIELD_NAMES = list(dict.fromkeys(name for kind in KINDS for name in kind.fields))
 _names = mix((2, _FIELD_NAMES), (1, ("scenario", "input", "empty_fields")))
-keys = mix((6, _KEYS), (3, texts), (1, _names), (2, nearly(_names)))
+keys = themed((6, _KEYS), (3, texts), (1, _names), (2, nearly(_names)))

@@ -6,7 +6,7 @@ from typing import Any
 
 from goldenspec.conformance.fuzz import edges
 from goldenspec.conformance.fuzz.dice import Dice, mix
-from goldenspec.conformance.fuzz.records import dataset
+from goldenspec.conformance.fuzz.records import Dataset
 from goldenspec.conformance.fuzz.spelling import QUOTES, as_joined, as_json
 from goldenspec.conformance.protocol import Format, Operation
 from goldenspec.core.shapes import KINDS, is_joinable
@@ -16,19 +16,19 @@ Rows = list[list[str]]
 
 
 def make_input(dice: Dice, operation: Operation, format: Format, tolerated: bool) -> bytes:
-    records = dataset(dice, in_file=operation == "read", tolerated=tolerated)
+    records = Dataset(dice, in_file=operation == "read", tolerated=tolerated).make()
     if operation == "write":
         return as_json(records).encode()
     if format in ("csv", "tsv"):
         lines = _table_lines(dice, records, "," if format == "csv" else "\t", tolerated)
     else:
         lines = _json_lines(dice, records, format, tolerated)
-    if dice.one_in(5):
+    if dice.one_in(8):
         lines.insert(dice.pick(range(len(lines) + 1)), edges.gaps(dice))
     endings = cycle([dice.pick(edges.LINE_ENDS), *dice.some(edges.LINE_ENDS, most=1, percent=25)])
     text = "\ufeff" * dice.one_in(12) + "".join(line + next(endings) for line in lines)
     data = (text.rstrip("\r\n") if dice.one_in(4) else text).encode(errors="surrogatepass")
-    for _ in range(dice.pick((0, 0, 0, 0, 0, 0, 0, 1, 1, 1, 2))):
+    for _ in range(dice.pick((*[0] * 15, 1, 1, 1, 1, 2))):
         data = _damaged(dice, data)
     return data
 
@@ -129,7 +129,7 @@ def _disturb(dice: Dice, rows: Rows, tolerated: bool) -> None:
 
 
 # Where damage goes: the file's ends, line endings, quotes, punctuation, digits, escapes, anywhere.
-_SPOTS = (rb"\Z", rb"\A", rb"[\r\n]", rb'"', rb"[,:;\t]", rb"[\[\]{}]", rb"[0-9]", rb"\\.", rb".")
+_SPOTS = (rb"\Z", rb"\A", rb"\r\n?|\n", rb'"', rb"[,:;\t]", rb"[\[\]{}]", rb"[0-9]", rb"\\.", rb".")
 # Stray, overlong, cut short, a surrogate, and beyond Unicode.
 _BAD_BYTES = (
     *(b"\xff", b"\x80", b"\xe9", b"\xc0\x80", b"\xc1\xbf", b"\xe0\x9f\xbf", b"\xf0\x8f\xbf\xbf"),
@@ -151,6 +151,6 @@ def _damaged(dice: Dice, data: bytes) -> bytes:
         case "delete":
             return data[:start] + data[end:]
         case "cut":
-            return data[:start]
+            return data[:start] + "".join(dice.some(edges.spaces, most=3)).encode()
     intruder = dice.pick(_BAD_BYTES) if dice.one_in(4) else _intruders(dice).encode()
     return data[:start] + intruder + data[end:]

@@ -4,7 +4,7 @@ import re
 
 from goldenspec.conformance import adapter
 from goldenspec.conformance.cases import Case, Level
-from goldenspec.conformance.fuzz.unspecified import STOP_PARSING, is_unspecified
+from goldenspec.conformance.fuzz.unspecified import is_unspecified
 from goldenspec.conformance.protocol import Format, Operation, Rejection, Reply
 from goldenspec.core import is_plain
 from goldenspec.core.shapes import normalize_key
@@ -14,6 +14,7 @@ from goldenspec.problems import Problem
 _SURROGATE = re.compile(rb"\\ud[89a-f]", re.IGNORECASE)
 # After one of these, goldenspec does not look for all that else is wrong with the record.
 _HIDE_OTHERS = {"mixed-kinds", "extra-cell", "duplicate-key", "duplicate-column", "ambiguous"}
+_STOP_PARSING = {"invalid-encoding", "invalid-json", "invalid-csv", "too-deep"}
 # The SPEC says exactly when these are due. It gives no measure for the other warnings.
 _EXACT_WARNINGS = NOT_CORE.union(
     ["cut-table", "spaced-pipe", "unsplit-pipe", "broken-marker", "both-kinds"]
@@ -37,7 +38,7 @@ class Oracle:
             ours.records, ours.text, ours.error and Rejection(ours.error.code, ours.error.line)
         )
         case = Case("", self._operation, self._format, expect, fingerprint=ours.fingerprint)
-        case.id, case.input = f"{self._level}/fuzz/example", self._data
+        case.id, case.source = f"{self._level}/fuzz/example", self._data
         if theirs and theirs.error and ours.error and self._allows(theirs.error):
             case.expect = theirs
         elif theirs and theirs.warnings is not None and not ours.error and self._level != "core":
@@ -51,6 +52,8 @@ class Oracle:
         line = self._errors[0].line or 0
         if theirs.code != "duplicate-key" and any(p.code == "duplicate-key" for p in self._errors):
             return (theirs.line or 0) <= line  # they may check the other value (json.duplicate)
+        if self._errors[0].code == "duplicate-column" != theirs.code and self._level != "core":
+            return True  # a broken row need not show the kind whose field is spelled twice
         on_the_line = (problem for problem in self._errors if problem.line == line)
         return theirs.line == line and any(self._may_hide(p, theirs.code) for p in on_the_line)
 
@@ -58,13 +61,13 @@ class Oracle:
         has_no_kind = ours.code == "missing-field" and ours.path in ("input", "scenario")
         if ours.code == code or ours.code in _HIDE_OTHERS or has_no_kind:
             return True
-        if ours.code not in STOP_PARSING:
+        if ours.code not in _STOP_PARSING:
             return False
         if ours.path:  # text in place of an object is JSON only at the tolerated level
             return self._level == "core" and code == "wrong-type"
         # A line of a JSON file may have more records, which goldenspec does not reach.
         has_bad_bytes = self._data.decode(errors="ignore").encode() != self._data
-        return self._format == "json" or (has_bad_bytes and code in STOP_PARSING)
+        return self._format == "json" or (has_bad_bytes and code in _STOP_PARSING)
 
     def _allows_writer(self, code: str) -> bool:
         """goldenspec's writer checks in stages, and stops after the first that finds a problem."""

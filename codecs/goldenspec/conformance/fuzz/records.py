@@ -18,6 +18,8 @@ from goldenspec.core.shapes import ANY_VALUE, KINDS, Shape
 # A step leads to a field, or with None to an item of a list or to a key that is no field's.
 Route = tuple[tuple[str | None, Shape], ...]
 
+_FIRST_CELLS = ("input", "scenario")
+
 
 class Place(NamedTuple):
     """Where a value stands in a dataset. A record's depth is 1."""
@@ -58,24 +60,19 @@ def _members(shape: Shape) -> Iterator[tuple[str | None, Shape]]:
 
 
 @cache
-def _routes(shape: Shape, start: Route = ()) -> list[Route]:
-    """The way to each value inside this one, as many times over as its weight."""
+def _routes(shape: Shape, start: Route = (), *, is_even: bool = False) -> list[Route]:
+    """The way to each value inside this one. Those with more edges are listed more often."""
     routes = []
-    for step in _members(shape):
-        route = (*start, step)
-        routes += [route] * _weight(step[1], is_cell=not start) + _routes(step[1], route)
+    for name, member in _members(shape):
+        route = (*start, (name, member))
+        weight = 3 if isinstance(member, shapes.Number) else 1
+        if any(shapes.is_joinable(outer) for _, outer in start):  # it has forms of its own
+            weight = 4
+        if not is_even and not start:  # it has a table's cell to itself
+            is_rich = member is ANY_VALUE or shapes.is_joinable(member) or name in _FIRST_CELLS
+            weight = 30 if is_rich else 2 * weight
+        routes += [route] * weight + _routes(member, route, is_even=is_even)
     return routes
-
-
-def _weight(shape: Shape, *, is_cell: bool) -> int:
-    """More for a value with many edges, and for one that has a table's cell to itself."""
-    if isinstance(shape, shapes.Number):
-        return 6
-    if shape is ANY_VALUE and is_cell:
-        return 30
-    if shapes.is_joinable(shape) and is_cell:
-        return 15
-    return 2 if is_cell or isinstance(shape, shapes.Chunk) else 1
 
 
 def _plainest(shape: Shape) -> Any:
@@ -98,6 +95,8 @@ def _value(shape: Shape, dice: Dice) -> Any:
     match shape:
         case shapes.Text(choices=choices) if choices:
             return dice.pick(edges.nearly(choices) if dice.one_in(4) else choices)
+        case shapes.Chunk() if dice.one_in(4):
+            return {"context": edges.texts(dice), "source": edges.texts(dice)}
         case shapes.Text() | shapes.Chunk():
             return edges.texts(dice)
         case shapes.Number():
@@ -122,10 +121,17 @@ _free_value: Callable[[Dice], Any] = mix(
 )
 
 
-def _fill(record: Place, dice: Dice) -> list[Place]:
-    """Put a value somewhere in a record. Returns the places on the way to it."""
+def _unknown_key(shape: Shape, dice: Dice) -> str:
+    if isinstance(shape, shapes.Object) and dice.one_in(10):
+        field = dice.pick(list(shape.fields.values()))
+        return edges.nearly([field.deepeval_key or field.name])(dice)
+    return edges.keys(dice)
+
+
+def _fill(record: Place, route: Route, dice: Dice) -> list[Place]:
+    """Put a value at the end of a route. Returns the trail: the places on the way."""
     trail = [place := record]
-    for name, shape in dice.pick(_routes(record.shape)):
+    for name, shape in route:
         if type(place.value) is not type(plainest := _plainest(place.shape)):
             place.set(plainest)
         if type(holder := place.value) is list:
@@ -133,10 +139,13 @@ def _fill(record: Place, dice: Dice) -> list[Place]:
                 holder.append(_plainest(shape))
             key: Any = dice.pick(range(len(holder)))
         else:
-            key = edges.keys(dice) if name is None else name
+            key = _unknown_key(place.shape, dice) if name is None else name
             holder.setdefault(key, _plainest(shape))
         trail.append(place := Place(holder, key, shape, place.depth + 1))
-    place.set(_value(place.shape, dice))
+    place.set(value := _value(place.shape, dice))
+    if place.key == "user_description" and type(value) is str and dice.one_in(2):  # record.persona
+        same = edges.nearly([value])(dice) if dice.one_in(2) else value
+        place.holder["persona"] = {"characteristics": same}
     return trail
 
 
@@ -166,12 +175,12 @@ def _nest(place: Place, dice: Dice) -> None:
 
 def _enlarge(place: Place, dice: Dice) -> None:
     """Outgrow the buffers and samples that programs are likely to use."""
-    if type(value := place.value) is str and value:
-        place.set(value * (1 + dice.pick((300, 5000, 70_000, 140_000)) // len(value)))
+    if type(value := place.value) is str:
+        place.set(value + edges.characters(dice) * dice.pick((1, 300, 5000, 70_000, 140_000)))
     elif type(value) is list:
-        value[:0] = value[:1] * dice.pick((11, 300))
+        value[:0] = value[:1] * dice.pick((1, 11, 300))
     elif type(value) is dict:
-        value.update({f"x{n}": "a" for n in range(dice.pick((11, 600)))})
+        value.update({f"x{n}": "a" for n in range(dice.pick((1, 11, 600)))})
 
 
 def _add_surrogate(place: Place, dice: Dice) -> None:
@@ -207,59 +216,109 @@ _TWISTS = (*[_change_type] * 6, *[_make_null, _remove] * 2, _nest, _enlarge, _ad
 _KEY_TWISTS = (*[_reverse_keys] * 2, *[_respell_key] * 3, _add_other_kind)
 
 
-def _twist(place: Place, dice: Dice, in_file: bool) -> None:
-    """No value in memory is misspelled or has a key twice, so those two are not for writers."""
-    twists = [*_TWISTS, *[_misspell] * 8 * in_file]
-    if type(place.holder) is dict:
-        twists += [*_KEY_TWISTS, *[_repeat_key] * 2 * in_file]
-    dice.pick(twists)(place, dice)
+# How many plain records come first: a few move the lines, and many outgrow a reader's sample.
+_PLAIN_RECORDS = (*[0] * 240, *[1] * 50, *[12] * 6, 130, 130, 1100)
 
 
-def _use_other_form(place: Place, dice: Dice, in_file: bool, tolerated: bool) -> None:
-    """Give a value in one of DeepEval's forms, or in a tolerated one."""
+class Dataset:
+    """Makes records for a writer, or with `in_file` for a reader, which has more to accept."""
+
+    def __init__(self, dice: Dice, *, in_file: bool, tolerated: bool) -> None:
+        self._dice, self._in_file, self._tolerated = dice, in_file, tolerated
+        self._kind = dice.pick(KINDS)
+        self._records: list[Any] = []
+
+    def make(self) -> list[Any]:
+        dice = self._dice
+        for _ in range(dice.pick(_PLAIN_RECORDS)):
+            self._add_record()
+        dice.pick([self._one_fault] * 4 + [self._many_values] * 3 + [self._medley] * 3)()
+        return self._records
+
+    def _one_fault(self) -> None:
+        """A fault hides whatever else an input would show, so most faults come alone."""
+        dice = self._dice
+        trail = _fill(self._add_record(), dice.pick(_routes(self._kind, is_even=True)), dice)
+        if not isinstance(trail[-1].shape, shapes.Number) or dice.one_in(2):
+            self._twist(trail)
+        dice.some(lambda _: self._use_other_form(trail), most=1, percent=30)
+        if dice.one_in(8):
+            self._records.append(_plainest(dice.pick(KINDS)))
+
+    def _many_values(self) -> None:
+        """Values for one place, either in one record or each in its own."""
+        dice = self._dice
+        route = dice.pick(_routes(self._kind))
+        if dice.one_in(2) and route[-1][0] is None and len(route) == 1:
+            route = ((edges.keys(dice), ANY_VALUE),)
+        shared = self._add_record() if route[-1][0] is None and dice.one_in(2) else None
+        uses_forms = dice.one_in(3)
+
+        def add(_: Dice) -> None:
+            trail = _fill(shared or self._add_record(), route, dice)
+            if uses_forms:
+                self._use_other_form(trail)
+
+        dice.some(add, most=16, percent=90)
+
+    def _medley(self) -> None:
+        """A few records, each with values in a few places."""
+        dice = self._dice
+
+        def add(_: Dice) -> None:
+            record, routes = self._add_record(), _routes(self._kind)
+            trails = dice.some(lambda _: _fill(record, dice.pick(routes), dice), most=6, percent=75)
+            if trails:
+                dice.some(lambda _: self._twist(dice.pick(trails)), most=2, percent=20)
+                dice.some(lambda _: self._use_other_form(dice.pick(trails)), most=2, percent=30)
+
+        dice.some(add, most=2, percent=40)
+        add(dice)
+
+    def _add_record(self) -> Place:
+        self._records.append(_plainest(self._kind))
+        return Place(self._records, len(self._records) - 1, self._kind, 1)
+
+    def _twist(self, trail: list[Place]) -> None:
+        """Spoil the value at the end of a trail, or sometimes one on the way."""
+        dice = self._dice
+        if not (place := dice.pick(trail) if dice.one_in(3) else trail[-1]).exists:
+            return
+        # No value in memory is misspelled or has a key twice, so those are not for writers.
+        twists = [*_TWISTS, *[_misspell] * 8 * self._in_file]
+        if type(place.holder) is dict:
+            twists += [*_KEY_TWISTS, *[_repeat_key] * 3 * self._in_file]
+        dice.pick(twists)(place, dice)
+
+    def _use_other_form(self, trail: list[Place]) -> None:
+        """Give a value on a trail in one of DeepEval's forms, or in a tolerated one."""
+        places = [place for place in trail[1:] if place.exists]
+        places = [place for place in places if self._tolerated or type(place.value) is list]
+        if self._in_file and places:
+            self._put_in_text(self._dice.pick(places))
+        for place in trail:
+            if place.exists:
+                _use_deepevals_keys(place, self._dice)
+
+    def _put_in_text(self, place: Place) -> None:
+        dice, value = self._dice, place.value
+        if type(value) is list and (text := as_joined(value)) is not None and dice.one_in(2):
+            place.set(text)
+        elif self._tolerated and dice.one_in(2):
+            names = dice.some(edges.texts, most=3)
+            literal = as_python(value, dice.pick((", ", " ", ",\n")))
+            near = edges.nearly([literal], edges.characters)(dice)
+            place.set(dice.pick((literal, literal, literal, near, ";".join(names), names)))
+        else:
+            text = as_json(value, gap=dice.pick(("", " ", "\n")))
+            place.set(edges.gaps(dice) + text + edges.gaps(dice))
+
+
+def _use_deepevals_keys(place: Place, dice: Dice) -> None:
+    """Give a field under DeepEval's key, in place of its own or beside it."""
     if type(value := place.value) is dict and isinstance(place.shape, shapes.Object):
         for name, field in place.shape.fields.items():
-            if field.deepeval_key:
+            if field.deepeval_key and dice.one_in(2):
                 value[field.deepeval_key] = (
                     value.get(name) if dice.one_in(4) else value.pop(name, None)
                 )
-    if not in_file or place.depth == 1:
-        return
-    if type(value) is list and (text := as_joined(value)) is not None and dice.one_in(2):
-        place.set(text)
-    elif tolerated and dice.one_in(2):
-        names = dice.some(edges.texts, most=3)
-        literal = as_python(value, dice.pick((", ", " ", ",\n")))
-        place.set(dice.pick((literal, literal, literal, ";".join(names), names)))
-    elif type(value) is list or tolerated:
-        text = as_json(value, gap=dice.pick(("", " ", "\n")))
-        place.set(edges.gaps(dice) + text + edges.gaps(dice))
-
-
-def _record(kind: shapes.Object, in_file: bool, tolerated: bool, dice: Dice) -> list[Any]:
-    """A list of the record, which is empty if a twist has removed it."""
-    place = Place([record := _plainest(kind)], 0, kind, 1)
-    trails = dice.some(partial(_fill, place), most=6, percent=70) or [[place]]
-    if type(description := record.get("user_description")) is str:  # record.persona
-        same = edges.nearly([description])(dice) if dice.one_in(2) else description
-        if "persona" in record or dice.one_in(2):
-            record["persona"] = {"characteristics": same}
-
-    def somewhere(change: Callable[[Place, Dice], None], dice: Dice) -> None:
-        trail = dice.pick(trails)
-        if (place := dice.pick(trail[-1:] * len(trail) + trail[1:] + trail)).exists:
-            change(place, dice)
-
-    dice.some(partial(somewhere, partial(_twist, in_file=in_file)), most=1, percent=45)
-    other_form = partial(_use_other_form, in_file=in_file, tolerated=tolerated)
-    dice.some(partial(somewhere, other_form), most=2, percent=40)
-    records: list[Any] = place.holder
-    return records
-
-
-def dataset(dice: Dice, *, in_file: bool, tolerated: bool) -> list[Any]:
-    """Records for a writer, or with `in_file` for a reader, which has more forms to accept."""
-    kind = dice.pick(KINDS)
-    record = partial(_record, kind, in_file, tolerated)
-    plain = [_plainest(kind)] * dice.pick((*[0] * 260, *[1] * 30, *[12] * 6, 130, 130, 1100))
-    return sum(dice.some(record, most=2, percent=25), plain) + record(dice)

@@ -27,6 +27,8 @@ from goldenspec.conformance.runner import Result
 Task = tuple[Operation, Format]
 Example = tuple[Operation, Format, bytes]
 
+# There is more to get wrong in reading, and in tables.
+_WEIGHTS = {("read", "json"): 3, ("read", "jsonl"): 3, ("read", "csv"): 4, ("write", "csv"): 4}
 _RANDOM_BYTES = 2048  # for the choices of one example
 _SHRINKS = 1000  # the most inputs that an adapter is asked about to shrink one difference
 
@@ -75,8 +77,7 @@ class Search:
 
     def _new_test(self) -> Any:
         """A test that keeps the choices of an example that fails it. A call shrinks them."""
-        # There is more to get wrong in reading.
-        tasks = [*self.tasks, *(task for task in self.tasks if task[0] == "read")]
+        tasks = [task for task in self.tasks for _ in range(_WEIGHTS.get(task, 1))]
 
         @st.composite
         def examples(draw: st.DrawFn) -> Example:
@@ -111,7 +112,9 @@ class Search:
 
     def _shrunk(self, example: Example) -> _Difference | None:
         """Hypothesis needs the same answer each time, even from an adapter that gives another."""
-        if example not in self._answers and len(self._answers) < _SHRINKS:
+        assert self._found is not None
+        is_no_longer = len(example[2]) <= len(self._found.result.case.input)
+        if example not in self._answers and is_no_longer and len(self._answers) < _SHRINKS:
             self._answers[example] = self._compare(example)
         found = self._answers.get(example)
         return found if found and found.kind == self._kinds[-1] else None

@@ -8,14 +8,14 @@ from typing import Any, NamedTuple
 
 from goldenspec.conformance.cases import Level
 from goldenspec.conformance.protocol import Format
+from goldenspec.core import json_text
 from goldenspec.core.limits import MAX_DEPTH
 from goldenspec.core.shapes import KINDS, field_named, normalize_key
 from goldenspec.core.text_lists import WHITESPACE
-from goldenspec.formats.csv.syntax import syntax_for
+from goldenspec.formats.csv.syntax import syntax_for, unguard
 from goldenspec.lints import NOT_CORE
 from goldenspec.problems import Problem
 
-STOP_PARSING = {"invalid-encoding", "invalid-json", "invalid-csv", "too-deep"}
 _REQUIRED = {"input", "scenario"}
 _DEEPEST_FIELD = 8
 _QUOTED_LINE = re.compile(rb'(?<![^\r\n])"(?:[^"]|"")*+"')
@@ -35,13 +35,21 @@ def is_unspecified(data: bytes, format: Format, level: Level, problems: Sequence
         has_unknown_width = {"ambiguous", "invalid-encoding"} <= codes
         return has_unknown_width or not _has_clear_header(data, b"," if format == "csv" else b"\t")
     if level == "tolerated":
-        is_unparsed = any(p.code in STOP_PARSING for p in problems if not p.path)
+        is_unparsed = "too-deep" in codes or not _is_json(data)
         return _may_be_wrapper(data, format) if is_unparsed else _has_unclear_arrays(data)
     # A record that cannot be parsed gets no warning for the NaN in it.
     has_nan = b"NaN" in data and any(problem.severity == "error" for problem in problems)
     if codes & NOT_CORE or "ambiguous" in codes or has_nan:
         return True
     return _is_tolerated_table(data) if is_table else _is_other_container(data, format)
+
+
+def _is_json(data: bytes) -> bool:
+    try:
+        json_text.decode(json_text.replace_nan(data))
+    except json_text.PARSE_ERRORS:
+        return False
+    return True
 
 
 def _may_be_wrapper(data: bytes, format: Format) -> bool:
@@ -88,7 +96,7 @@ class _Row(NamedTuple):
 
     @property
     def filled(self) -> list[str]:
-        return [cell for cell in self.cells if cell]
+        return [cell for cell in self.cells if cell.strip(WHITESPACE)]
 
 
 def _rows(data: bytes, separator: bytes) -> Iterator[_Row]:
@@ -99,7 +107,7 @@ def _rows(data: bytes, separator: bytes) -> Iterator[_Row]:
             yield _Row(data[start:], [])
             return
         if any(cells := syntax.cells(row[1])):
-            yield _Row(row[1], cells)
+            yield _Row(row[1], list(map(unguard, cells)))
         start = row.end()
 
 
@@ -149,6 +157,6 @@ def _has_clear_header(data: bytes, usual: bytes) -> bool:
     match headers[0]:
         case [], _:
             return True
-        case [title], header if len(title.filled) == 1 and len(header.filled) > 1:
-            return not title.filled[0].startswith("```")
+        case [title], header if sum(map(bool, title.cells)) == len(title.filled) == 1:
+            return len(header.filled) > 1 and not title.filled[0].startswith("```")
     return False

@@ -155,17 +155,20 @@ class Block:
     @cached_property
     def _rows(self) -> list[list[str]]:
         """The cells of each row that is not blank."""
-        return [cells for cells in self._all_rows if not self._table.is_blank(cells)]
+        return [cells for cells in self._all_rows if not self._is_blank(cells)]
 
     @cached_property
     def texts(self) -> list[tuple[int, bytes]]:
         """The offset and text of each of `_rows`. Only a problem or an edit needs them."""
         rows = zip(self._syntax.rows(self._data), self._all_rows, strict=True)
-        return [text for text, cells in rows if not self._table.is_blank(cells)]
+        return [text for text, cells in rows if not self._is_blank(cells)]
 
     @cached_property
     def _starts(self) -> list[Cursor]:
         return cursors_at(self._data, [offset for offset, _ in self.texts], self._cursor())
+
+    def _is_blank(self, cells: list[str]) -> bool:
+        return self._table.is_blank(unguard_all(cells) if len(cells) == 1 else cells)
 
     def _line(self, row: int) -> int:
         return self._starts[row].line

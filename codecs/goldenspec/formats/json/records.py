@@ -184,9 +184,11 @@ def read_dicts(records: Column, reader: RecordReader) -> Iterator[Batch]:
 
 
 def try_read_run(run: JsonRun, reader: RecordReader) -> Batch | None:
-    """The batch, or None (with nothing reported) unless all of the run is valid JSON."""
+    """The batch, or None (with nothing reported) unless each record is valid JSON, and fits."""
     batch, texts = reader.start(run), run.whole()
     try:
+        if not (_all_fit(texts) or _all_fit(run.texts)):  # the second cuts an array into its items
+            return None
         sample = reader.sample or run.sample()
         if reader.from_texts(batch, texts, sample, in_array=run.is_array):
             return batch
@@ -202,10 +204,13 @@ def try_read_run(run: JsonRun, reader: RecordReader) -> Batch | None:
     return reader.from_values(batch, values)
 
 
+def _all_fit(texts: Sequence[bytes]) -> bool:
+    return max(map(len, texts), default=0) <= MAX_RECORD_BYTES
+
+
 def read_run(run: SeparateTexts, reader: RecordReader) -> Batch:
     """The batch, whatever is wrong with its records."""
-    fits = max(map(len, run.texts), default=0) <= MAX_RECORD_BYTES
-    if fits and (batch := try_read_run(run, reader)):
+    if batch := try_read_run(run, reader):
         return batch
     batch = reader.start(run)
     return reader.from_values(batch, [_parse(run, row, batch) for row in range(len(run.texts))])
