@@ -127,12 +127,12 @@ def test_a_file_of_several_batches_has_the_same_bytes(cli, folder, format, count
         ("diff a.jsonl rich.json", 2),
         ("validate a.jsonl --require id", 2),
         ("validate .", 2),
-        ("validate langfuse.jsonl", 2),
+        ("validate langfuse.jsonl", 1),
         ("convert a.jsonl out.parquet", 2),
         ("convert a.jsonl out.json --from jsonl.gz", 2),
         ("convert a.jsonl out.jsonl.gz --to jsonl", 2),
         ("convert a.jsonl out.json --head=1", 2),
-        ("convert langfuse.jsonl out.json", 2),
+        ("convert langfuse.jsonl out.json", 1),
         ("convert faq.csv out.json", 1),
         ("convert title.csv title.csv --overwrite", 1),
     ],
@@ -266,4 +266,4 @@ def test_text_from_a_file_stays_text(command, folder, arguments):
     verb, *options = arguments.split()
     shown = on_a_terminal(command, folder, verb, name, *options)
     assert re.search(r"\\(x|u00)1b", shown)
-    assert not re.search(r"[\x1b\x9b\u202e]|##\[|^::(?!warning )", shown, re.MULTILINE)
+    assert not re.search(r"[\x1b\x9b\u202e]|##\[|^::(?!warning |notice title=)", shown, re.MULTILINE)

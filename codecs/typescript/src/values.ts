@@ -22,6 +22,7 @@ export const has = (object: object, key: string) => Object.prototype.propertyIsE
 
 /** Sets a key or an index. `isFloat` says that a number is a float, even if it is whole. */
 export function put(container: object, key: Key, value: unknown, isFloat = false): void {
+  if (key === "toJSON" && !has(container, key)) delete (container as PlainObject).toJSON; // The hidden one has a place in the order.
   if (key === "__proto__" || key === "toJSON") define(container, key, value, true);
   else (container as PlainObject)[key] = value;
 

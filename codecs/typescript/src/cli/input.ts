@@ -2,7 +2,6 @@
 
 import { createReadStream, statSync } from "node:fs";
 import { DatasetError, parseStream, type ConversationalGolden, type Format, type Golden, type ReadOptions } from "../index.js";
-import { isObject } from "../values.js";
 import { NEEDS_PYTHON, Refusal, fileError, type FileProblem } from "./terminal.js";
 
 export type AnyGolden = Golden | ConversationalGolden;
@@ -51,17 +50,9 @@ export async function* goldensOf(
   warnings: FileProblem[],
   options: Pick<ReadOptions, "kind"> = {},
 ): AsyncGenerator<AnyGolden> {
-  let [hasLangfuseKey, hasLangfuseAnswer] = [false, false];
-  const onWarning: ReadOptions["onWarning"] = (warning) => {
-    hasLangfuseAnswer ||= warning.code === "spelling" && (warning.path + warning.message).includes("expectedOutput");
-    warnings.push({ ...warning, file });
-  };
+  const onWarning: ReadOptions["onWarning"] = (warning) => warnings.push({ ...warning, file });
   try {
-    for await (const golden of parseStream(open(), { ...options, format, allWarnings: true, onWarning })) {
-      hasLangfuseKey ||= "datasetId" in golden || "datasetName" in golden;
-      hasLangfuseKey ||= isObject(golden.metadata) && "goldenspec" in golden.metadata;
-      yield golden;
-    }
+    yield* parseStream(open(), { ...options, format, allWarnings: true, onWarning });
   } catch (error) {
     if (!(error instanceof DatasetError)) throw error;
     const problems = error.problems.map((problem) => ({ ...problem, file }));
@@ -69,6 +60,4 @@ export async function* goldensOf(
     if (noInput) noInput.message += `. A file with other names for its fields ${NEEDS_PYTHON}`;
     throw new Refusal(problems);
   }
-  // This is the one layout that also reads as goldens, but not as those that Python finds (tolerate.spelling).
-  if (hasLangfuseKey && hasLangfuseAnswer) throw new Refusal([fileError(file, "unreadable", `a Langfuse file ${NEEDS_PYTHON}`)]);
 }

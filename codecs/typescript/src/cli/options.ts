@@ -14,7 +14,7 @@ const PYTHON_OPTIONS = `
   require schema against level only-datasets
   to-layout where head sample seed fields drop-duplicates drop-near-duplicates
   output-list-delimiter formula-guard no-formula-guard
-  layout records map header encoding list-delimiter tool-delimiter sheet pad-short-rows
+  layout records map header encoding list-delimiter tool-delimiter sheet pad-short-rows skip-columns
 `.trim().split(/\s+/);
 
 type Options = NonNullable<ParseArgsConfig["options"]>;

@@ -14,8 +14,9 @@ import { Failure, Refusal, headline, plural, safe, say, type FileProblem } from 
 const STYLES = ["full", "concise", "json", "github"];
 // Python's own warnings may be ignored too, so that one command line serves both packages.
 const PYTHON_WARNINGS = `
-  blank-chunk blank-input conflicting-outputs deepeval-differs duplicate-golden duplicate-id few-goldens near-duplicate no-id
-  not-held other-layout passed-over placeholder service-edit skipped unused-answer unused-map unused-path unused-require
+  blank-chunk blank-input conflicting-outputs deepeval-differs duplicate-golden duplicate-id few-goldens left-behind
+  missing-attachment near-duplicate no-id no-match not-a-number not-held other-layout out-of-bounds passed-over placeholder
+  service-edit skipped unused-answer unused-map unused-path unused-require
 `.trim().split(/\s+/);
 const WARNINGS = [...DOUBTS, ...TOLERATED, ...PYTHON_WARNINGS].sort();
 const WIDTH_OF_A_LOG = 100;
@@ -49,7 +50,10 @@ export async function validate(args: string[]): Promise<number> {
     }
   }
   if (style === "json") terminal.sayJson({ files, problems: everything.map(withEveryAttribute) });
-  if (style === "full") say(summary(everything, files.length, isStrict));
+  const total = summary(everything, files.length, isStrict);
+  if (style === "full") say(total);
+  // GitHub shows ten annotations of each kind, so the total is of a kind of its own.
+  if (style === "github" && everything.length) process.stdout.write(`::notice title=goldenspec::${total}\n`);
   if (style === "full" || isStrict) say(`Looking for duplicates and blanks ${terminal.NEEDS_PYTHON}.`, process.stderr);
   return terminal.exitStatus(everything, isStrict);
 }

@@ -54,7 +54,7 @@ export function findHeader(
   }
 
   const [first = "", ...later] = header.cells;
-  if (!later.every((cell) => cell.startsWith(" ")) || !later.some(isFieldOfEitherKind)) return { dialect, header };
+  if (!later.every((cell) => cell === "" || cell.startsWith(" ")) || !later.some(isFieldOfEitherKind)) return { dialect, header };
   sink.reportOfFile("dialect", "a space follows each separator");
   const cells = [first, ...later.map((cell) => cell.slice(1))];
   return { dialect: new Dialect(dialect.separator, true), header: { ...header, cells } };

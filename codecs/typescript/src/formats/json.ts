@@ -3,7 +3,7 @@
 
 import { ENDS_TOO_SOON, EXPECTED_COMMA, MORE_TEXT, TRAILING_COMMA, explain, type Parsed } from "../json/exact.js";
 import { formatJson } from "../json/format.js";
-import { closingQuote, locator, parseJson } from "../json/parse.js";
+import { closingQuote, locator, parseJson, parseOrFault } from "../json/parse.js";
 import { sized } from "../limits.js";
 import { countLineEnds, skipWhitespace } from "../lines.js";
 import { Fault, asFault, show, showAll, type Code, type Finding } from "../problems.js";
@@ -132,7 +132,8 @@ export class JsonReader {
     try {
       return JSON.parse(text);
     } catch {
-      return this.parse(text, -1).value;
+      const parsed = parseOrFault(text, -1); // It may hold a NaN.
+      return parsed instanceof Fault ? undefined : parsed.value;
     }
   }
 

@@ -1,10 +1,10 @@
 // A record on each line (jsonl.lines, write.jsonl).
 
 import { formatJson } from "../json/format.js";
-import { parseJson } from "../json/parse.js";
+import { parseJson, parseOrFault } from "../json/parse.js";
 import { sized } from "../limits.js";
 import { LINE_END, isWhitespace, skipWhitespace, trim } from "../lines.js";
-import { asFault } from "../problems.js";
+import { Fault } from "../problems.js";
 import type { Codec, Read, Sink } from "./format.js";
 import { JsonReader } from "./json.js";
 
@@ -37,12 +37,8 @@ function chooseReader(sink: Sink, text: string, isLast: boolean): Read | undefin
 }
 
 function isWholeValue(line: string): boolean {
-  try {
-    parseJson(line, 0);
-    return true;
-  } catch (error) {
-    return asFault(error).code !== "invalid-json";
-  }
+  const parsed = parseOrFault(line, 0);
+  return !(parsed instanceof Fault) || parsed.code !== "invalid-json";
 }
 
 function lineReader(sink: Sink): Read {

@@ -73,11 +73,8 @@ export class TableReader {
       }
     });
     this.scenarios = this.columns.filter(({ key }) => fold(key) === "scenario");
-
-    // With both an input and a scenario, only a row can show its kind, so the header is checked as far as they agree.
-    if (!this.scenarios.length) this.plan("single-turn");
-    else if (!this.columns.some(({ key }) => fold(key) === "input")) this.plan("multi-turn");
-    else this.planOf(fieldOfBothKinds);
+    for (const { key } of this.scenarios) this.noteSpelling(key, "scenario");
+    this.planOf(() => undefined); // Only a row can show which columns are fields, but no key may have two.
   }
 
   add(row: Row): void {
@@ -110,7 +107,7 @@ export class TableReader {
         this.sink.line = this.headerLine;
         throw twoColumns(earlier.key, column.key);
       }
-      this.noteSpelling(column.key, name);
+      if (name !== "scenario") this.noteSpelling(column.key, name);
       plan.set(name, { ...column, name, shape });
     }
     return plan;
@@ -191,10 +188,6 @@ export class TableReader {
 function twoColumns(first: string | undefined, second: string): Fault {
   if (first === second) return new Fault("duplicate-column", `two columns are named ${show(first)}; rename or delete one`);
   return new Fault("duplicate-column", `${showAll([first, second])} name the same field; keep one`);
-}
-
-function fieldOfBothKinds(key: string): Field | undefined {
-  return SHAPES["multi-turn"].spellings.has(fold(key)) ? SHAPES["single-turn"].spellings.get(fold(key)) : undefined;
 }
 
 /** record.kind */

@@ -39,14 +39,19 @@ export function parseHeld(text: string, depth: number): Parsed {
   return literal;
 }
 
-function parseOrExplain(text: string, depth: number): Parsed | string {
+export function parseOrFault(text: string, depth: number): Parsed | Fault {
   try {
     return parseJson(text, depth);
   } catch (error) {
-    const { code, message } = asFault(error);
-    if (code !== "invalid-json") throw error;
-    return message;
+    return asFault(error);
   }
+}
+
+function parseOrExplain(text: string, depth: number): Parsed | string {
+  const parsed = parseOrFault(text, depth);
+  if (!(parsed instanceof Fault)) return parsed;
+  if (parsed.code !== "invalid-json") throw parsed;
+  return parsed.message;
 }
 
 /** What the text shows, and its value does not. */
