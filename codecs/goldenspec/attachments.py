@@ -33,6 +33,7 @@ _STARTS = {
 }
 _EXTENSIONS = {extension for extensions in _STARTS for extension in extensions}
 _FIRST_BYTES = 32
+MISSING = "is not found from the dataset's folder; add it, or correct the path"
 _COPY = "copy it there, or save with EvaluationDataset, whose save_as rewrites the path"
 _LFS_POINTER = b"version https://git-lfs"
 _FEW_ORIGINS = 1000
@@ -166,7 +167,7 @@ def held_image(target: str) -> Any:
 
 
 class _Origins:
-    """The folder that a golden's relative paths are from, if a dataset class has seen it."""
+    """The folder that a golden's relative paths are from, if it came from a file or DeepEval."""
 
     def __init__(self) -> None:
         self._by_id: dict[int, tuple[AnyGolden, str]] = {}
@@ -175,8 +176,8 @@ class _Origins:
     def get(self, golden: object) -> str | None:
         return self._by_id.get(id(golden), (None, None))[1]
 
-    def add(self, golden: AnyGolden, folder: str) -> None:
-        self._by_id[id(golden)] = golden, folder
+    def add(self, golden: AnyGolden, folder: Folder) -> None:
+        self._by_id[id(golden)] = golden, folder.path
         if len(self._by_id) > self._most:
             # A golden cannot have a weak reference. If only the entry holds it, it has two here.
             for key, entry in list(self._by_id.items()):
@@ -189,7 +190,9 @@ origins = _Origins()
 
 
 def with_placeholders(goldens: Sequence[AnyGolden]) -> Iterator[tuple[int, AnyGolden]]:
-    return ((row, goldens[row]) for row in placeholders.rows_with_any(goldens))
+    """Anything else among the goldens is left for whatever takes them to refuse."""
+    rows = placeholders.rows_with_any(goldens)
+    return ((row, goldens[row]) for row in rows if isinstance(goldens[row], AnyGolden))
 
 
 def refuse_held(goldens: Sequence[AnyGolden], at: Location) -> None:
@@ -230,6 +233,8 @@ def _why_left_behind(target: str, found: Attachment, old_folders: list[Folder]) 
 
     if placeholders.is_url(target) or placeholders.is_id(target):
         return None
+    if placeholders.as_written(target) != target:
+        return "is a path on this machine alone; save with EvaluationDataset(goldens).save_as"
     for folder in old_folders:
         was = folder.file_at(target)
         is_there = was and found.file and found.is_from_folder and filecmp.cmp(was, found.file)

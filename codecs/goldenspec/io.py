@@ -48,6 +48,7 @@ from goldenspec.formats import (
     stamp,
 )
 from goldenspec.layouts import OWN_LAYOUT, layout_for, writer_for
+from goldenspec.layouts.runs import RUN_LAYOUT
 from goldenspec.model import AnyGolden, JsonValue, Kind
 from goldenspec.problems import DatasetError, Problem, warn
 
@@ -290,6 +291,7 @@ class Reading:
         goldens: list[AnyGolden] = []
         with gc_paused(unless=self.may_wait) as paused:
             for batch in self.batches():
+                self._note_folder(batch.goldens)
                 goldens += conditions.matching(batch.goldens) if conditions else batch.goldens
                 if paused and batch.first > 0:  # a file of one batch is left alone
                     # Garbage collection visits each new object once in any case. That is
@@ -300,6 +302,7 @@ class Reading:
     def until_error(self) -> Iterator[list[AnyGolden]]:
         """All the goldens before the first error, which is then raised without reading on."""
         for batch in self.scan():
+            self._note_folder(batch.goldens)
             if self.report.failed:
                 errors = [p for p in self.report.problems() if p.severity == "error"]
                 first_bad = min(problem.record or 0 for problem in errors) - batch.first
@@ -309,6 +312,15 @@ class Reading:
             yield batch.goldens
         self.report.raise_errors()
         self.report.emit_warnings()
+
+    def _note_folder(self, goldens: list[AnyGolden]) -> None:
+        """Relative attachments are from this file's folder. Those of a run are its dataset's."""
+        if self.reader.has_placeholders is False or self.layout.name == RUN_LAYOUT:
+            return
+        if not isinstance(self._source, InMemory) and self.report.file:
+            folder = attachments.Folder.of(self._source)
+            for _, golden in attachments.with_placeholders(goldens):
+                attachments.origins.add(golden, folder)
 
     def _read_format(self, data: IO[bytes]) -> Iterator[Batch]:
         """The batches, from `read` in the format's module."""

@@ -131,6 +131,7 @@ def test_files_are_sent_only_when_asked_for(service, attached, push):
 
 
 @every_push
+@pytest.mark.filterwarnings("ignore:.*missing-attachment")
 @pytest.mark.parametrize("target", ["../secret.png", ".env", "gone.png"])
 def test_nothing_is_sent_if_a_file_is_out_of_bounds_or_missing(service, attached, push, target):
     (attached.parent.parent / "secret.png").write_bytes(PNG)

@@ -35,6 +35,9 @@ PATHS = [
     "retrieval_context.0.context",
     "additional_metadata.topic",
     "additional_metadata.a.b",
+    'additional_metadata["a.b"]',
+    'additional_metadata["a"].c[0]',
+    '["v1.2"]',
     "additional_metadata.a.c.0",
 ]
 

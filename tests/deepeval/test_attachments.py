@@ -251,3 +251,57 @@ def test_a_typed_path_is_copied_from_the_working_directory():
         "csv", "data"
     )
     assert gs.load(path)[0].input.startswith("[DEEPEVAL:IMAGE:attachments/")
+
+
+@pytest.mark.parametrize("format", ["jsonl", "json", "csv", "yaml", "parquet", "xlsx", "jsonl.gz"])
+@pytest.mark.parametrize("load", [gs.load, lambda path: list(gs.iter_load(path))])
+def test_a_loaded_golden_has_its_own_folders_image_and_not_the_working_directorys(
+    load, format, monkeypatch
+):
+    monkeypatch.chdir("repo")
+    put("a.png", PNG + b"other"), put("evals/a.png", PNG + b"own")
+    gs.save([gs.Golden("[DEEPEVAL:IMAGE:a.png]", id="1")], path := f"evals/a.{format}")
+    goldens = load(path)
+    assert sent(gs.to_deepeval(goldens[0]).input) == [PNG + b"own"]
+    run = gs.from_deepeval([gs.Golden("[DEEPEVAL:IMAGE:a.png]", id="1")], goldens=goldens)
+    [saved] = gs.load(EvaluationDataset(run).save_as("jsonl", "runs", "a"))
+    assert saved.input == "[DEEPEVAL:IMAGE:../evals/a.png]"
+
+
+def test_to_deepeval_holds_attachments_in_bounds():
+    put("repo/evals/.env", b"KEY=1")
+    goldens = gs.load(naming(".env"))
+    with pytest.raises(gs.DatasetError, match="not an image"):
+        gs.to_deepeval(goldens, test_case=True)
+    assert gs.from_deepeval(gs.to_deepeval(goldens, trust_attachments=True)) == goldens
+
+
+@both_classes
+def test_the_images_that_an_app_makes_are_saved_with_its_run(cls, monkeypatch):
+    monkeypatch.chdir("repo")
+    put("evals/a.png", PNG + b"asked")
+    [golden] = loaded(naming("a.png", path="evals/a.jsonl")).goldens
+    inside, outside = put("a.png", PNG + b"inside"), put("../b.png", PNG + b"outside")
+    golden.actual_output = f"{MLLMImage(url=inside)} {MLLMImage(url=outside)}"
+    path = cls([gs.from_deepeval(golden)]).save_as("jsonl", "runs", "a")
+    os.remove(outside)
+    [golden] = loaded(path).goldens
+    assert sent(golden.input + golden.actual_output) == [
+        PNG + end for end in (b"asked", b"inside", b"outside")
+    ]
+
+
+def test_save_says_when_a_path_would_lead_elsewhere_or_only_works_here(monkeypatch):
+    monkeypatch.chdir("repo")
+    put("evals/a.png", PNG + b"other")
+    made = gs.from_deepeval(Golden(input=f"{MLLMImage(url=put('a.png'))}"))
+    with pytest.warns(gs.DatasetWarning, match="is another file"):
+        gs.save([made], "evals/b.jsonl")
+    [theirs] = loaded(naming("a.png", path="evals/a.jsonl")).goldens
+    with pytest.warns(gs.DatasetWarning, match="on this machine alone"):
+        gs.save([gs.Golden(theirs.input)], "evals/c.jsonl")
+
+
+def test_a_missing_image_is_told_before_deepeval_fails_on_it():
+    with pytest.warns(gs.DatasetWarning, match=r'a.jsonl.*"gone.png" is not found'):
+        loaded(naming("gone.png"))

@@ -196,7 +196,7 @@ def test_no_file_named_in_a_golden_is_opened(tmp_path, monkeypatch):
         builtins, "open", lambda path, *a, **k: opened.append(path) or real_open(path, *a, **k)
     )
     for as_case in (False, True):
-        converted = gs.to_deepeval(golden, test_case=as_case)
+        converted = gs.to_deepeval(golden, test_case=as_case, trust_attachments=True)
         audio = converted.turns[0].audio
         assert (audio.url, audio.dataBase64) == (str(private), None)
         assert_same(gs.from_deepeval(converted), golden)

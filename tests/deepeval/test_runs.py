@@ -114,6 +114,8 @@ def test_test_cases_made_by_hand_find_their_goldens(metrics):
     [
         (gs.Golden("Fees?"), "ambiguous"),
         (gs.Golden("Other?"), "unknown-id"),
+        (gs.Golden("Other?", name="Abroad"), "unknown-id"),
+        (gs.Golden("Lost card?", expected_output="Write"), "unknown-id"),
         (gs.Golden("Lost card?", id="q9"), "unknown-id"),
     ],
 )
@@ -287,3 +289,8 @@ def test_runs_of_images_that_were_made_in_python_can_be_compared(metrics):
         runs.append(gs.load(run([LLMTestCase(input=text, actual_output="a")], metrics[1:2])[1]))
     assert gs.diff(*runs, ignore_fields="runDuration") == []
     assert runs[0][0].input.startswith("[DEEPEVAL:IMAGE:cat.png]")
+
+
+def test_a_saved_run_does_not_offer_the_apps_answer_as_the_expected_one():
+    record = {"input": "Q", "success": True, "metrics": {}, "trace": {"output": "A"}}
+    assert gs.validate(json.dumps(record).encode(), format="jsonl") == []

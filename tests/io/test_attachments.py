@@ -8,9 +8,10 @@ from pathlib import Path
 import pytest
 
 import goldenspec as gs
-from goldenspec.attachments import origins
+from goldenspec.attachments import Folder, origins
 from support import PNG
 
+GIF = "R0lGODlhAQABAAAAACw="
 GOLDENS = [
     gs.Golden("[DEEPEVAL:IMAGE:https://example.com/a.png]"),
     gs.Golden("[DEEPEVAL:IMAGE:a.png]"),
@@ -59,6 +60,8 @@ def test_the_shortcut_for_large_files_sees_them_too():
         ({"type": "image_url", "image_url": {"url": "https://a.b/[c]"}}, "IMAGE:https://a.b/[c%5D"),
         ({"type": "input_image", "image_url": "https://a.b/c"}, "IMAGE:https://a.b/c"),
         ({"type": "image", "image": "images/a.png"}, "IMAGE:images/a.png"),
+        ({"type": "image", "image": GIF}, f"IMAGE:data:image/gif;base64,{GIF}"),
+        ({"image": {"source": {"bytes": GIF}}}, f"IMAGE:data:image/gif;base64,{GIF}"),
         ({"type": "document", "document": "a.pdf"}, "PDF:a.pdf"),
         (
             {
@@ -120,8 +123,9 @@ def test_a_parquet_file_is_read_without_its_image_column():
 
 def test_a_golden_knows_its_folder_for_as_long_as_it_lives():
     kept, freed = gs.Golden("kept"), weakref.ref(value := set())
-    origins.add(kept, "here"), origins.add(gs.Golden("gone", extra={"a": value}), "there")
+    here, there = Folder("here"), Folder("there")
+    origins.add(kept, here), origins.add(gs.Golden("gone", extra={"a": value}), there)
     del value
     for _ in range(10_000):
-        origins.add(gs.Golden("more"), "there")
-    assert (origins.get(kept), freed()) == ("here", None)
+        origins.add(gs.Golden("more"), there)
+    assert (origins.get(kept), freed()) == (here.path, None)

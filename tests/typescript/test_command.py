@@ -266,4 +266,6 @@ def test_text_from_a_file_stays_text(command, folder, arguments):
     verb, *options = arguments.split()
     shown = on_a_terminal(command, folder, verb, name, *options)
     assert re.search(r"\\(x|u00)1b", shown)
-    assert not re.search(r"[\x1b\x9b\u202e]|##\[|^::(?!warning |notice title=)", shown, re.MULTILINE)
+    assert not re.search(
+        r"[\x1b\x9b\u202e]|##\[|^::(?!warning |notice title=)", shown, re.MULTILINE
+    )

@@ -60,6 +60,8 @@ class RecordReader:
         self.sample: Column = []  # the last that suited the fast path
         self.headings: list[str] = []  # the names of the columns, if the file is a table
         self.total_row: Problem | None = None  # a warning that holds if no record follows
+        # Whether the text so far has a placeholder. A format that is no text leaves it unknown.
+        self.has_placeholders: bool | None = None
         self._size = 0
 
     def add_size(self, size: int) -> None:

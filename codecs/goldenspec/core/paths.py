@@ -37,6 +37,8 @@ EXTRA_PREFIX = "extra."  # says that an unknown key follows
 EVERY_MEMBER = "*"
 
 _BETWEEN_STEPS = re.compile(r"\.(?=\S)|(?<=.)(?=\[[0-9]+\])")
+_BEFORE_ANY_STEP = re.compile(_BETWEEN_STEPS.pattern + r'|(?<=.)(?=\[")')
+_QUOTED_KEY = re.compile(r'\["(.*?)"\](?:\.|(?=\[)|$)')  # as a problem or a diff prints one
 _INDEX = re.compile(r"\[?([0-9]{1,9})\]?")
 _NUMBER = re.compile(r"[+-]?(?:[0-9]{1,300}(?:\.[0-9]*)?|\.[0-9]+)(?:e[+-]?[0-9]{1,2})?")
 _CLOSE_LIKENESS = 0.8
@@ -163,7 +165,9 @@ def steps(path: str) -> Path:
 @lru_cache(maxsize=1024)
 def _cuts(path: str) -> list[tuple[str, str]]:
     """Each start that may be one key, the longest first, with the rest of the path."""
-    cuts = [(path[: cut.start()], path[cut.end() :]) for cut in _BETWEEN_STEPS.finditer(path)]
+    if quoted := _QUOTED_KEY.match(path):
+        return [(path, ""), (quoted[1], path[quoted.end() :])]
+    cuts = [(path[: cut.start()], path[cut.end() :]) for cut in _BEFORE_ANY_STEP.finditer(path)]
     return [(path, ""), *reversed(cuts)]
 
 
@@ -190,7 +194,7 @@ def _member(
         alike = [key for key in own if _folded(key) == _folded(step)]
         if len(alike) == 1 and leads_on(alike[0], rest):
             return alike[0], rest
-    return path, ""
+    return (path, "") if cuts[-1][1] else cuts[-1]
 
 
 @lru_cache(maxsize=4096)

@@ -3,14 +3,16 @@
 In this folder `ours` is an object of goldenspec's and `theirs` is an object of DeepEval's.
 """
 
+import os
 from collections.abc import Iterable
+from functools import cache
 from typing import TYPE_CHECKING, Any, Literal, overload
 
-from goldenspec.attachments import origins
+from goldenspec.attachments import Folder, origins, with_placeholders
 from goldenspec.core import gc_paused
 from goldenspec.deepeval.converter import is_many
 from goldenspec.deepeval.from_theirs import FromDeepEval
-from goldenspec.deepeval.images import folders_of, with_paths
+from goldenspec.deepeval.images import folders_of, for_deepeval, with_paths
 from goldenspec.deepeval.results import as_in_a_file, goldens_of, is_result, joined, results_in
 from goldenspec.deepeval.to_theirs import ToDeepEval
 from goldenspec.io import as_kind, from_dicts
@@ -30,57 +32,80 @@ Evaluated = Any  # the goldens that were evaluated, of either library, or their 
 
 
 @overload
-def to_deepeval(goldens: Golden, *, test_case: Literal[False] = False) -> "TheirGolden": ...
-@overload
-def to_deepeval(goldens: Golden, *, test_case: Literal[True]) -> "LLMTestCase": ...
+def to_deepeval(
+    goldens: Golden, *, test_case: Literal[False] = False, trust_attachments: bool = False
+) -> "TheirGolden": ...
 @overload
 def to_deepeval(
-    goldens: Iterable[Golden], *, test_case: Literal[False] = False
+    goldens: Golden, *, test_case: Literal[True], trust_attachments: bool = False
+) -> "LLMTestCase": ...
+@overload
+def to_deepeval(
+    goldens: Iterable[Golden], *, test_case: Literal[False] = False, trust_attachments: bool = False
 ) -> "list[TheirGolden]": ...
 @overload
-def to_deepeval(goldens: Iterable[Golden], *, test_case: Literal[True]) -> "list[LLMTestCase]": ...
+def to_deepeval(
+    goldens: Iterable[Golden], *, test_case: Literal[True], trust_attachments: bool = False
+) -> "list[LLMTestCase]": ...
 @overload
 def to_deepeval(
-    goldens: ConversationalGolden, *, test_case: Literal[False] = False
+    goldens: ConversationalGolden,
+    *,
+    test_case: Literal[False] = False,
+    trust_attachments: bool = False,
 ) -> "TheirConversation": ...
 @overload
 def to_deepeval(
-    goldens: ConversationalGolden, *, test_case: Literal[True]
+    goldens: ConversationalGolden, *, test_case: Literal[True], trust_attachments: bool = False
 ) -> "ConversationalTestCase": ...
 @overload
 def to_deepeval(
-    goldens: Iterable[ConversationalGolden], *, test_case: Literal[False] = False
+    goldens: Iterable[ConversationalGolden],
+    *,
+    test_case: Literal[False] = False,
+    trust_attachments: bool = False,
 ) -> "list[TheirConversation]": ...
 @overload
 def to_deepeval(
-    goldens: Iterable[ConversationalGolden], *, test_case: Literal[True]
+    goldens: Iterable[ConversationalGolden],
+    *,
+    test_case: Literal[True],
+    trust_attachments: bool = False,
 ) -> "list[ConversationalTestCase]": ...
 @overload
 def to_deepeval(
-    goldens: AnyGolden, *, test_case: Literal[False] = False
+    goldens: AnyGolden, *, test_case: Literal[False] = False, trust_attachments: bool = False
 ) -> "TheirGolden | TheirConversation": ...
 @overload
 def to_deepeval(
-    goldens: AnyGolden, *, test_case: Literal[True]
+    goldens: AnyGolden, *, test_case: Literal[True], trust_attachments: bool = False
 ) -> "LLMTestCase | ConversationalTestCase": ...
 @overload
 def to_deepeval(
-    goldens: Iterable[AnyGolden], *, test_case: Literal[False] = False
+    goldens: Iterable[AnyGolden],
+    *,
+    test_case: Literal[False] = False,
+    trust_attachments: bool = False,
 ) -> "list[TheirGolden] | list[TheirConversation]": ...
 @overload
 def to_deepeval(
-    goldens: Iterable[AnyGolden], *, test_case: Literal[True]
+    goldens: Iterable[AnyGolden], *, test_case: Literal[True], trust_attachments: bool = False
 ) -> "list[LLMTestCase] | list[ConversationalTestCase]": ...
 @overload
-def to_deepeval(goldens: object, *, test_case: bool = False) -> object: ...
-def to_deepeval(goldens: Any, *, test_case: bool = False) -> Any:
+def to_deepeval(
+    goldens: object, *, test_case: bool = False, trust_attachments: bool = False
+) -> object: ...
+def to_deepeval(goldens: Any, *, test_case: bool = False, trust_attachments: bool = False) -> Any:
     """DeepEval's golden, or with `test_case` its test case, for one golden or for each of many.
 
     Unknown keys are in its attribute `extra`. What else DeepEval has no field for stays in the
     attribute `_goldenspec` of the object that it belongs to, where `from_deepeval` finds it.
-    The result shares nothing with the argument.
+    The result shares nothing with the argument. Its attachments can be opened from any working
+    directory, and one that is out of bounds raises DatasetError, unless `trust_attachments`.
     """
-    return ToDeepEval(test_case=test_case).run(goldens)
+    given = list(goldens) if (many := is_many(goldens)) else [goldens]
+    theirs = ToDeepEval(test_case=test_case).run(for_deepeval(given, trust_attachments))
+    return theirs if many else theirs[0]
 
 
 @overload
@@ -124,16 +149,20 @@ def from_deepeval(objects: Any, *, kind: Any = None, goldens: Evaluated = None) 
             folders, converted = folders_of(given), from_dicts(given, layout=RUN_LAYOUT)
         else:
             folders = folders_of(converted := FromDeepEval().run(given))
-        converted = with_paths(converted)
         sources = given
         if goldens is not None:
             held: Any = getattr(goldens, "goldens", goldens)
-            sources = goldens_of(converted, from_deepeval(list(held)))
+            here = Folder()
+            sources = goldens_of(with_paths(converted, lambda _: here), from_deepeval(list(held)))
             converted = list(map(joined, sources, converted))
-    converted = as_kind(converted, kind)
-    for row, golden in enumerate(converted):
-        if folder := folders.get(row) or origins.get(sources[row]):
-            origins.add(golden, folder)
+        named = cache(Folder)
+
+        def folder_of(row: int) -> Folder:
+            return named(folders.get(row) or origins.get(sources[row]) or os.curdir)
+
+        converted = as_kind(with_paths(converted, folder_of), kind)
+        for row, golden in with_placeholders(converted):
+            origins.add(golden, folder_of(row))
     return converted if many else converted[0]
 
 

@@ -9,7 +9,7 @@ from functools import partial
 from itertools import chain
 from typing import TYPE_CHECKING, Any, Generic, Unpack, cast
 
-from goldenspec.attachments import Folder, origins, with_placeholders
+from goldenspec.attachments import Folder
 from goldenspec.core import FormatName, ReadKeywords, gc_paused
 from goldenspec.core.shapes import KIND_NAMES, MULTI_TURN, SINGLE_TURN, Object
 from goldenspec.deepeval import images
@@ -424,8 +424,8 @@ class EvaluationDataset(DatasetState, Generic[Held]):
             self._loaded_in_part.add(os.path.realpath(path))
         return loaded
 
-    def _anchored(self, goldens: list[AnyGolden]) -> list[AnyGolden]:
-        return images.for_deepeval(goldens, self._trusts_attachments)
+    def _to_deepeval(self, goldens: list[AnyGolden], test_case: bool = False) -> Any:
+        return to_deepeval(goldens, test_case=test_case, trust_attachments=self._trusts_attachments)
 
     @gc_paused()
     def _add_loaded_goldens(self, loaded: LoadedFile) -> None:
@@ -495,7 +495,7 @@ class EvaluationDataset(DatasetState, Generic[Held]):
             raise ValueError("there are no goldens to generate from")
         generate = self._generator("goldens", synthesizer, _kind_of_first(seeds) is MULTI_TURN)
         generated = generate(
-            to_deepeval(self._anchored(self._to_our_goldens(seeds))),
+            self._to_deepeval(self._to_our_goldens(seeds)),
             max_goldens_per_golden,
             include_expected_output,
         )
@@ -533,7 +533,7 @@ class EvaluationDataset(DatasetState, Generic[Held]):
         as_test_cases = auto_convert_goldens_to_test_cases
         held: list[Any]
         if as_test_cases:
-            held = to_deepeval(self._anchored(pulled.goldens), test_case=True)
+            held = self._to_deepeval(pulled.goldens, test_case=True)
         else:
             held = self._to_held_goldens(pulled.goldens)
         self._alias, self._id, self._version = alias, pulled.id, pulled.version
@@ -558,7 +558,7 @@ class EvaluationDataset(DatasetState, Generic[Held]):
         """
         goldens = self._to_our_goldens(self.goldens)
         if attachments:
-            goldens = self._anchored(goldens)
+            goldens = images.for_deepeval(goldens, self._trusts_attachments)
         folder = Folder(trusted=True) if attachments else None
         with self._client() as client:
             client.push(alias, goldens, finalized=finalized, version=version, attachments=folder)
@@ -620,7 +620,7 @@ class EvaluationDataset(DatasetState, Generic[Held]):
         self, *args: Any, **kwargs: Any
     ) -> "Generator[Golden | ConversationalGolden, None, object]":
         """Run DeepEval's `evals_iterator`, with its arguments, over these goldens."""
-        goldens = to_deepeval(self._anchored(self._held_goldens))
+        goldens = self._to_deepeval(self._held_goldens)
         link_to_dataset(goldens, self)
         theirs = deepeval_module("dataset").EvaluationDataset(goldens)
         return (yield from theirs.evals_iterator(*args, **kwargs))
@@ -633,9 +633,6 @@ class EvaluationDataset(DatasetState, Generic[Held]):
 
     def _take_loaded(self, loaded: LoadedFile) -> list[Any]:
         """Called with goldens that were just read, and so need not be copied."""
-        folder = Folder.of(loaded.path).path
-        for _, golden in with_placeholders(loaded.goldens):
-            origins.add(golden, folder)
         return loaded.goldens
 
     def _to_held_goldens(self, goldens: list[Any]) -> list[Any]:

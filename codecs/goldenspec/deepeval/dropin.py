@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from goldenspec.core import Location
 from goldenspec.core.columns import Column, flatten
 from goldenspec.deepeval import dataset
-from goldenspec.deepeval.bridge import loaded_to_deepeval, to_deepeval
+from goldenspec.deepeval.bridge import loaded_to_deepeval
 from goldenspec.deepeval.classes import FieldInfo, deepeval_module, kind_of, shape_of
 from goldenspec.deepeval.converter import FILLED_LISTS, SCALAR_TYPES, guarded
 from goldenspec.deepeval.files import LoadedFile
@@ -55,7 +55,7 @@ class EvaluationDataset(dataset.EvaluationDataset["TheirGolden"], _DeepEvalDatas
         if not any(issubclass(cls, Model) for cls in set(map(type, goldens))):
             return goldens
         ours: list[Any] = [golden for golden in goldens if isinstance(golden, Model)]
-        converted = iter(to_deepeval(self._anchored(ours)))
+        converted = iter(self._to_deepeval(ours))
         return [next(converted) if isinstance(golden, Model) else golden for golden in goldens]
 
     def _to_our_goldens(self, objects: Iterable[Any]) -> list[AnyGolden]:

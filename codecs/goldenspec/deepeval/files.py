@@ -50,10 +50,10 @@ class LoadedFile(NamedTuple):
         """The goldens, with paths that DeepEval can open. Raises DatasetError if it may not."""
         folder = Folder.of(self.path, trusted=trusted)
         try:
-            has_any = images.require_in_bounds(self.goldens, folder)
+            has_any = images.require_in_bounds(self.goldens, lambda _: folder, os.fspath(self.path))
         except DatasetError:  # another reading finds the lines
             for batch in Reading(self.path, purposes.INSPECT, **self.keywords).batches(warn=False):
-                images.out_of_bounds(batch.goldens, folder, location_of(batch))
+                images.check(batch.goldens, lambda _: folder, location_of(batch))
             raise
         return images.anchored(self.goldens, folder) if has_any else self.goldens
 

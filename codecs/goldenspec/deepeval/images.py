@@ -13,6 +13,7 @@ from hashlib import sha256
 from typing import Any
 
 from goldenspec.attachments import (
+    MISSING,
     Folder,
     extension_for,
     held_image,
@@ -23,37 +24,45 @@ from goldenspec.attachments import (
 from goldenspec.core import Batch, Location, Report, placeholders
 from goldenspec.core.columns import scatter
 from goldenspec.formats import replacing
-from goldenspec.model import AnyGolden
-from goldenspec.problems import show
+from goldenspec.model import AnyGolden, Model
+from goldenspec.problems import show, warn
 
 STORE = "attachments"  # the folder, beside a dataset, for images that have no place of their own
 _HASH_LENGTH = 32
 
-# The targets that `anchored` has made, and so has found in bounds, each with its folder.
-_anchored: dict[str, str] = {}
+# The targets that need no further check: each that `anchored` has made, with its folder, and the
+# path of each image that the program itself has opened.
+_vouched: dict[str, str | None] = {}
+
+FolderOf = Callable[[int], Folder]  # gives the folder of the golden in a row
 
 
-def out_of_bounds(goldens: list[AnyGolden], folder: Folder, at: Location) -> list[int]:
-    """Report each file that DeepEval must not send to a judge. Gives the rows that name any."""
-    owners = (r for r, g in enumerate(goldens) if g.extra and placeholders.own_images(g.extra))
-    rows = sorted({*owners, *placeholders.rows_with_any(goldens)})
+def check(goldens: list[AnyGolden], folder_of: FolderOf, at: Location) -> bool:
+    """Report each file that DeepEval must not or cannot open. Says whether they name any."""
+    ours = (row for row, golden in enumerate(goldens) if isinstance(golden, Model) and golden.extra)
+    owners = (row for row in ours if placeholders.own_images(goldens[row].extra))
+    rows = sorted({*owners, *(row for row, _ in with_placeholders(goldens))})
     for row in rows:
-        for path, target, found in folder.attachments(goldens[row]):
-            if found.flaw and target not in _anchored:
+        for path, target, found in folder_of(row).attachments(goldens[row]):
+            if found.flaw and target not in _vouched:
                 message = (
                     f"{show(target)} {found.flaw}, and DeepEval would send it to a judge; remove "
-                    "it, or use EvaluationDataset(trust_attachments=True) if you trust the dataset"
+                    "it, or pass trust_attachments=True if you trust the dataset"
                 )
                 at.report_inside("invalid-value", row, path, message)
-    return rows
-
-
-def require_in_bounds(goldens: list[AnyGolden], folder: Folder) -> bool:
-    """Whether they have any attachment. Raises DatasetError for one that is out of bounds."""
-    report = Report(None)
-    rows = out_of_bounds(goldens, folder, Batch(report, 0).records)
-    report.raise_errors()
+            elif not (found.file or placeholders.is_url(target) or placeholders.is_id(target)):
+                at.report_inside("missing-attachment", row, path, f"{show(target)} {MISSING}")
     return bool(rows)
+
+
+def require_in_bounds(goldens: list[AnyGolden], folder_of: FolderOf, file: str | None) -> bool:
+    """`check`, which raises DatasetError for a file out of bounds, and warns of a missing one."""
+    report = Report(file)
+    has_any = check(goldens, folder_of, Batch(report, 0).records)
+    report.raise_errors()
+    for problem in report.problems():
+        warn(problem)
+    return has_any
 
 
 def anchored(goldens: list[AnyGolden], folder: Folder) -> list[AnyGolden]:
@@ -64,7 +73,7 @@ def anchored(goldens: list[AnyGolden], folder: Folder) -> list[AnyGolden]:
         is_usable = found.is_from_folder and not found.flaw and is_relative(target)
         if is_usable:
             target = placeholders.anchored(folder.path, target)
-            _anchored[target] = folder.path
+            _vouched[target] = folder.path
         return target
 
     return _with_targets(goldens, anchor)
@@ -72,12 +81,10 @@ def anchored(goldens: list[AnyGolden], folder: Folder) -> list[AnyGolden]:
 
 def for_deepeval(goldens: list[AnyGolden], trusted: bool) -> list[AnyGolden]:
     """`anchored`, each by its own folder. Raises DatasetError for a file that is out of bounds."""
-
-    def checked(some: list[AnyGolden], origin: str | None) -> list[AnyGolden]:
-        folder = Folder(origin or os.curdir, trusted=trusted)
-        return anchored(some, folder) if require_in_bounds(some, folder) and origin else some
-
-    return _by_origin(goldens, checked)
+    named = cache(lambda origin: Folder(origin or os.curdir, trusted=trusted))
+    if not require_in_bounds(goldens, lambda row: named(origins.get(goldens[row])), None):
+        return goldens
+    return _by_origin(goldens, lambda some, at: anchored(some, named(at)) if at else some)
 
 
 def _by_origin(
@@ -96,23 +103,30 @@ def _by_origin(
 def folders_of(values: list[Any]) -> dict[int, str]:
     """By row, the folder that `anchored` has put in a value's paths, if there is just one."""
     rows = placeholders.rows_with_any(values)
-    found = (
-        (row, {_anchored.get(t) for _, t in placeholders.targets(values[row])}) for row in rows
-    )
+    found = ((row, {_vouched.get(t) for _, t in placeholders.targets(values[row])}) for row in rows)
     known = ((row, list(filter(None, folders))) for row, folders in found)
     return {row: folders[0] for row, folders in known if len(folders) == 1}
 
 
-def with_paths(goldens: list[AnyGolden]) -> list[AnyGolden]:
+def with_paths(goldens: list[AnyGolden], folder_of: FolderOf) -> list[AnyGolden]:
     """The goldens, with each image's path or URL as its dataset or its maker gave it."""
+    goldens = list(goldens)
+    for row, golden in with_placeholders(goldens):
+        goldens[row] = _retargeted(golden, partial(_path_or_url, folder_of(row)))
+    return goldens
 
-    def path_or_url(target: str) -> str:
-        if (image := held_image(target)) is None:
-            return placeholders.as_written(target)
-        url = _remote_url(image) or (_file_of(image) and image.url)
-        return url if url and placeholders.can_hold(url) and not placeholders.is_id(url) else target
 
-    return _with_targets(goldens, path_or_url)
+def _path_or_url(folder: Folder, target: str) -> str:
+    if (image := held_image(target)) is None:
+        return placeholders.as_written(target)
+    if (url := _remote_url(image)) or not (file := _file_of(image)):
+        return url or target
+    path: str = image.url
+    if folder.flaw(file):
+        _vouched[path := file if is_relative(path) else path] = None
+    elif folder.file_at(path) != file:  # its maker's path is from the working directory
+        path = folder.path_to(file)
+    return path if placeholders.can_hold(path) and not placeholders.is_id(path) else target
 
 
 def stored(goldens: list[AnyGolden], folder: Folder, trusted: bool) -> list[AnyGolden]:
@@ -120,7 +134,8 @@ def stored(goldens: list[AnyGolden], folder: Folder, trusted: bool) -> list[AnyG
 
     def store(some: list[AnyGolden], origin: str | None) -> list[AnyGolden]:
         some = anchored(some, Folder(origin, trusted=trusted)) if origin else some
-        return _with_targets(some, partial(_stored_target, folder, Folder(origin or os.curdir)))
+        source = Folder(origin or os.curdir, trusted=trusted)
+        return _with_targets(some, partial(_stored_target, folder, source))
 
     return _by_origin(goldens, store)
 
@@ -139,7 +154,7 @@ def _stored_target(folder: Folder, origin: Folder, target: str) -> str:
         return written
     if path := _path_in_bounds(folder, found.file):
         return path
-    if target not in _anchored and origin.flaw(found.file):  # no text can ask for a private file
+    if target not in _vouched and origin.flaw(found.file):  # no text can ask for a private file
         return target
     with open(found.file, "rb") as stream:
         return _store(folder, stream.read(), mimetypes.guess_type(found.file)[0])
@@ -189,10 +204,13 @@ def _bytes_of(file: str) -> bytes | None:
 
 
 def _with_targets(goldens: list[AnyGolden], new_target: Callable[[str], str]) -> list[AnyGolden]:
-    """A golden's own images stay as they are, since it holds them whole."""
     goldens, once = list(goldens), cache(new_target)
     for row, golden in with_placeholders(goldens):
-        own = placeholders.own_images(golden.extra)
-        change = partial(lambda own, target: target if target in own else once(target), own)
-        goldens[row] = placeholders.with_targets(golden, change)
+        goldens[row] = _retargeted(golden, once)
     return goldens
+
+
+def _retargeted(golden: AnyGolden, new_target: Callable[[str], str]) -> Any:
+    """A golden's own images stay as they are, since it holds them whole."""
+    own = placeholders.own_images(golden.extra)
+    return placeholders.with_targets(golden, lambda t: t if t in own else new_target(t))

@@ -81,7 +81,8 @@ def goldens_of(results: list[AnyGolden], goldens: list[AnyGolden]) -> list[AnyGo
     at = Batch(report, 0).records
     for row, result in enumerate(results):
         own = [("id", result.id)] if result.id else _signs(result, _question(result), result.name)
-        found = [by_sign[sign] for sign in own if sign in by_sign]
+        fitting = ([g for g in by_sign.get(sign, ()) if _may_be_of(result, g)] for sign in own)
+        found = list(filter(None, fitting))
         if only := [each[0] for each in found if len(each) == 1]:
             matched.append(only[0])
             continue
@@ -90,6 +91,18 @@ def goldens_of(results: list[AnyGolden], goldens: list[AnyGolden]) -> list[AnyGo
         at.report(code, [row], f"the result for {what} fits {fit}; {_GIVE_IDS}")
     report.raise_errors()
     return matched
+
+
+def _may_be_of(result: AnyGolden, golden: AnyGolden) -> bool:
+    """Without the golden's id, a result must not differ from it in what was asked or expected."""
+    if golden.id and golden.id in (result.id, result.name):
+        return True
+    pairs = ((_judged(result, field), getattr(golden, field, None)) for field in _JUDGED)
+    return all(not (judged and own) or judged == own for judged, own in pairs)
+
+
+def _judged(result: AnyGolden, field: str) -> Any:
+    return _question(result) if field == "scenario" else getattr(result, field, None)
 
 
 def _question(result: AnyGolden) -> str | None:
@@ -119,7 +132,7 @@ def joined(golden: AnyGolden, result: AnyGolden) -> AnyGolden:
     for field in (_OF_THE_RUN | _JUDGED).intersection(
         golden.__struct_fields__, result.__struct_fields__
     ):
-        value = _question(result) if field == "scenario" else getattr(result, field)
+        value = _judged(result, field)
         if field in _OF_THE_RUN or value is not None:
             setattr(own, field, value)
     if result.additional_metadata:

@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable
 from typing import IO, NamedTuple, NoReturn, cast
 
-from goldenspec.core import RecordReader
+from goldenspec.core import RecordReader, placeholders
 from goldenspec.core.limits import MAX_RECORD_BYTES, TOO_LARGE
 from goldenspec.formats.streams import damage_message, is_unpacker
 from goldenspec.problems import show
@@ -62,7 +62,7 @@ class Window:
 
     def __init__(self, stream: IO[bytes], reader: RecordReader, *, blocks: int = 1) -> None:
         self._size = BLOCK * blocks
-        self.report, self._add_size = reader.report, reader.add_size
+        self.report, self._reader = reader.report, reader
         self.data = b""
         self._cursor = Cursor()
         self.ended = False
@@ -120,10 +120,12 @@ class Window:
                 self._cut_short = message
                 break
             self.ended = not block
-            self._add_size(len(block))
+            self._reader.add_size(len(block))
             parts.append(self._to_utf8(block, parts) if self._decoder else block)
             missing -= len(parts[-1])
         self.data = b"".join(filter(None, parts))
+        if not self._reader.has_placeholders:  # the goldens would take five times as long to search
+            self._reader.has_placeholders = placeholders.is_in(self.data)
         if self._cut_short and not self.data.strip():
             self._abort_after(self.data, self._cut_short)
 

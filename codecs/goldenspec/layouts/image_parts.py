@@ -1,22 +1,28 @@
 """The images and PDFs among a message's parts, as placeholders in its text."""
 
+import re
+from base64 import b64decode
 from typing import Any
 
+from goldenspec.attachments import extension_for
 from goldenspec.core import placeholders
 from goldenspec.core.shapes import normalize_key
 
 # Keys as `normalize_key` gives them. The first hold a part's URL or path, or an object that does.
 _PLACES = (
-    *("imageurl", "image", "url", "source", "document"),
+    *("imageurl", "image", "url", "source", "document", "bytes"),
     *("file", "fileurl", "fileuri", "filedata", "inlinedata"),
 )
 _DATA = ("data", "base64")
 _MIME_TYPES = ("mimetype", "mediatype")
 _PDF = "application/pdf"
+_MIME_TYPE_OF = {".pdf": _PDF, ".jpg": "image/jpeg"}
+# Some tools give bare base64, whose first bytes then tell what it is.
+_BASE64 = re.compile(r"([A-Za-z0-9+/]{16})[A-Za-z0-9+/]*+={0,2}")
 
 
 def placeholder_for(part: dict[str, Any]) -> str:
-    """That of an image or a PDF, as OpenAI, Anthropic, Gemini, LangChain or inspect has it."""
+    """That of an image or a PDF, as OpenAI, Anthropic, Gemini, inspect and others have it."""
     target, mime_type = _source(part)
     is_pdf = mime_type == _PDF or target.partition("?")[0].lower().endswith(".pdf")
     is_image = mime_type.startswith("image/") or "image" in str(part.get("type"))
@@ -59,4 +65,7 @@ def _source(part: dict[str, Any]) -> tuple[str, str]:
         return _source(place)
     if type(place) is not str:
         return "", ""
+    if (bare := _BASE64.fullmatch(place)) and (extension := extension_for(b64decode(bare[1]))):
+        mime_type = _MIME_TYPE_OF.get(extension, f"image/{extension[1:]}")
+        return f"data:{mime_type};base64,{place}", mime_type
     return place, place[5 : place.find(";")] if place.startswith("data:") else mime_type

@@ -101,7 +101,8 @@ class Unused:
                 )
                 self.add(doubt, batch.first_line(frame.header_line))
         is_mapped = self._field in self._mapped and layout == names.OWN_LAYOUT
-        if not (self._has_answers or is_mapped):
+        is_judged = {"metrics", "success"} <= own.keys()  # a run, whose other answers are the app's
+        if not (self._has_answers or is_mapped or is_judged):
             actual = batch.renamed.get("actual_output")
             found = {
                 p: name

@@ -6,7 +6,7 @@ To add one, write its function, name it in a list at the end, and give its code 
 
 from typing import NamedTuple
 
-from goldenspec.attachments import Attachment, Folder, is_relative, with_placeholders
+from goldenspec.attachments import MISSING, Attachment, Folder, is_relative, with_placeholders
 from goldenspec.core import Location, Report, placeholders
 from goldenspec.core.columns import Column, flatten, getter
 from goldenspec.core.shapes import Object, is_joinable
@@ -101,10 +101,7 @@ def _attachment_problem(target: str, found: Attachment, folder: Folder) -> tuple
     if placeholders.is_id(target):
         advice = "put the file's URL or path in place of the id"
         return "placeholder", f"means something only to the process that made it; {advice}"
-    return (
-        "missing-attachment",
-        "is not found from the dataset's folder; add it, or correct the path",
-    )
+    return "missing-attachment", MISSING
 
 
 BATCH_CHECKS = (merge_conflict, blank_input, blank_chunk, attachments)
