@@ -282,6 +282,7 @@ class Reading:
             if (note := self.reader.layout.note) and (tell := on_note.get(None)):
                 tell(self.report.file, self.report.on_sheet(note))
             if not self.report.failed:
+                self._note_folder(batch.goldens)
                 yield batch
         self.report.raise_errors()
         if warn:
@@ -291,7 +292,6 @@ class Reading:
         goldens: list[AnyGolden] = []
         with gc_paused(unless=self.may_wait) as paused:
             for batch in self.batches():
-                self._note_folder(batch.goldens)
                 goldens += conditions.matching(batch.goldens) if conditions else batch.goldens
                 if paused and batch.first > 0:  # a file of one batch is left alone
                     # Garbage collection visits each new object once in any case. That is

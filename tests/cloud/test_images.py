@@ -124,9 +124,11 @@ def test_files_are_sent_only_when_asked_for(service, attached, push):
         push(attached, False)
     push(attached, True)
     without, with_files = service.goldens("set")
-    assert without["input"] == with_files["input"] == "What is [DEEPEVAL:IMAGE:cat.png]?"
+    assert without["input"] == "What is [DEEPEVAL:IMAGE:cat.png]?"
     assert "imagesMapping" not in without
-    assert base64.b64decode(with_files["imagesMapping"]["cat.png"]["dataBase64"]) == PNG
+    [(image_id, image)] = with_files["imagesMapping"].items()
+    assert with_files["input"] == f"What is [DEEPEVAL:IMAGE:{image_id}]?" != without["input"]
+    assert (base64.b64decode(image["dataBase64"]), image["filename"]) == (PNG, "cat.png")
     assert str(attached.parent) not in json.dumps(service.goldens("set"))
 
 

@@ -254,7 +254,7 @@ def test_a_typed_path_is_copied_from_the_working_directory():
 
 
 @pytest.mark.parametrize("format", ["jsonl", "json", "csv", "yaml", "parquet", "xlsx", "jsonl.gz"])
-@pytest.mark.parametrize("load", [gs.load, lambda path: list(gs.iter_load(path))])
+@pytest.mark.parametrize("load", [gs.load, gs.show, lambda path: list(gs.iter_load(path))])
 def test_a_loaded_golden_has_its_own_folders_image_and_not_the_working_directorys(
     load, format, monkeypatch
 ):
@@ -305,3 +305,24 @@ def test_save_says_when_a_path_would_lead_elsewhere_or_only_works_here(monkeypat
 def test_a_missing_image_is_told_before_deepeval_fails_on_it():
     with pytest.warns(gs.DatasetWarning, match=r'a.jsonl.*"gone.png" is not found'):
         loaded(naming("gone.png"))
+
+
+def test_a_path_that_the_app_types_stays_the_file_that_was_judged(monkeypatch):
+    monkeypatch.chdir("repo")
+    put("evals/a.png", PNG + b"asked"), put("a.png", PNG + b"answered")
+    [golden] = loaded(naming("a.png", path="evals/a.jsonl")).goldens
+    golden.actual_output = "[DEEPEVAL:IMAGE:a.png]"
+    [saved] = loaded(
+        EvaluationDataset([gs.from_deepeval(golden)]).save_as("jsonl", "runs", "a")
+    ).goldens
+    assert sent(saved.input + saved.actual_output) == [PNG + b"asked", PNG + b"answered"]
+
+
+@pytest.mark.filterwarnings("ignore:.*left-behind")
+@pytest.mark.parametrize("option", ["drop_duplicates", "drop_near_duplicates"])
+def test_one_path_in_two_folders_is_no_duplicate(option):
+    for folder in "xy":
+        put(f"repo/{folder}/a.png", PNG + folder.encode())
+        naming("a.png", "a.png", path=f"repo/{folder}/a.jsonl")
+    gs.convert("repo", "all.jsonl", **{option: True})
+    assert len(gs.load("all.jsonl")) == 2

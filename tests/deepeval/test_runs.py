@@ -1,5 +1,6 @@
 """Goldens are chosen and named, and the results of the real DeepEval come back to them."""
 
+import base64
 import json
 from pathlib import Path
 
@@ -288,7 +289,22 @@ def test_runs_of_images_that_were_made_in_python_can_be_compared(metrics):
         text = f"{MLLMImage(url='cat.png')} {MLLMImage(dataBase64='AA==', mimeType='image/png')}"
         runs.append(gs.load(run([LLMTestCase(input=text, actual_output="a")], metrics[1:2])[1]))
     assert gs.diff(*runs, ignore_fields="runDuration") == []
-    assert runs[0][0].input.startswith("[DEEPEVAL:IMAGE:cat.png]")
+
+
+def test_each_run_keeps_its_own_image_though_the_path_is_one(metrics):
+    metrics[1].model.supports_multimodal = lambda: True
+    runs = []
+    for content in (PNG + b"first", PNG + b"second"):
+        Path("out.png").write_bytes(content)
+        golden = Golden(input=f"{MLLMImage(url='out.png')}", name="Chart")
+        file = run([LLMTestCase(input=golden.input, actual_output="a")], metrics[1:2])[1]
+        runs += gs.from_deepeval(gs.load(file), goldens=[golden])
+    images = [MLLMImage.parse_multimodal_string(g.input)[0] for g in gs.to_deepeval(runs)]
+    assert [base64.b64decode(image.dataBase64)[len(PNG) :] for image in images] == [
+        b"first",
+        b"second",
+    ]
+    assert [golden.name for golden in runs] == ["Chart"] * 2
 
 
 def test_a_saved_run_does_not_offer_the_apps_answer_as_the_expected_one():

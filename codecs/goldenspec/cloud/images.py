@@ -22,29 +22,34 @@ _STAYS_BEHIND = (
 )
 
 
-def images_to_send(record: JsonObject, folder: Folder | None, at: Location) -> JsonObject:
-    """The record's own images, and those of its placeholders. `at` is the record's location."""
-    images = own_images(record)
+def with_images(
+    record: JsonObject, folder: Folder | None, at: Location
+) -> tuple[JsonObject, JsonObject]:
+    """The record with an id for each file that is sent, and its images. `at` is its location."""
+    images, ids = own_images(record), dict[str, str]()
     for path, target in placeholders.targets(record):
-        image_id = placeholders.as_written(target)
-        if image_id in images or placeholders.is_url(target):
+        written = placeholders.as_written(target)
+        if written in images or target in ids or placeholders.is_url(target):
             continue
         if image := held_image(target):
             images[target] = {k: v for k, v in dataclasses.asdict(image).items() if v is not None}
         elif placeholders.is_id(target):
             continue
         elif folder is None:
-            at.report_inside("left-behind", 0, path, f"{show(image_id)} {_STAYS_BEHIND}")
+            at.report_inside("left-behind", 0, path, f"{show(written)} {_STAYS_BEHIND}")
         elif (found := folder.find(target)).file and found.is_from_folder and not found.flaw:
-            images[image_id] = _read_image(found.file) | {"_id": image_id}
+            image = _read_image(found.file)
+            ids[target] = image_id = placeholders.id_for(image["dataBase64"])
+            images[image_id] = image | {"_id": image_id}
         else:
             reason = found.flaw or "is not found from the dataset's folder"
-            message = f"{show(image_id)} {reason}, so it cannot be sent"
+            message = f"{show(written)} {reason}, so it cannot be sent"
             at.report_inside("invalid-value", 0, path, message)
-    return images
+    sent = placeholders.with_targets(record, lambda t: ids.get(t) or placeholders.as_written(t))
+    return sent, images
 
 
-def _read_image(file: str) -> JsonObject:
+def _read_image(file: str) -> dict[str, Any]:
     with open(file, "rb") as stream:
         data = base64.b64encode(stream.read()).decode()
     mime_type = mimetypes.guess_type(file)[0] or f"image/{file.rpartition('.')[2].lower()}"

@@ -12,7 +12,7 @@ from typing import Annotated, Any, Literal
 import msgspec
 
 from goldenspec.attachments import Folder
-from goldenspec.cloud.images import IMAGES_KEY, images_to_send, own_images, restore_images
+from goldenspec.cloud.images import IMAGES_KEY, own_images, restore_images, with_images
 from goldenspec.cloud.notes import API_FIELDS, LostNotes, Note, join, split
 from goldenspec.core import Batch, Report, fits, gc_paused, placeholders
 from goldenspec.core.json_text import PARSE_ERRORS, encode
@@ -58,8 +58,7 @@ def to_wire(goldens: Sequence[AnyGolden], folder: Folder | None = None) -> list[
         for row, (golden, record) in enumerate(zip(goldens, to_dicts(goldens), strict=True)):
             images = own_images(record)
             if row in attached:
-                images = images_to_send(record, folder, at.only([row]))
-                record = placeholders.with_targets(record, placeholders.as_written)
+                record, images = with_images(record, folder, at.only([row]))
             wire.append(_pack(kind_of(golden), record) | ({IMAGES_KEY: images} if images else {}))
     report.raise_errors()
     report.emit_warnings()

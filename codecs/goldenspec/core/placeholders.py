@@ -52,6 +52,13 @@ def is_id(target: str) -> bool:
     return bool(_ID.fullmatch(target))
 
 
+def id_for(contents: str) -> str:
+    """An id for an image that a golden holds itself. DeepEval has one table of ids for all."""
+    from hashlib import sha256
+
+    return sha256(ascii(contents).encode()).hexdigest()[:32]
+
+
 def anchored(folder: str, path: str) -> str:
     """A target for the path that works from any working directory. `as_written` undoes it."""
     whole = folder.replace("\\", "/").rstrip("/") + _AFTER_FOLDER + path

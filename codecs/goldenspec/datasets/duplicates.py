@@ -1,16 +1,18 @@
 """Finds the goldens that repeat earlier ones, without keeping the goldens in memory."""
 
 import io
+import os
 from array import array
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
 from itertools import chain, compress
-from operator import attrgetter
+from operator import add, attrgetter
 from typing import IO
 
 import msgspec
 
+from goldenspec.attachments import origins
 from goldenspec.core import Batch, as_standard
 from goldenspec.core.columns import Column, getter, is_absent
 from goldenspec.core.shapes import MULTI_TURN, SINGLE_TURN, Object, object_shape
@@ -135,7 +137,9 @@ def first_occurrences(
     total = 0
     with closing(HashTable()) as table:
         for goldens in batches:
-            digests = [sha256(line).digest() for line in lines_of(goldens)]
+            # In another folder, the same path may be another image.
+            folders = (os.fsencode(origins.get(golden) or "") for golden in goldens)
+            digests = [sha256(line).digest() for line in map(add, lines_of(goldens), folders)]
             quarters = array("q", b"".join(digests))
             numbers = array("q", range(total, total + len(goldens)))
             table.add(number=numbers, first_quarter=quarters[::4], second_quarter=quarters[1::4])

@@ -12,7 +12,7 @@ from goldenspec.attachments import Folder, origins, with_placeholders
 from goldenspec.core import gc_paused
 from goldenspec.deepeval.converter import is_many
 from goldenspec.deepeval.from_theirs import FromDeepEval
-from goldenspec.deepeval.images import folders_of, for_deepeval, with_paths
+from goldenspec.deepeval.images import as_made, folders_of, for_deepeval, with_paths
 from goldenspec.deepeval.results import as_in_a_file, goldens_of, is_result, joined, results_in
 from goldenspec.deepeval.to_theirs import ToDeepEval
 from goldenspec.io import as_kind, from_dicts
@@ -152,15 +152,16 @@ def from_deepeval(objects: Any, *, kind: Any = None, goldens: Evaluated = None) 
         sources = given
         if goldens is not None:
             held: Any = getattr(goldens, "goldens", goldens)
-            here = Folder()
-            sources = goldens_of(with_paths(converted, lambda _: here), from_deepeval(list(held)))
-            converted = list(map(joined, sources, converted))
+            sources = goldens_of(as_made(converted), from_deepeval(list(held)))
         named = cache(Folder)
 
         def folder_of(row: int) -> Folder:
             return named(folders.get(row) or origins.get(sources[row]) or os.curdir)
 
-        converted = as_kind(with_paths(converted, folder_of), kind)
+        converted = with_paths(converted, folder_of)
+        if goldens is not None:
+            converted = list(map(joined, sources, converted))
+        converted = as_kind(converted, kind)
         for row, golden in with_placeholders(converted):
             origins.add(golden, folder_of(row))
     return converted if many else converted[0]

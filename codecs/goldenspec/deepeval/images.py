@@ -112,12 +112,27 @@ def with_paths(goldens: list[AnyGolden], folder_of: FolderOf) -> list[AnyGolden]
     """The goldens, with each image's path or URL as its dataset or its maker gave it."""
     goldens = list(goldens)
     for row, golden in with_placeholders(goldens):
-        goldens[row] = _retargeted(golden, partial(_path_or_url, folder_of(row)))
+        is_anchored = any(_vouched.get(target) for _, target in placeholders.targets(golden))
+        goldens[row] = _retargeted(golden, partial(_path_or_url, folder_of(row), is_anchored))
     return goldens
 
 
-def _path_or_url(folder: Folder, target: str) -> str:
+def as_made(goldens: list[AnyGolden]) -> list[AnyGolden]:
+    """`with_paths`, but a golden's own images have the paths that they were read from too."""
+    goldens, here = list(goldens), Folder()
+    for row, golden in with_placeholders(goldens):
+        urls = {id: image.get("url") for id, image in placeholders.own_images(golden.extra).items()}
+        named = partial(lambda urls, t: str(urls.get(t) or _path_or_url(here, False, t)), urls)
+        goldens[row] = placeholders.with_targets(golden, named)
+    return goldens
+
+
+def _path_or_url(folder: Folder, is_anchored: bool, target: str) -> str:
+    """Beside a path that `is_anchored`, a relative one is from the working directory."""
     if (image := held_image(target)) is None:
+        opened = folder.file_at(target, start="") if is_anchored else None
+        if opened and folder.file_at(target) not in (None, opened):
+            return folder.path_to(opened)
         return placeholders.as_written(target)
     if (url := _remote_url(image)) or not (file := _file_of(image)):
         return url or target

@@ -121,11 +121,9 @@ def _restore_paths(record: Record) -> None:
 
 
 def _lasting_id(image: Record) -> str:
-    from hashlib import sha256
-
-    if type(url := image.get("url")) is str and placeholders.can_hold(url):
-        return url
-    return sha256(ascii(image.get("dataBase64") or url).encode()).hexdigest()[:32]
+    data, url = image.get("dataBase64"), str(image.get("url"))
+    is_remote = placeholders.is_url(url) and placeholders.can_hold(url)
+    return url if is_remote else placeholders.id_for(data or url)
 
 
 def _without(key: str, record: Record) -> Record:

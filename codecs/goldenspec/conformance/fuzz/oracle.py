@@ -50,10 +50,15 @@ class Oracle:
         if self._operation == "write":
             return self._allows_writer(theirs.code)
         line = self._errors[0].line or 0
-        if theirs.code != "duplicate-key" and any(p.code == "duplicate-key" for p in self._errors):
-            return (theirs.line or 0) <= line  # they may check the other value (json.duplicate)
+        if any(p.code == "duplicate-key" for p in self._errors):
+            # They may check the other value (json.duplicate), but not blame the key above this one.
+            is_at_key = theirs.code == "duplicate-key" and theirs.line == line - 1
+            return (theirs.line or 0) <= line and not is_at_key
+        # A broken row need not show the kind whose field is spelled twice.
         if self._errors[0].code == "duplicate-column" != theirs.code and self._level != "core":
-            return True  # a broken row need not show the kind whose field is spelled twice
+            return True
+        if theirs.code == "duplicate-column" and any(p.code == "mixed-kinds" for p in self._errors):
+            return self._level != "core"
         on_the_line = (problem for problem in self._errors if problem.line == line)
         return theirs.line == line and any(self._may_hide(p, theirs.code) for p in on_the_line)
 

@@ -18,24 +18,27 @@ from goldenspec.problems import Problem
 
 _REQUIRED = {"input", "scenario"}
 _DEEPEST_FIELD = 8
+_OPENING = re.compile(rb"[\[{]|\\u00[57][bB]")
 _QUOTED_LINE = re.compile(rb'(?<![^\r\n])"(?:[^"]|"")*+"')
 
 
 def is_unspecified(data: bytes, format: Format, level: Level, problems: Sequence[Problem]) -> bool:
     """`problems` are those that goldenspec finds in the file."""
     data, codes = data.removeprefix(codecs.BOM_UTF8), {problem.code for problem in problems}
-    brackets = data.count(b"[") + data.count(b"{")
-    if "broken-array" in codes and brackets > MAX_DEPTH - _DEEPEST_FIELD:
+    may_be_too_deep = len(_OPENING.findall(data)) > MAX_DEPTH - _DEEPEST_FIELD
+    if "broken-array" in codes and may_be_too_deep:
         return True  # form.array-text
     if b"\0" in data[:2]:
         return True  # file.encoding
     is_table = format in ("csv", "tsv")
     if level == "tolerated" and is_table:
         # A row with bad bytes need not count toward the width of the rows around it.
-        has_unknown_width = {"ambiguous", "invalid-encoding"} <= codes
-        return has_unknown_width or not _has_clear_header(data, b"," if format == "csv" else b"\t")
+        has_unknown_width = "invalid-encoding" in codes and codes & {"ambiguous", "extra-cell"}
+        return bool(has_unknown_width) or not _has_clear_header(
+            data, b"," if format == "csv" else b"\t"
+        )
     if level == "tolerated":
-        is_unparsed = "too-deep" in codes or not _is_json(data)
+        is_unparsed = may_be_too_deep or not _is_json(data)
         return _may_be_wrapper(data, format) if is_unparsed else _has_unclear_arrays(data)
     # A record that cannot be parsed gets no warning for the NaN in it.
     has_nan = b"NaN" in data and any(problem.severity == "error" for problem in problems)
@@ -83,7 +86,8 @@ def _arrays_beside_no_record(data: bytes) -> list[list[Any]]:
 
 
 def _is_record(value: Any) -> bool:
-    return type(value) is dict and not _REQUIRED.isdisjoint(map(normalize_key, value))
+    keys = (key for key in value if value[key] is not None) if type(value) is dict else ()
+    return not _REQUIRED.isdisjoint(map(normalize_key, keys))
 
 
 class _Row(NamedTuple):

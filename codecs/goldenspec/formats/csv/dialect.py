@@ -118,10 +118,12 @@ def _find_header(window: Window, reader: RecordReader, separators: list[bytes]) 
         row, end = next(_first_rows(window, separator), (None, 0))
         if row and (is_plain_header(row, reader) or _is_the_only_header(row, window, reader)):
             return _Candidate(separator, row, [row], end)
-    for separator in separators:
-        _refuse_broken_header(window, reader, separator)
     candidates = [_try_separator(window, reader, separator) for separator in separators]
-    return max(candidates, key=lambda candidate: _rank(candidate, reader))
+    best = max(candidates, key=lambda candidate: _rank(candidate, reader))
+    if not (best.header and best.header is best.rows[0] and header_score(best.header, reader)):
+        for separator in separators:
+            _refuse_broken_header(window, reader, separator)
+    return best
 
 
 def _is_the_only_header(row: Row, window: Window, reader: RecordReader) -> bool:

@@ -162,13 +162,17 @@ def _read_columns(members: _Members, window: Window, reader: RecordReader) -> It
 
 def _unwrap(key: str, members: _Members, window: Window, reader: RecordReader) -> None:
     """Narrow the window to the array, after checking what stands around it."""
-    start = _without_nan(window.data).rindex(members[key])
+    text = _without_nan(window.data)
+    if (start := text.index(members[key])) != text.rindex(members[key]):  # it has a twin
+        start = offset_of(text, (key,))
     end = start + len(members[key])
     for path in json_text.repeated_keys(window.data[:start] + b"[]" + window.data[end:]):
         if reader.checks_keys or path == (key,):
             around = window.data[:start] + b"[]" + b" " * (end - start - 2) + window.data[end:]
             message = f"{show(path[-1])}: {json_text.REPEATED_KEY_MESSAGE}"
-            window.abort("duplicate-key", message, offset_of(around, path))
+            place = window.cursor.after(window.data[: offset_of(around, path)])
+            reader.report.add("duplicate-key", message, *place)
+            break  # the records are still read, as they may have an earlier problem
     window.require_utf8(start)
     window.data = window.data[:end]
     window.consume(start)
