@@ -38,6 +38,7 @@ class Variant:
     file: str
     old: str
     new: str
+    level: str = "core"
 
     def source(self) -> str:
         """The text of the file, with the bug in it."""
@@ -118,16 +119,16 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", help="the bugs to run; by default, all")
     parser.add_argument("--bugs", type=Path, default=BUGS, help="another file of bugs")
-    parser.add_argument("--level", choices=["core", "tolerated"], default="core")
-    parser.add_argument("--fuzz", type=int, metavar="EXAMPLES", help="fuzz what the cases miss")
+    parser.add_argument(
+        "--fuzz", type=int, metavar="EXAMPLES", help="use the fuzzer, not the cases"
+    )
     parser.add_argument("--seed", type=int, default=1, help="the fuzzer's seed")
     options = parser.parse_args()
 
-    def hunt(package: Path) -> tuple[bool, str]:
-        is_caught, how = run_cases(package, options.level)
-        if how == SURVIVED and options.fuzz:
-            return run_fuzzer(package, options.level, options.fuzz, options.seed)
-        return is_caught, how
+    def hunt(package: Path, level: str) -> tuple[bool, str]:
+        if options.fuzz:
+            return run_fuzzer(package, level, options.fuzz, options.seed)
+        return run_cases(package, level)
 
     known = load_variants(options.bugs)
     variants = [known[name] for name in options.names or known]
@@ -135,14 +136,15 @@ def main() -> int:
         folder = Path(temporary)
         build(folder, variants)
         # The fuzzer gives every package the same examples, so what it then finds is the bug.
-        if (how := hunt(folder / "unbroken")[1]) != SURVIVED:
-            sys.exit(f"The unbroken package fails: {how}")
+        for level in {variant.level for variant in variants}:
+            if (how := hunt(folder / "unbroken", level)[1]) != SURVIVED:
+                sys.exit(f"The unbroken package fails: {how}")
         caught = 0
-        verdicts = pool.map(hunt, [folder / variant.name for variant in variants])
+        verdicts = pool.map(lambda variant: hunt(folder / variant.name, variant.level), variants)
         for variant, (is_caught, how) in zip(variants, verdicts, strict=True):
-            print(f"{variant.name:32} {how}", flush=True)
+            print(f"{variant.name:40} {how}", flush=True)
             caught += is_caught
-    print(f"Caught {caught} of {len(variants)} bugs at the {options.level} level")
+    print(f"Caught {caught} of {len(variants)} bugs")
     return int(caught < len(variants))
 
 

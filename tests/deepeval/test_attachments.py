@@ -307,17 +307,6 @@ def test_a_missing_image_is_told_before_deepeval_fails_on_it():
         loaded(naming("gone.png"))
 
 
-def test_a_path_that_the_app_types_stays_the_file_that_was_judged(monkeypatch):
-    monkeypatch.chdir("repo")
-    put("evals/a.png", PNG + b"asked"), put("a.png", PNG + b"answered")
-    [golden] = loaded(naming("a.png", path="evals/a.jsonl")).goldens
-    golden.actual_output = "[DEEPEVAL:IMAGE:a.png]"
-    [saved] = loaded(
-        EvaluationDataset([gs.from_deepeval(golden)]).save_as("jsonl", "runs", "a")
-    ).goldens
-    assert sent(saved.input + saved.actual_output) == [PNG + b"asked", PNG + b"answered"]
-
-
 @pytest.mark.filterwarnings("ignore:.*left-behind")
 @pytest.mark.parametrize("option", ["drop_duplicates", "drop_near_duplicates"])
 def test_one_path_in_two_folders_is_no_duplicate(option):

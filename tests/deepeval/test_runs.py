@@ -310,3 +310,17 @@ def test_each_run_keeps_its_own_image_though_the_path_is_one(metrics):
 def test_a_saved_run_does_not_offer_the_apps_answer_as_the_expected_one():
     record = {"input": "Q", "success": True, "metrics": {}, "trace": {"output": "A"}}
     assert gs.validate(json.dumps(record).encode(), format="jsonl") == []
+
+
+def test_a_path_that_the_app_types_stays_the_file_that_was_judged(metrics):
+    for folder in (".git", "evals"):
+        Path(folder).mkdir()
+    Path("a.png").write_bytes(PNG + b"answered"), Path("evals/a.png").write_bytes(PNG + b"asked")
+    gs.save([gs.Golden("[DEEPEVAL:IMAGE:a.png]", expected_output="a")], "evals/a.jsonl")
+    cases = answered(gs.load("evals/a.jsonl"))
+    cases[0].actual_output = "[DEEPEVAL:IMAGE:a.png]"
+    metrics[1].model.supports_multimodal = lambda: True
+    for given in (cases, run(cases, metrics[1:2])[0]):
+        [golden] = gs.from_deepeval(given)
+        assert golden.input == "[DEEPEVAL:IMAGE:a.png]"
+        assert golden.actual_output == "[DEEPEVAL:IMAGE:../a.png]"

@@ -12,7 +12,13 @@ from goldenspec.attachments import Folder, origins, with_placeholders
 from goldenspec.core import gc_paused
 from goldenspec.deepeval.converter import is_many
 from goldenspec.deepeval.from_theirs import FromDeepEval
-from goldenspec.deepeval.images import as_made, folders_of, for_deepeval, with_paths
+from goldenspec.deepeval.images import (
+    as_made,
+    folders_of,
+    for_deepeval,
+    from_one_folder,
+    with_paths,
+)
 from goldenspec.deepeval.results import as_in_a_file, goldens_of, is_result, joined, results_in
 from goldenspec.deepeval.to_theirs import ToDeepEval
 from goldenspec.io import as_kind, from_dicts
@@ -144,11 +150,11 @@ def from_deepeval(objects: Any, *, kind: Any = None, goldens: Evaluated = None) 
     objects = results_in(objects)
     given = list(objects) if (many := is_many(objects)) else [objects]
     with gc_paused():
-        if given and all(map(is_result, given)):
-            given = as_in_a_file(given)
-            folders, converted = folders_of(given), from_dicts(given, layout=RUN_LAYOUT)
-        else:
-            folders = folders_of(converted := FromDeepEval().run(given))
+        are_results = given and all(map(is_result, given))
+        converted: list[Any] = as_in_a_file(given) if are_results else FromDeepEval().run(given)
+        converted = from_one_folder(converted, folders := folders_of(converted))
+        if are_results:
+            given = converted = from_dicts(converted, layout=RUN_LAYOUT)
         sources = given
         if goldens is not None:
             held: Any = getattr(goldens, "goldens", goldens)

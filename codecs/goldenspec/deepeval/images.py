@@ -108,12 +108,25 @@ def folders_of(values: list[Any]) -> dict[int, str]:
     return {row: folders[0] for row, folders in known if len(folders) == 1}
 
 
+def from_one_folder(values: list[Any], folders: dict[int, str]) -> list[Any]:
+    """DeepEval opened any other path from the working directory, so it must go on leading there."""
+
+    def as_opened(folder: Folder, target: str) -> str:
+        opened = None if target in _vouched else folder.file_at(target, start="")
+        is_hidden = opened and folder.file_at(target) not in (None, opened)
+        return folder.path_to(opened) if opened and is_hidden else target
+
+    values, named = list(values), cache(Folder)
+    for row, path in folders.items():
+        values[row] = placeholders.with_targets(values[row], partial(as_opened, named(path)))
+    return values
+
+
 def with_paths(goldens: list[AnyGolden], folder_of: FolderOf) -> list[AnyGolden]:
     """The goldens, with each image's path or URL as its dataset or its maker gave it."""
     goldens = list(goldens)
     for row, golden in with_placeholders(goldens):
-        is_anchored = any(_vouched.get(target) for _, target in placeholders.targets(golden))
-        goldens[row] = _retargeted(golden, partial(_path_or_url, folder_of(row), is_anchored))
+        goldens[row] = _retargeted(golden, partial(_path_or_url, folder_of(row)))
     return goldens
 
 
@@ -122,17 +135,13 @@ def as_made(goldens: list[AnyGolden]) -> list[AnyGolden]:
     goldens, here = list(goldens), Folder()
     for row, golden in with_placeholders(goldens):
         urls = {id: image.get("url") for id, image in placeholders.own_images(golden.extra).items()}
-        named = partial(lambda urls, t: str(urls.get(t) or _path_or_url(here, False, t)), urls)
+        named = partial(lambda urls, t: str(urls.get(t) or _path_or_url(here, t)), urls)
         goldens[row] = placeholders.with_targets(golden, named)
     return goldens
 
 
-def _path_or_url(folder: Folder, is_anchored: bool, target: str) -> str:
-    """Beside a path that `is_anchored`, a relative one is from the working directory."""
+def _path_or_url(folder: Folder, target: str) -> str:
     if (image := held_image(target)) is None:
-        opened = folder.file_at(target, start="") if is_anchored else None
-        if opened and folder.file_at(target) not in (None, opened):
-            return folder.path_to(opened)
         return placeholders.as_written(target)
     if (url := _remote_url(image)) or not (file := _file_of(image)):
         return url or target

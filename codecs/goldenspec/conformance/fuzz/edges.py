@@ -122,7 +122,7 @@ _among_digits = mix((3, "+-0._, "), (1, (*"eExfdLn%", "0x")), (1, spaces))
 _WORDS = ("null", "true", "false", "NaN", "nan", "Infinity", "-Infinity", "inf", "None", "True")
 _SURROGATES = ("d800", "DBFF", "dc00", "dfff", r"dc00\ud800", r"d83d\u0041", r"d83d\ud83d\ude00")
 
-near_numbers = nearly(("1", "12", "0", "-1", "1.5", "0.250", "1000", "-1.5E+10"), _among_digits)
+near_numbers = nearly(("1", "12", "0", "-1", "1.5", "0.250", "1,500", "-1.5E+10"), _among_digits)
 _after_u = mix((4, nearly(("0061", "00e9", "000A"), _among_digits)), (1, _SURROGATES))
 near_json = mix(
     (3, near_numbers),
