@@ -315,3 +315,13 @@ def test_one_path_in_two_folders_is_no_duplicate(option):
         naming("a.png", "a.png", path=f"repo/{folder}/a.jsonl")
     gs.convert("repo", "all.jsonl", **{option: True})
     assert len(gs.load("all.jsonl")) == 2
+
+
+def test_a_test_case_may_have_images_of_two_datasets():
+    for name in "ab":
+        put(f"repo/{name}/x.png", PNG + name.encode())
+    [first], [second] = (loaded(naming("x.png", path=f"repo/{n}/d.jsonl")).goldens for n in "ab")
+    first.actual_output = second.input
+    path = EvaluationDataset([gs.from_deepeval(first)]).save_as("jsonl", "repo/runs", "a")
+    [saved] = loaded(path).goldens
+    assert sent(saved.input + saved.actual_output) == [PNG + b"a", PNG + b"b"]

@@ -324,3 +324,27 @@ def test_a_path_that_the_app_types_stays_the_file_that_was_judged(metrics):
         [golden] = gs.from_deepeval(given)
         assert golden.input == "[DEEPEVAL:IMAGE:a.png]"
         assert golden.actual_output == "[DEEPEVAL:IMAGE:../a.png]"
+
+
+def test_a_new_run_has_neither_the_times_nor_the_images_of_an_old_one():
+    images = {name: {"url": f"https://example.com/{name}"} for name in ("asked", "old", "new")}
+    extra = {"completionTime": 9.0, "runDuration": 1.0, "topic": "fees"}
+    extra["imagesMapping"] = {name: images[name] for name in ("asked", "old")}
+    old = gs.Golden(
+        "[DEEPEVAL:IMAGE:asked]", actual_output="[DEEPEVAL:IMAGE:old]", id="1", extra=extra
+    )
+    new = gs.Golden(old.input, actual_output="[DEEPEVAL:IMAGE:new]", id="1")
+    new.extra["imagesMapping"] = {"new": images["new"]}
+    [joined] = gs.from_deepeval([new], goldens=[old])
+    del images["old"]
+    assert joined.extra == {"topic": "fees", "imagesMapping": images}
+
+
+def test_the_chunks_that_a_result_with_images_lacks_are_told_of(metrics):
+    metrics[1].model.supports_multimodal = lambda: True
+    image = MLLMImage(dataBase64="AA==", mimeType="image/png")
+    goldens = [gs.Golden(f"{image}", retrieval_context=["a"], id="1")]
+    results, file = run(answered(goldens), metrics[1:2])
+    with pytest.warns(gs.DatasetWarning, match="leaves the retrieval_context out"):
+        gs.from_deepeval(results, goldens=goldens)
+    assert gs.from_deepeval(gs.load(file), goldens=goldens)[0].retrieval_context == ["a"]

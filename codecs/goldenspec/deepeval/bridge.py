@@ -14,12 +14,18 @@ from goldenspec.deepeval.converter import is_many
 from goldenspec.deepeval.from_theirs import FromDeepEval
 from goldenspec.deepeval.images import (
     as_made,
-    folders_of,
     for_deepeval,
     from_one_folder,
     with_paths,
 )
-from goldenspec.deepeval.results import as_in_a_file, goldens_of, is_result, joined, results_in
+from goldenspec.deepeval.results import (
+    as_in_a_file,
+    goldens_of,
+    is_result,
+    joined,
+    results_in,
+    warn_of_lost_chunks,
+)
 from goldenspec.deepeval.to_theirs import ToDeepEval
 from goldenspec.io import as_kind, from_dicts
 from goldenspec.layouts.runs import RUN_LAYOUT
@@ -152,13 +158,14 @@ def from_deepeval(objects: Any, *, kind: Any = None, goldens: Evaluated = None) 
     with gc_paused():
         are_results = given and all(map(is_result, given))
         converted: list[Any] = as_in_a_file(given) if are_results else FromDeepEval().run(given)
-        converted = from_one_folder(converted, folders := folders_of(converted))
+        converted, folders = from_one_folder(converted)
         if are_results:
-            given = converted = from_dicts(converted, layout=RUN_LAYOUT)
-        sources = given
+            converted = from_dicts(converted, layout=RUN_LAYOUT)
+        sources = converted if are_results else given
         if goldens is not None:
             held: Any = getattr(goldens, "goldens", goldens)
             sources = goldens_of(as_made(converted), from_deepeval(list(held)))
+            warn_of_lost_chunks(given, sources)
         named = cache(Folder)
 
         def folder_of(row: int) -> Folder:

@@ -100,26 +100,25 @@ def _by_origin(
     return goldens
 
 
-def folders_of(values: list[Any]) -> dict[int, str]:
-    """By row, the folder that `anchored` has put in a value's paths, if there is just one."""
-    rows = placeholders.rows_with_any(values)
-    found = ((row, {_vouched.get(t) for _, t in placeholders.targets(values[row])}) for row in rows)
-    known = ((row, list(filter(None, folders))) for row, folders in found)
-    return {row: folders[0] for row, folders in known if len(folders) == 1}
+def from_one_folder(values: list[Any]) -> tuple[list[Any], dict[int, str]]:
+    """The values, with all paths from the first folder that `anchored` has put in any of them.
+
+    It also gives those folders, by row. Each path leads to the file that DeepEval opened.
+    """
+    values, folders, named = list(values), {}, cache(Folder)
+    for row in placeholders.rows_with_any(values):
+        anchors = (_vouched.get(target) for _, target in placeholders.targets(values[row]))
+        if path := next(filter(None, anchors), None):
+            folders[row] = path
+            values[row] = placeholders.with_targets(values[row], partial(_as_opened, named(path)))
+    return values, folders
 
 
-def from_one_folder(values: list[Any], folders: dict[int, str]) -> list[Any]:
-    """DeepEval opened any other path from the working directory, so it must go on leading there."""
-
-    def as_opened(folder: Folder, target: str) -> str:
-        opened = None if target in _vouched else folder.file_at(target, start="")
-        is_hidden = opened and folder.file_at(target) not in (None, opened)
-        return folder.path_to(opened) if opened and is_hidden else target
-
-    values, named = list(values), cache(Folder)
-    for row, path in folders.items():
-        values[row] = placeholders.with_targets(values[row], partial(as_opened, named(path)))
-    return values
+def _as_opened(folder: Folder, target: str) -> str:
+    if _vouched.get(target) == folder.path or not (opened := folder.file_at(target, start="")):
+        return target
+    is_elsewhere = _vouched.get(target) or folder.file_at(target) not in (None, opened)
+    return folder.path_to(opened) if is_elsewhere else target
 
 
 def with_paths(goldens: list[AnyGolden], folder_of: FolderOf) -> list[AnyGolden]:

@@ -5,7 +5,8 @@ from collections.abc import Hashable, Iterator
 from copy import copy
 from typing import Any, cast
 
-from goldenspec.core import Batch, Report
+from goldenspec.core import Batch, Report, placeholders
+from goldenspec.core.shapes import normalize_key
 from goldenspec.datasets.fields import question_of
 from goldenspec.layouts import first_said
 from goldenspec.layouts.names import free_name
@@ -22,6 +23,8 @@ _OF_THE_RUN = {
     *("actual_output", "retrieval_context", "tools_called", "turns"),
     *("token_cost", "input_token_count", "output_token_count"),
 }
+# The unknown keys that do, as `normalize_key` gives them. Only the images still shown are kept.
+_KEYS_OF_THE_RUN = {"completiontime", "runduration", "evaluationcost", "trace", "imagesmapping"}
 # The fields that say what was asked or expected, which a test case may have changed.
 _JUDGED = {"input", "scenario", "expected_output", "expected_outcome", "context", "expected_tools"}
 _GIVE_IDS = (
@@ -93,6 +96,16 @@ def goldens_of(results: list[AnyGolden], goldens: list[AnyGolden]) -> list[AnyGo
     return matched
 
 
+def warn_of_lost_chunks(results: list[Any], goldens: list[AnyGolden]) -> None:
+    has_images = any(is_result(result) and result.multimodal for result in results)
+    if has_images and any(getattr(golden, "retrieval_context", None) for golden in goldens):
+        message = (
+            "DeepEval leaves the retrieval_context out of a result that has images; "
+            "load the run's file, which has it"
+        )
+        warn(Problem("skipped", "warning", message))
+
+
 def _may_be_of(result: AnyGolden, golden: AnyGolden) -> bool:
     """Without the golden's id, a result must not differ from it in what was asked or expected."""
     if golden.id and golden.id in (result.id, result.name):
@@ -137,11 +150,16 @@ def joined(golden: AnyGolden, result: AnyGolden) -> AnyGolden:
             setattr(own, field, value)
     if result.additional_metadata:
         own.additional_metadata = (golden.additional_metadata or {}) | result.additional_metadata
-    own.extra = dict(golden.extra)
+    own.extra = {k: v for k, v in golden.extra.items() if normalize_key(k) not in _KEYS_OF_THE_RUN}
     for key, value in result.extra.items():
         if own.extra.get(key, value) != value:
             own.extra[free_name(key, own.extra)] = own.extra[key]
         own.extra[key] = value
+    if images := placeholders.own_images(golden.extra):
+        shown = {target for _, target in placeholders.targets(own)}
+        kept = {image_id: image for image_id, image in images.items() if image_id in shown}
+        if kept := kept | placeholders.own_images(own.extra):
+            own.extra["imagesMapping"] = kept
     return cast(AnyGolden, own)
 
 
