@@ -83,6 +83,7 @@ def test_a_program_that_does_nothing_passes_nothing(command):
         (f"{READS_NOTHING}; exit 1", "crashed", "exited with status 1"),
         ("kill -9 $$", "crashed", "signal 9"),
         (r"""printf '{"text": "\377"}'""", "crashed", "other than a reply"),
+        (r"""printf '{"text": "\\ud800"}'""", "crashed", "lone surrogate"),
         ("yes", "crashed", "more than 16,777,216 bytes"),
         (UNSUPPORTED, "unsupported", "not yet"),
     ],

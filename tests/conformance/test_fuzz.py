@@ -102,6 +102,14 @@ def test_no_other_problem_is(code, line, is_allowed):
     assert (judge(case, Response(reply)).outcome is Outcome.PASSED) is is_allowed
 
 
+def test_a_writer_may_name_the_type_of_a_value_that_is_too_deep():
+    reply = Reply(error=Rejection("wrong-type", None))
+    case = Oracle("core", "write", "jsonl", b'[{"input":%s}]' % (b"[" * 130 + b"]" * 130)).case(
+        reply
+    )
+    assert judge(case, Response(reply)).outcome is Outcome.PASSED
+
+
 def test_an_input_is_open_at_the_core_level_if_a_tolerated_rule_reads_it():
     beyond = [case for case in load_cases() if case.warning in NOT_CORE]
     assert len(beyond) > 50

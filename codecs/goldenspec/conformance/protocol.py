@@ -62,4 +62,6 @@ def parse_reply(output: bytes) -> Reply | NoReply:
     try:
         return msgspec.json.decode(output, type=Reply)
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
-        return NoReply(f"printed something other than a reply: {error}")
+        # msgspec calls a lone surrogate a truncation.
+        cause = "; look for a lone surrogate" * (b"\\ud" in output.lower())
+        return NoReply(f"printed something other than a reply: {error}{cause}")

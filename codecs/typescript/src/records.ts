@@ -22,13 +22,12 @@ export const isFieldOfEitherKind = (key: string) =>
   GOLDEN.spellings.has(fold(key)) || CONVERSATIONAL_GOLDEN.spellings.has(fold(key));
 
 /** Read as a golden, such a record would seem to lack the fields that are kept in its `metadata` (tolerate.spelling). */
-function isFromLangfuse(record: PlainObject): boolean {
-  if (record.expectedOutput === undefined) return false;
+export function refuseLangfuse(record: PlainObject): void {
+  if (record.expectedOutput === undefined) return;
   const { datasetId, datasetName, metadata } = record;
-  return (datasetId ?? datasetName ?? (isObject(metadata) ? metadata.goldenspec : undefined)) !== undefined;
+  if ((datasetId ?? datasetName ?? (isObject(metadata) ? metadata.goldenspec : undefined)) === undefined) return;
+  throw new Fault("ambiguous", "this is in Langfuse's layout; convert the file with the Python package's goldenspec convert");
 }
-
-const LANGFUSE = "this is in Langfuse's layout; convert the file with the Python package's goldenspec convert";
 
 /** Checks the records of one dataset, in order. */
 export class RecordChecker {
@@ -50,7 +49,7 @@ export class RecordChecker {
     const isFile = this.source !== "memory";
     const kind = isFile && keyFor(value, "scenario", "") ? "multi-turn" : kindOf(value);
     if (kind !== this.kind && (kind === "multi-turn" || keyFor(value, "input"))) this.checkKind(kind);
-    if (isFile && kind === "single-turn" && isFromLangfuse(value)) throw new Fault("ambiguous", LANGFUSE);
+    if (isFile && kind === "single-turn") refuseLangfuse(value);
 
     let record = fields.object(value, SHAPES[kind]);
     if (kind === "multi-turn" && this.fillPersona(record, value) && !isFile && !fields.findings.length) {

@@ -7,6 +7,7 @@ export type FileStream = Blob | ReadableStream<Uint8Array> | AsyncIterable<FileD
 
 /** They are told apart by their methods, since a test runner or a frame may have classes of its own. */
 export async function* piecesOf(file: FileStream): AsyncGenerator<FileData, void, undefined> {
+  requireWhole(file);
   if (Symbol.asyncIterator in Object(file)) {
     yield* file as AsyncIterable<FileData>;
     return;
@@ -22,4 +23,13 @@ export async function* piecesOf(file: FileStream): AsyncGenerator<FileData, void
   } finally {
     await source.cancel();
   }
+}
+
+/** A stream that was read before, or that drops line ends, would pass for a file with no records. */
+function requireWhole(file: FileStream): void {
+  const { readableEnded, locked, question } = Object(file) as Record<string, unknown>;
+  if (question) throw new TypeError("readline drops the ends of lines; pass the stream itself");
+  if (readableEnded) throw new TypeError("this stream has been read already; open the file again");
+  // A Response refuses a web stream that has been read from. Nothing else tells.
+  if (locked === false && "Response" in globalThis) new Response(file as ReadableStream<Uint8Array>);
 }

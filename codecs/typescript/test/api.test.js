@@ -3,6 +3,7 @@
 import assert from "node:assert/strict";
 import { File } from "node:buffer";
 import console from "node:console";
+import { createInterface } from "node:readline";
 import { Readable } from "node:stream";
 import { ReadableStream } from "node:stream/web";
 import { test } from "node:test";
@@ -145,6 +146,7 @@ test("a file that would need a guess is refused with its cause", () => {
     ["csv", "```\ninput,name\na,b\n```\n", /code fence/],
     ["json", '{"input":"a","more":[{"input":"b"}]}', /one record, or a wrapper/],
     ["jsonl", '{"input":"a","expectedOutput":"b","datasetName":"c"}', /Langfuse/],
+    ["csv", "id,input,expectedOutput,datasetId,metadata\n1,a,b,c,{}\n", /Langfuse/],
   ];
   for (const [format, text, cause] of unclear) assert.throws(() => parse(text, { format }), cause);
 });
@@ -163,6 +165,20 @@ test("bytes may be in any buffer, view or stream, of any realm", async () => {
   for (const stream of streams) assert.deepEqual(await drain(stream, JSONL), { records: expected, problems: [] });
   assert.throws(() => parse(new File([bytes], "a.jsonl"), JSONL), /use parseStream/);
   await assert.rejects(validateStream(bytes, JSONL), /use parse/);
+});
+
+test("a stream that cannot give the whole file is refused, not read as no records", async () => {
+  const text = "input\na\nb\n";
+  for (const stream of [Readable.from([text]), new File([text], "a.csv").stream()]) {
+    assert.deepEqual(await validateStream(stream, { format: "csv" }), []);
+    await assert.rejects(validateStream(stream, { format: "csv" }), TypeError);
+  }
+  await assert.rejects(validateStream(createInterface(Readable.from([text])), { format: "csv" }), /pass the stream itself/);
+});
+
+test("the header of a second file, with its byte order mark, is an odd row", () => {
+  const problems = validate("\ufeffinput,name\na,b\n".repeat(2), { format: "csv" });
+  assert.deepEqual(problems.map(({ code, line }) => [code, line]), [["odd-row", 3]]);
 });
 
 test("each kind has a type guard", () => {

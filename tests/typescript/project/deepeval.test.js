@@ -82,7 +82,7 @@ describe("to DeepEval", () => {
   test("no image or audio is opened", () => {
     const golden = { scenario: "[DEEPEVAL:IMAGE:cat.png]", turns: [{ role: "user", content: "a", audio: { url: "a.wav" } }] };
     const spies = ["existsSync", "readFileSync", "openSync"].map((name) => jest.spyOn(fs, name));
-    const testCase = toDeepEval(golden, TEST_CASE);
+    const testCase = toDeepEval(golden, { testCase: true, trustAttachments: true });
     const back = fromDeepEval(testCase);
     const calls = spies.flatMap((spy) => spy.mock.calls);
     jest.restoreAllMocks();
@@ -235,5 +235,43 @@ describe("files", () => {
     expect(await chunks(["a|b"], pipe)).toEqual(['["a', 'b"]']);
     expect((await loadCsv({ input: "=1" })).input).toBe("'=1");
     await expect(loadCsv({ tools_called: [{ name: "f" }] }, { toolsCalledCol: "tools_called" })).rejects.toThrow("ToolCall");
+  });
+});
+
+describe("attachments", () => {
+  const imageIn = (testCase) => sdk.convertToMultiModalArray(testCase.input).find((part) => part instanceof sdk.MLLMImage);
+  const asked = (image) => new sdk.LLMTestCase({ input: `What is ${image}?`, actualOutput: "A cat" });
+  const held = (image) => ({ input: "[DEEPEVAL:IMAGE:own]", imagesMapping: { own: image } });
+  beforeAll(() => fs.writeFileSync("cat.png", "cat"));
+
+  test("only a trusted dataset may name a file", () => {
+    const golden = { input: "[DEEPEVAL:IMAGE:cat.png]" };
+    expect(problemOf(() => toDeepEval(golden))).toBe("invalid-value [0].input");
+    expect(imageIn(toDeepEval(golden, { testCase: true, trustAttachments: true })).dataBase64).toBe(btoa("cat"));
+    expect(problemOf(() => toDeepEval(golden))).toBe("invalid-value [0].input");
+    expect(problemOf(() => toDeepEval(held({ url: "cat.png" })))).toBe("invalid-value [0].input");
+    fs.mkdirSync("https:", { recursive: true });
+    expect(problemOf(() => toDeepEval({ input: "[DEEPEVAL:IMAGE:https://../cat.png]" }))).toBe("invalid-value [0]");
+    const turns = [{ role: "user", content: "[DEEPEVAL:PDF:file:///a.pdf]" }];
+    expect(problemOf(() => toDeepEval({ scenario: "a", turns }))).toBe("invalid-value [0].turns[0].content");
+  });
+
+  test("a record's own image reaches the judge, and never in place of another", () => {
+    const golden = held({ dataBase64: "AAAA", mimeType: "image/png" });
+    const testCase = toDeepEval(golden, TEST_CASE);
+    expect(imageIn(testCase).dataBase64).toBe("AAAA");
+    expect(fromDeepEval(testCase)).toMatchObject(golden);
+    expect(problemOf(() => toDeepEval(held({ dataBase64: "BBBB", mimeType: "image/png" })))).toBe("invalid-value [0].input");
+  });
+
+  test.each(["cat.png", "https://example.com/cat.png"])("an image made from %s is saved as that", (url) => {
+    expect(fromDeepEval(asked(new sdk.MLLMImage({ url }))).input).toBe(`What is [DEEPEVAL:IMAGE:${url}]?`);
+  });
+
+  test("an image that is only in memory is saved in the record", () => {
+    const image = new sdk.MLLMImage({ dataBase64: "CCCC", mimeType: "image/png" });
+    const saved = write(fromDeepEval(asked(image)));
+    sdk.MLLM_IMAGE_REGISTRY.clear();
+    expect(imageIn(toDeepEval(read(saved), TEST_CASE)).dataBase64).toBe("CCCC");
   });
 });

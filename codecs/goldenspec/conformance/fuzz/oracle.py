@@ -77,7 +77,9 @@ class Oracle:
     def _allows_writer(self, code: str) -> bool:
         """goldenspec's writer checks in stages, and stops after the first that finds a problem."""
         first, records = self._errors[0], adapter.parse_records(self._data)
-        if first.code == "mixed-kinds" or any(type(record) is not dict for record in records):
+        if first.code in ("mixed-kinds", "too-deep"):
+            return True
+        if any(type(record) is not dict for record in records):
             return True
         codes = {problem.code for problem in self._errors}
         if not is_plain(records) or _SURROGATE.search(self._data):

@@ -5,10 +5,11 @@ import type * as testCase from "deepeval/testCase";
 import { readMarker } from "../forms.js";
 import { isConversationalGolden, parse, stringify, type ConversationalGolden, type Golden } from "../index.js";
 import { formatJson } from "../json/format.js";
-import type { Code, Path } from "../problems.js";
+import { Fault, type Code, type Path } from "../problems.js";
 import { kindOf } from "../records.js";
 import { Report } from "../report.js";
 import { isArray, type PlainObject } from "../values.js";
+import { handOver, takeBack } from "./attachments.js";
 import { GOLDENS, TEST_CASES } from "./classes.js";
 import { toOurs, toTheirs } from "./objects.js";
 
@@ -22,21 +23,29 @@ type TheirsFor<Given, IsTestCase> =
   : IsTestCase extends true ? testCase.ConversationalTestCase : dataset.ConversationalGolden;
 type OursFor<Given> = Given extends Iterable<infer Item> ? OursFor<Item>[] : Given extends { input: string } ? Golden : ConversationalGolden;
 
+export interface Options<IsTestCase extends boolean = boolean> {
+  testCase?: IsTestCase;
+  /** Lets placeholders name files. DeepEval sends a judge any such file, looking from the working directory. */
+  trustAttachments?: boolean;
+}
+
 /**
  * DeepEval's golden, or with `testCase` its test case, for one golden or for each of many. What DeepEval
  * has no place for is remembered for `fromDeepEval`. The result shares nothing with the argument.
  */
 export function toDeepEval<Given extends Ours | Iterable<Ours>, IsTestCase extends boolean = false>(
   given: Given,
-  options?: { testCase?: IsTestCase },
+  options?: Options<IsTestCase>,
 ): TheirsFor<Given, IsTestCase>;
-export function toDeepEval(given: Ours | Iterable<Ours>, options: { testCase?: boolean } = {}): unknown {
+export function toDeepEval(given: Ours | Iterable<Ours>, options: Options = {}): unknown {
   const counterparts = options.testCase ? TEST_CASES : GOLDENS;
   return oneOrMany(given, (goldens) =>
     canonical(goldens).map((golden, index) => {
       try {
+        handOver(golden, options.trustAttachments ?? false);
         return toTheirs(golden, counterparts[kindOf(golden)]);
       } catch (error) {
+        if (error instanceof Fault) refuse(error.code, error.message, [index, ...error.path]);
         return refuse("invalid-value", `DeepEval refuses this: ${(error as Error).message}`, [index]);
       }
     }),
@@ -49,7 +58,11 @@ export function toDeepEval(given: Ours | Iterable<Ours>, options: { testCase?: b
  */
 export function fromDeepEval<Given extends Theirs | Iterable<Theirs>>(given: Given): OursFor<Given>;
 export function fromDeepEval(given: unknown): unknown {
-  return oneOrMany(given, (objects) => canonical(objects.map(recordOf)));
+  return oneOrMany(given, (objects) => {
+    const records = canonical(objects.map(recordOf));
+    records.forEach(takeBack);
+    return records;
+  });
 }
 
 const COUNTERPARTS = [...Object.entries(GOLDENS), ...Object.entries(TEST_CASES)];

@@ -8,7 +8,7 @@ import { checkColumns } from "../limits.js";
 import { isWhitespace, trim } from "../lines.js";
 import { fold } from "../names.js";
 import { Fault, asFault, show, showAll, type Finding } from "../problems.js";
-import { SHAPES, type Kind } from "../records.js";
+import { SHAPES, refuseLangfuse, type Kind } from "../records.js";
 import { TEXT, TEXTS, type Field } from "../shape.js";
 import { isWholeFloat, keepKeyOrder, mayBeMoved, put, type Key, type PlainObject } from "../values.js";
 import type { Row } from "./csv-rows.js";
@@ -73,6 +73,7 @@ export class TableReader {
       }
     });
     this.scenarios = this.columns.filter(({ key }) => fold(key) === "scenario");
+    if (!this.scenarios.length) refuseLangfuse(Object.fromEntries(titles.map((title) => [title, ""])));
     for (const { key } of this.scenarios) this.noteSpelling(key, "scenario");
     this.planOf(() => undefined); // Only a row can show which columns are fields, but no key may have two.
   }
@@ -177,7 +178,7 @@ export class TableReader {
   private oddity(cells: string[]): string | undefined {
     const { titles } = this;
     if (titles.length === 1) return undefined;
-    if (titles.every((title, index) => title === cells[index])) {
+    if (titles.every((title, index) => title === cells[index]?.replace(/^\ufeff/, ""))) {
       return "the row repeats the header, but is a record; delete it";
     }
     const isWholeRow = (cell: string) => [",", ";", "\t"].some((mark) => cell.split(mark).length >= titles.length);
