@@ -156,13 +156,18 @@ def extension_for(data: bytes) -> str | None:
     return next(found, None)
 
 
+def registered_image(target: str) -> Any:
+    """The MLLMImage that DeepEval would now give a judge for a target, without opening a file."""
+    module = sys.modules.get("deepeval.test_case.llm_test_case")
+    return getattr(module, "_MLLM_IMAGE_REGISTRY", {}).get(target)
+
+
 def held_image(target: str) -> Any:
     """The MLLMImage that this process has made under an id, if there is one.
 
     If the id is its path, DeepEval opened that file only because some text named it.
     """
-    module = sys.modules.get("deepeval.test_case.llm_test_case")
-    image = getattr(module, "_MLLM_IMAGE_REGISTRY", {}).get(target)
+    image = registered_image(target)
     return image if image and image.url != target and placeholders.is_id(target) else None
 
 

@@ -40,6 +40,9 @@ def runs(project):
         ("latency in [5.0, 7]", "ac"),
         ("topic in (x, fees)", "ac"),
         ("topic=cards, lost", "b"),
+        ('topic!="fees"', "b"),
+        ("topic = 'fees'", "ac"),
+        ('topic!="fees and latency=5"', "abc"),
         ("input!~ in [a]", "abc"),
         (["latency>5", "topic=fees"], "c"),
     ],
@@ -168,3 +171,9 @@ def test_markdown_fits_in_a_comment(run):
     assert len(output) < 65_536
     shown, more = output.count("\n**"), re.search(r"And ([\d,]+) more changes", output)[1]
     assert shown + int(more.replace(",", "")) == 2003
+
+
+@pytest.mark.parametrize("where", ["topic!=fees and latency=5", 'topic="a" OR topic="b"'])
+def test_two_conditions_in_one_text_are_refused(where):
+    with pytest.raises(ValueError, match="give each on its own"):
+        gs.load("old.jsonl", where=where)

@@ -325,3 +325,15 @@ def test_a_test_case_may_have_images_of_two_datasets():
     path = EvaluationDataset([gs.from_deepeval(first)]).save_as("jsonl", "repo/runs", "a")
     [saved] = loaded(path).goldens
     assert sent(saved.input + saved.actual_output) == [PNG + b"a", PNG + b"b"]
+
+
+@pytest.mark.parametrize("give", [loaded, lambda path: gs.to_deepeval(gs.load(path))])
+def test_two_images_under_one_id_are_refused(give):
+    def holding(data):
+        image = {"dataBase64": base64.b64encode(data).decode(), "mimeType": "image/png"}
+        return gs.Golden("[DEEPEVAL:IMAGE:shared]", extra={"imagesMapping": {"shared": image}})
+
+    gs.save([holding(PNG), holding(PNG), holding(PNG + b"other")], "a.jsonl")
+    with pytest.raises(gs.DatasetError, match="already names another image") as caught:
+        give("a.jsonl")
+    assert [problem.record for problem in caught.value.problems] == [2]

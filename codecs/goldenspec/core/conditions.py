@@ -22,6 +22,8 @@ _CONDITION = re.compile(
     re.DOTALL | re.VERBOSE,
 )
 _CHOICE = re.compile(r"""\s*(?:"([^"]*)"|'([^']*)'|([^,]*?))\s*(?:,|\Z)""")
+_QUOTED = re.compile(r"""(["'])(.*)\1""", re.DOTALL)
+_SECOND_CONDITION = re.compile(r"(?i) (?:and|or|&&|\|\|) [\w.]+ ?(?:!?[=~]|[<>])")
 _ORDERS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 
 
@@ -82,7 +84,7 @@ class _Condition:
                 folded = wanted.casefold()
                 self._holds = lambda value: _contains(plain(value), folded)
             elif wanted:
-                self._holds = _is_among([wanted])
+                self._holds = _is_among(_spellings(wanted))
             else:  # equal to nothing is absent
                 self._negated = not self._negated
         self.path = FieldPath(path.strip())
@@ -100,6 +102,18 @@ class _Condition:
         if bound is None:
             raise ValueError(f"{sign} needs a number such as 0.5, and {show(text)} is none")
         return lambda value: any(holds(number, bound) for number in self.path.numbers(value))
+
+
+def _spellings(text: str) -> list[str]:
+    """What the value after = may mean. Misread after !=, it would keep every golden unnoticed."""
+    if (quoted := _QUOTED.fullmatch(text)) and quoted[1] not in quoted[2]:
+        return [text, quoted[2]]
+    if _SECOND_CONDITION.search(text):
+        raise ValueError(
+            f"{show(text)} looks like more than one condition; give each on its own, "
+            "or put the value in quotes"
+        )
+    return [text]
 
 
 def _choices(text: str) -> list[str]:

@@ -9,9 +9,11 @@ from functools import cache, partial
 from importlib import import_module
 from typing import Any
 
-from goldenspec.core import placeholders
+from goldenspec.attachments import registered_image
+from goldenspec.core import Location, placeholders
 from goldenspec.deepeval.classes import deepeval_module
 from goldenspec.deepeval.private_api import image_id_keyword, mark_remote
+from goldenspec.problems import show
 
 _DATA_URL = re.compile(r"data:([^;,]+)[^,]*;base64,(.*)")
 _SERVER_LISTS = {
@@ -88,15 +90,28 @@ def _images(images: dict[str, dict[str, Any]]) -> dict[str, Any]:
     }
 
 
-def register_images(goldens: list[Any]) -> None:
+def register_images(goldens: list[Any], at: Location) -> None:
     """DeepEval resolves an id, or a data URL, only if an image with that id has been made."""
-    mappings = [placeholders.own_images(golden.extra) for golden in goldens if golden.extra]
+    owners = ((row, golden.extra) for row, golden in enumerate(goldens) if golden.extra)
+    mappings = [(row, own) for row, extra in owners if (own := placeholders.own_images(extra))]
     for row in placeholders.rows_with_any(goldens):
         urls = (_DATA_URL.fullmatch(target) for _, target in placeholders.targets(goldens[row]))
-        mappings.append({m[0]: {"mimeType": m[1], "dataBase64": m[2]} for m in urls if m})
-    for images in filter(None, mappings):
-        with suppress(AttributeError, TypeError, ValueError):  # the key may hold anything
-            _images(images)
+        mappings.append((row, {m[0]: {"mimeType": m[1], "dataBase64": m[2]} for m in urls if m}))
+    for row, images in mappings:
+        if taken := next((id for id, image in images.items() if _is_taken(id, image)), None):
+            message = f"{show(taken)} already names another image in DeepEval; rename one of them"
+            at.report_inside("invalid-value", row, (), message)
+        elif images:
+            with suppress(AttributeError, TypeError, ValueError):  # the key may hold anything
+                _images(images)
+
+
+def _is_taken(image_id: str, fields: dict[str, Any]) -> bool:
+    """DeepEval has one table of ids, so a second image would reach the judge for the first too."""
+    if (known := registered_image(image_id)) is None:
+        return False
+    key = "dataBase64" if known.dataBase64 and fields.get("dataBase64") else "url"
+    return bool(getattr(known, key) != fields.get(key))
 
 
 def _media(cls: Any, fields: dict[str, Any], default_type: str, **keywords: str) -> Any:

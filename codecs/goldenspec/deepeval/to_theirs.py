@@ -61,7 +61,7 @@ class ToDeepEval(Converter):
         info = class_info(deepeval_class(shape_of(objects[0]), self._test_case and is_golden))
         columns, extras = our_columns(objects, at)
         if is_golden:
-            register_images(objects)
+            register_images(objects, at)
         arguments = self._arguments(info, columns, extras, at)
         if type(objects[0]) is RetrievedContextData:  # DeepEval requires a source
             arguments["source"] = ["" if each.source is None else each.source for each in objects]

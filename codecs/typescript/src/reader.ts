@@ -45,8 +45,8 @@ export class Reader implements Sink {
     }
     const { badLine = Infinity } = this.decoder;
     this.hasStopped = fault !== undefined || this.line > badLine;
-    if ((isLast || this.hasStopped) && badLine < Infinity) this.reportOfFile("invalid-encoding", NOT_UTF8, badLine);
     if (fault && this.line < badLine) this.report.add(fault, () => this.line);
+    else if ((isLast || this.hasStopped) && badLine < Infinity) this.reportOfFile("invalid-encoding", NOT_UTF8, badLine);
     // An unfinished record is scanned again only when it has doubled, which keeps the time linear.
     this.retryAt = Math.min(2 * this.unread.length, MAX_RECORD_BYTES + 1);
     return this.ready;

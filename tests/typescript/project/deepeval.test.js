@@ -268,6 +268,34 @@ describe("attachments", () => {
     expect(fromDeepEval(asked(new sdk.MLLMImage({ url }))).input).toBe(`What is [DEEPEVAL:IMAGE:${url}]?`);
   });
 
+  test("a key or a chunk's two parts may name no file either", () => {
+    const tools_called = [{ name: "f", input_parameters: { "[DEEPEVAL:IMAGE:cat.png]": 1 } }];
+    expect(problemOf(() => toDeepEval({ input: "a", tools_called }))).toBe("invalid-value [0].tools_called[0].input_parameters");
+    const retrieval_context = [{ source: "[DEEPEVAL:IMAGE:a", context: "b]" }];
+    expect(problemOf(() => toDeepEval({ input: "a", retrieval_context }))).toBe("invalid-value [0].retrieval_context[0]");
+  });
+
+  test("one record's image does not stand in for another's file, in either order", () => {
+    const named = (name) => ({ input: `[DEEPEVAL:IMAGE:${name}]` });
+    const holding = (name) => ({ ...named(name), imagesMapping: { [name]: { dataBase64: "AAAA", mimeType: "image/png" } } });
+    for (const goldens of [[named("a.png"), holding("a.png")], [holding("b.png"), named("b.png")]]) {
+      expect(problemOf(() => toDeepEval(goldens, { trustAttachments: true }))).toBe("invalid-value [1].input");
+    }
+  });
+
+  test("a data URL reaches the judge, and comes back as it was", () => {
+    const golden = { input: "[DEEPEVAL:IMAGE:data:image/png;base64,DDDD]" };
+    expect(imageIn(toDeepEval(golden)).dataBase64).toBe("DDDD");
+    expect(fromDeepEval(toDeepEval(golden))).toEqual(golden);
+  });
+
+  test("an image whose file has changed since is saved in the record", () => {
+    fs.writeFileSync("shot.png", "first");
+    const image = new sdk.MLLMImage({ url: "shot.png" });
+    fs.writeFileSync("shot.png", "second");
+    expect(fromDeepEval(asked(image)).imagesMapping[image.id].dataBase64).toBe(btoa("first"));
+  });
+
   test("an image that is only in memory is saved in the record", () => {
     const image = new sdk.MLLMImage({ dataBase64: "CCCC", mimeType: "image/png" });
     const saved = write(fromDeepEval(asked(image)));
