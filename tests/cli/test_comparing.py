@@ -67,7 +67,7 @@ def test_a_wrong_condition_or_path_is_an_error(run):
     with pytest.raises(TypeError, match="not a dict"):
         gs.load("old.jsonl", where={"topic": "fees"})
     with pytest.warns(gs.DatasetWarning, match="no-match"):
-        assert gs.load("old.jsonl", where="topic='fees'") == []
+        assert gs.load("old.jsonl", where="topic=Fees") == []
     with pytest.raises(ValueError, match="needs a number"):
         gs.load("old.jsonl", where="latency<slow")
     with pytest.raises(gs.DatasetError, match='did you mean "topic"'):
@@ -173,7 +173,15 @@ def test_markdown_fits_in_a_comment(run):
     assert shown + int(more.replace(",", "")) == 2003
 
 
-@pytest.mark.parametrize("where", ["topic!=fees and latency=5", 'topic="a" OR topic="b"'])
+@pytest.mark.parametrize(
+    "where",
+    ["topic in [fees,x] and id in [b]", "topic!=fees and latency=5", 'topic="a" OR topic="b"'],
+)
 def test_two_conditions_in_one_text_are_refused(where):
     with pytest.raises(ValueError, match="give each on its own"):
         gs.load("old.jsonl", where=where)
+
+
+def test_empty_quotes_stand_for_no_value():
+    gs.save([gs.Golden("a", name="n"), gs.Golden("b")], "a.jsonl")
+    assert [golden.input for golden in gs.load("a.jsonl", where='name!=""')] == ["a"]

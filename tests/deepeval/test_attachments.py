@@ -337,3 +337,9 @@ def test_two_images_under_one_id_are_refused(give):
     with pytest.raises(gs.DatasetError, match="already names another image") as caught:
         give("a.jsonl")
     assert [problem.record for problem in caught.value.problems] == [2]
+
+
+def test_an_image_that_was_replaced_is_read_again():
+    for data in (PNG + b"old", PNG + b"new"):
+        put("repo/evals/a.png", data)
+        assert sent(loaded(naming("a.png")).goldens[0].input) == [data]

@@ -348,3 +348,11 @@ def test_the_chunks_that_a_result_with_images_lacks_are_told_of(metrics):
     with pytest.warns(gs.DatasetWarning, match="leaves the retrieval_context out"):
         gs.from_deepeval(results, goldens=goldens)
     assert gs.from_deepeval(gs.load(file), goldens=goldens)[0].retrieval_context == ["a"]
+
+
+def test_an_image_keeps_the_id_that_its_golden_chose(metrics):
+    metrics[1].model.supports_multimodal = lambda: True
+    images = {"chosen": {"dataBase64": "AA==", "mimeType": "image/png"}}
+    goldens = [gs.Golden("[DEEPEVAL:IMAGE:chosen]", extra={"imagesMapping": images})]
+    file = run(answered(goldens), metrics[1:2])[1]
+    assert gs.from_deepeval(gs.load(file), goldens=goldens)[0].input == goldens[0].input

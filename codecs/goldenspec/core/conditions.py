@@ -23,7 +23,9 @@ _CONDITION = re.compile(
 )
 _CHOICE = re.compile(r"""\s*(?:"([^"]*)"|'([^']*)'|([^,]*?))\s*(?:,|\Z)""")
 _QUOTED = re.compile(r"""(["'])(.*)\1""", re.DOTALL)
-_SECOND_CONDITION = re.compile(r"(?i) (?:and|or|&&|\|\|) [\w.]+ ?(?:!?[=~]|[<>])")
+_SECOND_CONDITION = re.compile(
+    r"(?i) (?:and|or|&&|\|\|) [\w.]+ ?(?:!?[=~]|[<>]|(?:not )?in ?[\[(])"
+)
 _ORDERS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 
 
@@ -83,7 +85,7 @@ class _Condition:
             elif match["sign"] == "~":
                 folded = wanted.casefold()
                 self._holds = lambda value: _contains(plain(value), folded)
-            elif wanted:
+            elif wanted not in ("", '""', "''"):
                 self._holds = _is_among(_spellings(wanted))
             else:  # equal to nothing is absent
                 self._negated = not self._negated
@@ -108,17 +110,24 @@ def _spellings(text: str) -> list[str]:
     """What the value after = may mean. Misread after !=, it would keep every golden unnoticed."""
     if (quoted := _QUOTED.fullmatch(text)) and quoted[1] not in quoted[2]:
         return [text, quoted[2]]
+    return [_unquoted(text)]
+
+
+def _unquoted(text: str) -> str:
     if _SECOND_CONDITION.search(text):
         raise ValueError(
             f"{show(text)} looks like more than one condition; give each on its own, "
             "or put the value in quotes"
         )
-    return [text]
+    return text
 
 
 def _choices(text: str) -> list[str]:
     """The values of `[a, b, "c, d"]`."""
-    return [choice for parts in _CHOICE.findall(text[1:-1]) if (choice := "".join(parts))]
+    found = _CHOICE.findall(text[1:-1])
+    return list(
+        filter(None, (double or single or _unquoted(bare) for double, single, bare in found))
+    )
 
 
 def _is_among(texts: list[str]) -> Callable[[Any], bool]:

@@ -19,10 +19,12 @@ from goldenspec.attachments import (
     held_image,
     is_relative,
     origins,
+    registered_image,
     with_placeholders,
 )
 from goldenspec.core import Batch, Location, Report, placeholders
 from goldenspec.core.columns import scatter
+from goldenspec.deepeval.private_api import image_id_keyword
 from goldenspec.formats import replacing
 from goldenspec.model import AnyGolden, Model
 from goldenspec.problems import show, warn
@@ -74,6 +76,8 @@ def anchored(goldens: list[AnyGolden], folder: Folder) -> list[AnyGolden]:
         if is_usable:
             target = placeholders.anchored(folder.path, target)
             _vouched[target] = folder.path
+            if (known := registered_image(target)) and known.dataBase64 and not _file_of(known):
+                type(known)(url=target, **image_id_keyword(target))  # DeepEval never reads it again
         return target
 
     return _with_targets(goldens, anchor)

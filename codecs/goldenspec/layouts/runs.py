@@ -111,7 +111,7 @@ def _restore_paths(record: Record) -> None:
     new_ids: dict[str, str] = {}
     if type(images := record.get("imagesMapping")) is dict and _are_objects(list(images.values())):
         held = {key: image for key, image in images.items() if placeholders.is_id(key)}
-        new_ids = {key: _lasting_id(image) for key, image in held.items()}
+        new_ids = {key: _lasting_id(key, image) for key, image in held.items()}
         record["imagesMapping"] = {new_ids[key]: _without("_id", held[key]) for key in held}
         if not held:
             del record["imagesMapping"]
@@ -120,7 +120,10 @@ def _restore_paths(record: Record) -> None:
     )
 
 
-def _lasting_id(image: Record) -> str:
+def _lasting_id(image_id: str, image: Record) -> str:
+    """DeepEval's own ids are random. Any other was chosen, and the golden has it too."""
+    if not re.fullmatch("[0-9a-f]{32}", image_id):
+        return image_id
     data, url = image.get("dataBase64"), str(image.get("url"))
     is_remote = placeholders.is_url(url) and placeholders.can_hold(url)
     return url if is_remote else placeholders.id_for(data or url)

@@ -283,6 +283,15 @@ describe("attachments", () => {
     }
   });
 
+  test("a path is refused once DeepEval holds other bytes for it", () => {
+    const golden = { input: "[DEEPEVAL:IMAGE:twice.png]" };
+    const give = () => imageIn(toDeepEval(golden, { trustAttachments: true })).dataBase64;
+    fs.writeFileSync("twice.png", "first");
+    expect([give(), give()]).toEqual([btoa("first"), btoa("first")]);
+    fs.writeFileSync("twice.png", "second");
+    expect(problemOf(give)).toBe("invalid-value [0].input");
+  });
+
   test("a data URL reaches the judge, and comes back as it was", () => {
     const golden = { input: "[DEEPEVAL:IMAGE:data:image/png;base64,DDDD]" };
     expect(imageIn(toDeepEval(golden)).dataBase64).toBe("DDDD");

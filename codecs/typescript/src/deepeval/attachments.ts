@@ -21,7 +21,7 @@ export function handOver(record: PlainObject, isTrusted: boolean): void {
     const known = MLLM_IMAGE_REGISTRY.get(target);
     const isMadeHere = known && known.url !== target && !wasHeld.has(target);
     if (isMadeHere && !image) return target;
-    const isOther = known && (dataBase64 ? known.dataBase64 !== dataBase64 : known.url !== url);
+    const isOther = known && (dataBase64 ? known.dataBase64 !== dataBase64 : known.url !== url || (isTrusted && !isAt(url, known)));
     if (isOther || wasHeld.get(target) === !image) {
       throw new Fault("invalid-value", `${show(target)} already names another image in DeepEval; rename one of them`, path);
     }
