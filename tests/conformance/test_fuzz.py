@@ -110,6 +110,21 @@ def test_a_writer_may_name_the_type_of_a_value_that_is_too_deep():
     assert judge(case, Response(reply)).outcome is Outcome.PASSED
 
 
+def test_a_reader_need_not_check_the_first_of_two_spellings():
+    data = b'[{"input": "a",\n"tokenCost": [],\n"token_cost": 1}]'
+    reply = Reply(error=Rejection("duplicate-key", 3))
+    case = Oracle("tolerated", "read", "json", data).case(reply)
+    assert judge(case, Response(reply)).outcome is Outcome.PASSED
+
+
+@pytest.mark.parametrize(("gap", "line", "is_allowed"), [(b"", 2, True), (b"\n", 3, False)])
+def test_bad_bytes_on_a_record_s_last_line_may_hide_its_problems(gap, line, is_allowed):
+    data = b'[{"input": []\n},%s{"input": "\xff"}]' % gap
+    reply = Reply(error=Rejection("invalid-encoding", line))
+    case = Oracle("core", "read", "json", data).case(reply)
+    assert (judge(case, Response(reply)).outcome is Outcome.PASSED) is is_allowed
+
+
 def test_an_input_is_open_at_the_core_level_if_a_tolerated_rule_reads_it():
     beyond = [case for case in load_cases() if case.warning in NOT_CORE]
     assert len(beyond) > 50

@@ -50,7 +50,11 @@ class Oracle:
         if self._operation == "write":
             return self._allows_writer(theirs.code)
         line = self._errors[0].line or 0
-        if any(p.code == "duplicate-key" for p in self._errors):
+        if theirs.code == "invalid-encoding" and self._may_end_before_bad_bytes(theirs.line):
+            return True
+        if twice := next((p for p in self._errors if p.code == "duplicate-key"), None):
+            if twice.record == self._errors[0].record and theirs.code == twice.code:
+                line = twice.line or 0
             # They may check the other value (json.duplicate), but not blame the key above this one.
             is_at_key = theirs.code == "duplicate-key" and theirs.line == line - 1
             return (theirs.line or 0) <= line and not is_at_key
@@ -61,6 +65,15 @@ class Oracle:
             return self._level != "core"
         on_the_line = (problem for problem in self._errors if problem.line == line)
         return theirs.line == line and any(self._may_hide(p, theirs.code) for p in on_the_line)
+
+    def _may_end_before_bad_bytes(self, line: int | None) -> bool:
+        """Whether the first bad bytes are on this line, after what may close a record."""
+        try:
+            self._data.decode()
+        except UnicodeDecodeError as error:
+            lines = re.split(rb"\r\n?|\n", self._data[: error.start])
+            return self._format == "json" and line == len(lines) and b"}" in lines[-1]
+        return False
 
     def _may_hide(self, ours: Problem, code: str) -> bool:
         has_no_kind = ours.code == "missing-field" and ours.path in ("input", "scenario")
