@@ -125,6 +125,12 @@ def test_bad_bytes_on_a_record_s_last_line_may_hide_its_problems(gap, line, is_a
     assert (judge(case, Response(reply)).outcome is Outcome.PASSED) is is_allowed
 
 
+def test_a_broken_row_may_show_that_two_columns_name_one_field():
+    reply = Reply(error=Rejection("duplicate-column", 1))
+    case = Oracle("tolerated", "read", "csv", b"scenario,Scenario,\na,a,a\n").case(reply)
+    assert judge(case, Response(reply)).outcome is Outcome.PASSED
+
+
 def test_an_input_is_open_at_the_core_level_if_a_tolerated_rule_reads_it():
     beyond = [case for case in load_cases() if case.warning in NOT_CORE]
     assert len(beyond) > 50

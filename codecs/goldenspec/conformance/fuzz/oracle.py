@@ -61,7 +61,8 @@ class Oracle:
         # A broken row need not show the kind whose field is spelled twice.
         if self._errors[0].code == "duplicate-column" != theirs.code and self._level != "core":
             return True
-        if theirs.code == "duplicate-column" and any(p.code == "mixed-kinds" for p in self._errors):
+        has_broken_row = any(p.code in ("mixed-kinds", "extra-cell") for p in self._errors)
+        if theirs.code == "duplicate-column" and has_broken_row:
             return self._level != "core"
         on_the_line = (problem for problem in self._errors if problem.line == line)
         return theirs.line == line and any(self._may_hide(p, theirs.code) for p in on_the_line)
