@@ -12,12 +12,13 @@ from msgspec.structs import astuple
 
 from goldenspec.core.batch import Location
 from goldenspec.core.columns import Column, flatten
-from goldenspec.core.limits import MAX_DEPTH, TOO_DEEP
+from goldenspec.core.limits import MAX_DEPTH, MAX_INTEGER_LENGTH, TOO_DEEP
 from goldenspec.model import Model
 from goldenspec.problems import Path, show
 
 _JSON_TYPES = frozenset({NoneType, bool, int, float, str, list, dict})
-_LEAST, _GREATEST = 1 - 10**4299, 10**4300 - 1  # Python and msgspec stop at 4,300 characters
+_LEAST: int = 1 - 10 ** (MAX_INTEGER_LENGTH - 1)  # the sign is one of the characters
+_GREATEST: int = 10**MAX_INTEGER_LENGTH - 1
 _WIDE_LEVEL = 50_000
 
 Fault = tuple[str, Path, str]

@@ -2,7 +2,7 @@
 
 MAX_DEPTH = 128
 MAX_RECORD_BYTES = 128 * 2**20
-MAX_INTEGER_LENGTH = 4300
+MAX_INTEGER_LENGTH = 4300  # characters: Python and msgspec stop there
 MAX_COLUMNS = 16_384
 MAX_WRAPPER_BYTES = 2**30  # a wrapper object is the one container that is held in memory whole
 

@@ -30,7 +30,7 @@ from goldenspec.deepeval.converter import (
     refuse,
 )
 from goldenspec.deepeval.mcp_and_media import BUILDERS, as_json
-from goldenspec.layouts.runs import take_id
+from goldenspec.layouts.runs import give_id, take_id
 from goldenspec.model import Model, Persona
 
 
@@ -88,8 +88,10 @@ class FromDeepEval(Converter):
             [None if EXTRA in fields else a.get(EXTRA) or None for a in attributes], at
         )
         for row, (record, each) in enumerate(zip(records, attributes, strict=True)):
-            if "additional_metadata" in record and (golden_id := take_id(record)):
-                _give_id(record, golden_id, each)
+            golden_id = take_id(record) if "additional_metadata" in record else None
+            # The simulator makes a test case from only a golden's name and metadata.
+            if golden_id and "id" not in each and ORIGINALS not in each:
+                give_id(record, golden_id)
             if FILLED_LISTS in each or ORIGINALS in each:
                 _restore(record, each)
             if extra := extras[row]:
@@ -136,14 +138,6 @@ def _read(field: FieldInfo, value: Any) -> Any:
     if field.is_list and isinstance(value, tuple):
         value = list(value)
     return copy(as_json(value) if field.key in BUILDERS else value)
-
-
-def _give_id(record: dict[str, Any], golden_id: str, attributes: Any) -> None:
-    """For a test case that was made from a golden's name and metadata, as the simulator does."""
-    if "id" not in attributes and ORIGINALS not in attributes:
-        record["id"] = golden_id
-        if record.get("name") == golden_id:
-            del record["name"]
 
 
 def _restore(record: dict[str, Any], attributes: Any) -> None:

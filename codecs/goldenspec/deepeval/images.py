@@ -71,16 +71,25 @@ def anchored(goldens: list[AnyGolden], folder: Folder) -> list[AnyGolden]:
     """The goldens, with paths that lead to the folder's files from any working directory."""
 
     def anchor(target: str) -> str:
-        found = folder.find(target)
-        is_usable = found.is_from_folder and not found.flaw and is_relative(target)
-        if is_usable:
-            target = placeholders.anchored(folder.path, target)
-            _vouched[target] = folder.path
-            if (known := registered_image(target)) and known.dataBase64 and not _file_of(known):
-                type(known)(url=target, **image_id_keyword(target))  # DeepEval never reads it again
-        return target
+        if (new := _anchored_target(folder, target)) != target:
+            _read_again_if_changed(new)
+        return new
 
     return _with_targets(goldens, anchor)
+
+
+def _anchored_target(folder: Folder, target: str) -> str:
+    found = folder.find(target)
+    if found.is_from_folder and not found.flaw and is_relative(target):
+        target = placeholders.anchored(folder.path, target)
+        _vouched[target] = folder.path
+    return target
+
+
+def _read_again_if_changed(target: str) -> None:
+    """DeepEval keeps the bytes that it first read for a path."""
+    if (known := registered_image(target)) and known.dataBase64 and not _file_of(known):
+        type(known)(url=target, **image_id_keyword(target))
 
 
 def for_deepeval(goldens: list[AnyGolden], trusted: bool) -> list[AnyGolden]:
@@ -160,8 +169,8 @@ def stored(goldens: list[AnyGolden], folder: Folder, trusted: bool) -> list[AnyG
     """The goldens for a file in the folder. An image that has no place in bounds is given one."""
 
     def store(some: list[AnyGolden], origin: str | None) -> list[AnyGolden]:
-        some = anchored(some, Folder(origin, trusted=trusted)) if origin else some
         source = Folder(origin or os.curdir, trusted=trusted)
+        some = _with_targets(some, partial(_anchored_target, source)) if origin else some
         return _with_targets(some, partial(_stored_target, folder, source))
 
     return _by_origin(goldens, store)

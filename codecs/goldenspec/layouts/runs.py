@@ -38,9 +38,7 @@ def as_golden(case: Record) -> Record:
     if _NUMBERED.fullmatch(str(record.get("name"))):
         del record["name"]
     if (golden_id := take_id(record)) is not None:
-        record.setdefault("id", golden_id)
-        if record.get("name") == golden_id:
-            del record["name"]
+        give_id(record, golden_id)
     if kind is MULTI_TURN and _are_objects(record.get("turns")):
         turns = (_with_field_names(_TURN, turn) for turn in record["turns"])
         record["turns"] = [_without("order", turn) for turn in turns]
@@ -60,6 +58,13 @@ def take_id(record: Record) -> str | None:
     if not record["additional_metadata"]:
         del record["additional_metadata"]
     return found
+
+
+def give_id(record: Record, golden_id: str) -> None:
+    """A name that only stood in for the id goes."""
+    record.setdefault("id", golden_id)
+    if record.get("name") == golden_id:
+        del record["name"]
 
 
 def _with_field_names(shape: Object, record: Record) -> Record:

@@ -67,14 +67,18 @@ class Oracle:
         on_the_line = (problem for problem in self._errors if problem.line == line)
         return theirs.line == line and any(self._may_hide(p, theirs.code) for p in on_the_line)
 
-    def _may_end_before_bad_bytes(self, line: int | None) -> bool:
-        """Whether the first bad bytes are on this line, after what may close a record."""
+    def _lines_before_bad_bytes(self) -> list[bytes]:
+        """The last is cut at the first byte that is not UTF-8. With no such byte there are none."""
         try:
             self._data.decode()
         except UnicodeDecodeError as error:
-            lines = re.split(rb"\r\n?|\n", self._data[: error.start])
-            return self._format == "json" and line == len(lines) and b"}" in lines[-1]
-        return False
+            return re.split(rb"\r\n?|\n", self._data[: error.start])
+        return []
+
+    def _may_end_before_bad_bytes(self, line: int | None) -> bool:
+        """Whether the first bad bytes are on this line, after what may close a record."""
+        lines = self._lines_before_bad_bytes() if self._format == "json" else []
+        return bool(lines) and line == len(lines) and b"}" in lines[-1]
 
     def _may_hide(self, ours: Problem, code: str) -> bool:
         has_no_kind = ours.code == "missing-field" and ours.path in ("input", "scenario")
@@ -85,7 +89,7 @@ class Oracle:
         if ours.path:  # text in place of an object is JSON only at the tolerated level
             return self._level == "core" and code == "wrong-type"
         # A line of a JSON file may have more records, which goldenspec does not reach.
-        has_bad_bytes = self._data.decode(errors="ignore").encode() != self._data
+        has_bad_bytes = bool(self._lines_before_bad_bytes())
         return self._format == "json" or (has_bad_bytes and code in _STOP_PARSING)
 
     def _allows_writer(self, code: str) -> bool:

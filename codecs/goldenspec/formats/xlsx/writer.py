@@ -11,7 +11,7 @@ from tempfile import TemporaryDirectory
 from typing import IO, Any
 from zipfile import ZipFile, ZipInfo
 
-from goldenspec.core import Batch, RecordWriter, Report
+from goldenspec.core import Batch, RecordWriter
 from goldenspec.core.columns import Column
 from goldenspec.core.limits import MAX_COLUMNS
 from goldenspec.formats.table.header import JSON_SUFFIX
@@ -80,20 +80,16 @@ def _refuse_what_does_not_fit(table: Cells, writer: RecordWriter) -> None:
     report = writer.report
     if writer.count >= MAX_ROWS:
         message = f"a sheet holds at most {MAX_ROWS - 1:,} records; split the dataset, or use JSONL"
-        _batch(report, MAX_ROWS - 1).records.report("unwritable", [0], message)
+        Batch(report, MAX_ROWS - 1).records.report("unwritable", [0], message)
         report.raise_errors()
     first = 0
     for columns in table.batches():
         for heading, cells in zip(table.header, columns, strict=True):
-            _refuse_long_cells(heading, cells, _batch(report, first))
+            _refuse_long_cells(heading, cells, Batch(report, first))
         first += len(columns[0])
     for heading in filter(_is_too_long, table.header):
         report.add("unwritable", _too_long(f"the key {show(heading)}", heading))
     report.raise_errors()
-
-
-def _batch(report: Report, first: int) -> Batch:
-    return Batch(report, first)
 
 
 def _refuse_long_cells(heading: str, cells: Column, batch: Batch) -> None:

@@ -9,6 +9,8 @@ from math import isfinite
 from types import NoneType
 from typing import Any
 
+from goldenspec.core.limits import MAX_INTEGER_LENGTH
+
 TAG_PREFIX = "tag:yaml.org,2002:"
 MAY_START_VALUE = frozenset(["", *"0123456789+-.~nNtTfF"])  # any other start makes it text
 
@@ -21,14 +23,13 @@ _NUMBER = re.compile(
     r"(?P<whole>0|-?[1-9][0-9]*+)"
     r"|[-+]?(?=[0-9]*+[.eE])(?:[0-9]++(?:\.[0-9]*+)?|\.[0-9]++)(?:[eE][-+]?[0-9]++)?"
 )
-_LONGEST_NUMBER = 4300  # Python's limit for an integer
 _TAGGED_TYPES = {"null": (NoneType,), "bool": (bool,), "int": (int,), "float": (int, float)}
 
 
 def plain_value(text: str) -> Any:
     if text in _WORDS:
         return _WORDS[text]
-    if len(text) > _LONGEST_NUMBER or not (number := _NUMBER.fullmatch(text)):
+    if len(text) > MAX_INTEGER_LENGTH or not (number := _NUMBER.fullmatch(text)):
         return text
     if number["whole"]:
         return int(text)
