@@ -22,7 +22,7 @@ from goldenspec.core import LIST_DELIMITER, ReadKeywords
 from goldenspec.core.json_text import is_same
 from goldenspec.core.paths import NoPlace, find, with_value
 from goldenspec.core.shapes import MULTI_TURN, SINGLE_TURN, field_named, normalize_key
-from goldenspec.datasets.identity import NONE, Keys, Whole
+from goldenspec.datasets.identity import NONE, Hashes, Keys
 from goldenspec.datasets.index import Index, Part
 from goldenspec.datasets.rewriting import rewritten, write_like
 from goldenspec.datasets.sources import Source
@@ -43,16 +43,16 @@ _IN_A_GROUP = (
 
 
 class Misread(DatasetError):
-    """A new file would not read back as it should. `places` has those of the wrong entries."""
+    """A new file would not read back as meant. `places` has the indices of the wrong entries."""
 
     places: Sequence[int] = ()
 
 
 class Entry(NamedTuple):
-    """A record to write, with what it must read back as, and the `number` that it had here."""
+    """A record to write, the hashes (`keys`) that it must read back with, and its old `number`."""
 
     piece: Piece
-    keys: Whole | None
+    keys: Hashes | None
     number: int = NONE
 
 
@@ -60,7 +60,7 @@ class Entry(NamedTuple):
 def editing(
     path: str | os.PathLike[str], options: ReadKeywords, *, writes: bool = True
 ) -> Iterator[Source]:
-    """The file, opened once every other editor of it has finished."""
+    """Lock the file and open it. This waits for any other command that is editing it."""
     with locked(path) if writes else nullcontext(), Source(path, options) as source:
         yield source
 
@@ -80,7 +80,7 @@ class Document(ExitStack):
     ) -> None:
         super().__init__()
         self.source = source
-        self.names: dict[str, str] = {}  # the file's name for each path that has another
+        self.names: dict[str, str] = {}  # path -> the file's own name for it
         self._guard_formulas = guard_formulas
         self._starts, self._ends = array("q"), array("q")
         self._joins_lists = source.format.joins_lists
@@ -116,14 +116,17 @@ class Document(ExitStack):
         )
 
     def entry(self, number: int) -> Entry:
-        """A record that does not change."""
+        """The entry for a record that does not change."""
         lead, _, separator = piece = self.editor.piece(number)
         return Entry(
-            Piece(lead, self.copied(self, piece), separator), self.index.whole(number), number
+            Piece(lead, self.copied(self, piece), separator), self.index.hashes_of(number), number
         )
 
     def copied(self, origin: "Document", piece: Piece) -> bytes:
-        """A record of any version of the file, as it was typed. Raises CannotEdit."""
+        """A record's text as it was typed in any version of the file, for use in this version.
+
+        Raises CannotEdit if the record does not fit this version.
+        """
         if origin._question_name != self._question_name:
             raise CannotEdit
         return self.editor.edited(piece.text, origin.editor, _NO_CHANGE, _NO_CHANGE)
@@ -131,7 +134,7 @@ class Document(ExitStack):
     def changed(
         self, numbers: Sequence[int], old: Sequence[AnyGolden], new: Sequence[AnyGolden]
     ) -> Iterator[Entry]:
-        """The records of goldens that have changed. Raises DatasetError if one has no place."""
+        """Entries for changed goldens. Raises DatasetError if the file cannot hold a change."""
         keys = Keys(new)
         for index, (number, *records) in enumerate(
             zip(numbers, to_dicts(old), to_dicts(new), strict=True)
@@ -144,7 +147,7 @@ class Document(ExitStack):
             comments = self.editor.comments(before)
             if comments and Counter(comments) - Counter(self.editor.comments(piece)):
                 self.refuse(number, f"the change would drop a comment; move it, or {_BY_HAND}")
-            yield Entry(piece, keys.whole(index), number)
+            yield Entry(piece, keys.hashes_of(index), number)
 
     def added(self, goldens: Sequence[AnyGolden]) -> Iterator[Entry]:
         keys, editor = Keys(goldens), self.editor
@@ -155,7 +158,7 @@ class Document(ExitStack):
             except CannotEdit as reason:
                 self.refuse(NONE, *reason.args)
             piece = Piece(spacing if spacing.isspace() else b"", editor.added(named))
-            yield Entry(piece, keys.whole(index))
+            yield Entry(piece, keys.hashes_of(index))
 
     def edited(self, origin: "Document", text: bytes, old: Record, new: Record) -> bytes:
         """The text of one of `origin`'s records, with a change. Raises CannotEdit."""
@@ -195,7 +198,7 @@ class Document(ExitStack):
                 raise misread(
                     places, _IN_A_GROUP if is_nested else f"{reason}; {_BY_HAND}"
                 ) from None
-            meant, read = zip(ids, contents, strict=True), map(found.whole, range(len(found)))
+            meant, read = zip(ids, contents, strict=True), map(found.hashes_of, range(len(found)))
             if places := [n for n, (a, b) in enumerate(zip_longest(meant, read)) if a != b]:
                 has_shifted = len(found) != len(ids)
                 raise misread(places[:1] if has_shifted else places, self._no_place)
@@ -222,7 +225,10 @@ class Document(ExitStack):
         frame: Frame,
         check_jsonl: Callable[[Source], None] = lambda _: None,
     ) -> IO[bytes]:
-        """The pieces as a file of this format, unchecked."""
+        """Join the pieces into a file of this format, without checking the result.
+
+        A piece may add a column to a table's header. The writing then starts again.
+        """
         text, header = self._scratch(), None
         while header != self.editor.header:
             header, rest = self.editor.header, iter(pieces())
@@ -317,7 +323,7 @@ class Document(ExitStack):
             self.refuse(NONE, f"{target} cannot hold {error.object[error.start]!a}; {_BY_HAND}")
 
     def _in_own_names(self, keys: list[str], old: Record, new: Record) -> tuple[Record, Record]:
-        """Two canonical records as the file has them, where the record has these `keys`."""
+        """Give two canonical records the file's own names. `keys` are the record's in the file."""
         if (names := self._names_by_keys.get(tuple(keys))) is None:
             names = {field.name: key for key in keys if (field := field_named(self.kind, key))}
             names |= {path: name for path, name in self.names.items() if name != path}
@@ -327,7 +333,7 @@ class Document(ExitStack):
             changed = tuple(f"{key}." for key in new | old if old.get(key) != new.get(key))
             paths = [key for key in keys if key.startswith(changed) and key not in names.values()]
             old, new = _flattened(old, paths), _flattened(new, paths)
-        # A reader makes the persona from the description, and the description from the persona.
+        # A reader derives each of these from the other, so a record that has one needs no second.
         made = {"persona", "user_description"} - names.keys()
         if len(made) == 1 and (made != {"persona"} or len(new.get("persona", ())) <= 1):
             old, new = ({k: v for k, v in each.items() if k not in made} for each in (old, new))
@@ -355,7 +361,7 @@ def _renamed(record: Record, names: dict[str, str], keys: list[str]) -> Record:
 
 
 def _flattened(record: Record, paths: list[str]) -> Record:
-    """The record with the value at each path under that path as its key."""
+    """Move the nested value at each path to the top of the record, with the path as its key."""
     for path in reversed(paths):
         if (found := find(path, record)).value is not UNSET and len(found.keys) > 1:
             with suppress(NoPlace):

@@ -23,7 +23,7 @@ ROLES = {
 }
 
 
-# Fields that are only a collection of entries, under keys of the user's own.
+# Fields that are dicts whose keys the user chooses.
 COLLECTIONS = ("additional_metadata", "custom_column_key_values", "expected_labels")
 
 

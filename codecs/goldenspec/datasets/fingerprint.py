@@ -17,9 +17,11 @@ _encode_sorted = msgspec.json.Encoder(order="sorted").encode_lines
 
 
 def fingerprint(source: File | Iterable[AnyGolden], **options: Unpack[ReadKeywords]) -> str:
-    """64 hexadecimal digits that are the same for the same records, in any format or language.
+    """Return the SHA-256 of a dataset's records, as 64 hexadecimal digits, for a result to cite.
 
-    The order of the records counts. Raises DatasetError if the dataset has errors.
+    `source` is a file, a folder or some goldens. The format and the order of keys do not change the
+    fingerprint, but the order of the records does. `options` are those of `load`, except `where`.
+    Raises `DatasetError` if the dataset has errors.
     """
     digest = Fingerprint()
     if not is_file(source):
@@ -32,7 +34,7 @@ def fingerprint(source: File | Iterable[AnyGolden], **options: Unpack[ReadKeywor
 
 
 class Fingerprint:
-    """For a caller that is reading the goldens anyway."""
+    """Computes a fingerprint batch by batch, for a caller that is reading the goldens anyway."""
 
     def __init__(self) -> None:
         self._hash = sha256()

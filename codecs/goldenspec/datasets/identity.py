@@ -20,10 +20,10 @@ from goldenspec.datasets.duplicates import comparable_lines
 from goldenspec.datasets.fields import question_field, question_of
 from goldenspec.model import AnyGolden
 
-NONE = -1  # in place of the number of a golden
+NONE = -1  # stands for the index of a golden that is not there
 ASKING_FIELDS = ("name", "context", "user_description")  # with the input or the scenario
 
-Whole = tuple[int, int]  # the hashes of a golden's id and of its contents
+Hashes = tuple[int, int]  # the hashes of a golden's id and of its contents
 
 _PREFIX = "g-"  # digits alone, or 12e4, would be a number to a spreadsheet
 _DIGITS = 10
@@ -35,7 +35,7 @@ def id_of(golden: AnyGolden) -> str | None:
 
 
 def asked(golden: AnyGolden) -> tuple[str | None, ...]:
-    """What a golden asks. New ids are its hash, so it can never change."""
+    """What a golden asks. New ids are a hash of this, so its definition must never change."""
     context, persona = "|".join(golden.context or ()), getattr(golden, "user_description", None)
     return question_of(golden) or None, golden.name or None, context or None, persona or None
 
@@ -47,8 +47,8 @@ def _question_hash(golden: AnyGolden) -> int:
 class Keys:
     """Columns of 64-bit hashes, with a row for each golden. 0 stands for no id.
 
-    `contents` is all of a golden but its id. A changed golden has the hash of one of a million
-    others once in 10**13 times.
+    `contents` is the hash of everything but the id. The chance that a changed golden collides with
+    any of a million others is about 1 in 10**13.
     """
 
     def __init__(self, goldens: Sequence[AnyGolden] = ()) -> None:
@@ -68,8 +68,8 @@ class Keys:
         self.contents.extend(map(hash, lines))
         self.size += sum(map(len, lines))
 
-    def whole(self, number: int) -> Whole | None:
-        """Equal for equal goldens."""
+    def hashes_of(self, number: int) -> Hashes | None:
+        """The hashes of a golden's id and contents, or None if `number` is NONE."""
         return None if number == NONE else (self.ids[number], self.contents[number])
 
 
@@ -78,9 +78,10 @@ def repeated(column: Iterable[int]) -> set[int]:
 
 
 class Pairs:
-    """For each golden of one version, its number in the other, or NONE.
+    """Matches the goldens of two versions by the rule of identity.
 
-    Only the goldens that are `among` the given numbers are paired, if there are any.
+    `in_new` has each old golden's index in the new version, or NONE, and `in_old` the reverse.
+    `removed` and `added` list the unmatched ones. `among` limits the matching to some indices.
     """
 
     def __init__(
@@ -90,7 +91,7 @@ class Pairs:
         self.in_old = array("q", [NONE]) * len(new)
         self.in_new = array("q", [NONE]) * len(old)
         self.removed, self.added = among or (range(len(old)), range(len(new)))
-        if not among:  # of equal goldens, those that have stayed in place are the same
+        if not among:  # pair the common start and end first, so that equal goldens stay in place
             start, end = common_ends(*(array("q", map(xor, k.ids, k.contents)) for k in (old, new)))
             ends = range(len(old) - end, len(old)), range(len(new) - end, len(new))
             self._pair(chain(enumerate(range(start)), zip(*ends, strict=True)))
@@ -99,14 +100,14 @@ class Pairs:
         self._pair_equal()
 
     def pair_unique(self, old: Sequence[int], new: Sequence[int]) -> None:
-        """Pair up what is left by a column, where its value is that of one golden on each side."""
+        """Pair the unmatched goldens by a column of hashes, ignoring values that repeat."""
         if self.removed and self.added:
             shared = repeated(old) | repeated(new) | {0}
             waiting = {new[j]: j for j in self.added if new[j] not in shared}
             self._pair((i, waiting[old[i]]) for i in self.removed if old[i] in waiting)
 
     def _pair_equal(self) -> None:
-        """First with the same ids, and then where only one has an id, as after --add-ids."""
+        """Pair goldens with equal contents: first with equal ids, then where only one has an id."""
         for counts_old, counts_new in (True, True), (False, True), (True, False):
             waiting: dict[tuple[int, int], deque[int]] = defaultdict(deque)
             for i in self.removed if self.added else ():
@@ -126,7 +127,7 @@ class Pairs:
         self.added = array("q", (j for j in self.added if self.in_old[j] == NONE))
 
     def move(self, moves: Sequence[tuple[int, int]]) -> None:
-        """In each move, an old golden gives its pair to one that has none."""
+        """For each (giver, taker) of old goldens, pass the giver's match to the unmatched taker."""
         for giver, taker in moves:
             self.in_new[taker], self.in_new[giver] = self.in_new[giver], NONE
             self.in_old[self.in_new[taker]] = taker
@@ -134,11 +135,11 @@ class Pairs:
         self.removed = array("q", sorted(i for i in unpaired if self.in_new[i] == NONE))
 
     def is_changed(self, j: int) -> bool:
-        """Whether a golden of the new version, which has a pair, differs from it."""
-        return self.old.whole(self.in_old[j]) != self.new.whole(j)
+        """Whether new golden `j` differs from the old golden that it is paired with."""
+        return self.old.hashes_of(self.in_old[j]) != self.new.hashes_of(j)
 
     def unmoved(self) -> bytearray:
-        """A flag for each new golden, set for the most that have kept their order."""
+        """A flag for each new golden, set for the largest set of goldens that kept their order."""
         paired = array("q", compress(range(len(self.new)), map(NONE.__ne__, self.in_old)))
         flags = bytearray(len(self.new))
         for index in longest_rising(array("q", filter(NONE.__ne__, self.in_old))):
@@ -149,19 +150,19 @@ class Pairs:
 class IdMaker:
     """Makes ids from what goldens ask, so that two branches agree on them.
 
-    Goldens that ask the same are told apart by their order. One that joins them later is told by
-    its contents, or it could get the id of one that was deleted. One id is never on two goldens of
-    a file, and is in two files only for a golden and its copy.
+    Goldens that ask the same are told apart by their order. If such a golden is added later, its
+    contents are hashed too, or it could get the id of a deleted one. An id is never used twice in a
+    file, and two files share one only for a golden and its exact copy.
     """
 
     def __init__(self) -> None:
-        self._owners: dict[int, int] = {}  # by the hash of each id, that of its golden's contents
+        self._owners: dict[int, int] = {}  # hash of an id -> hash of its golden's contents
         self._in_file: set[int] = set()
-        self._asked: set[int] = set()  # by the file's goldens that came with ids
+        self._asked: set[int] = set()  # question hashes of the file's goldens that already had ids
         self._next_try: dict[bytes, int] = {}  # so that many equal goldens take linear time
 
     def start_file(self, *parts: Keys) -> None:
-        """Note the ids that a file has. Every file is noted before any gets new ones."""
+        """Note the ids that a file has. Call this for every file before making any new id."""
         self._in_file, self._asked, self._next_try = set(), set(), {}
         for keys in parts:
             self._owners.update(zip(keys.ids, keys.contents, strict=True))

@@ -14,7 +14,7 @@ _HELD_BYTES = 2**24  # a dataset up to this size stays in memory, and so is read
 
 
 class Part(NamedTuple):
-    """Some goldens in a row. `first` is the number of the first, and a list has no `batch`."""
+    """Consecutive goldens, starting at index `first`. Goldens from a list have no `batch`."""
 
     first: int
     goldens: list[AnyGolden]
@@ -26,7 +26,10 @@ class Part(NamedTuple):
 
 
 class Index(Keys):
-    """The open files of one dataset, or else its goldens. `watch` is shown each part, once."""
+    """The hashes of a dataset's goldens, and a way to read the goldens again.
+
+    The dataset is either open files or a list of goldens. `watch` is called once with each part.
+    """
 
     def __init__(
         self,
@@ -53,7 +56,7 @@ class Index(Keys):
         return iter(self._held) if self._held else self._read(warn=False)
 
     def find(self, numbers: Iterable[int]) -> Iterator[tuple[int, AnyGolden, Part]]:
-        """These goldens, in the dataset's order, from a pass that stops at the last."""
+        """The goldens with these numbers, in the dataset's order. Reading stops at the last one."""
         wanted, done = sorted({number for number in numbers if number >= 0}), 0
         for part in self.parts() if wanted else ():
             reached = bisect_left(wanted, part.first + len(part.goldens))

@@ -27,7 +27,7 @@ _ARITHMETIC = [
     re.compile(rb"\* *+[-(]"),  # 3*(1+2)
 ]
 
-# Unicode calls the first few punctuation, but they stand for words.
+# Unicode classes the first five as punctuation, but they stand for words and so are kept.
 _SPECIAL = {char: char for char in "§‰‱′″"} | {
     "\N{ARABIC PERCENT SIGN}": "%",
     "\N{ARABIC DECIMAL SEPARATOR}": ".",
@@ -38,7 +38,7 @@ _BY_CATEGORY = {"Pd": "-", "Ps": "(", "Pe": ")", "Pi": "'", "Pf": "'", "Pc": "_"
 
 
 def normalized(texts: Sequence[str]) -> list[bytes]:
-    """Each text's normal form, in UTF-8. Only that of a blank text is empty."""
+    """Each text's normal form, in UTF-8. It is empty only for a blank text."""
     if not texts:
         return []
     simple = _simplified(texts)
@@ -90,12 +90,12 @@ def _plain(char: str) -> str:
     category = unicodedata.category(char)
     if category == "Nd":
         return str(unicodedata.decimal(char))
-    if category == "Cf" and char <= "\uffff":  # invisible; later ones tell flags apart
+    if category == "Cf" and char <= "\uffff":  # invisible; higher ones distinguish emoji flags
         return ""
     return _BY_CATEGORY.get(category, char)
 
 
 def _without_spaces(piece: bytes) -> bytes:
-    """One space stays if nothing else parts two digits."""
+    """Remove the spaces, but keep one if nothing else separates two digits."""
     rest = piece.replace(b" ", b"")
     return piece[:2] if rest.isdigit() else rest

@@ -31,9 +31,10 @@ class OtherLayout(DatasetError):
 
 
 class Rewrite(NamedTuple):
-    """`content` is the canonical form, not compressed, and `report` has the writer's warnings.
+    """A file's canonical form.
 
-    `warnings` has the codes of the reader's.
+    `content` is not compressed, and `differs` says whether it differs from the file. `report` has
+    the writer's warnings, and `warnings` has the codes of the reader's warnings.
     """
 
     content: IO[bytes]
@@ -131,7 +132,7 @@ def _own_batches(reading: Reading) -> Iterator[Batch]:
 
 
 def _losses(source: Source, rewrite: IO[bytes], *, may_add_guards: bool) -> list[Problem]:
-    """An error for each thing that the source has and its canonical form, `rewrite`, has not."""
+    """An error for each thing in the source that its canonical form, `rewrite`, would lose."""
     reading, found = source.reading(), Report(source.name)
     options = reading.reader.options
     mapped: dict[str, None] = {}  # the file's own names for fields, in order
@@ -168,7 +169,7 @@ def _headings(source: Source) -> Sequence[str]:
 def _has_our_container(source: Source, rewrite: IO[bytes]) -> bool:
     """Whether a binary file differs from its rewrite only in how it is packed.
 
-    That changes with a library's version, and in Parquet with the size of the batches written.
+    The packing varies with a library's version, and in Parquet with the size of the batches.
     """
     codec = source.format.codec
     with source.content() as content:

@@ -1,4 +1,4 @@
-"""Finds the numbers in a file that a 64-bit float cannot hold, so that a rewrite would round."""
+"""Finds the numbers in a file that a rewrite would round, as a 64-bit float cannot hold them."""
 
 import re
 from collections.abc import Iterator
@@ -22,7 +22,7 @@ def rounded_numbers(batch: Batch) -> Iterator[tuple[int, Path, str]]:
     """
     for row, golden in zip(batch.rows, batch.goldens, strict=True):
         record = batch.locator.as_spelled(row)
-        if _may_hold_one(before := json_text.encode(record)):
+        if _may_have_rounded_number(before := json_text.encode(record)):
             after = json_text.encode(golden)
             lost = [
                 (path, number, text)
@@ -36,7 +36,7 @@ def rounded_numbers(batch: Batch) -> Iterator[tuple[int, Path, str]]:
                 yield row, path, number
 
 
-def _may_hold_one(text: bytes) -> bool:
+def _may_have_rounded_number(text: bytes) -> bool:
     """A quick test: a float holds any 15 digits, unless the exponent has three."""
     zeros = text.translate(_DIGITS_TO_ZEROS, b".,")
     return b"0" * 16 in zeros or b"0e-000" in zeros
@@ -51,7 +51,7 @@ def _texts(value: Any, path: Path) -> Iterator[tuple[Path, str]]:
 
 
 def _numbers(text: str) -> list[str]:
-    """The numbers with a fraction or an exponent. Integers of any size are kept."""
+    """The numbers with a fraction or an exponent. Integers are never rounded, so are left out."""
     if whole_cell := _DECIMAL_COMMA.fullmatch(text):
         return [whole_cell[1]]
     return [number for number in _NUMBER.findall(text) if number and not number.isdigit()]

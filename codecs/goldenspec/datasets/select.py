@@ -67,7 +67,7 @@ def field_paths(fields: str | Iterable[str]) -> list[FieldPath]:
 
 
 def batches_of(readings: Iterable[Reading], *, warn: bool = True) -> Batches:
-    """The goldens of one dataset. Closing it early gives the warnings about what was read."""
+    """The goldens of one dataset, in batches. If closed early, it emits the warnings so far."""
     for reading in as_one_dataset(readings):
         for batch in reading.batches(warn=warn):
             try:
@@ -82,7 +82,7 @@ def _sampled(batches: Iterable[list[AnyGolden]], size: int, seed: int) -> Iterat
     """Each golden draws a number, and the lowest win. Only the winners so far are held."""
     from random import Random
 
-    draw = Random(seed).random  # the one method whose results every Python version keeps
+    draw = Random(seed).random  # the only method whose results are stable across Python versions
     numbered = enumerate(chain.from_iterable(batches))
     drawn = ((draw(), number, golden) for number, golden in numbered)
     winners = sorted(nsmallest(size or 1, drawn)[:size], key=lambda winner: winner[1])

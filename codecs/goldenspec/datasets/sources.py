@@ -43,15 +43,15 @@ class Dataset(ABC):
     def reading(self, purpose: Purpose = INSPECT) -> Reading: ...
 
     def require_unchanged(self) -> None:
-        """Only a file can change between two readings."""
+        """Raise an error if the file has changed since it was opened. A list cannot change."""
         return
 
     def release(self) -> None:
-        """Only a file has something to close between two readings."""
+        """Close the file until its next reading. A list has nothing to close."""
         return
 
     def revisit(self, numbers: Iterable[int]) -> Iterator[tuple[int, Batch, int]]:
-        """Each of these records with its batch and row, from a reading that stops at the last."""
+        """Read again as far as needed, and yield each record's number, batch and row."""
         wanted = sorted(set(numbers))
         if not wanted:
             return
@@ -66,7 +66,7 @@ class Dataset(ABC):
 
 
 class GoldenList(Dataset):
-    """Goldens as a file of them would be read. Raises DatasetError where `save` would."""
+    """Goldens in memory, read as if from a file. Raises DatasetError where `save` would."""
 
     def __init__(self, goldens: Iterable[AnyGolden], kind: type[AnyGolden] | None) -> None:
         goldens = list(goldens)
@@ -80,9 +80,9 @@ class GoldenList(Dataset):
 
 
 class Source(Dataset):
-    """Entering the context opens the file, or copies a pipe to a temporary file.
+    """A dataset file. Entering the context opens it, or copies a stream to a temporary file.
 
-    `name` stands in for the file's own, in problems and in telling the format.
+    `name` replaces the file's own name, both in problems and for choosing the format.
     """
 
     def __init__(self, file: File, options: ReadKeywords, name: str | None = None) -> None:
@@ -125,7 +125,7 @@ class Source(Dataset):
         return self.last_reading
 
     def like(self, content: IO[bytes]) -> "Source":
-        """New content for this file, not compressed, to be read as the file is."""
+        """A source that reads `content`, which is not compressed, with this file's options."""
         content.seek(0)
         name = (
             self.name and self.name[: -len(f".{self.compression}")]
@@ -172,7 +172,7 @@ def dataset_of(source: File | Iterable[AnyGolden], options: ReadKeywords) -> Dat
 
 @contextmanager
 def opened(sources: list[Source]) -> Iterator[list[Source]]:
-    """Enter the files of one dataset."""
+    """Enter the context of each file, leaving it closed until it is read."""
     with ExitStack() as cleanup:
         for source in sources:
             cleanup.enter_context(source).release()
