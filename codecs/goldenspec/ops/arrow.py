@@ -26,9 +26,10 @@ from goldenspec.problems import printable, show
 
 
 def to_arrow(goldens: Iterable[AnyGolden], *, kind: type[AnyGolden] | None = None) -> pa.Table:
-    """A table in the schema of the goldens' kind. Raises DatasetError as `save` does.
+    """Return the goldens as a `pyarrow.Table`, in the schema of their kind.
 
-    `kind` is the class that they must have. It gives an empty table the right schema.
+    `kind` is the class that they must have. It also gives an empty table the right schema. Raises
+    `DatasetError` for goldens that `save` would refuse, or that are of another kind.
     """
     asked_for = golden_shape(kind).kind if kind else None
     writer = RecordWriter(list(goldens), Report(None), WriteOptions())
@@ -42,7 +43,11 @@ def to_arrow(goldens: Iterable[AnyGolden], *, kind: type[AnyGolden] | None = Non
 
 
 def load_arrow(source: File, **options: Unpack[ReadKeywords]) -> pa.Table:
-    """The table that `to_arrow(load(source))` gives, in less time and memory."""
+    """Read a file, a folder or a binary stream into a `pyarrow.Table`.
+
+    The table is the same as `to_arrow(load(source))`, but takes less time and memory. `options` are
+    those of `load`, except `where`. Raises `DatasetError` if the dataset has errors.
+    """
     readings = (
         reading_of(file, as_rows, purposes.STREAM, options) for file in files_of(source, options)
     )
@@ -59,9 +64,13 @@ def from_arrow(
     data: Any, *, kind: None = None, **options: Unpack[FileKeywords]
 ) -> list[AnyGolden]: ...
 def from_arrow(data: Any, *, kind: Any = None, **options: Unpack[FileKeywords]) -> list[Any]:
-    """Read a table, a record batch or any Arrow C stream, such as a Polars or DuckDB result.
+    """Read Arrow data, and return a list of goldens.
 
-    Raises DatasetError, in whose problems a line is a row's number from 1.
+    `data` is a table, a record batch or any Arrow C stream, such as a Polars or DuckDB result.
+    `kind` and `options` are those of `load`, except `where`.
+
+    Raises `DatasetError` if the data has errors. A problem's `line` is then its row, counted from
+    1. Raises `TypeError` if `data` is not Arrow data.
     """
     return Reading(
         InMemory(lambda reader: _batches(data, reader)), purposes.LOAD, kind=kind, **options

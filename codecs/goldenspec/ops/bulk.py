@@ -1,6 +1,6 @@
 """Moves whole datasets to and from Arrow data, making as few Python objects as it can.
 
-There are three roads, and all give the same result. A block that is provably valid takes the
+There are three paths, and all give the same result. A block that is provably valid takes the
 shortcut of `formats/shortcut.py`. Goldens that a reader has just checked become Arrow rows with no
 second check. Whatever remains goes through a `RecordWriter`, as in `save`.
 """
@@ -38,7 +38,7 @@ class Part(msgspec.Struct):
     batch: Batch
     kind: Object
     first: int  # how many records of the whole dataset come before it
-    is_plain: bool  # whether they were read in our own layout, as goldens of no subclass
+    is_plain: bool  # the records use our own field names, and no subclass of a golden
 
     def __len__(self) -> int:
         return len(self.batch.rows)
@@ -49,7 +49,10 @@ class Part(msgspec.Struct):
 
 
 def reading_of(source: File, finish: Finish, purpose: Purpose, options: ReadKeywords) -> Reading:
-    """A reading in which blocks of a large JSONL or Parquet file may come as `Finished`."""
+    """Make a `Reading` that may take the Arrow shortcut for Parquet or large JSONL.
+
+    A block that takes the shortcut comes as a `Finished` batch, which holds the result of `finish`.
+    """
 
     def read(format: Format, data: IO[bytes], reader: RecordReader) -> Iterator[Batch]:
         if format.name == "parquet":
@@ -70,7 +73,7 @@ def _size(source: File) -> int:
 def writing_of(
     inputs: list[tuple[File, ReadKeywords]], target: File, **options: Unpack[WriteKeywords]
 ) -> Writing:
-    """A save of the inputs as Parquet or JSONL, with every guard of the ordinary one."""
+    """Make a `Writing` of the inputs to Parquet or JSONL, with the same checks as `save`."""
 
     def parts(finish: Finish, writer: RecordWriter) -> Iterator[Part]:
         if check := writer.purpose.check:
@@ -98,7 +101,7 @@ def writing_of(
 
 
 def _unless_attached(finish: Finish, kind: Object, rows: pa.RecordBatch) -> Any:
-    """Attachments are checked in goldens, so rows that may have any do not take the shortcut."""
+    """Refuse the shortcut for rows that may have attachments. Only goldens can be checked."""
     buffers = (buffer for column in rows.columns for buffer in column.buffers() if buffer)
     is_attached = any(placeholders.MARK in buffer.to_pybytes() for buffer in buffers)
     return None if is_attached else finish(kind, rows)

@@ -20,6 +20,8 @@ from goldenspec.problems import needs_package
 
 
 class Converted(NamedTuple):
+    """The result of `convert`: how many goldens were `written`, and duplicates `dropped`."""
+
     written: int
     dropped: int
 
@@ -44,13 +46,26 @@ def convert(
     is_excluded: Callable[[str], bool] = lambda _: False,
     **options: Unpack[ReadKeywords],
 ) -> Converted:
-    """Stream the sources, in order, into the target, and return how many goldens went where.
+    """Write one or more datasets, in order, to one file in any format.
 
-    A path is written atomically. Raises DatasetError if a source has errors or kinds are mixed.
-    Other goldens in the target are replaced only with `overwrite`, and anything more only with
-    `replace`.
+    `sources` are files, folders or binary streams. `target` is a path, which is written atomically,
+    or a binary file. A target inside a source folder is not read.
 
-    A source may be a folder. Its files are read, but for the target and those that `is_excluded`.
+    - `to` is the output's format, if its name does not give it.
+    - `to_layout` names another tool's layout to write.
+    - `where`, `head`, `sample` and `seed` select goldens, as in `show`.
+    - `fields` names the only paths to write. It cannot be combined with `to_layout`.
+    - `drop_duplicates` leaves out a golden that equals an earlier one. `drop_near_duplicates` also
+      leaves out near-duplicates.
+    - `guard_formulas` and `output_list_delimiter` are the `guard_formulas` and `list_delimiter` of
+      `save`.
+    - `overwrite` allows replacing other goldens in the target. `replace` allows replacing anything.
+    - `is_excluded` is given each path in a folder, and returns true to skip it.
+    - `options` are those of `load`, and apply to the sources.
+
+    Returns a named tuple with the counts `written` and `dropped`. Raises `DatasetError` if a source
+    has errors, the kinds of golden are mixed, or the target may not be replaced. Raises
+    `ValueError` if there is no source, or if two options conflict.
     """
     selection = Selection(where, head, sample, seed)
     paths = None if fields is None else field_paths(fields)
@@ -70,7 +85,7 @@ def convert(
         for file in files_of(source, read, is_left_out)
     ]
     for file, read in inputs:
-        # Naming a layout asks for the names to change. Writing still looks for other losses.
+        # With `to_layout`, the field names are meant to change. Writing still checks other losses.
         _check_source(
             file, read, target, replace=replace or bool(to_layout), guard_formulas=guard_formulas
         )
@@ -92,7 +107,7 @@ def convert(
         name_of(files[0]) if len(files) == 1 else None,
     )
     view = Partial(paths, readings, name_of(target), format.name) if paths else None
-    # A subclass may run code of its own on each golden.
+    # A subclass may run its own code on each golden, so the writer must check those again.
     are_checked = options.get("kind") is None
     writing = Writing(
         chain.from_iterable(batches),
@@ -116,7 +131,7 @@ def convert(
 
 
 def is_same_file(source: File, target: File) -> bool:
-    """Whether the target is a regular file that the source reads, under any name or none."""
+    """Whether both are the same regular file. Each may be a path, a link or an open file."""
     try:
         first, second = (
             os.stat(file if isinstance(file, str | os.PathLike) else file.fileno())
@@ -128,7 +143,7 @@ def is_same_file(source: File, target: File) -> bool:
 
 
 def _is_bulk_work(inputs: list[tuple[File, ReadKeywords]], written: str) -> bool:
-    """Whether this goes to Parquet, or from Parquet to JSONL. Either imports pyarrow anyway."""
+    """Whether the conversion is to Parquet, or from Parquet to JSONL. Both need pyarrow anyway."""
     read = {identify(name_of(file), options.get("format"))[0].name for file, options in inputs}
     return written == "parquet" or (written == "jsonl" and read == {"parquet"})
 

@@ -15,9 +15,16 @@ _SETTINGS = ("layout", "records", "list_delimiter", "tool_delimiter")
 
 
 class Explanation(msgspec.Struct, frozen=True):
-    """`fields` has the file's name for each field that it gives, and `left_over` its other keys.
+    """The result of `explain`: how a file is read. Print it for a readable report.
 
-    `options` are the keyword arguments that read the file so, whatever else it comes to hold.
+    - `file`, `format` and `layout` are the names of the file, its format and its layout.
+    - `records` is the path to the records, if there is one, and `count` is how many there are.
+    - `fields` maps each field that the file gives to the file's name for it.
+    - `left_over` lists the file's other keys, which are kept as unknown keys.
+    - `first` is the first golden, or `None`.
+    - `options` are keyword arguments for `load` that pin this plan, so that later changes to the
+      file do not alter how it is read.
+    - `warnings` lists the problems that were found.
     """
 
     file: str | None
@@ -76,7 +83,14 @@ class Explanation(msgspec.Struct, frozen=True):
 
 
 def explain(source: File, **options: Unpack[ReadKeywords]) -> Explanation:
-    """How a file is read. Raises DatasetError if it cannot be, with the options that would help."""
+    """Read one file, and return the plan by which it was read.
+
+    `options` are those of `load`, except `where`. Returns an `Explanation`, with `file`, `format`,
+    `layout`, `records`, `count`, `fields`, `left_over`, `first`, `options` and `warnings`.
+
+    Raises `DatasetError` if `source` is a folder or has errors. If an option would make the file
+    readable, the message names it.
+    """
     if is_folder(source):
         message = "each file of a folder has a plan of its own; name one of them"
         raise DatasetError([Problem("unknown-format", "error", message, str(source))])

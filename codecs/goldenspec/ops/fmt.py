@@ -33,12 +33,17 @@ def fmt(
     guard_formulas: bool | None = None,
     **options: Unpack[ReadKeywords],
 ) -> bool:
-    """Put a file in canonical form, atomically, and return whether it was not in it already.
+    """Rewrite a file in canonical form, atomically.
 
-    With `check`, nothing is written. `add_ids` instead gives an id to each golden that has none,
-    and changes nothing else. Raises DatasetError if the file has errors, or if a rewrite would drop
-    or change something. A table that would gain a formula guard is refused until `guard_formulas`
-    says whether it should.
+    - `check` writes nothing, and only tells whether the file would change.
+    - `add_ids=True` gives an id to each golden that has none, and changes nothing else.
+    - `guard_formulas` says whether to guard cells that a spreadsheet would run as formulas. If it
+      is `None`, a table that would gain a guard is refused.
+    - `options` are those of `load`, except `where`.
+
+    Returns whether the file changed, or with `check` whether it would. Raises `DatasetError` if the
+    file has errors, or if rewriting it would drop or change something. Raises `TypeError` if `path`
+    is not a path.
     """
     if not isinstance(path, str | os.PathLike):
         raise TypeError(
@@ -72,7 +77,7 @@ def fmt_stream(
 
 
 def ids_for(files: Iterable[tuple[str, ReadKeywords]]) -> IdMaker:
-    """An `add_ids` that keeps the ids of several files apart."""
+    """Make a value for `add_ids` that knows the ids in all these files, and so avoids clashes."""
     ids = IdMaker()
     for path, options in files:
         # `fmt` reports a file that cannot be read, when its turn comes.
@@ -97,17 +102,20 @@ def _formatted(
         document = cleanup.enter_context(Document(source, guard_formulas))
         canonical = Document(cleanup.enter_context(source.like(rewrite.content)), guard_formulas)
         rewrite.content.seek(0)
-        if content := _around_details(document, cleanup.enter_context(canonical), rewrite.warnings):
+        if content := _keeping_details(
+            document, cleanup.enter_context(canonical), rewrite.warnings
+        ):
             return rewrite._replace(content=content, differs=not has_content(source, content))
     return rewrite
 
 
-def _around_details(
+def _keeping_details(
     document: Document, canonical: Document, warnings: set[str]
 ) -> IO[bytes] | None:
-    """The file with its comments, in which a record stays as typed if it holds more than a golden.
+    """Format the file, but keep the text around the records and any record with details to lose.
 
-    That is a comment, a YAML number that may be meant as text, or text that was split at " | ".
+    Such a detail is a comment, a YAML number that may be meant as text, or text that was split at "
+    | ". Returns None if there is nothing to keep.
     """
     editor, numbers = document.editor, range(len(document.index))
 
@@ -131,7 +139,7 @@ def _around_details(
 
 
 def _with_ids(document: Document, ids: IdMaker) -> IO[bytes] | None:
-    """None if every golden has an id."""
+    """The file's content with an id for every golden, or None if they all have one already."""
     index = document.index
     if all(index.ids):
         return None

@@ -24,9 +24,9 @@ _ENDINGS = [
     *(f".{f.name}.{ending}" for f in FORMATS.values() if f.is_text for ending in COMPRESSIONS),
 ]
 
-# Git runs these in a shell, which still works when the Python environment is gone. It then shows
-# git's own diff, and marks every difference in a merge, so that the file does not look merged.
-_CURE = "If its Python environment is gone, install it and run goldenspec init again"
+# Git runs these commands in a shell, so they can fall back if the Python environment is gone. A
+# diff is then git's own. A merge marks every difference, so that the file does not look merged.
+_ADVICE = "If its Python environment is gone, install it and run goldenspec init again"
 _DIFF = (
     'f() {{ {program} diff --git -- "$@"; s=$?; test $s = 0 -o $s -gt 128 && exit $s; '
     'echo "goldenspec did not compare $1. {cure}." >&2; '
@@ -42,9 +42,11 @@ _MERGE = (
 
 
 class Initialized(NamedTuple):
-    """What `init` changed: the lines added to `attributes_file`, and the settings of git.
+    """The result of `init`: what it changed.
 
-    `notes` says which datasets had attributes already, and what became of those.
+    - `attributes_file` is the path of `.gitattributes`, and `attributes` the lines added to it.
+    - `config` has the git settings that were added or changed.
+    - `notes` says which datasets had attributes already, and what was done about them.
     """
 
     attributes_file: str
@@ -59,9 +61,14 @@ def init(
     is_excluded: Callable[[str], bool] = lambda _: False,
     **options: Unpack[ReadKeywords],
 ) -> Initialized:
-    """Add what is missing to the folder's .gitattributes and to its repository's own settings.
+    """Set up git to compare and merge the datasets in `folder` by golden.
 
-    Raises OSError if the folder is not in a git repository.
+    It adds what is missing to the folder's `.gitattributes` and to the repository's local settings.
+    `is_excluded` is given each path in the folder, and returns true to skip it. `options` are those
+    of `load`, except `where`, and are used to recognise the datasets.
+
+    Returns a named tuple with `attributes_file`, `attributes`, `config` and `notes`. Raises
+    `OSError` if `folder` is not a folder in a git repository.
     """
     folder = os.fspath(folder)
     os.listdir(folder)  # fails, with the reason, if it is not a folder
@@ -72,8 +79,8 @@ def init(
     # imports nothing from the repository.
     program = f"{shlex.quote(sys.executable)} -P -m goldenspec"
     wanted = {
-        "diff.goldenspec.command": _DIFF.format(program=program, cure=_CURE),
-        "merge.goldenspec.driver": _MERGE.format(program=program.replace("%", "%%"), cure=_CURE),
+        "diff.goldenspec.command": _DIFF.format(program=program, cure=_ADVICE),
+        "merge.goldenspec.driver": _MERGE.format(program=program.replace("%", "%%"), cure=_ADVICE),
     }
     current = _git(folder, "config", "--local", "--list").splitlines()
     config = {key: value for key, value in wanted.items() if f"{key}={value}" not in current}
@@ -85,9 +92,11 @@ def init(
 def _patterns(
     folder: str, is_excluded: Callable[[str], bool], options: ReadKeywords, notes: list[str]
 ) -> Iterator[str]:
-    """An extension is claimed only if it is free and just datasets have it. Others go by name.
+    """The patterns for .gitattributes. Datasets that had attributes already go into `notes`.
 
-    At the top of a repository, any later file may have it, so every dataset goes by name.
+    An extension gets one pattern if every file that has it is a dataset with no diff, merge or
+    filter attribute. Other datasets are listed by name. At the top of a repository they all are,
+    because an unrelated file with the same extension may be added later.
     """
     is_top = not _git(folder, "rev-parse", "--show-prefix")
     found = find_datasets([folder], probe(options), is_excluded, only_datasets=True)
@@ -123,7 +132,7 @@ def _has_goldens(path: str, options: ReadKeywords) -> bool:
 
 
 def _attributes(folder: str, files: list[str]) -> dict[str, dict[str, str]]:
-    """Those of each file that ours would override."""
+    """For each file, the git attributes that it has and that ours would override."""
     names = ["diff", "merge", "filter", "text"]
     parts = _git(folder, "check-attr", "-z", "--stdin", *names, given="\0".join(files)).split("\0")
     found: dict[str, dict[str, str]] = {}
@@ -134,7 +143,7 @@ def _attributes(folder: str, files: list[str]) -> dict[str, dict[str, str]]:
 
 
 def _pattern(path: str) -> str:
-    """A pattern for one file. Spaces would end it, so any character may stand for one."""
+    """A pattern for one file. A space would end the pattern, so the wildcard ? stands for it."""
     return "/" + re.sub(r"\s", "?", re.sub(r"[\\*?\[]", r"\\\g<0>", path.replace(os.sep, "/")))
 
 

@@ -23,7 +23,7 @@ class _PartialBatch(EncodedBatch):
 
 
 class Partial:
-    """A writer's view of goldens. A path that is not a field is written as an unknown key."""
+    """Gives a writer only the chosen paths. One that is not a field becomes an unknown key."""
 
     def __init__(
         self, paths: list[FieldPath], readings: list[Reading], target: str | None, format: str
@@ -31,7 +31,8 @@ class Partial:
         self.header = [path.text for path in paths]
         self._paths, self._readings, self._target = paths, readings, target
         self._without_id = 0
-        # A table orders its columns by the kind's fields. Parquet has one column for all the rest.
+        # A table orders its columns by the kind's fields, so unknown keys are listed as fields too.
+        # In Parquet they go in the `extra` column instead.
         self._lists_unknown_keys = format != "parquet"
         self._kinds = {kind: self._partial_kind(kind) for kind in KINDS}
 
@@ -54,7 +55,10 @@ class Partial:
         return _PartialBatch(batch.objects, columns, extras, True, self.header)
 
     def end(self) -> None:
-        """update would take a blank column under a file's own name for that field's."""
+        """Refuse a path that is only the source file's name for a field.
+
+        Its column would be blank, and `update` would read that as blank values for the field.
+        """
         blank = {normalize_key(path.text) for path in self._paths if not path.is_known}
         for reading in self._readings:
             for field, name in reading.layout.sources.items():

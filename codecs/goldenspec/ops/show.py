@@ -14,7 +14,7 @@ from goldenspec.notebook import goldens_html
 
 
 class Goldens(list[AnyGolden]):
-    """A list that a notebook displays as a table, or in full if it has one golden."""
+    """The result of `show`: a list that a notebook displays as a table, or one golden in full."""
 
     def _repr_html_(self) -> str:
         return goldens_html(self)
@@ -29,7 +29,17 @@ def show(
     seed: int = 0,
     **options: Unpack[ReadKeywords],
 ) -> Goldens:
-    """The selected goldens of a file, a folder or a list. `head` reads only as far as it must."""
+    """Return a list of the selected goldens of a file, a folder or a list of goldens.
+
+    - `where` is a condition, such as `"topic=fees"`, or several that must all hold.
+    - `head` keeps only the first so many matches, and reads only as far as it must.
+    - `sample` keeps so many matches at random, in their order. The same `seed` gives the same ones.
+    - `options` are those of `load`.
+
+    A notebook displays the list as a table. Raises `DatasetError` if the data has errors, or if a
+    condition names a path that is no field and that no golden has. Raises `ValueError` if both
+    `head` and `sample` are given, or if a number is negative.
+    """
     selection = Selection(where, head, sample, seed)
     return Goldens(chain.from_iterable(selected(source, selection, options)))
 

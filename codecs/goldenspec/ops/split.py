@@ -43,12 +43,19 @@ _ROUNDING = Fraction(1, 10**9)  # three times the float 1/3 is not quite 1
 
 
 class WrongSplit(ValueError):
-    """The shares or the outputs make no split."""
+    """The shares or the outputs of a split are not valid."""
 
 
 class Split(NamedTuple):
-    written: list[int]  # to each target, in the order given
-    leaked: int  # goldens whose input came first in another part, which only `group_by` allows
+    """The result of `split`.
+
+    - `written` is the number of goldens in each output, in the order of `shares`.
+    - `leaked` counts the goldens whose input first appeared in another part. That can happen only
+      with `group_by`.
+    """
+
+    written: list[int]
+    leaked: int
 
 
 def split(
@@ -65,12 +72,21 @@ def split(
     is_excluded: Callable[[str], bool] = lambda _: False,
     **options: Unpack[ReadKeywords],
 ) -> Split:
-    """Write each golden of a file or folder to one of the paths in `shares`: all files, or none.
+    """Divide the goldens of a file or a folder among several files. All are written, or none.
 
-    Shares are fractions (0.8), percentages ("80%") or whole weights (4 and 1), and their order
-    counts. A golden goes by its input, or by its value at the path `group_by`.
+    A hash of a golden's input or scenario decides its part, so the sizes are approximate.
 
-    Raises ValueError for wrong shares or targets, and DatasetError where `convert` would.
+    - `shares` maps each output path to a fraction (`0.8`), a percentage (`"80%"`) or a whole weight
+      (`4` and `1`). Changing their order moves goldens.
+    - `group_by` is a path to hash instead, so that goldens with the same value stay together.
+    - `seed` is hashed too, so another seed gives another split.
+    - `to`, `guard_formulas`, `output_list_delimiter`, `overwrite`, `replace` and `is_excluded` are
+      those of `convert`.
+    - `options` are those of `load`, except `where`.
+
+    Returns a named tuple with `written` and `leaked`. Raises `ValueError` for wrong shares or
+    outputs. Raises `DatasetError` where `convert` would, and if a golden has no value at
+    `group_by`.
     """
     targets = [os.fsdecode(target) for target in shares]
     bounds = _bounds(list(shares.values()))
@@ -159,7 +175,10 @@ def _assign(
 
 
 def _groups(path: FieldPath, batch: Batch) -> list[bytes]:
-    """A golden with no group is an error: it would change parts once it was given one."""
+    """The group of each golden.
+
+    A missing group is an error, because the golden could change parts once it was given one.
+    """
     texts = list(map(_group_text, path.values(batch.goldens)))
     missing = (index for index, text in enumerate(texts) if not text)
     path.require_known(batch.report.file)

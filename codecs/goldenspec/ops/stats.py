@@ -37,11 +37,14 @@ from goldenspec.problems import DatasetError, Problem, show
 BINS = 16
 MOST_GROUPS = 10_000
 
-_Numbers = dict[str, list[list[float]]]  # by path, those of each golden of a batch
+_Numbers = dict[str, list[list[float]]]  # for each path, the numbers in each golden of a batch
 
 
 class Distribution(msgspec.Struct, frozen=True):
-    """`histogram` counts the values in bins of `bin_width`, the first of which starts at `min`."""
+    """A summary of some lengths or sizes: their `count`, `min`, `median`, `p95`, `max` and `mean`.
+
+    `histogram` counts the values in bins of `bin_width`. The first bin starts at `min`.
+    """
 
     count: int
     min: int
@@ -54,14 +57,18 @@ class Distribution(msgspec.Struct, frozen=True):
 
 
 class Mean(msgspec.Struct, frozen=True):
-    """The mean of `count` numbers, which is None if there are none."""
+    """The mean of `count` numbers. `value` is `None` if there are no numbers."""
 
     value: float | None
     count: int
 
 
 class Group(msgspec.Struct, frozen=True):
-    """The goldens that have one value, as text, at the path `by`. None stands for no value."""
+    """The goldens that share one value at the path `by` of `stats`.
+
+    `value` is that value as text, or `None` for the goldens that have none. `count`, `coverage` and
+    `means` are as in `Stats`, for this group alone.
+    """
 
     value: str | None
     count: int
@@ -70,23 +77,37 @@ class Group(msgspec.Struct, frozen=True):
 
 
 class Stats(msgspec.Struct, frozen=True):
-    """A key such as `turns.content` stands for that field in every turn."""
+    """The result of `stats`. A notebook displays it as tables.
+
+    - `file` is the dataset's name, `kind` its kind of golden, and `count` the number of goldens.
+    - `coverage` and `unknown_keys` count the goldens that have each field and each unknown key.
+    - `lengths` has a `Distribution` of the characters in each text field, and `sizes` one of the
+      items in each list. A key such as `turns.content` stands for that field in every turn.
+    - `tools` counts tool calls by field, and then by the tool's name.
+    - `sources` counts the mentions of each source, as a chunk's `source` or as a `source_file`.
+    - `roles` counts the turns of each role.
+    - `duplicates` counts duplicate goldens by lint code.
+    - `fingerprint` is the fingerprint of the goldens that were counted.
+    - `groups` has a `Group` for each value at the path `by`, largest first. A golden with a list
+      there is in the group of each item.
+    - `means` has a `Mean` for each path that was averaged.
+    """
 
     file: str | None
     kind: KindName | None
     count: int
-    coverage: dict[str, int]  # goldens that have each field
+    coverage: dict[str, int]
     unknown_keys: dict[str, int]
-    lengths: dict[str, Distribution]  # characters in each text
-    sizes: dict[str, Distribution]  # items in each list, such as turns
-    tools: dict[str, dict[str, int]]  # calls by field, and then by name
-    sources: dict[str, int]  # mentions, as a chunk's source or a source_file
-    roles: dict[str, int]  # turns
-    duplicates: dict[str, int]  # goldens, by lint code
-    fingerprint: str  # of the goldens that were counted
+    lengths: dict[str, Distribution]
+    sizes: dict[str, Distribution]
+    tools: dict[str, dict[str, int]]
+    sources: dict[str, int]
+    roles: dict[str, int]
+    duplicates: dict[str, int]
+    fingerprint: str
     by: str | None = None
-    groups: list[Group] = []  # largest first. A golden with a list is in each item's group
-    means: dict[str, Mean] = {}  # by path
+    groups: list[Group] = []
+    means: dict[str, Mean] = {}
 
     def _repr_html_(self) -> str:
         return to_html(self)
@@ -103,9 +124,19 @@ def stats(
     mean: str | Iterable[str] | None = None,
     **options: Unpack[ReadKeywords],
 ) -> Stats:
-    """Describe a file, a folder or some goldens. Raises DatasetError if it has errors.
+    """Count and measure the goldens of a file, a folder or a list.
 
-    `mean` names paths whose numbers are averaged, over all the goldens and for each value of `by`.
+    - `where`, `head`, `sample` and `seed` select goldens, as in `show`.
+    - `by` is a path. The goldens are also counted for each of its values.
+    - `mean` names paths whose numbers are averaged, over all the goldens and for each value of
+      `by`.
+    - `options` are those of `load`.
+
+    Returns a `Stats`, with `file`, `kind`, `count`, `coverage`, `unknown_keys`, `lengths`, `sizes`,
+    `tools`, `sources`, `roles`, `duplicates`, `fingerprint`, `by`, `groups` and `means`.
+
+    Raises `DatasetError` if the data has errors, a path is unknown, or `by` has more than 10,000
+    values. Raises `ValueError` where `show` would.
     """
     selection = Selection(where, head, sample, seed)
     groups = None if by is None else _Groups(FieldPath(by))

@@ -21,9 +21,10 @@ from goldenspec.ops.diff.scope import Scope
 
 
 class Version(msgspec.Struct, Generic[Kind], frozen=True):
-    """A golden as one dataset has it. `record` counts from 0, and `line` from 1.
+    """A `golden` as one dataset has it, and where it is.
 
-    `file` is set if the dataset is a folder, and `sheet` if all of a workbook's sheets were read.
+    `record` counts from 0. `line` counts from 1, and is `None` for a golden from no file. `file` is
+    set if the dataset is a folder, and `sheet` if all of a workbook's sheets were read.
     """
 
     golden: Kind
@@ -34,7 +35,13 @@ class Version(msgspec.Struct, Generic[Kind], frozen=True):
 
 
 class Change(msgspec.Struct, Generic[Kind], frozen=True):
-    """What became of one golden. One that has changed may have `moved` as well."""
+    """What happened to one golden, in the result of `diff` or `update`.
+
+    - `kind` is `"added"`, `"removed"`, `"changed"` or `"moved"`.
+    - `old` and `new` are each a `Version`, or `None` if that dataset lacks the golden.
+    - `fields` has a `FieldChange` for each value that differs.
+    - `moved` says whether the golden changed its place, which a changed golden may do too.
+    """
 
     kind: Literal["added", "removed", "changed", "moved"]
     old: Version[Kind] | None
@@ -90,10 +97,17 @@ def diff(
     kind: type[Kind] | None = None,
     **options: Unpack[FileKeywords],
 ) -> list[Change[Kind]]:
-    """The changes from one dataset to another, in order: none if they mean the same.
+    """Compare two datasets by their goldens, whatever their formats.
 
-    Each is a file, a folder or a list of goldens. Raises DatasetError if one has errors. Only
-    the paths in `fields` are compared, if there are any, and none of those in `ignore_fields`.
+    `old` and `new` are each a file, a folder or a list of goldens.
+
+    - `fields` names the only paths to compare, and `ignore_fields` names paths to leave out.
+    - `ignore_order` does not count a move as a change.
+    - `kind` and `options` are those of `load`, except `where`.
+
+    Returns a list of `Change`, each with `kind`, `old`, `new`, `fields` and `moved`, in the order
+    of `new`. It is empty if the datasets mean the same. Raises `DatasetError` if either has errors,
+    or if a path in `fields` is unknown.
     """
     scope = Scope(fields, ignore_fields)
     model = cast("type[AnyGolden] | None", kind)
@@ -110,7 +124,7 @@ def diff(
 
 
 def compare(old: Side, new: Side, scope: Scope, *, ignore_order: bool) -> list[Change]:
-    """`diff` for open sources. Below, `i` is a number in `old`, and `j` one in `new`."""
+    """Do the work of `diff`. Below, `i` is a golden's index in `old`, and `j` one in `new`."""
     scope.check_paths()
     pairs = Pairs(old.index, new.index)
     # A diff changes nothing, so it may go beyond the rule of identity.
@@ -144,7 +158,7 @@ def compare(old: Side, new: Side, scope: Scope, *, ignore_order: bool) -> list[C
 
 
 def _steps(pairs: Pairs, unmoved: bytearray) -> Iterator[tuple[int, int]]:
-    """Each golden's two numbers, in the new order, with the removed ones where they stood."""
+    """Each golden's old and new index, in the new order. Removed goldens come where they stood."""
     removed, start, size = list(pairs.removed)[::-1], 0, len(unmoved)
     for stop in chain(compress(range(size), unmoved), [size]):
         while removed and (stop == size or removed[-1] < pairs.in_old[stop]):

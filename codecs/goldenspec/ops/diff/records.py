@@ -18,12 +18,16 @@ Words = list[tuple[Literal["same", "removed", "added"], str]]
 
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"  # scripts in which each character counts as a word
 _WORD = re.compile(rf"\s*+(?:[^\W{_UNSPACED}]+|\S)|\s+")
-_LONG_TEXT = 1_000_000  # characters in both versions, past which the changes are found first
-_LONG_CHANGE = 1000  # such a change is compared word by word up to this length
+_LONG_TEXT = 1_000_000  # characters in both versions; longer texts go to `stretches` first
+_LONG_CHANGE = 1000  # in those, a changed stretch up to this length is compared word by word
 
 
 class FieldChange(msgspec.Struct, frozen=True):
-    """`old` or `new` is UNSET if that side has nothing at the path."""
+    """One value that differs between two versions of a golden.
+
+    `path` says where it is. `old` and `new` are JSON values, or `msgspec.UNSET` if that version has
+    nothing at the path.
+    """
 
     path: str
     old: JsonValue | UnsetType = UNSET
@@ -31,7 +35,10 @@ class FieldChange(msgspec.Struct, frozen=True):
 
     @property
     def words(self) -> Words | None:
-        """If both sides are text, its runs that are the same, removed and added."""
+        """The change word by word, or `None` unless both values are text.
+
+        Each item is a pair: `"same"`, `"removed"` or `"added"`, and a piece of text.
+        """
         if type(self.old) is not str or type(self.new) is not str:
             return None
         compare = _words if len(self.old) + len(self.new) <= _LONG_TEXT else _coarse_words
@@ -40,7 +47,7 @@ class FieldChange(msgspec.Struct, frozen=True):
 
 
 def field_changes(old: Any, new: Any, path: Path = ()) -> Iterator[FieldChange]:
-    """Compare plain JSON values. An index is that of the new list, unless the item was removed."""
+    """Compare plain JSON values. A path has an item's new index, or its old one if it is gone."""
     if type(old) is type(new) is dict:
         for key in new | old:
             yield from field_changes(old.get(key, UNSET), new.get(key, UNSET), (*path, key))

@@ -16,20 +16,20 @@ Paths = str | Iterable[str] | None
 
 
 class Scope:
-    """The values at `fields`, or else all of them, but for those at `ignore_fields`."""
+    """Compares the values at `fields`, or all values if there are none, except `ignore_fields`."""
 
     def __init__(self, fields: Paths = None, ignore_fields: Paths = None) -> None:
         self._kept = field_paths(fields) if fields else []
         self._ignored = field_paths(ignore_fields) if ignore_fields else []
 
     def note(self, goldens: Sequence[AnyGolden]) -> None:
-        """Called with all the goldens, since those that changed may lack a path that is right."""
+        """Note which paths exist. Give it every golden, since the changed ones may lack a path."""
         for path in (*self._kept, *self._ignored):
             if not path.is_known:
                 path.find_in(goldens)
 
     def check_paths(self) -> None:
-        """A misspelt field is an error, because it would make any two datasets the same."""
+        """Refuse an unknown path in `fields`: a typo would make any two datasets look the same."""
         for path in self._kept:
             path.require_known(None)
         for path in self._ignored:
@@ -66,7 +66,7 @@ def _value(value: Any, keys: Path) -> Any:
 
 
 def _without(value: Any, places: list[Path]) -> Any:
-    """An object that had nothing else goes too. An item of a list leaves a null in its place."""
+    """Remove the values at `places`, and any object left empty. A list item becomes null."""
     if () in places or type(value) not in (dict, list):
         return None
     rests: dict[Any, list[Path]] = {}

@@ -1,4 +1,4 @@
-"""Merges two versions of a dataset that come from a third, by golden and by field."""
+"""A three-way merge of datasets, by golden and by field."""
 
 from goldenspec.ops.merge.files import NO_DATASET, Merged, merge
 from goldenspec.ops.merge.records import Conflict

@@ -33,7 +33,13 @@ _LFS = (
 
 
 class Merged(NamedTuple):
-    """`fallback` says why git merged the lines instead. If so, `conflicts` is empty."""
+    """The result of `merge`.
+
+    - `clean` says whether the merge is finished, with nothing left to resolve.
+    - `conflicts` lists each `Conflict`.
+    - `fallback` says why the files could not be merged by golden and went to git's line merge, or
+      is `None`. After a fallback, `conflicts` is empty.
+    """
 
     clean: bool
     conflicts: list[Conflict]
@@ -51,9 +57,16 @@ def merge(
 ) -> Merged:
     """Bring the changes from `base` to `theirs` into `ours`, which is replaced atomically.
 
-    The three have one format, which `name` tells, or else the name of `ours`. After a conflict,
-    `ours` has both versions of the golden, each with a `merge_conflict` key. Files that cannot be
-    read go to `git merge-file`, which leaves binary ones as they are.
+    The three paths have one format, given by the file name `name`, or else by the name of `ours`.
+    `guard_formulas=False` writes a table's cells without formula guards. `options` are those of
+    `load`, except `where`.
+
+    After a conflict, `ours` has both versions of the golden, each with a `merge_conflict` key.
+    Files that cannot be read as datasets go to `git merge-file`, which leaves binary ones as they
+    are.
+
+    Returns a named tuple with `clean`, `conflicts` and `fallback`. A conflict is not an exception.
+    Raises `OSError` if a file cannot be opened or replaced.
     """
     paths, name = (base, ours, theirs), name or os.fspath(ours)
     with locked(ours), ExitStack() as cleanup:
@@ -68,7 +81,7 @@ def merge(
         except (DatasetError, MissingExtra) as error:  # its format is not one that can be read
             return _merge_lines(paths, before, _reason(error), lambda _: True)
         try:
-            if not os.path.getsize(base):  # both sides added the file, and this is no JSON
+            if not os.path.getsize(base):  # both sides added the file; empty JSON would not parse
                 sources[0] = cleanup.enter_context(Source(io.BytesIO(), {"format": "jsonl"}))
             versions = [cleanup.enter_context(Document(s, guard_formulas)) for s in sources]
         except DatasetError as error:
@@ -99,7 +112,7 @@ def _is_pointer(path: _Path) -> bool:
 
 
 def _is_valid(lines: IO[bytes], options: ReadKeywords, name: str) -> bool:
-    """Lines that git has merged may not load, or may have one id twice."""
+    """Whether git's line merge loads, with no repeated id and no conflict mark."""
     with suppress(DatasetError), Source(lines, options, name) as source:
         ids = Index([source]).ids
         codes = {problem.code for problem in source.last_reading.report.problems()}
@@ -113,7 +126,11 @@ def _merge_lines(
     reason: str,
     accepts: Callable[[IO[bytes]], bool] = lambda _: False,
 ) -> Merged:
-    """With no base, every difference is marked. Ours stays if git is missing or it is binary."""
+    """Merge with `git merge-file`. The result is clean only if `accepts` agrees.
+
+    With an empty base, every difference is marked as a conflict. Ours is left as it is if git is
+    missing or the file is binary.
+    """
     import subprocess
 
     base, ours, theirs = map(os.path.abspath, paths)

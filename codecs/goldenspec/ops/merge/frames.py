@@ -19,10 +19,10 @@ _RECORDS = b'"\\u0000"'  # stands for the records inside a JSON wrapper
 
 
 def merge_frames(editors: Sequence[Editor], host: Editor, *, by_line: bool) -> Frame | None:
-    """None if the two sides have changed one part in two ways.
+    """Merge the text around the records, or return None if both sides changed one part of it.
 
-    `by_line` is for comments, each of which is a part. So is each key of a JSON wrapper, while a
-    title is one part.
+    With `by_line`, which is for comments, each line is a part. Each key of a JSON wrapper is a part
+    too, and a title is a single part.
     """
     frames = [
         Frame(*(re.sub(rb"\r\n?|\n", host.newline, part) for part in editor.frame))
@@ -44,7 +44,7 @@ def merge_frames(editors: Sequence[Editor], host: Editor, *, by_line: bool) -> F
 
 
 def merge_gap(base: bytes, ours: bytes, theirs: bytes, *, by_line: bool) -> bytes | None:
-    """Merge text that is no record's. Blank lines alone are no reason for a conflict."""
+    """Merge text outside the records, or return None. Blank lines alone never conflict."""
     if (whole := three_way(base, ours, theirs)) is not UNSET:
         return bytes(whole)
     if not (ours + theirs).strip(b" \t\r\n,;"):
@@ -56,11 +56,11 @@ def merge_gap(base: bytes, ours: bytes, theirs: bytes, *, by_line: bool) -> byte
 def place_comments(
     editors: Sequence[Editor], host: Editor, order: Order
 ) -> tuple[Frame, dict[Numbers, bytes]] | None:
-    """The frame, and the goldens in order with the lines above each, from a merge of the lines.
+    """Merge comments and goldens as lines. Return the frame, and the lines above each golden.
 
-    A comment may be a heading for many goldens, so it keeps its own place among them. None if that
-    merge fails, doubles a golden or misplaces a comment. Each comment then goes with the golden
-    below it.
+    A comment may be a heading for many goldens, so it keeps its own place among them. Returns None
+    if the merge fails, repeats a golden or misplaces a comment. The caller then keeps each comment
+    with the golden below it.
     """
     if any(editor.separator != host.newline or not editor.size for editor in editors):
         return None
@@ -99,7 +99,7 @@ def _misplaces_comment(versions: list[list[Any]], heading: set[bytes]) -> bool:
     was, *sides, now = (Counter(line for line, _ in each) for each in (base, ours, theirs, result))
     if any(now[line] > side[line] < was[line] for side in sides for line in was):
         return True
-    had_one = {below for _, below in base}  # there, it may be a heading in new words
+    had_one = {below for _, below in base}  # a new comment above these may be a reworded heading
     new = {(line, below) for line, below in ours + theirs if now[line] > was[line]}
     return any(below not in had_one for _, below in new - set(result))
 
@@ -115,7 +115,7 @@ def _comments_above(sequence: list[Any], heading: set[bytes]) -> Iterator[tuple[
 
 
 def has_moved_heading(editors: Sequence[Editor]) -> bool:
-    """Whether a comment that one side alone has atop the file is, elsewhere, a golden's own."""
+    """Whether a comment at the top of only one side is above a golden in some version."""
     ours, theirs = (set(_lines(editor.frame.head)) for editor in editors[1:])
     doubtful = {line for line in ours ^ theirs if line.strip()}
     leads = (each.piece(number).lead for each in editors for number in range(each.size))
@@ -123,7 +123,7 @@ def has_moved_heading(editors: Sequence[Editor]) -> bool:
 
 
 def with_markers(ours: bytes, theirs: bytes) -> bytes:
-    """As git marks a conflict, so that the file does not load until someone has chosen."""
+    """Both texts with git's conflict markers, so that the file does not load until it is fixed."""
     if ours == theirs:
         return ours
     mine, other = _lines(ours), _lines(theirs)

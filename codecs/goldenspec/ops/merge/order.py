@@ -1,6 +1,7 @@
-"""Decides from their hashes which goldens a merge has, in what order, and which are in doubt.
+"""Decides from hashes which goldens a merge has, in what order, and which are in doubt.
 
-Below, `b`, `o` and `t` are a golden's numbers in the base, in ours and in theirs.
+Below, `b`, `o` and `t` are a golden's indices in the base, in ours and in theirs. `Numbers` holds
+all three, with NONE for a version that lacks the golden.
 """
 
 import heapq
@@ -10,21 +11,21 @@ from operator import itemgetter
 
 from msgspec import UnsetType
 
-from goldenspec.datasets.identity import NONE, Keys, Pairs, Whole, repeated
+from goldenspec.datasets.identity import NONE, Hashes, Keys, Pairs, repeated
 from goldenspec.ops.merge.values import three_way
 
 Numbers = tuple[int, int, int]
-_Placed = tuple[tuple[int, int], Numbers]  # with the base's goldens that it comes after and before
+_Placed = tuple[tuple[int, int], Numbers]  # (its neighbours in the base, a golden)
 
 MAY_BE_REWORDED = "may be a rewording of a golden that neither side has any more"
 _ONE_ID = "each side gave the id to another golden"
 
 
 class Order:
-    """Iterate over it for every golden that either side has.
+    """Iterating gives the `Numbers` of every golden that either side has, in the merged order.
 
-    `doubts` has the reason for each one that is a conflict, whatever its fields say, and `lost`
-    the base's goldens that may have been reworded.
+    `doubts` maps each golden that is a conflict, whatever its fields say, to the reason. `lost`
+    lists the base's goldens that neither side has, but that a side may have reworded.
     """
 
     def __init__(self, base: Keys, ours: Keys, theirs: Keys) -> None:
@@ -40,29 +41,31 @@ class Order:
         self._doubt_ids()
 
     def __iter__(self) -> Iterator[Numbers]:
-        """Between two goldens that stay in place come those that ours put there, then theirs."""
+        """Between two goldens that stay in place, those that ours put there come before theirs."""
         placed = heapq.merge(self._in_place(), self._placed(0), self._placed(1), key=itemgetter(0))
         return map(itemgetter(1), placed)
 
-    def merged(self, numbers: Numbers) -> Whole | UnsetType | None:
-        """What a golden becomes: None if it is deleted, and UNSET if its hashes do not tell."""
-        base, ours, theirs = self._wholes(numbers)
+    def merged(self, numbers: Numbers) -> Hashes | UnsetType | None:
+        """A golden's hashes after the merge: None if it is deleted, UNSET if hashes cannot tell."""
+        base, ours, theirs = self._hashes(numbers)
         if base and not (ours and theirs) and (kept := ours or theirs) and (0, kept[1]) == base:
-            return None  # to be given an id is no reason to stay
-        merged: Whole | UnsetType | None = three_way(base, ours, theirs)
+            return None  # one side deleted it, and the other only gave it an id
+        merged: Hashes | UnsetType | None = three_way(base, ours, theirs)
         return merged
 
-    def _wholes(self, numbers: Numbers) -> list[Whole | None]:
-        return list(map(Keys.whole, self._keys, numbers))
+    def _hashes(self, numbers: Numbers) -> list[Hashes | None]:
+        return list(map(Keys.hashes_of, self._keys, numbers))
 
     def _remove_same_copies(self) -> None:
-        """If each side has removed one of two equal goldens, they have removed the same one."""
+        """If each side removed one of two equal goldens, treat that as the same removal."""
         (ours, theirs), base = self._sides, self._keys[0]
         spare = defaultdict(list)
         for b in set(ours.removed).difference(theirs.removed):
-            spare[base.whole(b)].append(b)
+            spare[base.hashes_of(b)].append(b)
         only_theirs = sorted(set(theirs.removed).difference(ours.removed))
-        theirs.move([(copies.pop(), b) for b in only_theirs if (copies := spare[base.whole(b)])])
+        theirs.move(
+            [(copies.pop(), b) for b in only_theirs if (copies := spare[base.hashes_of(b)])]
+        )
 
     def _of_base(self, b: int) -> Numbers:
         return b, self._sides[0].in_new[b], self._sides[1].in_new[b]
@@ -85,7 +88,7 @@ class Order:
                 yield (b, NONE), (b, o, t)
 
     def _placed(self, side: int) -> Iterator[_Placed]:
-        """The goldens that a side has added or moved. If both have, ours places it."""
+        """The goldens that a side has added or moved. If both sides placed one, ours decides."""
         after, waiting = NONE, list[Numbers]()
         for number, b in enumerate(self._sides[side].in_old):
             if self._unmoved[side][number]:
@@ -111,10 +114,12 @@ class Order:
             )
             for number in pairs.added:
                 _, o, t = numbers = self._of_side(side, number)
-                if ours.whole(o) == theirs.whole(t):
+                if ours.hashes_of(o) == theirs.hashes_of(t):
                     continue
                 id, is_paired = new.ids[number], NONE not in (o, t)
-                if is_paired and id and id in old_ids:  # as where the base has a conflict itself
+                if (
+                    is_paired and id and id in old_ids
+                ):  # such as when the base has a conflict itself
                     self.doubts[numbers] = "changed in two ways"
                 elif lost and (gave_ids or id in no_id or new.questions[number] in old_questions):
                     self.doubts[numbers], self.lost = MAY_BE_REWORDED, lost
@@ -122,7 +127,7 @@ class Order:
                     self.doubts[numbers] = _ONE_ID
 
     def _doubt_ids(self) -> None:
-        """No id may be on more goldens than either side has it on."""
+        """Mark as conflicts the goldens that would share an id more often than on either side."""
         columns = [keys.ids for keys in self._keys]
         unusual = (
             set(filter(None, columns[1])).difference(columns[0]).union(*map(repeated, columns))
@@ -131,7 +136,7 @@ class Order:
         suspects = ours.keys() & theirs.keys()
         owners: dict[int, list[Numbers]] = {id: [] for id in suspects}
         for numbers in self if suspects else ():
-            was, mine, other = (whole and whole[0] for whole in self._wholes(numbers))
+            was, mine, other = (hashes and hashes[0] for hashes in self._hashes(numbers))
             id = three_way(was, mine, other) if None not in (mine, other) else mine or other
             if id in owners and self.merged(numbers) is not None:
                 owners[id].append(numbers)

@@ -16,7 +16,13 @@ from goldenspec.problems import DatasetError, format_path, show
 
 
 class Conflict(msgspec.Struct, frozen=True):
-    """`golden` names the golden. An empty `path` is all of it, and UNSET is an absent value."""
+    """One conflict in the result of `merge`.
+
+    - `golden` names the golden, by its id, its name or what it asks.
+    - `path` is the value in conflict. It is empty if that is the whole golden.
+    - `reason` says what the two sides did.
+    - `base`, `ours` and `theirs` are the three values, or `msgspec.UNSET` where one is absent.
+    """
 
     golden: str
     path: str
@@ -30,7 +36,7 @@ def merge_golden(
     base: AnyGolden | None, ours: AnyGolden, theirs: AnyGolden
 ) -> AnyGolden | list[Conflict]:
     records = [_record(golden) for golden in (base, ours, theirs)]
-    # An absent collection is as good as an empty one.
+    # If one side removed a collection, treat it as empty, so that it is merged key by key.
     emptied: dict[str, Any] = {
         field: {}
         for field in COLLECTIONS
@@ -54,7 +60,7 @@ def merge_golden(
 
 
 def whole_conflict(reason: str, *versions: AnyGolden | None) -> Conflict:
-    """The versions are those of the base, ours and theirs."""
+    """A conflict over a whole golden. `versions` are the base's, ours and theirs."""
     base, ours, theirs = (to_dict(golden) if golden else UNSET for golden in versions)
     return Conflict(
         _label(next(filter(None, (*versions[1:], versions[0])))), "", reason, base, ours, theirs

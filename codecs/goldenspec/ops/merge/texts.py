@@ -10,7 +10,7 @@ from msgspec import UNSET, UnsetType
 from goldenspec.core import CONFLICT_KEY
 from goldenspec.core.paths import with_value
 from goldenspec.datasets.editing import Document, Entry, Misread
-from goldenspec.datasets.identity import NONE, Keys, Whole
+from goldenspec.datasets.identity import NONE, Hashes, Keys
 from goldenspec.formats.editor import CannotEdit, Frame, Piece
 from goldenspec.io import to_dict
 from goldenspec.model import AnyGolden
@@ -27,22 +27,22 @@ from goldenspec.ops.merge.values import merge_runs
 
 _ABSENT = Piece(b"", b"")
 _LOST = "removed or reworded on both sides, which add different goldens"
-_AROUND = "changed in two ways"
+_FRAME_CONFLICT = "changed in two ways"
 
-# The ways to write a golden. One that does not read back as it should is written in the next.
+# The ways to write a merged golden, best first. If it reads back wrong, the next way is tried.
 _AS_TYPED, _EDITED, _CONFLICT, _CONFLICT_ANEW = range(4)
 
 
 class _Record(NamedTuple):
-    """One golden as one version of the file has it. `keys` is None if it has not."""
+    """One golden in one version of the file. `keys` is None if that version lacks it."""
 
     document: Document
     number: int
-    keys: Whole | None
+    keys: Hashes | None
     piece: Piece
 
     def is_like(self, other: "_Record") -> bool:
-        """One text may be two goldens, as under two headers."""
+        """Compare the hashes too, since one text can mean two goldens under different headers."""
         return self.keys == other.keys and self.piece.text == other.piece.text
 
     def details(self) -> Counter[bytes]:
@@ -53,7 +53,7 @@ class TextMerge:
     def __init__(self, versions: Sequence[Document]) -> None:
         base, ours, theirs = self._versions = versions
         self._order = Order(base.index, ours.index, theirs.index)
-        # The result looks as ours does, unless only theirs has given the file a new look.
+        # The host is the version whose style the result takes: ours, unless only theirs changed it.
         is_restyled = ours.has_style_of(base) and not theirs.has_style_of(base)
         takes_theirs = is_restyled or theirs.is_in_place > ours.is_in_place
         self._host, other = (theirs, ours) if takes_theirs else (ours, theirs)
@@ -62,10 +62,10 @@ class TextMerge:
         self._goldens: dict[Document, dict[int, AnyGolden]] = {}
         self._fetched: set[Numbers] = set()
         self._ways: Counter[Numbers] = Counter()
-        self._leads: dict[Numbers, bytes] = {}  # in order, if comments have decided that
+        self._leads: dict[Numbers, bytes] = {}  # from place_comments, which also sets the order
 
     def result(self) -> IO[bytes]:
-        """Raises DatasetError if no way of writing it reads back as it should."""
+        """The merged file. Raises DatasetError if no way of writing it reads back correctly."""
         host, editors = self._host, [version.editor for version in self._versions]
         frame: Frame | None = host.editor.frame
         has_comments = bool(host.source.format.comment_mark)
@@ -81,7 +81,7 @@ class TextMerge:
         if frame is None:
             marked = Frame(*map(with_markers, editors[1].frame, editors[2].frame))
             content = host.joined(lambda: (entry.piece for entry in self._entries()), marked)
-            self.conflicts.append(Conflict("the text around the goldens", "", _AROUND))
+            self.conflicts.append(Conflict("the text around the goldens", "", _FRAME_CONFLICT))
         lost = (self._goldens[self._versions[0]][number] for number in self._order.lost)
         self.conflicts += [whole_conflict(_LOST, golden, None, None) for golden in lost]
         return content
@@ -99,7 +99,7 @@ class TextMerge:
                 self._ways.update(wrong)
 
     def _fetch_goldens(self, is_wanted: Callable[[Numbers], bool]) -> None:
-        """Read them in one pass over each version."""
+        """Load the wanted goldens, in one pass over each version."""
         self._fetched = set(filter(is_wanted, self._order))
         wanted = [*self._fetched, *((number, NONE, NONE) for number in self._order.lost)]
         for side, version in enumerate(self._versions):
@@ -116,13 +116,13 @@ class TextMerge:
             yield from self._entries_of(numbers)
 
     def _entries_of(self, numbers: Numbers) -> list[Entry]:
-        if (entries := self._without_goldens(numbers)) is not None:
+        if (entries := self._entries_from_texts(numbers)) is not None:
             return entries
         if numbers not in self._fetched:  # rarely, the texts clash where the hashes do not
-            self._fetch_goldens(lambda each: self._without_goldens(each) is None)
-        return self._with_goldens(numbers)
+            self._fetch_goldens(lambda each: self._entries_from_texts(each) is None)
+        return self._entries_from_goldens(numbers)
 
-    def _merged_keys(self, numbers: Numbers) -> Whole | UnsetType | None:
+    def _merged_keys(self, numbers: Numbers) -> Hashes | UnsetType | None:
         """UNSET if the hashes do not tell what the golden becomes, and None if it is deleted."""
         is_in_doubt = numbers in self._order.doubts or numbers in self._ways
         return UNSET if is_in_doubt else self._order.merged(numbers)
@@ -133,11 +133,14 @@ class TextMerge:
             piece = _ABSENT if number == NONE else each.editor.piece(number)
             if self._leads:
                 piece = piece._replace(lead=self._leads.get(numbers, b""))
-            records.append(_Record(each, number, each.index.whole(number), piece))
+            records.append(_Record(each, number, each.index.hashes_of(number), piece))
         return records
 
-    def _without_goldens(self, numbers: Numbers) -> list[Entry] | None:
-        """For a golden that at most one side has changed. There is no entry if it is deleted."""
+    def _entries_from_texts(self, numbers: Numbers) -> list[Entry] | None:
+        """Merge a golden that at most one side has changed, without loading it.
+
+        Returns no entries if it is deleted, and None if the goldens are needed after all.
+        """
         if (keys := self._merged_keys(numbers)) is UNSET:
             return None
         base, ours, theirs = records = self._records(numbers)
@@ -150,7 +153,7 @@ class TextMerge:
                     text = text or self._host.copied(side.document, side.piece)
         return self._entry(records, text, keys)
 
-    def _with_goldens(self, numbers: Numbers) -> list[Entry]:
+    def _entries_from_goldens(self, numbers: Numbers) -> list[Entry]:
         records, way = self._records(numbers), self._ways[numbers]
         base, ours, theirs = goldens = [self._goldens[r.document].get(r.number) for r in records]
         reason = self._order.doubts.get(numbers)
@@ -165,7 +168,7 @@ class TextMerge:
                 return self._marked(records, f"{paths} {merged[0].reason}".lstrip(), way)
             assert merged
             for text in self._texts(records, merged, way):
-                if entries := self._entry(records, text, Keys([merged]).whole(0)):
+                if entries := self._entry(records, text, Keys([merged]).hashes_of(0)):
                     return entries
             reason = "the two sides' texts or comments cannot be combined"
         if reason != MAY_BE_REWORDED:
@@ -176,7 +179,7 @@ class TextMerge:
         base, ours, theirs = records
         if way == _AS_TYPED:
             yield self._as_typed(records)
-        # A text that one side alone has changed, and that now reads otherwise, must not be edited.
+        # If only one side changed the text and it read back wrong, editing it would hide that.
         if way == _AS_TYPED or (way == _EDITED and len({r.piece.text for r in records}) == 3):
             sides = (ours, theirs) if self._host is ours.document else (theirs, ours)
             texts = [self._edited(side, merged) for side in sides if side.keys]
@@ -185,7 +188,7 @@ class TextMerge:
                 yield next(self._host.added([merged])).piece.text
 
     def _as_typed(self, records: list[_Record]) -> bytes | None:
-        """The text with what each side has typed, if they have typed in different places."""
+        """Merge the record as text. Returns None if the two sides' edits overlap."""
         base, ours, theirs = records
         with suppress(CannotEdit):
             for side, other in (ours, theirs), (theirs, ours):
@@ -209,15 +212,15 @@ class TextMerge:
         return None
 
     def _keeps_details(self, records: list[_Record], text: bytes) -> bool:
-        """Whether a text has what either side has typed, and lacks what either has taken out."""
+        """Whether `text` respects each detail, such as a comment, that a side added or removed."""
         was, *sides = (r._replace(piece=Piece(b"", r.piece.text)).details() for r in records)
         found = Counter(self._host.editor.details(Piece(b"", text)))
         return all(each - was <= found - was and was - each <= was - found for each in sides)
 
     def _entry(
-        self, records: list[_Record], text: bytes | None, keys: Whole | None
+        self, records: list[_Record], text: bytes | None, keys: Hashes | None
     ) -> list[Entry] | None:
-        """The text after the merged comments, or None if those conflict."""
+        """An entry for `text` with the merged comments above it, or None if they conflict."""
         base, ours, theirs = (record.piece for record in records)
         lead = merge_gap(base.lead, ours.lead, theirs.lead, by_line=True)
         own = ours if self._host is records[1].document else theirs
@@ -226,7 +229,7 @@ class TextMerge:
         return [Entry(Piece(lead, text, own.separator), keys)]
 
     def _marked(self, records: list[_Record], note: str, way: int) -> list[Entry]:
-        """Each side's version, whole."""
+        """Entries for a conflict: each side's whole version, marked with the conflict key."""
         entries: list[Entry] = []
         for name, side in zip(("ours", "theirs"), records[1:], strict=True):
             if golden := self._goldens[side.document].get(side.number):
@@ -235,5 +238,5 @@ class TextMerge:
                 text = text or next(self._host.added([marked])).piece.text
                 is_said = entries and entries[0].piece.lead == side.piece.lead
                 piece = Piece(b"" if is_said else side.piece.lead, text)
-                entries.append(Entry(piece, Keys([marked]).whole(0)))
+                entries.append(Entry(piece, Keys([marked]).hashes_of(0)))
         return entries

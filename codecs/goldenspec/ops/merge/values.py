@@ -29,7 +29,10 @@ def three_way(base: Any, ours: Any, theirs: Any) -> Any:
 
 
 def merge_values(base: Any, ours: Any, theirs: Any, path: Path, clashes: list[Clash]) -> Any:
-    """UNSET is an absent value. The result means nothing if something is added to `clashes`."""
+    """Merge three versions of a value, where UNSET means absent.
+
+    Conflicts are added to `clashes`, and the result is then meaningless.
+    """
     before, mine, other = map(comparable, (base, ours, theirs))
     if other in (before, mine) or mine == before:
         return theirs if mine == before != other else ours
@@ -50,9 +53,9 @@ def _merge_member(sides: Sequence[Any], key: Hashable, path: Path, clashes: list
 
 
 def _merge_lists(lists: list[list[Any]], path: Path, clashes: list[Clash]) -> list[Any] | None:
-    """An item is known by its name if that is unique, and else only by all that it holds.
+    """Merge three versions of a list, or return None if the lists conflict as a whole.
 
-    None if the lists clash as wholes.
+    Items are matched by their name if it is unique, and otherwise by their whole value.
     """
     names = [[_name(item) for item in items] for items in lists]
     shared = {name for side in names for name, count in Counter(side).items() if count > 1}
@@ -70,7 +73,7 @@ def _merge_lists(lists: list[list[Any]], path: Path, clashes: list[Clash]) -> li
     if path == ("turns",):
         ours, theirs = (_insertions(keys[0], side) for side in keys[1:])
         if ours and theirs and ours != theirs:
-            return None  # two continuations of a conversation do not make one
+            return None  # two different continuations of a conversation cannot be joined
     items = [dict(zip(*side, strict=True)) for side in zip(keys, lists, strict=True)]
     kept = items[1] | items[2]
     added = (items[1].keys() & items[2].keys()) - items[0].keys()
@@ -100,7 +103,7 @@ def _is_doubtful(keys: list[list[Any]], merged: list[Any]) -> bool:
     if (base - ours) & (base - theirs) and more and not (fewer and fewer <= more):
         return True  # an item that both sides removed may be one that both changed
     if len(set(map(len, keys))) == 1 and merged != list(map(three_way, *keys)):
-        return True  # the place of an item may be its meaning, as in a range
+        return True  # an item's position may carry meaning, as in [low, high]
     return any(  # a move has doubled an item, or brought back one that was removed
         count > max({ours[key], theirs[key]} - {base[key]}, default=base[key])
         for key, count in Counter(merged).items()
@@ -117,7 +120,10 @@ def merge_runs(
     theirs: Sequence[_Item],
     both: Callable[[_Run[_Item], _Run[_Item]], _Run[_Item]],
 ) -> list[_Item] | None:
-    """None if two changes overlap. `both` is given what the two sides insert at one place."""
+    """Merge three versions of a sequence, or return None if two changes overlap.
+
+    `both` combines what the two sides insert at the same place.
+    """
     edits: dict[tuple[int, int], _Run[_Item] | None] = {}
     for side in ours, theirs:
         for _, old, new in (span for span in align(base, side) if not span.same):

@@ -43,22 +43,25 @@ from goldenspec.problems import CODES, DatasetError, Path, Problem, printable, s
 Rows = File | Iterable[Mapping[str, Any] | AnyGolden]
 
 _ID = ("id",)
-# The start of an array, or its end where the start is gone or spoilt.
-_OF_AN_ARRAY = re.compile(
+# Matches text that starts like a JSON array, or that ends like one whose start is damaged.
+_ARRAY_FRAGMENT = re.compile(
     r"""\A\W{0,4}\[\W{0,4}["'{]|\A(?=[^\[]*+\Z|.*?", ?").*"\]\W{0,4}\Z""", re.DOTALL
 )
 
 
 class Headings(NamedTuple):
-    """What the dataset tells of a heading. An empty one has no `kind`, so the rows tell it."""
+    """What the dataset knows that helps to read the headings of a file of changes.
+
+    `kind` is None for an empty dataset, and is then taken from the rows.
+    """
 
     kind: Object | None
-    example: dict[str, Any]  # a record with every key of the user's own
-    names: dict[str, str]  # the dataset's own name for each path that has another
+    example: dict[str, Any]  # one record with the unknown keys and metadata keys of all goldens
+    names: dict[str, str]  # path -> the dataset's own name for it
 
 
 class Value(NamedTuple):
-    """`value` is UNSET if it is blank. `is_cell` says that it was text in a table."""
+    """One value of a row. `value` is UNSET if blank. `is_cell` marks text from a table."""
 
     path: str
     column: Found  # where the path leads in the dataset's example
@@ -70,7 +73,7 @@ class Value(NamedTuple):
 class Row(NamedTuple):
     id: str | None
     values: list[Value]
-    unread: list[Value]  # those that `fields` leaves out, unchecked: they show what the row is for
+    unread: list[Value]  # left out by `fields`; unchecked, and used only to check the match
     record: int
     line: int | None
     sheet: str | None
@@ -82,7 +85,7 @@ class Changes(NamedTuple):
     kind: Object
     report: Report
     warnings: list[Problem]
-    is_exact: bool  # whether the rows are from Python, and so say just what they mean
+    is_exact: bool  # the rows are Python objects, so no spreadsheet has altered them
 
     def problem(self, code: str, row: Row, path: str, message: str) -> Problem:
         self.report.sheet = row.sheet
@@ -92,7 +95,7 @@ class Changes(NamedTuple):
         self.report.add_each(code, path, [0], lambda _: self.problem(code, row, path, message))
 
     def pass_over(self, row: Row, path: str, message: str) -> None:
-        """Each is listed by itself, however many there are."""
+        """Warn that a row or value is not applied. These warnings are never grouped."""
         self.warnings.append(self.problem("passed-over", row, path, message))
 
 
@@ -104,7 +107,7 @@ def read_changes(
     *,
     is_base: bool = False,
 ) -> Changes:
-    """Only `fields`, if they are given, are read."""
+    """Read the rows of changes. If `fields` is given, only those columns are decoded."""
     source = rows if is_file(rows) else _in_memory(cast(Iterable[Any], rows))
     options = {**options, "layout": OWN_LAYOUT, "records": None, "kind": None}
     reader = _AsRows(options.get("columns") or {}, headings, fields, exact=not is_file(rows))
@@ -119,8 +122,8 @@ def read_changes(
         # Our Parquet files have a column for every field, so a blank one asks for nothing.
         filled = {value.path for row in found for value in row.values if value.value is not UNSET}
         found = [row._replace(values=[v for v in row.values if v.path in filled]) for row in found]
-    # A title or a comment is no loss in a file that is only read. A workbook's notes and other
-    # tabs, which are on no line, may hold what a reviewer has to say.
+    # This file is only read, so a title or a comment needs no warning. A workbook's notes and
+    # other sheets (problems with no line) do get one, since they may hold a reviewer's remarks.
     is_workbook = is_file(rows) and reading.format.name == "xlsx"
     warnings = [
         problem
@@ -132,10 +135,10 @@ def read_changes(
 
 
 def read_base(rows: Rows, headings: Headings, options: ReadKeywords) -> Changes:
-    """The sheet may have come back in another encoding, or on another tab, than it was sent."""
+    """Read the file as it was sent. The `encoding` and `sheet` of the changes may not fit it."""
     for name in ("encoding", "sheet") if isinstance(rows, str | os.PathLike) else ():
         if options.get(name):
-            # UTF-8 fails on other text, and a tab's name fails where there is no such tab.
+            # First try the choice that fails if it is wrong: UTF-8, or the named sheet.
             without = cast(ReadKeywords, {k: v for k, v in options.items() if k != name})
             first, options = (without, options) if name == "encoding" else (options, without)
             with suppress(DatasetError):
@@ -153,7 +156,7 @@ def _in_memory(rows: Iterable[Any]) -> InMemory:
 class _AsRows(Layout):
     """Decodes each column by the usual rules, but gathers `rows` in place of goldens.
 
-    A header, or a record, is known by what names a golden.
+    A header or a record is recognised by an id, as well as by an input or a scenario.
     """
 
     is_named = translates = True
@@ -211,7 +214,7 @@ class _AsRows(Layout):
             read = repair.read(column.shape, list(given), at)
             is_list = isinstance(column.shape, ListOf)
             for row in frame.having(key):
-                # Only JSON can tell null from a blank, and only a free value can be null.
+                # Only JSON can tell null from a blank, and only a free-form value can be null.
                 is_null = frame.value(key, row) is UNSET and column.shape is ANY_VALUE
                 value = UNSET if read[row] is None and not is_null else read[row]
                 if column.keys != _ID:
@@ -250,7 +253,11 @@ class _AsRows(Layout):
                 message = f"{column.unwritable}, or leave it out with --fields"
                 frame.report_key("invalid-value", key, frame.having(key), message, batch.records)
                 continue
-            if path == key and key not in self._map.paths and (advice := self._doubt(key, column)):
+            if (
+                path == key
+                and key not in self._map.paths
+                and (advice := self._heading_advice(key, column))
+            ):
                 as_key = printable(shell_word(f"{EXTRA_PREFIX}{key}={key}"))
                 message = f"is no field of these goldens; {advice}, or use --map {as_key} to add it"
                 frame.report_key("ambiguous", key, frame.having(key), message, batch.records)
@@ -262,8 +269,11 @@ class _AsRows(Layout):
         self._seen.update(spellings)
         return dict(sorted(columns.items(), key=lambda item: len(item[1][1].keys)))
 
-    def _doubt(self, key: str, column: Found) -> str | None:
-        """Corrections under a wrong heading would be stored beside the values that they correct."""
+    def _heading_advice(self, key: str, column: Found) -> str | None:
+        """Advice for a heading that looks like a mistake for a field, or else None.
+
+        Its values would otherwise be added as an unknown key, and the field left uncorrected.
+        """
         meant, roles = column.meant, ROLES[self.shape.kind]
         if column.keys == (key,) and not column.is_field and column.value is UNSET and not meant:
             if any(field_named(kind, key) for kind in KINDS):
@@ -279,9 +289,9 @@ class _AsRows(Layout):
 
 
 def _is_broken_array(value: Any) -> bool:
-    """Whether text that is meant as an array would be read as joined text, and so give junk."""
+    """Whether text looks like a JSON array but does not parse. Splitting it would give junk."""
     return (
         type(value) is str
-        and bool(_OF_AN_ARRAY.search(value))
+        and bool(_ARRAY_FRAGMENT.search(value))
         and type(embedded.unpacked(value)) is not list
     )

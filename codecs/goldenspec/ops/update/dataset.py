@@ -45,14 +45,29 @@ def update(
     kind: type[Kind] | None = None,
     **options: Unpack[FileKeywords],
 ) -> list[Change[Kind]]:
-    """Apply a file, dicts or goldens to the same goldens in the dataset, and return what changed.
+    """Apply changes to the matching goldens of a dataset file, in place and atomically.
 
-    A file may be out of date, so it replaces a value only if that differs from `base` (the file as
-    it was sent), if `fields` names it, or with `overwrite`. A blank or null removes a value only
-    with `clear_blanks`, and `add` appends the rows that match no golden. Whatever is passed over
-    gives a DatasetWarning. `columns` is for the changes, and `dataset_columns` for the dataset.
-    The lines in the result are those before the update. Raises DatasetError, and changes nothing,
-    if a row cannot be applied.
+    `changes` is a file, or some dicts or goldens. A row matches a golden by its id, or else by what
+    it asks. Dicts and goldens replace the dataset's values. A file may be out of date, so by itself
+    it only fills blanks. Whatever is not applied gives a `DatasetWarning`.
+
+    - `fields` lists the only paths to take, and lets them replace values.
+    - `base` is the file as it was sent out. Values that were edited since then replace the
+      dataset's.
+    - `add` appends the rows that match no golden.
+    - `overwrite` replaces any value that differs. With `base`, unedited values still change
+      nothing.
+    - `clear_blanks` lets a blank or a null remove a value, where the row may replace it.
+    - `dry_run` returns the changes, and writes nothing.
+    - `guard_formulas=False` writes a table's cells without formula guards.
+    - `dataset_columns` is the `columns` option for the dataset. `columns` itself is for the
+      changes.
+    - `kind` and `options` are those of `load`, except `where`. Of the `options`, only `format`,
+      `layout`, `records` and the delimiters apply to the dataset.
+
+    Returns a list of `Change`, as `diff` does, with the line numbers from before the update. Raises
+    `DatasetError`, and changes nothing, if a file has errors or a row cannot be applied. Raises
+    `ValueError` if `dataset` is a folder, or if `fields` is empty or a string.
     """
     if not isinstance(dataset, str | os.PathLike):
         raise TypeError("update rewrites a dataset in place, so it needs a path")
@@ -61,14 +76,14 @@ def update(
     if isinstance(fields, str) or (fields is not None and not fields):
         raise ValueError("fields is a list of names, such as ['expected_output']")
     model = cast("type[AnyGolden] | None", kind)
-    if not is_file(changes):  # a generator may itself update the dataset, and so wait for the lock
+    if not is_file(changes):  # run a generator before locking, in case it updates the dataset too
         changes = list(cast(Any, changes))
     files = [dataset, *(rows for rows in (changes, base) if is_file(rows))]
     each = options_for_each(files, {**options, "kind": None})
     own = cast(ReadKeywords, {k: v for k, v in each[0].items() if k in _DATASET_OPTIONS})
     example: dict[str, Any] = {name: {} for name in COLLECTIONS}
     with (
-        _map_explained(dataset),
+        _clarify_map_hints(dataset),
         editing(
             dataset, {**own, "columns": dataset_columns, "kind": model}, writes=not dry_run
         ) as source,
@@ -101,8 +116,8 @@ def update(
 
 
 @contextmanager
-def _map_explained(dataset: str | os.PathLike[str]) -> Iterator[None]:
-    """A hint about the dataset would fail if it were pasted, since --map is for the changes."""
+def _clarify_map_hints(dataset: str | os.PathLike[str]) -> Iterator[None]:
+    """Add a note to errors that advise --map for the dataset: here, --map is for the changes."""
     try:
         yield
     except DatasetError as error:
@@ -124,7 +139,7 @@ def _note_keys(goldens: list[AnyGolden], example: dict[str, Any]) -> None:
 
 
 def _as_goldens(changes: Changes, patcher: Patcher) -> list[AnyGolden]:
-    """What each row would be as a new golden. They are not checked, and may lack an input."""
+    """Each row as a new golden, for matching. The goldens are unchecked, and may lack an input."""
     quiet = patcher._replace(changes=changes._replace(report=Report(None), warnings=[]))
     goldens = []
     for row in changes.rows:
@@ -144,7 +159,7 @@ class _Update:
         keys = Keys(goldens := _as_goldens(self._given, patcher))
         self._check_questions(goldens)
         base = Keys(_as_goldens(sent, patcher) if sent else ())
-        # As in a merge, a row that was sent is for the golden that the base's row is for.
+        # As in a merge, a row that was sent is matched to its golden through the base's row.
         to_rows, to_dataset = Pairs(base, keys), Pairs(base, index)
         in_dataset = Pairs(index, keys, (to_dataset.added, to_rows.added)).in_old
         sent_rows = {}
@@ -179,7 +194,10 @@ class _Update:
         yield from document.added(self._additions)
 
     def _list_deleted(self, sent: Changes, pairs: Pairs) -> set[int]:
-        """Without ids, an edit can look like a deletion and a new row. Returns such new rows."""
+        """Warn of rows deleted since the base, and return the new rows that may be edits of them.
+
+        Without ids, an edited row can look like one row deleted and another added.
+        """
         rows = self._given.rows
         for number in pairs.removed:
             message = "the row was deleted, but update deletes no golden; delete it in the dataset"
@@ -192,7 +210,7 @@ class _Update:
         return doubtful
 
     def _check_questions(self, goldens: list[AnyGolden]) -> None:
-        """A row with no id cannot name a golden by a column that its file lacks."""
+        """Refuse a row with no id if matching it may need a column that its file lacks."""
         given = self._given
         columns = {value.column.keys[0] for row in given.rows for value in row.values}
         columns |= {"user_description"} if "persona" in columns else set()
@@ -213,7 +231,7 @@ class _Update:
                 given.refuse("ambiguous", row, "id", message)
 
     def _check_ids(self, keys: Keys, in_dataset: Sequence[int]) -> None:
-        """A repeated id matches nothing, and a spreadsheet may have respelled one."""
+        """Refuse ids that are repeated, or that a spreadsheet may have respelled."""
         index, first = self._document.index, dict[str, Row]()
         in_two, doubtful = repeated(index.ids), defaultdict[float | str, list[Row]](list)
         for row, id, number in zip(self._given.rows, keys.ids, in_dataset, strict=True):
@@ -232,11 +250,11 @@ class _Update:
                     f"several goldens of the dataset have the id {show(row.id)}; make them differ"
                 )
                 self._given.refuse("repeated-id", row, "id", message)
-            elif row.is_in_table and (number == NONE or type(_loosely(row.id)) is float):
-                doubtful[_loosely(row.id)].append(row)
+            elif row.is_in_table and (number == NONE or type(_loose_id(row.id)) is float):
+                doubtful[_loose_id(row.id)].append(row)
         for _, golden, _ in index.find(range(len(index)) if doubtful else ()):
             for row in (
-                doubtful.get(_loosely(golden.id), ())
+                doubtful.get(_loose_id(golden.id), ())
                 if golden.id and golden.id not in first
                 else ()
             ):
@@ -302,7 +320,7 @@ class _Update:
             self.changes.append(Change("added", None, Version(golden, len(index) + record, None)))
 
     def _records(self, goldens: list[AnyGolden], rows: list[Row]) -> list[dict[str, Any]]:
-        """The goldens as records. There are none if one is not valid, and its row is reported."""
+        """The goldens as records. If any is invalid, report its row and return an empty list."""
         try:
             return to_dicts(goldens)
         except DatasetError as error:
@@ -317,8 +335,8 @@ class _Update:
             return []
 
 
-def _loosely(id: str) -> float | str:
-    """What a spreadsheet leaves of an id: 007 becomes 7, and q1 may become Q1."""
+def _loose_id(id: str) -> float | str:
+    """A key that is equal for ids that a spreadsheet may confuse: 007 and 7, or q1 and Q1."""
     try:
         return float(id)
     except ValueError:

@@ -1,4 +1,4 @@
-"""Finds the rows whose id has come to stand beside another golden's question."""
+"""Finds rows that have one golden's id and another's question, as after a partial sort."""
 
 from collections.abc import Sequence
 
@@ -21,7 +21,10 @@ def list_misplaced(
     *,
     add: bool,
 ) -> set[int]:
-    """Reports them, and returns their numbers. Only the fields that the sheet has are compared."""
+    """Warn of the misplaced rows, and return their numbers.
+
+    Only the fields that the file of changes has are compared.
+    """
     given = patcher.changes
     fields = (ROLES[given.kind.kind].question, *ASKING_FIELDS)
     columns = {value.column.keys for row in given.rows for value in row.values + row.unread}
@@ -63,7 +66,7 @@ def list_misplaced(
 
 
 def _asks(row: Row, fields: list[str]) -> tuple[str | None, ...]:
-    """As `asked` has it for a golden."""
+    """What a row asks in these fields, in the form that `asked` gives for a golden."""
     values = {value.column.keys: value.value for value in row.values + row.unread}
     texts = []
     for field in fields:

@@ -22,7 +22,7 @@ _ERROR = re.compile(r"#[A-Z/0]+[?!]|#N/A|Err:[0-9]+")
 
 
 def is_respelled(old: Any, new: Any) -> bool:
-    """For plain JSON values."""
+    """Whether `new` equals `old`, or may be a spreadsheet's version of it. Both are JSON values."""
     if type(old) is type(new) is dict:
         return old.keys() == new.keys() and all(is_respelled(old[key], new[key]) for key in old)
     if type(old) is type(new) is list:
@@ -64,7 +64,7 @@ def _is_same_number(old: str, new: str) -> bool:
 
 
 def _is_same_date(old: str, new: str) -> bool:
-    """Dates and times of the same numbers, though a year or the seconds may come or go."""
+    """Whether both texts may be one date or time, though one may lack the year or the seconds."""
     with suppress(ValueError):
         if "-" in old and new == str((date.fromisoformat(old) - _DAY_ZERO).days):
             return True

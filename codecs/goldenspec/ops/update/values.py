@@ -1,4 +1,4 @@
-"""Decides which values of a row are taken, and gives the golden that has them."""
+"""Decides which values of a row are taken, and applies them to a golden."""
 
 import re
 from collections.abc import Iterator
@@ -18,11 +18,14 @@ from goldenspec.problems import Path, format_path, show
 
 _DESCRIPTION, _CHARACTERISTICS = ("user_description",), ("persona", "characteristics")
 _NOTHING: tuple[object, ...] = (UNSET, None, "", [], {})
-_UNKNOWN = object()  # what the base had, if it does not say
+_UNKNOWN = object()  # stands for the sent value when the base lacks the row or the column
 
 
 class Patcher(NamedTuple):
-    """Its problems go to `changes`. With `replaces`, a value needs no base to replace another."""
+    """Applies rows to goldens, and reports problems to `changes`.
+
+    With `replaces`, a row's value may replace the dataset's even if there is no base.
+    """
 
     changes: Changes
     base_columns: set[Path]
@@ -45,7 +48,7 @@ class Patcher(NamedTuple):
         return new
 
     def _edits(self, golden: AnyGolden, row: Row, sent: Row | None) -> Iterator[tuple[Path, Any]]:
-        """Only values that differ count, so an untouched column never undoes an edited one."""
+        """The values to set. Unchanged ones are skipped, so they cannot undo another edit."""
         for given in row.values:
             keys, old = self._place(golden, row, given)
             value = self._typed(given, old)
@@ -62,7 +65,7 @@ class Patcher(NamedTuple):
                 noun = "a list" if type(old) is list else "an object"
                 message = f"would replace {noun} with text; write it as JSON"
                 self.changes.refuse("wrong-type", row, name, message)
-            elif reason := self._why_not(row, old, before, value) or self._has_moved(
+            elif reason := self._reason_to_skip(row, old, before, value) or self._moved_item_reason(
                 golden, row, sent, keys
             ):
                 self.changes.pass_over(row, name, reason)
@@ -76,7 +79,7 @@ class Patcher(NamedTuple):
                 self.changes.refuse("ambiguous", row, name, message)
 
     def _place(self, golden: AnyGolden, row: Row, given: Value) -> tuple[Path, Any]:
-        """Where a column leads in this golden, which may spell a key in its own way."""
+        """A column's path and value in this golden, which may spell a key differently."""
         found = find(given.path, golden, object_shape(type(golden)), exact=self.changes.is_exact)
         keys = given.column.keys
         if found.keys != keys and found.value is not UNSET and not found.unwritable:
@@ -84,7 +87,7 @@ class Patcher(NamedTuple):
             keys = keys if has_own_column else found.keys
         return keys, found.value if keys == found.keys else value_at(golden, keys)
 
-    def _why_not(self, row: Row, old: Any, before: Any, value: Any) -> str | None:
+    def _reason_to_skip(self, row: Row, old: Any, before: Any, value: Any) -> str | None:
         """Why a value that differs from the dataset's is passed over, and what would take it."""
         may_replace = self.replaces or before is not _UNKNOWN or old in _NOTHING
         if value is UNSET and not (self.clear_blanks and may_replace):
@@ -102,10 +105,13 @@ class Patcher(NamedTuple):
         doubt = f"{_shown(value)} may be older than the dataset's {_shown(old)}"
         return f"{doubt}; take it with {base}--fields or --overwrite"
 
-    def _has_moved(self, golden: AnyGolden, row: Row, sent: Row | None, keys: Path) -> str | None:
-        """An index names an item only while the row's other values for that item still hold.
+    def _moved_item_reason(
+        self, golden: AnyGolden, row: Row, sent: Row | None, keys: Path
+    ) -> str | None:
+        """Why an index in `keys` may now point to another list item, or None if it is safe.
 
-        If it has none, those for the rest of the list have to.
+        The row's other values for that item must still match the golden. If the row has none, its
+        values for the rest of the list must match.
         """
         start = next((place for place, key in enumerate(keys) if isinstance(key, int)), None)
         if start is None or self.overwrite:
@@ -129,7 +135,7 @@ class Patcher(NamedTuple):
         return None
 
     def _sent_value(self, sent: Row | None, keys: Path, old: Any) -> Any:
-        """The base may have the value in a column of its own, or inside a whole object."""
+        """The base's value at `keys`, from a column of its own or from inside a whole object."""
         if sent is None or not any(keys[: len(start)] == start for start in self.base_columns):
             return _UNKNOWN
         for other in reversed(sent.values):
@@ -143,7 +149,7 @@ class Patcher(NamedTuple):
         return UNSET
 
     def _typed(self, given: Value, old: Any) -> Any:
-        """A cell is text. Where any type may stand, it gets that of the value that it replaces."""
+        """Parse a cell's text as the type of the value it replaces, if the field allows several."""
         text, model = given.value, given.column.value if old is UNSET or old is None else old
         shape = given.column.shape
         if not (given.is_cell and isinstance(shape, AnyValue | OneOrMany) and type(text) is str):
@@ -158,7 +164,7 @@ class Patcher(NamedTuple):
         return [_parsed_like(item, model[0] if model else None) for item in items]
 
     def _with_one_description(self, old: AnyGolden, new: AnyGolden, row: Row) -> AnyGolden:
-        """The description is in two places. The one that was edited gives the other."""
+        """Keep user_description and persona.characteristics equal, by copying the edited one."""
         before = value_at(old, _DESCRIPTION)
         both = value_at(new, _DESCRIPTION), value_at(new, _CHARACTERISTICS)
         edited = {text for text in both if text != before}
