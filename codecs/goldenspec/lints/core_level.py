@@ -13,7 +13,7 @@ from goldenspec.problems import CODES, TOLERATED, Problem
 Level = Literal["core", "any"]
 
 _CORE_FORMATS = ("json", "jsonl", "csv")
-# These warnings mean that a tolerated rule gave the input its meaning.
+# These warnings show that reading the file needed a rule of the tolerated level.
 NOT_CORE = {code for code, category in CODES.items() if category == TOLERATED}
 NOT_CORE |= {"nan", "outside-data"}
 
@@ -21,7 +21,7 @@ _CONVERT = "goldenspec convert writes a .jsonl file that every reader reads"
 
 
 def hold_to_core(source: Source, problems: list[Problem]) -> list[Problem]:
-    """The problems of a file that has been read, with an error for all that is not core."""
+    """Return the file's `problems`, with an error for everything that is beyond the core level."""
     causes = [*_format_causes(source), *_option_causes(source)]
     found = [_error(source, cause) for cause in causes]
     for problem in problems:
@@ -53,7 +53,7 @@ def _format_causes(source: Source) -> Iterator[str]:
 
 def _option_causes(source: Source) -> Iterator[str]:
     given, usual = ReadOptions(**source.options), ReadOptions()
-    # These say only what a core reader does in any case.
+    # Ignore the options that ask for nothing beyond what a core reader does.
     given = replace(given, format=None, kind=None)
     if given.layout == OWN_LAYOUT:
         given = replace(given, layout=None)

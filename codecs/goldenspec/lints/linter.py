@@ -56,13 +56,23 @@ def lint(
     against: File | Iterable[File] | Iterable[AnyGolden] = (),
     **options: Unpack[ReadKeywords],
 ) -> list[Problem]:
-    """What `validate` finds, and also duplicates, blanks and the like, in the order of their lines.
+    """Check a dataset as the `validate` command does, and return a list of `Problem`.
 
-    `source` is a file, a folder, or goldens, whose problems have a `record` and no line.
-    `require` names fields that every golden must have, `schema` is a JSON Schema or its path, and
-    `ignore` names warnings to leave out. With `level="core"`, whatever a reader of only the core
-    level may read differently is an error. So is an input that is also in `against`, which is
-    some files, folders or goldens.
+    It finds what the function `validate` finds, and also duplicates, blanks and the like. `source`
+    is a file, a folder or some goldens. Each file's problems are in the order of their lines. For
+    goldens, a problem has a `record` and no line, and if `save` would refuse them, only those
+    errors are returned.
+
+    - `require` names paths that every golden must have filled in.
+    - `schema` is a JSON Schema, or its path, that the records must meet.
+    - `ignore` names the codes of warnings to leave out.
+    - `level="core"` makes an error of whatever a reader of only the core level may read
+      differently.
+    - `against` is some files, folders or goldens. An input that is also there is a `leak` error.
+    - `options` are those of `load`, except `where`.
+
+    Errors in the data are returned, not raised. Raises `ValueError` if `require`, `schema`,
+    `ignore`, `level` or `against` cannot be used, and `OSError` if a file cannot be opened.
     """
     folder = is_file(source) and is_folder(source)
     try:
@@ -121,7 +131,7 @@ class Linter:
             self._schema = team_schema.TeamSchema(schema)
 
     def check(self, source: Dataset, overlaps: Overlaps) -> list[Problem]:
-        """The dataset's own problems. It is the one that `overlaps` has kept last."""
+        """The problems within one dataset. Call `overlaps.keep` with that dataset first."""
         reading = source.reading(purposes.LINT)
         records: list[Any] = []  # kept only for a schema of the whole dataset
         valid, folder = 0, Folder.of(source.name)

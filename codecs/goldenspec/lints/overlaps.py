@@ -22,7 +22,7 @@ from goldenspec.lints.late import DUPLICATE_ID, NEAR_DUPLICATE, golden_name
 from goldenspec.lints.requirements import WrongRule
 from goldenspec.problems import CODES, Problem, printable
 
-# A golden's place is one integer: the index of its dataset, above the bits of its own number.
+# A golden's place is one integer: its dataset's index in the high bits, its own number in the low.
 _NUMBER_BITS = 40
 _NUMBER_MASK = 2**_NUMBER_BITS - 1
 
@@ -39,9 +39,11 @@ class _Member(NamedTuple):
 
 
 class Overlaps:
-    """Give it each dataset to check `against`, then `keep` and `add` those that are checked.
+    """Compares datasets with each other.
 
-    It holds the datasets until its context ends, to read them again for the lines.
+    First call `against` for each dataset to compare against. Then, for each dataset being checked,
+    call `keep` once and `add` for each batch. The datasets are held until the context ends, because
+    finding a problem's line means reading them again.
     """
 
     def __init__(self) -> None:
@@ -60,7 +62,7 @@ class Overlaps:
         self._cleanup.close()
 
     def against(self, dataset: Dataset) -> None:
-        """Raises DatasetError for a dataset with errors, which could hide a leak."""
+        """Add a dataset to check against. Errors in it could hide a leak, so they are raised."""
         self.keep(dataset)
         reading = dataset.reading(purposes.STREAM)
         for batch in reading.batches(warn=False):
@@ -75,7 +77,7 @@ class Overlaps:
         options: ReadKeywords,
         is_excluded: Callable[[str], bool] = lambda _: False,
     ) -> None:
-        """A file or a folder, whose goldens may be of either kind."""
+        """Add a file or a folder to check against. Its goldens may be of either kind."""
         read: ReadKeywords = {**options, "kind": None}
         for file in files_of(source, read, is_excluded):
             self.against(Source(file, read))
@@ -92,7 +94,7 @@ class Overlaps:
             self._add(kind, batch, inputs, near if self._in_folder else None)
 
     def require_another(self) -> None:
-        """Refuse a check for leaks that could find none."""
+        """Refuse to check a file against only itself, which could never find a leak."""
         identities = {member.identity for member in self._members}
         if 0 < self._others < len(self._members) and len(identities) == 1:
             name = printable(self._members[-1].dataset.name or "")
@@ -150,7 +152,7 @@ class Overlaps:
 
     def _leaks(self) -> Iterator[tuple[int, int]]:
         for rows in self._table.candidates("input", "input"):
-            # A golden is not checked against its own file, so one from a second file is kept too.
+            # A golden cannot leak into its own file, so also keep a match from a second file.
             firsts: dict[int, int] = {}
             seconds: dict[int, int] = {}
             for key, place, _ in rows:
@@ -163,7 +165,7 @@ class Overlaps:
                     yield place, seconds[key]
 
     def _near_duplicates(self) -> Iterator[tuple[int, int, bool]]:
-        """Pairs in two files, and whether the golden is the first of its like in its own file."""
+        """Near-duplicates across files: both places, and whether this is the first in its file."""
         others = {member.identity for member in self._members[: self._others]}
         for rows in self._table.candidates("near", "near"):
             firsts: dict[int, int] = {}
@@ -198,16 +200,16 @@ class Overlaps:
 
 class _Located(NamedTuple):
     name: str
-    blank: Problem  # at the golden's input, and with a message that names at most the sheet
+    blank: Problem  # a template located at the input; its message has at most the sheet's name
     at_id: Problem
 
 
 class _Shared:
-    """The pairs of two datasets. There may be millions, so all are counted and few are kept."""
+    """The matching pairs between two datasets. There may be millions, so only a few are kept."""
 
     def __init__(self) -> None:
         self.total = 0
-        self.repeats = 0  # more goldens, which their own file's check has reported
+        self.repeats = 0  # further matches, already reported as duplicates within their own file
         self._heap: list[tuple[int, int]] = []
 
     def add(self, place: int, other: int) -> None:

@@ -14,7 +14,7 @@ class WrongRule(ValueError):
 
 
 class Requirement:
-    """A path that must be filled. One that starts with a field is for the kinds that have it."""
+    """A path that must be filled. If it starts with a field, only kinds with that field need it."""
 
     def __init__(self, name: str) -> None:
         self.name = name

@@ -102,7 +102,7 @@ def _format_checker(dialect: Any) -> FormatChecker:
     checker = FormatChecker(formats=())
     for name in _FORMATS:
         checker.checks(name)(partial(_has_format, name))
-    if dialect is Draft3Validator:  # it has other names, and a time with no zone
+    if dialect is Draft3Validator:  # draft 3 has other format names, and times with no zone
         checker.checkers.update(dialect.FORMAT_CHECKER.checkers)
     return checker
 
