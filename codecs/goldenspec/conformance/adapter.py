@@ -76,7 +76,7 @@ def _unchecked_record(record: Any) -> Any:
 
 
 def _unchecked(value: Any, shape: Shape) -> Any:
-    """What a value stands for by sections 1 and 2, unchecked, so that the writer finds faults."""
+    """Build the model's value by SPEC sections 1 and 2. Faults are left for the writer to find."""
     match shape, value:
         case Number(whole=True), float() if value.is_integer():
             return int(value)

@@ -106,7 +106,7 @@ def _large_cases() -> list[Case]:
 
 
 def load_saved(path: Path) -> list[Case]:
-    """The case in a recipe's file, or those of a folder. Raises ValueError if one is no recipe."""
+    """Load a recipe file, or all those in a folder. Raises ValueError for an invalid recipe."""
     cases = []
     for file in sorted(path.glob(f"*{RECIPE_SUFFIX}")) if path.is_dir() else [path]:
         try:

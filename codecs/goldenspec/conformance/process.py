@@ -23,7 +23,7 @@ Ask = Callable[[Case], Response]
 
 @contextmanager
 def asking(command: Sequence[str], *, timeout: float, batch: bool = False) -> Iterator[Ask]:
-    """`ask_command` for a caller that chooses each case after the last response."""
+    """Like `ask_command`, but gives a function that asks about one case at a time."""
     with TemporaryDirectory() as folder, asyncio.Runner() as runner:
         adapter = _BatchAdapter(command, Path(folder)) if batch else _Adapter(command)
         try:

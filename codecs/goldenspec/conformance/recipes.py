@@ -24,7 +24,7 @@ Parts = list[str | Byte | Repeat]
 
 
 class Recipe(Struct, forbid_unknown_fields=True, omit_defaults=True, kw_only=True):
-    """A case whose input and expected text are given as parts. Those of `records` make JSON."""
+    """A case whose input and expected reply are given as parts. `records` joins into JSON text."""
 
     rule: str = ""
     operation: Operation

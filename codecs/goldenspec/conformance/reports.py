@@ -34,7 +34,7 @@ def json_report(run: Run) -> str:
     results = run.results
     outcomes = Counter(result.verdict.outcome for result in results)
     report = {
-        **_standing(run),
+        **_run_properties(run),
         **_counts(results),
         "total": len(results),
         "outcomes": {outcome: outcomes[outcome] for outcome in Outcome},
@@ -48,7 +48,7 @@ def junit_report(run: Run) -> str:
     results = run.results
     suite = ElementTree.Element("testsuite", name="goldenspec conformance", tests=str(len(results)))
     properties = ElementTree.SubElement(suite, "properties")
-    for name, value in _standing(run).items():
+    for name, value in _run_properties(run).items():
         text = value if isinstance(value, str) else json.dumps(value)
         ElementTree.SubElement(properties, "property", name=name, value=text)
     suite.extend([_as_testcase(result) for result in results])
@@ -75,7 +75,7 @@ REPORTS: dict[str, Callable[[Run], str]] = {
 }
 
 
-def _standing(run: Run) -> dict[str, str | bool | None]:
+def _run_properties(run: Run) -> dict[str, str | bool | None]:
     return {"suite_version": VERSION, "level": run.level, "partial": run.partial}
 
 

@@ -34,7 +34,7 @@ class Result(Struct):
 
 
 def ask_function(adapter: Adapter, cases: Iterable[Case]) -> Generator[Response, None, None]:
-    """The response to each case of an adapter that runs in this process."""
+    """Ask an adapter that runs in this process, and yield its response to each case."""
     return (_call(adapter, case) for case in cases)
 
 
@@ -52,7 +52,7 @@ def grade(
     *,
     fail_fast: bool = False,
 ) -> list[Result]:
-    """The result of each case, or with `fail_fast` of those up to the first failure."""
+    """The result of each case. With `fail_fast`, stop after the first failure."""
     results = []
     for case, response in zip(cases, responses, strict=True):
         results.append(Result(case, judge(case, response), response.log, case.id in known_failures))
@@ -75,7 +75,7 @@ class Run(Struct):
 
     @property
     def partial(self) -> bool:
-        """Whether the cases answered are anything but exactly those of a level."""
+        """Whether the answered cases are neither the whole suite nor exactly the core level."""
         return self.answered not in self._claims().values()
 
     @property
@@ -86,7 +86,10 @@ class Run(Struct):
 
     @property
     def succeeded(self) -> bool:
-        """Whether nothing failed, and enough was supported: a whole level, or else some case."""
+        """Whether nothing failed, and enough cases were supported.
+
+        If whole levels were selected, every case must be supported. Otherwise one is enough.
+        """
         statuses = {result.status for result in self.results}
         levels = {case.level for case in self.selected}
         whole_levels = len(self.selected) == sum(case.level in levels for case in self.suite)

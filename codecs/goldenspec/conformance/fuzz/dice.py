@@ -1,7 +1,7 @@
 """Random choices, made through Hypothesis so that it can shrink them.
 
-The generators are plain functions of a `Dice`. Written as Hypothesis's own strategies, they take
-several times as long. It shrinks toward the first choice, so the plainest comes first everywhere.
+The generators are plain functions of a `Dice`, because Hypothesis's own strategies take several
+times as long. Hypothesis shrinks toward the first choice, so every list starts with its plainest.
 """
 
 from collections.abc import Callable, Sequence

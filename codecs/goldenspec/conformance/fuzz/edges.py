@@ -1,4 +1,4 @@
-"""Characters, texts and numbers on both sides of the lines that the SPEC and languages draw."""
+"""Edge cases: characters, texts and numbers near the limits of the SPEC and of languages."""
 
 import math
 import unicodedata
@@ -157,7 +157,7 @@ _formula_starts = joined(("", "", "'", "''", " ", "a\n"), mix((3, "=+-@\t\r\n'")
 _numerals = joined(("1", "0", "007", "1.5", "1.", ".5"), ("", "", "e5", "E-5", "e+05", "e"))
 _array_starts = (*"\"'{]1[", '"a"]', '{"context":"a"}]', "'a']", '"a",', '"a"]]', '"\\ud800"]')
 
-# Beside any text, these come close to each pattern that the SPEC looks for in text.
+# Arbitrary text, and near misses of each pattern that the SPEC looks for in text.
 texts = themed(
     (6, _any_text),
     (2, mix((2, [""]), (1, ("a", "A", "|", " ")), (1, spaces))),

@@ -137,7 +137,7 @@ _BAD_BYTES = (
     *(b"\xf4\x90\x80\x80", b"\xf8\x88\x80\x80\x80"),
 )
 _intruders = mix((3, '",[]{}:\\a'), (3, edges.spaces), (1, edges.characters))
-_DAMAGED_END = 2000  # bytes: in a long file, a late fault is the more telling
+_DAMAGED_END = 2000  # damage only this many final bytes, since a late fault tests more
 
 
 def _damaged(dice: Dice, data: bytes) -> bytes:

@@ -1,4 +1,4 @@
-"""Which replies the SPEC allows for an input. goldenspec's own is one, but not always the only."""
+"""Which replies the SPEC allows for an input: goldenspec's own, and sometimes others."""
 
 import re
 
@@ -12,10 +12,10 @@ from goldenspec.lints import NOT_CORE
 from goldenspec.problems import Problem
 
 _SURROGATE = re.compile(rb"\\ud[89a-f]", re.IGNORECASE)
-# After one of these, goldenspec does not look for all that else is wrong with the record.
+# After one of these problems, goldenspec may not report the record's other problems.
 _HIDE_OTHERS = {"mixed-kinds", "extra-cell", "duplicate-key", "duplicate-column", "ambiguous"}
 _STOP_PARSING = {"invalid-encoding", "invalid-json", "invalid-csv", "too-deep"}
-# The SPEC says exactly when these are due. It gives no measure for the other warnings.
+# The SPEC says exactly when these warnings are given. It leaves the others to the reader.
 _EXACT_WARNINGS = NOT_CORE.union(
     ["cut-table", "spaced-pipe", "unsplit-pipe", "broken-marker", "both-kinds"]
 )
@@ -32,7 +32,7 @@ class Oracle:
         self.is_open = operation == "read" and is_unspecified(data, format, level, problems)
 
     def case(self, theirs: Reply | None = None) -> Case:
-        """The case for this input. If theirs is one of several right replies, it expects that."""
+        """The case for this input. If `theirs` is another allowed reply, the case expects that."""
         ours = self._ours
         expect = Reply(
             ours.records, ours.text, ours.error and Rejection(ours.error.code, ours.error.line)
@@ -46,7 +46,7 @@ class Oracle:
         return case
 
     def _allows(self, theirs: Rejection) -> bool:
-        """Whether this may be another of the problems on the first line that has one."""
+        """Whether the SPEC allows their error too, usually as another one on the first bad line."""
         if self._operation == "write":
             return self._allows_writer(theirs.code)
         line = self._errors[0].line or 0
@@ -55,10 +55,11 @@ class Oracle:
         if twice := next((p for p in self._errors if p.code == "duplicate-key"), None):
             if twice.record == self._errors[0].record and theirs.code == twice.code:
                 line = twice.line or 0
-            # They may check the other value (json.duplicate), but not blame the key above this one.
+            # They may find an error in the key's other value (json.duplicate), on an earlier line.
+            # But they may not report the duplicate key itself one line too early.
             is_at_key = theirs.code == "duplicate-key" and theirs.line == line - 1
             return (theirs.line or 0) <= line and not is_at_key
-        # A broken row need not show the kind whose field is spelled twice.
+        # Whether a column is doubled depends on the kind, which a broken row may or may not show.
         if self._errors[0].code == "duplicate-column" != theirs.code and self._level != "core":
             return True
         has_broken_row = any(p.code in ("mixed-kinds", "extra-cell") for p in self._errors)
@@ -68,7 +69,7 @@ class Oracle:
         return theirs.line == line and any(self._may_hide(p, theirs.code) for p in on_the_line)
 
     def _lines_before_bad_bytes(self) -> list[bytes]:
-        """The last is cut at the first byte that is not UTF-8. With no such byte there are none."""
+        """The lines up to the first byte that is not UTF-8, or none if there is no such byte."""
         try:
             self._data.decode()
         except UnicodeDecodeError as error:

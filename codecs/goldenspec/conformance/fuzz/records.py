@@ -1,6 +1,6 @@
-"""Datasets as JSON values, with edges in a few of their fields and sometimes a twist.
+"""Makes datasets as JSON values, with edge cases in a few fields and sometimes a fault.
 
-The places that an edge can go come from the model, so a new field is fuzzed with no change here.
+The places for edge cases come from the model, so a new field is fuzzed with no change here.
 """
 
 from collections.abc import Callable, Iterator
@@ -15,7 +15,7 @@ from goldenspec.core import shapes
 from goldenspec.core.limits import MAX_DEPTH
 from goldenspec.core.shapes import ANY_VALUE, KINDS, Shape
 
-# A step leads to a field, or with None to an item of a list or to a key that is no field's.
+# The steps from a record to a value. Each names a field, or has None for a list item or other key.
 Route = tuple[tuple[str | None, Shape], ...]
 
 _FIRST_CELLS = ("input", "scenario")
@@ -61,14 +61,17 @@ def _members(shape: Shape) -> Iterator[tuple[str | None, Shape]]:
 
 @cache
 def _routes(shape: Shape, start: Route = (), *, is_even: bool = False) -> list[Route]:
-    """The way to each value inside this one. Those with more edges are listed more often."""
+    """The route to each value inside a shape.
+
+    Unless `is_even`, values with more edge cases are listed several times, to be picked more often.
+    """
     routes = []
     for name, member in _members(shape):
         route = (*start, (name, member))
         weight = 3 if isinstance(member, shapes.Number) else 1
-        if any(shapes.is_joinable(outer) for _, outer in start):  # it has forms of its own
+        if any(shapes.is_joinable(outer) for _, outer in start):  # such lists can be joined text
             weight = 4
-        if not is_even and not start:  # it has a table's cell to itself
+        if not is_even and not start:  # a top-level value is a whole cell in a table
             is_rich = member is ANY_VALUE or shapes.is_joinable(member) or name in _FIRST_CELLS
             weight = 30 if is_rich else 2 * weight
         routes += [route] * weight + _routes(member, route, is_even=is_even)
@@ -104,7 +107,7 @@ def _value(shape: Shape, dice: Dice) -> Any:
         case shapes.Flag():
             return dice.one_in(2)
         case shapes.ListOf() if shapes.is_joinable(shape) and dice.one_in(2):
-            return edges.texts(dice).split("|")  # a list that is an edge once it is joined
+            return edges.texts(dice).split("|")  # a list whose joined text is an edge case
         case shapes.ListOf(item=item):
             return dice.some(partial(_value, item), most=3, percent=70)
         case shapes.AnyValue():
@@ -212,8 +215,8 @@ def _add_other_kind(place: Place, dice: Dice) -> None:
     place.holder[dice.pick(("scenario", "input"))] = dice.pick(("a", "", None, " "))
 
 
-_TWISTS = (*[_change_type] * 6, *[_make_null, _remove] * 2, _nest, _enlarge, _add_surrogate)
-_KEY_TWISTS = (*[_reverse_keys] * 2, *[_respell_key] * 3, _add_other_kind)
+_FAULTS = (*[_change_type] * 6, *[_make_null, _remove] * 2, _nest, _enlarge, _add_surrogate)
+_KEY_FAULTS = (*[_reverse_keys] * 2, *[_respell_key] * 3, _add_other_kind)
 
 
 # How many plain records come first: a few move the lines, and many outgrow a reader's sample.
@@ -240,7 +243,7 @@ class Dataset:
         dice = self._dice
         trail = _fill(self._add_record(), dice.pick(_routes(self._kind, is_even=True)), dice)
         if not isinstance(trail[-1].shape, shapes.Number) or dice.one_in(2):
-            self._twist(trail)
+            self._add_fault(trail)
         dice.some(lambda _: self._use_other_form(trail), most=1, percent=30)
         if dice.one_in(8):
             self._records.append(_plainest(dice.pick(KINDS)))
@@ -269,7 +272,7 @@ class Dataset:
             record, routes = self._add_record(), _routes(self._kind)
             trails = dice.some(lambda _: _fill(record, dice.pick(routes), dice), most=6, percent=75)
             if trails:
-                dice.some(lambda _: self._twist(dice.pick(trails)), most=2, percent=20)
+                dice.some(lambda _: self._add_fault(dice.pick(trails)), most=2, percent=20)
                 dice.some(lambda _: self._use_other_form(dice.pick(trails)), most=2, percent=30)
 
         dice.some(add, most=2, percent=40)
@@ -279,16 +282,16 @@ class Dataset:
         self._records.append(_plainest(self._kind))
         return Place(self._records, len(self._records) - 1, self._kind, 1)
 
-    def _twist(self, trail: list[Place]) -> None:
+    def _add_fault(self, trail: list[Place]) -> None:
         """Spoil the value at the end of a trail, or sometimes one on the way."""
         dice = self._dice
         if not (place := dice.pick(trail) if dice.one_in(3) else trail[-1]).exists:
             return
         # No value in memory is misspelled or has a key twice, so those are not for writers.
-        twists = [*_TWISTS, *[_misspell] * 8 * self._in_file]
+        faults = [*_FAULTS, *[_misspell] * 8 * self._in_file]
         if type(place.holder) is dict:
-            twists += [*_KEY_TWISTS, *[_repeat_key] * 3 * self._in_file]
-        dice.pick(twists)(place, dice)
+            faults += [*_KEY_FAULTS, *[_repeat_key] * 3 * self._in_file]
+        dice.pick(faults)(place, dice)
 
     def _use_other_form(self, trail: list[Place]) -> None:
         """Give a value on a trail in one of DeepEval's forms, or in a tolerated one."""

@@ -45,7 +45,11 @@ class _Differs(Exception):
 
 
 class Search:
-    """`examples` counts the inputs that were made, and `compared` those with a certain result."""
+    """Looks for differences between an adapter and goldenspec.
+
+    `examples` counts the inputs that were made. `compared` counts those that the SPEC specifies and
+    the adapter supports.
+    """
 
     def __init__(self, ask: Ask, level: Level, tasks: Sequence[Task], seed: int) -> None:
         self._ask, self._level, self._random = ask, level, Random(seed)
@@ -56,10 +60,10 @@ class Search:
         self.tasks = [task for task in tasks if self._is_supported(*task)]
 
     def differences(self, examples: float, seconds: float = math.inf) -> Iterator[Result]:
-        """One of each kind, until either budget is spent. Each is named after its input.
+        """Yield one difference of each kind, until the examples or the seconds run out.
 
         Hypothesis's own search makes runs of examples that are nearly alike, and finds far less in
-        the same time. So it is given random bytes, as by any fuzzer, and only shrinks by itself.
+        the same time. So it is fed random bytes, as a fuzzer would, and is used only for shrinking.
         """
         deadline = time.monotonic() + seconds
         test = self._new_test()
@@ -76,7 +80,7 @@ class Search:
         return isinstance(reply, NoReply) or reply.unsupported is None
 
     def _new_test(self) -> Any:
-        """A test that keeps the choices of an example that fails it. A call shrinks them."""
+        """A Hypothesis test that records a failing example. Calling it shrinks that example."""
         tasks = [task for task in self.tasks for _ in range(_WEIGHTS.get(task, 1))]
 
         @st.composite
@@ -111,7 +115,10 @@ class Search:
         return found
 
     def _shrunk(self, example: Example) -> _Difference | None:
-        """Hypothesis needs the same answer each time, even from an adapter that gives another."""
+        """The difference for an example tried while shrinking, if it is still of the same kind.
+
+        Answers are cached, because Hypothesis needs the same one each time and an adapter may vary.
+        """
         assert self._found is not None
         is_no_longer = len(example[2]) <= len(self._found.result.case.input)
         if example not in self._answers and is_no_longer and len(self._answers) < _SHRINKS:

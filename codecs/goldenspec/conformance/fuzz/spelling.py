@@ -1,4 +1,4 @@
-"""Values as text: in JSON, as a Python literal, or joined. A value may hold what none allows."""
+"""Writes values as JSON, as Python literals or as joined text. The result may be invalid."""
 
 import json
 import re
@@ -15,7 +15,7 @@ class Token(str):
 
 
 class Repeated(str):
-    """A key that a dict holds beside an equal one."""
+    """A key that is equal only to itself, so that a dict can hold the same key twice."""
 
     __hash__ = object.__hash__
 

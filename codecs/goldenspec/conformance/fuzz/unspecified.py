@@ -1,4 +1,4 @@
-"""Finds the files whose result the SPEC leaves to the reader. In doubt, it says that they are."""
+"""Finds the files whose result the SPEC leaves to the reader. A doubtful file counts as one."""
 
 import codecs
 import json
@@ -23,7 +23,7 @@ _QUOTED_LINE = re.compile(rb'(?<![^\r\n])"(?:[^"]|"")*+"')
 
 
 def is_unspecified(data: bytes, format: Format, level: Level, problems: Sequence[Problem]) -> bool:
-    """`problems` are those that goldenspec finds in the file."""
+    """Whether the SPEC leaves this file's result open. `problems` are goldenspec's for the file."""
     data, codes = data.removeprefix(codecs.BOM_UTF8), {problem.code for problem in problems}
     may_be_too_deep = len(_OPENING.findall(data)) > MAX_DEPTH - _DEEPEST_FIELD
     if "broken-array" in codes and may_be_too_deep:
@@ -62,20 +62,20 @@ def _may_be_wrapper(data: bytes, format: Format) -> bool:
 
 
 def _has_unclear_arrays(data: bytes) -> bool:
-    arrays = [array for array in _arrays_beside_no_record(data) if array]
+    arrays = [array for array in _wrapper_arrays(data) if array]
     return len(arrays) > 1 and not any(_is_record(array[0]) for array in arrays)
 
 
 def _is_other_container(data: bytes, format: Format) -> bool:
-    """tolerate.container and tolerate.wrapper"""
+    """Whether the rules tolerate.container or tolerate.wrapper may apply to the file."""
     text = data.strip(WHITESPACE.encode())
     if format == "json":
         return not text.startswith(b"[") and re.search(rb"[{\r\n]", text) is not None
-    return bool(re.match(rb"\[|\{[ \t]*[\r\n]", text) or _arrays_beside_no_record(text))
+    return bool(re.match(rb"\[|\{[ \t]*[\r\n]", text) or _wrapper_arrays(text))
 
 
-def _arrays_beside_no_record(data: bytes) -> list[list[Any]]:
-    """The arrays of a file that is one object, if that is no record and so may be a wrapper."""
+def _wrapper_arrays(data: bytes) -> list[list[Any]]:
+    """The arrays in a file that is a single object, unless that object is itself a record."""
     try:
         only = json.loads(data.decode(errors="replace"), parse_int=len)
     except (ValueError, RecursionError):
@@ -116,7 +116,7 @@ def _rows(data: bytes, separator: bytes) -> Iterator[_Row]:
 
 
 def _is_tolerated_table(data: bytes) -> bool:
-    """Whether a rule of section 8 has a say in how a CSV file is read."""
+    """Whether a tolerated rule (SPEC section 8) affects how a CSV file is read."""
     if not (rows := list(_rows(data, b","))):
         return False
     keys, width = rows[0].keys, len(rows[0].cells)
