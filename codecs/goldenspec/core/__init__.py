@@ -1,6 +1,6 @@
 """The rules for records: from parsed values to goldens and back. It knows no files.
 
-Other folders use the names below, and the modules of plain helper functions that are among them.
+Other folders use the names below, some of which are modules of plain helper functions.
 """
 
 from goldenspec.core import (

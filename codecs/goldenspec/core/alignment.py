@@ -22,7 +22,7 @@ class Span(NamedTuple):
 
 
 def align(old: Sequence[Hashable], new: Sequence[Hashable]) -> Iterator[Span]:
-    """Spans that cover both sequences, in order, and are in turn equal and not."""
+    """Spans that cover both sequences in order, alternating between equal and changed."""
     pieces = _pieces(old, new, range(len(old)), range(len(new)), _MOST_ROUNDS)
     for same, group in groupby((p for p in pieces if p.old or p.new), lambda piece: piece.same):
         run = list(group)

@@ -49,14 +49,14 @@ def is_shallow(values: Column, depth: int = 0) -> bool:
 
 
 def check_depth(shape: Any, values: Column, at: Location) -> Column:
-    """For values that came from a parser, and so can be wrong in no other way."""
+    """Report values that are nested too deeply. A parsed value can have no other fault."""
     if not is_shallow(values, at.depth):
         _report_faults(values, at)
     return values
 
 
 def is_plain(values: Iterable[Any], room: int = MAX_DEPTH, models: bool = True) -> bool:
-    """Whether a few values are of JSON's own types, or with `models` our objects that hold such.
+    """Whether a few values are of JSON's own types, or with `models`, model objects of those.
 
     It is quicker than `check_writable` for one record, and leaves lone surrogates to the encoder.
     """
@@ -84,10 +84,11 @@ def is_plain(values: Iterable[Any], room: int = MAX_DEPTH, models: bool = True) 
 
 
 def check_writable(shape: Any, values: Column, at: Location) -> Column:
-    """For values that came from Python, which msgspec would silently null or convert."""
+    """Report Python values that JSON cannot hold. msgspec would silently null or convert them."""
     levels = enumerate(_levels(values), at.depth + 1)
     if not (
-        all(d <= MAX_DEPTH and _has_json_types(level) for d, level in levels) and _packs(values)
+        all(d <= MAX_DEPTH and _has_json_types(level) for d, level in levels)
+        and _encodes_as_msgpack(values)
     ):
         _report_faults(values, at)
     return values
@@ -95,10 +96,10 @@ def check_writable(shape: Any, values: Column, at: Location) -> Column:
 
 def is_encodable(texts: Column) -> bool:
     """Whether none of these texts has a lone surrogate."""
-    return all(map(str.isascii, texts)) or _packs(texts)
+    return all(map(str.isascii, texts)) or _encodes_as_msgpack(texts)
 
 
-def _packs(values: Column) -> bool:
+def _encodes_as_msgpack(values: Column) -> bool:
     """A quick test for lone surrogates, which also fails for an integer beyond 64 bits.
 
     It leaves the UTF-8 cached on each str, where the JSON encoder finds it.

@@ -73,25 +73,25 @@ class Batch:
         self.first = first  # how many records come before this batch
         self.locator = locator
         self.options = options
-        self.joins_lists = False  # these two are the RecordReader's, and are described there
+        self.joins_lists = False  # RecordReader sets this and `checks_keys`, and describes them
         self.checks_keys = True
-        self.are_checked = False  # this one is the RecordWriter's
+        self.are_checked = False  # RecordWriter sets this from its WritePurpose
         self.goldens: list[AnyGolden] = []
         self.rows: Sequence[int] = ()
         self.invalid: set[int] = set()
         self.refused: set[tuple[int, Path]] = set()  # the row and path of each error
         self.abandoned: set[int] = set()  # rows so broken that more problems would be noise
-        self.decoder: Any = None  # the last that the fast path has tried
+        self.decoder: Any = None  # the last decoder that the fast path tried
         self.renamed: dict[str, str] = {}  # the file's name for a field, if it has another
 
     @cached_property
     def as_spelled(self) -> Callable[[int], Any]:
-        """The locator's function, which then parses each record only once."""
+        """The locator's `as_spelled`, cached so that each record is parsed only once."""
         return cache(self.locator.as_spelled)
 
     @property
     def records(self) -> "Location":
-        """The location of the records, not the records. A location is called `at` elsewhere."""
+        """The `Location` of the batch's records. Variables that hold a location are named `at`."""
         return Location(self, lambda row: (row, ()), (), 0)
 
     def first_line(self, header_line: int | None) -> int | None:
@@ -116,7 +116,11 @@ class Batch:
 
 
 class Location(NamedTuple):
-    """`resolve` gives the row and path of a value; `depth` counts the containers around it."""
+    """Where the values of a column came from.
+
+    `resolve` turns an index in the column into a row and a path. `keys` is that path without its
+    indexes, and `depth` counts the containers around the values.
+    """
 
     batch: Batch
     resolve: Callable[[int], tuple[int, Path]]
@@ -160,7 +164,7 @@ class Location(NamedTuple):
     def report(
         self, code: str, indices: Iterable[int], message: str | Callable[[int], str]
     ) -> None:
-        """Report the values at `indices`, which are not even listed if nobody wants the code."""
+        """Report the values at `indices`, which is not iterated if the report ignores this code."""
         batch = self.batch
         if not batch.report.wants(code):
             return

@@ -34,7 +34,7 @@ def apply_by_type(
 
 
 def wrong_type(shape: Any, values: Column, at: Location) -> Column:
-    """A value that no field could hold, such as infinity, has that problem instead."""
+    """Report the values as wrong-type, or as unwritable if JSON cannot hold them at all."""
     others = []
     for index, value in enumerate(values):
         fault = first_fault(value, at.depth + 1) if type(value) in _MAY_BE_FAULTY else None

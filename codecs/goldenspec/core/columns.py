@@ -36,7 +36,7 @@ def apply_to_items(rule: Rule, shape: Any, lists: Column, at: Location) -> Colum
 
 
 def regroup(items: Column, lists: Column) -> Column:
-    """Cut the items into lists as long as these."""
+    """Undo `flatten`: cut the items into lists with the same lengths as `lists`."""
     return [items[start:end] for start, end in pairwise(accumulate(map(len, lists), initial=0))]
 
 
@@ -75,7 +75,7 @@ def getter(field: str) -> Callable[[Sequence[Any]], Column]:
 
 
 def columns_of(structs: Sequence[Struct]) -> dict[str, Column]:
-    """The fields of Structs of one class, but for those that are None throughout."""
+    """A column for each field of these Structs of one class, unless it is None in all of them."""
     if not structs:
         return {}
     names, cells = structs[0].__struct_fields__, flatten(map(astuple, structs))

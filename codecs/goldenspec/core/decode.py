@@ -24,7 +24,7 @@ from goldenspec.core.shapes import (
 from goldenspec.core.typed import Decoder
 from goldenspec.problems import Problem, show
 
-_SMALL_LOAD = 2**24  # bytes, up to which time counts for more than memory
+_SMALL_LOAD = 2**24  # bytes; up to this size, speed matters more than memory
 _ONLY_TEXTS: dict[type, Rule] = {str: repair.read, list: unchanged}
 _LABEL_ADVICE = "if the scenario is only a label, use --map extra.label=scenario"
 
@@ -54,18 +54,18 @@ class RecordReader:
         self.joins_lists = joins_lists  # a fact of the format: whether | separates items in text
         self.checks_keys = purpose.detailed or not options.last_key_wins
         self._asked_for = golden_shape(options.kind) if options.kind else None
-        # It is known from the first record that has one.
+        # Unless the caller asks for a kind, the first record with an input or a scenario sets it.
         self.kind: Object | None = self._asked_for.kind if self._asked_for else None
         self.count = 0
-        self.sample: Column = []  # the last that suited the fast path
+        self.sample: Column = []  # the last sample that suited the fast path
         self.headings: list[str] = []  # the names of the columns, if the file is a table
-        self.total_row: Problem | None = None  # a warning that holds if no record follows
-        # Whether the text so far has a placeholder. A format that is no text leaves it unknown.
+        self.total_row: Problem | None = None  # warns that the last row so far looks like a total
+        # Whether the text so far has a placeholder. It stays None for a binary format.
         self.has_placeholders: bool | None = None
         self._size = 0
 
     def add_size(self, size: int) -> None:
-        """A format tells this of the bytes that it unpacks, as it goes."""
+        """Count bytes towards `max_bytes`. A format calls this as it reads or unpacks them."""
         self._size += size
         if (most := self.options.max_bytes) is not None and self._size > most:
             self.report.abort("too-large", f"the data unpacks to more than {most:,} bytes")
@@ -197,7 +197,7 @@ class RecordReader:
 
 
 def _report_spelling(frame: Frame, key: str, rows: list[int], batch: Batch) -> None:
-    """For a key that tells the kind, in rows where it will not be read as a field."""
+    """Report another spelling of input or scenario, in rows where it is not read as a field."""
     if rows and key != (name := normalize_key(key)):
         given = sorted(set(frame.having(key)).intersection(rows))
         frame.report_key("spelling", key, given, f"is read as {name}", batch.records)

@@ -85,7 +85,7 @@ class WritePurpose(NamedTuple):
     first: int = 0  # how many goldens another writer has written before these
     write: Callable[[IO[bytes], "RecordWriter"], None] | None = None  # in place of the format's
     sources: Sequence[Any] = ()  # the files that the goldens come from, if they are known
-    check: Callable[[Column, Location], None] | None = None  # of each batch, once it is valid
+    check: Callable[[Column, Location], None] | None = None  # called on each valid batch
 
 
 SAVE = WritePurpose()
@@ -121,7 +121,7 @@ class RecordWriter:
 
     def __iter__(self) -> Iterator["EncodedBatch"]:
         view = self.purpose.view
-        for goldens in chain.from_iterable(map(self._of_one_class, self._batches())):
+        for goldens in chain.from_iterable(map(self._split_by_class, self._batches())):
             self._last_length = len(goldens)
             self.at = self._location()
             shape = golden_shape(type(goldens[0]))
@@ -176,8 +176,8 @@ class RecordWriter:
         batch.are_checked = self.purpose.are_checked
         return batch.records
 
-    def _of_one_class(self, goldens: Column) -> list[Column]:
-        """Refuse what is not of the dataset's kind. Subclasses of it each get their own batch."""
+    def _split_by_class(self, goldens: Column) -> list[Column]:
+        """Split the goldens into runs of one class. Refuse any that is of the wrong kind."""
         found = (kind for kind in KINDS if isinstance(goldens[0], kind.model))
         self._kind = kind = self._kind or next(found, SINGLE_TURN)
         classes = set(map(type, goldens))
@@ -205,7 +205,10 @@ class RecordWriter:
 
 
 def as_standard(goldens: Iterable[Any]) -> Column:
-    """The goldens, with a plain one for each of a subclass. Its own fields become unknown keys."""
+    """The goldens, with each instance of a subclass converted to the plain class.
+
+    The subclass's own fields become unknown keys.
+    """
     goldens = list(goldens)
     if set(map(type, goldens)) <= {Golden, ConversationalGolden}:
         return goldens
@@ -229,7 +232,7 @@ def _standard(golden: AnyGolden) -> Any:
 
 
 def _size(goldens: Column) -> int:
-    """Roughly their bytes, or 0 for goldens that cannot be encoded and so will be refused."""
+    """The goldens' rough size in bytes, or 0 if they cannot be encoded and so will be refused."""
     # MessagePack is the faster, but has no integers beyond 64 bits.
     for encode in (msgspec.msgpack.encode, msgspec.json.encode):
         with suppress(TypeError, ValueError, OverflowError, RecursionError, AttributeError):
@@ -243,7 +246,7 @@ class EncodedBatch(msgspec.Struct):
     objects: Column
     columns: dict[str, Column]
     extras: list[dict[str, Any]]
-    changed: bool  # whether the objects, as they are, would not encode as the canonical records
+    changed: bool  # whether `records` must rebuild the objects to make them canonical
 
     def records(self) -> Column:
         """Values that msgspec encodes as the canonical records."""
@@ -258,7 +261,7 @@ class EncodedBatch(msgspec.Struct):
 def _encode_objects(shape: Object, objects: Column, at: Location) -> EncodedBatch:
     """Check objects of one shape. The result means nothing if a problem was reported."""
     if shape.kind is MULTI_TURN:
-        objects = _with_personas_in_step(objects, at)
+        objects = _with_personas_reconciled(objects, at)
     columns, changed = {}, False
     given = columns_of(objects)
     for name, field in shape.fields.items():
@@ -282,7 +285,7 @@ def _encode_objects(shape: Object, objects: Column, at: Location) -> EncodedBatc
 
 
 def _require_defaults_kept(shape: Object, name: str, objects: Column, at: Location) -> None:
-    """A file does not tell null from absent, and an absent field reads as its default."""
+    """Refuse None in a field with another default: it would read back as that default."""
     [field] = [field for field in msgspec.structs.fields(shape.model) if field.name == name]
     if field.default is not None:
         rows = (row for row, owner in enumerate(objects) if getattr(owner, name) is None)
@@ -390,8 +393,8 @@ def _prepare_sourced(shape: Chunk, chunks: Column, at: Location) -> Column:
     return [r if c.extra else c for c, r in zip(chunks, checked.records(), strict=True)]
 
 
-def _with_personas_in_step(goldens: Column, at: Location) -> Column:
-    """Either field may have been assigned since the golden was built."""
+def _with_personas_reconciled(goldens: Column, at: Location) -> Column:
+    """Make `persona` and `user_description` agree, since either may have been reassigned."""
     described = [p.characteristics if type(p) is Persona else p for p in getter("persona")(goldens)]
     if described == getter("user_description")(goldens):
         return goldens

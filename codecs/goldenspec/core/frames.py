@@ -15,7 +15,7 @@ _FEW_KEYS = 5
 
 
 class Frame(ABC):
-    """The rules take each field's column out. What is left are the unknown keys."""
+    """Objects as columns. Decoding takes each field's column out, leaving the unknown keys."""
 
     size: int
     header_line: int | None = None
@@ -70,7 +70,7 @@ class Frame(ABC):
 
 
 class DictFrame(Frame):
-    """Empties the dicts that it is given."""
+    """A frame over dicts, which it changes in place: `take` removes the key from each."""
 
     def __init__(self, dicts: list[dict[str, Any]]) -> None:
         self.holders = dicts
@@ -125,14 +125,14 @@ class DictFrame(Frame):
                 at.key(found[1]).report("duplicate-key", [index], _one_field(found))
 
     def give_rest_to(self, objects: Column) -> None:
-        # A dict keeps the room that its fields took, so one that had many is worth copying.
+        # A dict does not shrink when keys are removed, so copy it if many were, to save memory.
         set_all(
             objects, "extra", map(dict, self.holders) if self._taken > _FEW_KEYS else self.holders
         )
 
 
 class ColumnFrame(Frame):
-    """None is a blank cell. In the columns named `with_nulls`, UNSET is an explicit null."""
+    """A table's columns. None is a blank cell. In the `with_nulls` columns, UNSET is a null."""
 
     def __init__(
         self,

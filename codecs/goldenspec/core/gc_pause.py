@@ -8,10 +8,10 @@ from contextlib import contextmanager
 
 @contextmanager
 def gc_paused(*, unless: bool = False) -> Iterator[bool]:
-    """Records hold no cycles, yet passes over them can take more time than parsing them.
+    """Pause the collector, and yield whether this call paused it.
 
-    A pause holds for the whole process, so there is none while another thread runs. Gives whether
-    this call paused it.
+    Records hold no cycles, yet the collector's passes over them can take longer than parsing them.
+    A pause affects the whole process, so it is skipped while another thread runs.
     """
     if unless or not gc.isenabled() or threading.active_count() > 1:
         yield False

@@ -20,14 +20,14 @@ _DEEPEST_TRIAL = 3  # how many more options may complete a hint
 _DEEPEST = 6
 _KEYS_SHOWN, _MOST_KEYS = 12, 100
 _HALF = 0.5  # a hint that reads no more of the records than this is not given
-_OF_AN_ANSWER = re.compile(r"(?i)^[^.]*(?:truth|expect|gold(?!en)|answer|reference)")
+_ANSWER_PATH = re.compile(r"(?i)^[^.]*(?:truth|expect|gold(?!en)|answer|reference)")
 _NOT_A_QUESTION = re.compile(r"answer|expected|reference|@|^role$", re.IGNORECASE)
 _QUESTION_KEY = re.compile(
     r"(?!sql|expected|gold|system|rewritten|is_|has_|num)"
     r".*(?:question|query|input|prompt|task|text|sentence|claim|request|message|entradas?)",
     re.IGNORECASE,
 )
-_SEVERAL = re.compile(r".*(?:questions|queries|prompts)", re.IGNORECASE)
+_PLURAL_QUESTION_KEY = re.compile(r".*(?:questions|queries|prompts)", re.IGNORECASE)
 _CLOSE_LIKENESS = 0.75
 
 
@@ -43,7 +43,7 @@ class Doubt(Unreadable):
 
 
 class Trial(NamedTuple):
-    share: float  # of the first records, those that read as goldens
+    share: float  # the fraction of the first records that read as goldens
     hints: Sequence[Hint]  # for the doubt that remains, if one does
 
 
@@ -103,9 +103,9 @@ def advice(hints: Sequence[Hint]) -> str:
 
 
 def no_input(record: Mapping[str, Any], line: int | None) -> Doubt:
-    """For a file in which no name is known to give the input. `record` is its first.
+    """The doubt for a file in which no key is known to be the input.
 
-    What the texts say only puts the hints in order, and so decides nothing.
+    `record` is the file's first. Its texts only decide the order of the hints.
     """
     record = dict(islice(record.items(), _MOST_KEYS))
     hints: list[Hint] = []
@@ -141,7 +141,7 @@ def _texts(value: Any, group: str, path: str) -> Iterator[tuple[str, str, str]]:
         if (len(value) > 1 or asks(key)) and len(shapes) == 1 and None not in shapes:  # keyed by id
             yield _joined(whole, EVERY_MEMBER), "id", key
             yield from _texts(first, _joined(whole, EVERY_MEMBER), "")
-        elif type(first) is str and _SEVERAL.fullmatch(path):
+        elif type(first) is str and _PLURAL_QUESTION_KEY.fullmatch(path):
             yield _joined(whole, EVERY_MEMBER), "", first
         else:
             for key, inner in islice(value.items(), _MOST_KEYS):
@@ -149,9 +149,9 @@ def _texts(value: Any, group: str, path: str) -> Iterator[tuple[str, str, str]]:
     elif type(value) is list:
         if value and type(value[0]) is dict:
             yield from _texts(value[0], whole, "")
-        elif value and type(value[0]) is str and _SEVERAL.fullmatch(path):
+        elif value and type(value[0]) is str and _PLURAL_QUESTION_KEY.fullmatch(path):
             yield whole, "", value[0]
-        elif value and _is_named(path):
+        elif value and _is_named_like_input(path):
             yield group, path, write(value)
     elif path and (value is None or type(value) is str):
         yield group, path, value or ""
@@ -163,12 +163,12 @@ def _joined(start: str, rest: str) -> str:
 
 def _likelihood(found: tuple[str, str, str]) -> tuple[bool, int, bool, int]:
     _, path, text = found
-    signs = (not path or _is_named(path)) + 2 * asks(text) + path.endswith("question")
+    signs = (not path or _is_named_like_input(path)) + 2 * asks(text) + path.endswith("question")
     is_prose = " " in text or not text.isascii()
-    return not _OF_AN_ANSWER.search(path), signs, is_prose, len(text)
+    return not _ANSWER_PATH.search(path), signs, is_prose, len(text)
 
 
-def _is_named(path: str) -> bool:
+def _is_named_like_input(path: str) -> bool:
     key = path.rpartition(".")[2]
     return resembles(key, "input", cutoff=_CLOSE_LIKENESS) or bool(_QUESTION_KEY.fullmatch(key))
 

@@ -64,15 +64,16 @@ def replace_nan(text: bytes, replacement: bytes = b"null") -> bytes:
 
 
 def may_repeat_keys(text: bytes, values: list[Any]) -> bool:
-    """For the values that were parsed from a text."""
+    """Whether `text`, which was parsed into `values`, may have a key twice in one object."""
     return may_lack_keys(encode_lines(values), text)
 
 
 def may_lack_keys(again: bytes, text: bytes) -> bool:
-    """Whether what was decoded from a text, and encoded again, may have lost a key on the way.
+    """Whether decoding `text` may have lost a key. `again` is the result, encoded again.
 
-    msgspec keeps the last of two equal keys without a word. But every key has a colon, so then
-    there are fewer, unless a colon that was written as an escape makes up for it.
+    msgspec silently keeps the last of two equal keys. Every key has a colon, so a lost key means
+    fewer colons in `again`. A colon that `text` writes as an escape could hide that, so it counts
+    too.
     """
     if again == text:
         return False
@@ -119,7 +120,7 @@ def first_fault(text: str, depth: int = 0) -> Fault:
 
 
 def fault_up_to(error: json.JSONDecodeError, start: int, depth: int = 0) -> Fault:
-    """The first fault of the value at `start`, in which the standard parser has met this one."""
+    """The first fault in the value at `start`: the standard parser's, or an earlier one."""
     earlier = forbidden_token(error.doc, start, error.pos, depth)
     return earlier or Fault("invalid-json", *_explain_syntax(error))
 
@@ -161,7 +162,7 @@ _INTRUDERS: dict[str | tuple[str, ...], str] = {
     "```": FENCE_MESSAGE,
     CONFLICT_START: CONFLICT_MESSAGE,
     ("//", "/*", "#"): "JSON has no comments; remove this one",
-    # The second is the first in text whose offsets count bytes.
+    # The second form is the mark in text that was decoded as Latin-1, so that offsets count bytes.
     ("\ufeff", "\xef\xbb\xbf"): "a byte order mark stands here, as in joined files; remove it",
 }
 _ADVICE = {

@@ -23,15 +23,15 @@ class Whole(Enum):
 class Layout:
     """What a format may ask about a file's names. This class reads every record as it stands.
 
-    The folder `layouts` has the one that reads by a plan.
+    `PlannedLayout`, in the folder `layouts`, is the subclass that reads by a plan.
     """
 
-    name = "goldenspec"  # another, once the first batch has been read as another tool's
-    written_for: str | None = None  # the tool that reads the file, if its records are goldens too
+    name = "goldenspec"  # changes once a batch has been read as another tool's
+    written_for: str | None = None  # the tool's name, if its file is read as goldens unchanged
     is_named = False  # whether the user chose another layout, so that any row may be the header
     is_nested = False  # whether the records are inside groups, beyond a wrapper's array
     translates = False  # whether `read` gives the records other names or values
-    makes_goldens = True  # if not, `read` takes the records for itself
+    makes_goldens = True  # if False, `read` consumes the records and no goldens are made
     note: str | None = None  # what a command tells the user about how the file was read
 
     def __init__(self) -> None:
@@ -48,7 +48,7 @@ class Layout:
         return normalize_key(key) in map(normalize_key, self.record_names)
 
     def may_start_record(self, key: str) -> bool:
-        """Whether another tool's name for the input is this key. Ours always come first."""
+        """Whether this key is another tool's name for the input. `starts_record` takes priority."""
         return False
 
     def may_answer(self, key: str) -> bool:
@@ -68,11 +68,11 @@ class Layout:
         return None
 
     def read(self, frame: Frame, batch: Batch) -> Frame:
-        """The records under goldenspec's names. The file's own go in `batch.renamed`."""
+        """The records under goldenspec's names. The file's names are noted in `batch.renamed`."""
         return frame
 
     def restart(self, first: int, report: Report) -> None:
-        """Plan anew, from the batch that begins with this record."""
+        """Forget the plan, as for a new sheet. `first` is the number of the next record."""
 
     def end(self, report: Report, count: int) -> None:
         """Report what can be told only after the last record."""

@@ -51,7 +51,7 @@ def read_frame(shape: Object, frame: Frame, keys: list[str], at: Location, read:
         frame.give_rest_to(objects)
         check_depth(None, getter("extra")(objects), at)
         _report_near_misses(shape, objects, unknown, frame, at)
-    return _through_hook(shape, objects, at) if shape.has_hook else objects
+    return _build_from_drafts(shape, objects, at) if shape.has_hook else objects
 
 
 def _build_objects(
@@ -62,7 +62,7 @@ def _build_objects(
     columns = {
         name: c for name, c in columns.items() if shape.fields[name].required or not is_absent(c)
     }
-    if shape.has_hook:  # it must see whole objects, so until then there are drafts
+    if shape.has_hook:  # __post_init__ must see finished objects, so build drafts first
         objects: Column = [
             SimpleNamespace(**dict.fromkeys(shape.fields), extra={}) for _ in range(size)
         ]
@@ -81,8 +81,8 @@ def _build_objects(
     return objects
 
 
-def _through_hook(shape: Object, drafts: Column, at: Location) -> Column:
-    """The objects of the valid drafts. As in msgspec, the hook refuses one by raising."""
+def _build_from_drafts(shape: Object, drafts: Column, at: Location) -> Column:
+    """Build an object from each valid draft. The user's `__post_init__` refuses one by raising."""
     objects = list(drafts)
     for index, draft in enumerate(drafts):
         row = at.resolve(index)[0]
@@ -174,7 +174,7 @@ def _either(first: object, second: object) -> object:
 
 
 def is_plain_unknown(shape: Object, key: str) -> bool:
-    """Whether a key that is no field's name is kept with no more ado."""
+    """Whether a key can simply be kept as an unknown key, with no check or warning."""
     tells_kind = normalize_key(key) in ("input", "scenario")
     if shape.kind in KINDS and (tells_kind or key == CONFLICT_KEY):
         return False

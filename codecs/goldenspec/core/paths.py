@@ -53,7 +53,7 @@ class Found(NamedTuple):
     shape: Shape
     value: Any
     is_field: bool  # whether the model declares every step
-    unwritable: str | None = None  # the reason
+    unwritable: str | None = None  # why the path cannot be written, if it cannot
     meant: str | None = None  # the path that this one seems to misspell
     # If it names many values: the index or key of each part, and where it leads from there.
     each: Sequence[tuple[str | int, "Found"]] = ()
@@ -74,7 +74,7 @@ def find(
     unpack: Callable[[Any], Any] = lambda value: value,
 ) -> Found:
     """With `exact`, only fields have other spellings. `unpack` opens a value that is in a text."""
-    if shape is ANY_VALUE and type(holder) is dict and path in holder and path:  # as most are
+    if shape is ANY_VALUE and type(holder) is dict and path in holder and path:  # the usual case
         return Found((path,), shape, holder[path], False)
     keys: Path = ()
     key: str | int
@@ -86,10 +86,10 @@ def find(
         shape = shape.many if isinstance(shape, OneOrMany) else shape
         if type(holder) is list or isinstance(shape, ListOf):
             shape = shape.item if isinstance(shape, ListOf) else ANY_VALUE
-            step, rest = _cuts(path)[-1]
+            step, rest = _splits(path)[-1]
             if not (index := _INDEX.fullmatch(step)):
                 listed = enumerate(holder) if type(holder) is list else ()
-                return _in_each(rest if step == EVERY_MEMBER else path, listed, shape, keys, 0)
+                return _find_in_each(rest if step == EVERY_MEMBER else path, listed, shape, keys, 0)
             key, path = int(index[1]), rest
         elif not isinstance(shape, Object | MapOf | AnyValue):
             return Found(keys, shape, UNSET, False, f"leads into {shape.noun}, which has no parts")
@@ -98,10 +98,10 @@ def find(
             field = shape.fields.get(key) if isinstance(shape, Object) else None
             inner = field.shape if field else shape.value if isinstance(shape, MapOf) else ANY_VALUE
             if key == path and not field and value_at(holder, (key,)) is UNSET:
-                step, rest = _cuts(path)[-1]
+                step, rest = _splits(path)[-1]
                 if step == EVERY_MEMBER and not isinstance(shape, Object):
                     named = holder.items() if type(holder) is dict else ()
-                    return _in_each(rest, named, inner, keys, "KEY")
+                    return _find_in_each(rest, named, inner, keys, "KEY")
                 return Found((*keys, key), inner, UNSET, False, meant=_meant(keys, path, shape))
             is_field &= field is not None
             shape, path = inner, rest
@@ -113,7 +113,7 @@ def find_in_model(path: str) -> Found:
     """Where the path leads in a golden that has nothing yet, of the kind that has its field."""
     if not path:
         raise ValueError(_MISSING)
-    kinds = [kind for kind in KINDS if field_named(kind, _cuts(path)[-1][0])]
+    kinds = [kind for kind in KINDS if field_named(kind, _splits(path)[-1][0])]
     found = [find(path, UNSET, kind) for kind in kinds or KINDS]
     return max(found, key=lambda each: bool(each.meant))
 
@@ -123,7 +123,7 @@ def find_all(path: str, holder: Any, keys: Path = ()) -> Iterator[tuple[Path, An
 
     A list at the end stands for its items. Beside objects, `*` passes over other members.
     """
-    step, rest = _cuts(path)[-1]
+    step, rest = _splits(path)[-1]
     index = _INDEX.fullmatch(step) if type(holder) is list else None
     if type(holder) is list and not index:
         for number, item in enumerate(holder):
@@ -157,14 +157,14 @@ def first_step(path: str, holder: Any) -> tuple[str, str]:
 
 
 def steps(path: str) -> Path:
-    """The keys and indexes of a path that leads to nothing yet."""
+    """Split a path into keys and indexes by its syntax alone, with no value to look in."""
     parts = _BETWEEN_STEPS.split(path)
     return (parts[0], *(int(i[1]) if (i := _INDEX.fullmatch(part)) else part for part in parts[1:]))
 
 
 @lru_cache(maxsize=1024)
-def _cuts(path: str) -> list[tuple[str, str]]:
-    """Each start that may be one key, the longest first, with the rest of the path."""
+def _splits(path: str) -> list[tuple[str, str]]:
+    """Each way to split the path into a first key and the rest, the longest key first."""
     if quoted := _QUOTED_KEY.match(path):
         return [(path, ""), (quoted[1], path[quoted.end() :])]
     cuts = [(path[: cut.start()], path[cut.end() :]) for cut in _BEFORE_ANY_STEP.finditer(path)]
@@ -174,9 +174,9 @@ def _cuts(path: str) -> list[tuple[str, str]]:
 def _member(
     path: str, holder: Any, shape: Shape, exact: bool, unpack: Callable[[Any], Any]
 ) -> tuple[str, str]:
-    """The key that the path starts with, and the rest. A key that is new takes all of the path."""
+    """The path's first key, and the rest. If no key matches, the whole path is one new key."""
     own = holder.extra if isinstance(holder, Model) else holder if type(holder) is dict else {}
-    cuts = _cuts(path)
+    cuts = _splits(path)
 
     def leads_on(key: str, rest: str) -> bool:
         return not rest or isinstance(unpack(own[key]), dict | list)
@@ -202,19 +202,21 @@ def _folded(key: str) -> str:
     return normalize_key(key.casefold())
 
 
-def _in_each(
+def _find_in_each(
     path: str, parts: Iterable[tuple[Any, Any]], shape: Shape, keys: Path, example: str | int
 ) -> Found:
-    """`parts` are the items of a list or the members of an object, each with its index or key."""
+    """Follow the path in each of `parts`: the (index or key, value) pairs of a container."""
     each = [(key, find(path, part, shape)) for key, part in parts]
     values = (inner.value for _, inner in each)
     present = [value for value in values if value is not UNSET and value is not None]
-    inner, is_field, reason = _of_each(path, shape, keys, example)
+    inner, is_field, reason = _describe_each(path, shape, keys, example)
     return Found(keys, inner, present or UNSET, is_field, reason, None, each)
 
 
 @lru_cache(maxsize=1024)
-def _of_each(path: str, shape: Shape, keys: Path, example: str | int) -> tuple[Shape, bool, str]:
+def _describe_each(
+    path: str, shape: Shape, keys: Path, example: str | int
+) -> tuple[Shape, bool, str]:
     """The shape of many values, whether they are fields, and why they cannot be written."""
     one = show(".".join(map(str, (*keys, example, *filter(None, [path])))))
     part, whole = ("item of a list", "list") if example == 0 else ("member of an object", "object")
@@ -225,7 +227,7 @@ def _of_each(path: str, shape: Shape, keys: Path, example: str | int) -> tuple[S
 
 @lru_cache(maxsize=1024)
 def _meant(keys: Path, path: str, shape: Shape) -> str | None:
-    step, rest = _cuts(path)[-1]
+    step, rest = _splits(path)[-1]
     if not isinstance(shape, Object):
         return None
     required = (name for name, field in shape.fields.items() if field.required)
@@ -241,7 +243,7 @@ def _as_chunk(value: Any) -> Any:
 
 
 def value_at(holder: Any, keys: Path) -> Any:
-    """UNSET if there is none."""
+    """The value that the keys lead to, or UNSET if there is none."""
     for key in keys:
         if isinstance(key, int):
             holder = holder[key] if type(holder) is list and key < len(holder) else UNSET
@@ -297,7 +299,7 @@ def blank(shape: Object) -> Any:
 
 
 class FieldPath:
-    """A path into goldens, which also notices whether it fits those that it is shown."""
+    """A path into goldens. It remembers whether any golden had it, to report a wrong path."""
 
     def __init__(self, text: str) -> None:
         if not text:
@@ -315,7 +317,7 @@ class FieldPath:
         return found
 
     def values(self, goldens: Sequence[AnyGolden]) -> list[Any]:
-        """None where there is no value."""
+        """The value in each golden, or None where there is none."""
         return [None if each.value is UNSET else each.value for each in self.find_in(goldens)]
 
     def numbers(self, value: Any) -> list[float]:
@@ -345,12 +347,12 @@ class FieldPath:
             raise DatasetError([Problem("unknown-path", "error", message, file)])
 
     def warn_if_unknown(self, file: str | None) -> None:
-        """For a use in which a key that no golden has yet makes sense."""
+        """Like `require_known`, but only warns. For commands in which a new key makes sense."""
         if message := self._doubt():
             warn(Problem("unused-path", "warning", message, file))
 
     def find_one(self, golden: AnyGolden) -> Found:
-        """Most paths are a field's own name, or a key that the golden has."""
+        """`find`, with a shortcut for the usual paths: a field's name or an unknown key."""
         shape, path = object_shape(type(golden)), self.text
         if field := shape.fields.get(path):
             value = getattr(golden, path)
@@ -374,7 +376,7 @@ class FieldPath:
 
 
 def is_filled(found: Found) -> bool:
-    """An empty list of tool calls says that no tool is called, so it counts as a value."""
+    """Whether a value is not blank. An empty list of tool calls counts: it says to call none."""
     if found.value is UNSET or is_tool_list(found.shape):
         return found.value is not UNSET
     return any(each.strip() if type(each) is str else each != {} for each in items(found.value))

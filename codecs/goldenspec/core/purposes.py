@@ -10,11 +10,12 @@ from goldenspec.core.layout import Layout
 class Purpose(NamedTuple):
     detailed: bool = False  # also warn of forms that are accepted but not canonical
     locates_later: bool = False  # locate records after their batch, which means counting lines
-    validates: bool = False  # a merge's mark is an error; others may read on to resolve it
+    validates: bool = False  # whether a merge_conflict mark is an error, not just a warning
     tries_hints: bool = True
     keeps: bool = False  # all the goldens stay in memory
     layout: Layout | None = None  # in place of the one that the options give
-    read: Callable[..., Iterator[Batch]] | None = None  # given the format, in place of its own
+    # Replaces the format's `read`, and is given the format.
+    read: Callable[..., Iterator[Batch]] | None = None
 
 
 STREAM = Purpose()

@@ -94,7 +94,7 @@ def _rules_without_text(shape: Shape) -> Mapping[type, Rule]:
 
 
 def _read_parsed(shape: Shape, values: Column, at: Location, *, nullable: bool = True) -> Column:
-    """Read values among which text stands for nothing: it has been unpacked once, or is an item."""
+    """Like `read`, but text is not parsed as JSON: it was parsed once, or is a list's item."""
     return apply_by_type(_rules_without_text(shape), shape, values, at, nullable=nullable)
 
 
@@ -194,7 +194,7 @@ def _read_json_texts(shape: Shape, texts: Column, at: Location) -> Column:
 
 
 def _report_text_as_value(shape: Shape, texts: Column, at: Location) -> None:
-    """Once they have been read, since a text that was refused stands for nothing."""
+    """Warn of text that stands for another type. Call it after reading, to skip refused texts."""
     locator, refused = at.batch.locator, at.batch.refused
     if not (locator.is_table and at.depth == 1) or at.keys[0] in locator.json_keys:
         at.report(

@@ -24,7 +24,7 @@ class Report:
         self.detailed = detailed
         self.failed = False
         self.sheet: str | None = None  # the one being read, if the dataset is spread over several
-        self.hints: Sequence[Any] = ()  # the options that its last doubt offered
+        self.hints: Sequence[Any] = ()  # the options that the last doubt offered
         self._examples: dict[_Cause, list[Problem]] = {}
         self._counts: dict[_Cause, int] = {}
 
@@ -77,7 +77,7 @@ class Report:
             count = self._counts[cause]
             by_sheet.setdefault(cause[0], []).extend(
                 [summarize(sorted(examples, key=_position), count)]
-                if _is_one(examples, count)
+                if _should_summarize(examples, count)
                 else examples
             )
         return [problem for found in by_sheet.values() for problem in sorted(found, key=_position)]
@@ -100,11 +100,11 @@ def summarize(examples: Sequence[Problem], count: int) -> Problem:
     return replace(examples[0], message=message, count=count, lines=lines)
 
 
-def _is_one(examples: Sequence[Problem], count: int) -> bool:
+def _should_summarize(examples: Sequence[Problem], count: int) -> bool:
     """Whether the cases of a cause are better told as one problem than one by one."""
     if not CODES[examples[0].code].listed:
         return count > 1
-    # Records that all lack a field from the first on have another name for it: one thing to fix.
+    # If a field is missing from the first record on, it likely has another name: one thing to fix.
     from_the_first = [problem.record for problem in examples] == list(range(len(examples)))
     if examples[0].code == "missing-field" and from_the_first:
         return count > _LINES_NAMED

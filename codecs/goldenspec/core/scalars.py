@@ -58,7 +58,7 @@ def read_flags_as_text(shape: Text, flags: Column, at: Location) -> Column:
 
 
 def _as_plain_text(values: Column, at: Location) -> Column:
-    """In a format whose text needs no quotes, these values were text all along."""
+    """The values as the file spells them, in a format where text needs no quotes (YAML)."""
 
     def spelled(index: int, value: float) -> str:
         row, path = at.resolve(index)
@@ -134,7 +134,7 @@ def fits(value: Any, annotation: Any) -> bool:
 
 
 def read_flag_cells(shape: Shape, texts: Column, at: Location) -> Column:
-    """Only a subclass has a field of true or false that takes a whole cell."""
+    """Read "true" and "false" in a table's cells. Only a subclass can have such a column."""
     if not (at.batch.locator.is_table and at.depth == 1):
         return wrong_type(shape, texts, at)
     flags = [{"true": True, "false": False}.get(text.strip().lower()) for text in texts]

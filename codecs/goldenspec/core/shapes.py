@@ -232,7 +232,10 @@ def nearly_named(shape: Object, key: str) -> tuple[str, ...]:
 
 
 def _is_near_miss(key: str, name: str) -> bool:
-    """Keys share long words, so a likeness that is only fair must hold word by word."""
+    """Whether a key misspells a name.
+
+    Unrelated keys can share a long word, so a loose match must also hold word by word.
+    """
     if not resembles(key, name, cutoff=_FAIR_LIKENESS):
         return False
     words, meant = _WORD.findall(key), name.split("_")

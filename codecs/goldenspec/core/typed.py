@@ -1,7 +1,7 @@
 """The fast path: msgspec decodes JSON straight into goldens, by classes made for a file's keys.
 
-It repairs nothing and reports nothing. Whatever it gives up is read by `repair.py`, which can read
-anything, and which gives the same result for all that is read here.
+It repairs nothing and reports nothing. A batch that it cannot read goes to `repair.py`, which can
+read anything. Where both can read a record, they give the same result.
 """
 
 from collections.abc import Callable, Sequence
@@ -28,14 +28,14 @@ _NONE: frozenset[str] = frozenset()
 
 
 def keys_in(dicts: Column) -> frozenset[str]:
-    """Empty unless all are objects, with not too many keys."""
+    """The keys of all the dicts. Empty if a value is not a dict, or there are too many keys."""
     keys = _NONE.union(*dicts) if set(map(type, dicts)) == {dict} else _NONE
     return keys if len(keys) <= _MOST_KEYS else _NONE
 
 
 @lru_cache(maxsize=256)
 def sort_keys(shape: Object, keys: frozenset[str]) -> Keys | None:
-    """None if a rule must look at one of them, as at another spelling of a field."""
+    """Sort keys into fields and unknown keys. None if one, such as a misspelling, needs repair."""
     fields = shape.fields.values()
     names = {field.name: field.deepeval_key for field in fields if field.deepeval_key in keys}
     unknown = keys.difference(shape.fields, names.values())
@@ -45,7 +45,7 @@ def sort_keys(shape: Object, keys: frozenset[str]) -> Keys | None:
 
 
 def decoder_for(shape: Object, sample: Column, keys: Keys | None) -> "Decoder | None":
-    """For objects like these parsed ones, whose keys have been sorted."""
+    """A decoder for objects like those in `sample`, or None. `keys` comes from `sort_keys`."""
     try:
         return _decoder(shape, _with_values(shape, sample, keys)) if keys else None
     except Unsuited:
@@ -58,7 +58,7 @@ def canonical_decoder(shape: Object) -> "Decoder | None":
 
 
 def decode_lists(shape: Object, texts: Sequence[bytes]) -> Column | None:
-    """For texts that each hold an array of objects, as the cells of a table do."""
+    """Decode texts that each hold an array of objects, as a table's cells do. None on failure."""
     try:
         sample = next((items for items in map(json_text.decode, texts) if items), None)
         keys = _keys_inside(shape, sample) if type(sample) is list else None
@@ -68,7 +68,7 @@ def decode_lists(shape: Object, texts: Sequence[bytes]) -> Column | None:
 
 
 def _with_values(shape: Object, sample: Column, keys: Keys) -> Keys:
-    """Add what the sample's values show."""
+    """`keys`, with what the sample's values show: joined lists, nested keys and nulls."""
     names, joined, inside = dict(keys.names), [], []
     for name, item in containers_of(shape):
         key = names.get(name, name)
@@ -80,7 +80,8 @@ def _with_values(shape: Object, sample: Column, keys: Keys) -> Keys:
             objects = flatten(value if type(value) is list else [value] for value in values)
             if objects and (inner := _keys_inside(item, objects)) != CANONICAL:
                 inside.append((name, inner))
-    # The model would leave a null or a default out when it is encoded, and so spoil the proof.
+    # The model omits a null or a default when it is encoded. `Decoder.decode` would take that for a
+    # lost key, so the class must know which keys to write back.
     if shape.has_defaults or any(None in each.values() for each in sample):
         known = _NONE.union(*sample) - keys.unknown
         always = known.intersection(*sample)
@@ -114,8 +115,8 @@ class Decoder:
     ) -> Column | None:
         """An object for each text, or with `in_arrays` a list of them.
 
-        Encoding a text that is not ASCII leaves a copy of it, as UTF-8, in the `str`. For a caller
-        that `keeps` many objects, they are decoded once more.
+        The objects are encoded again, to prove that no key was lost. That caches a UTF-8 copy in
+        each `str` that is not ASCII, so if the caller `keeps` the objects they are decoded afresh.
         """
         try:
             decode, decode_extra = self._decoders.get(in_arrays) or self._make_decoders(in_arrays)
@@ -137,7 +138,7 @@ class Decoder:
         return values
 
     def convert(self, record: dict[str, Any]) -> Column | None:
-        """`decode` for one record of plain JSON values, which shares no container with it."""
+        """`decode` for one dict of plain JSON values. The result shares no list or dict with it."""
         if not self._known.issuperset(record):
             return None
         try:
@@ -151,7 +152,7 @@ class Decoder:
         return objects
 
     def _make_decoders(self, in_arrays: bool) -> tuple[Any, Any]:
-        """The class skips unknown keys. A TypedDict skips all the others, and keeps their order."""
+        """Two decoders: the class reads the fields, and a TypedDict the unknown keys, in order."""
         members = dict.fromkeys(self.keys.unknown, free_form())
         extra = members and cast(Any, TypedDict)("Extra", members, total=False)
         decode, decode_extra = (

@@ -1,8 +1,8 @@
 """The classes that the fast path decodes into.
 
-Each is a subclass of one of the model's, with the same slots. It has the file's names, it encodes
-a null again, and it limits the depth of free-form values. Once an object has been checked, it is
-given the model's own class, which is much quicker than making another.
+Each is a subclass of one of the model's, with the same slots. It uses the file's names, keeps
+nulls when it is encoded, and limits the depth of free-form values. Once an object has been checked,
+its `__class__` is set to the model's, which is much quicker than making a new object.
 """
 
 from functools import cache, lru_cache
@@ -16,7 +16,7 @@ from goldenspec.core.shapes import AnyValue, Chunk, Field, ListOf, MapOf, Object
 from goldenspec.core.text_lists import has_marker_key, read_marker
 from goldenspec.model import Model
 
-_FREE_DEPTH = 4  # a free-form value that is nested deeper is given up, so none is too deep
+_FREE_DEPTH = 4  # deeper free-form values go to the slow path, which checks the real limit
 # msgspec would round a larger integer, in a subclass's field of floats.
 _EXACT_FLOAT = Annotated[float, msgspec.Meta(gt=-(2**53), lt=2**53)]
 _NONE: frozenset[str] = frozenset()
@@ -48,7 +48,7 @@ class TypedClass:
         self._keys, self._model = keys, shape.model
         self._after = getattr(shape.model, "__post_init__", None)
         inside = dict(keys.inside)
-        # The fields that hold objects, and the type of those. A chunk needs no class of ours.
+        # The fields that hold objects, and the types of their items. Chunks need no TypedClass.
         self._nested: dict[str, TypedClass | None] = {}
         self._item_types: dict[str, Any] = {}
         for name, item in containers_of(shape):
@@ -59,8 +59,8 @@ class TypedClass:
                 self._item_types[name] = inner.cls
             elif isinstance(item, Chunk):
                 self._nested[name], self._item_types[name] = None, item.annotation
-        # One comparison tells that an object has none. `extra` is still empty then, and is named
-        # so that there is always a name.
+        # These let `finish` see with one comparison that an object has no nested values. `extra`,
+        # still empty at that point, is included because attrgetter needs at least one name.
         self._nested_values = attrgetter(*self._nested, "extra")
         self._no_nested_values: Any = (*[None] * len(self._nested), {}) if self._nested else {}
         self._defaults: list[tuple[str, Any]] = []  # for the fields that are decoded as UNSET
@@ -72,7 +72,8 @@ class TypedClass:
                 shape.model.__name__,
                 [self._declare(f, names.get(name, name)) for name, f in shape.fields.items()],
                 bases=(shape.model,),
-                # The model's own would fill in values, which the proof would count as read.
+                # The model's __post_init__ fills in fields, which would upset the check for lost
+                # keys. `finish` calls it later.
                 namespace={"__post_init__": lambda _: None} if self._after else None,
                 kw_only=True,
                 omit_defaults=True,
@@ -84,7 +85,7 @@ class TypedClass:
             raise Unsuited from None
 
     def finish(self, objects: Column) -> bool:
-        """Make them the model's, and read their markers. False if a rule must look at one."""
+        """Give the objects the model's class, and read their markers. False if one needs repair."""
         model, after = self._model, self._after
         for name, default in self._defaults:
             for each in objects:
@@ -111,7 +112,11 @@ class TypedClass:
         return True
 
     def _declare(self, field: Field, key: str) -> Any:
-        """Its name, type and default. Null is absent, so one with a real default refuses it."""
+        """A field's name, type and default, for `defstruct`.
+
+        Null means absent, so a field whose default is not None refuses null and leaves it to
+        repair.
+        """
         name, is_optional = field.name, field.default is None
         if name in self._keys.absent and is_optional:
             return name, None, None
@@ -132,7 +137,7 @@ typed_class = lru_cache(maxsize=256)(TypedClass)
 
 
 def _is_ordinary(model: type[Model]) -> bool:
-    """A user's class may take note of its subclasses, or of what is assigned to its objects."""
+    """Whether the class is safe to subclass. A user's class may have hooks or other settings."""
     config, hooks = model.__struct_config__, {"__init_subclass__", "__setattr__"}
     own = (base for base in model.__mro__ if base not in Model.__mro__)
     is_plain = type(model) is type(Model) and all(hooks.isdisjoint(vars(base)) for base in own)
@@ -151,7 +156,7 @@ def containers_of(shape: Object) -> list[tuple[str, Shape]]:
 
 
 def _annotation(shape: Shape, inner: Any = None) -> Any:
-    """The type to decode a field as. `inner` is that of its objects, if `finish` visits them."""
+    """The type to decode a field as. `inner` is its objects' type, if `finish` visits them."""
     match shape:
         case AnyValue():
             return free_form()
