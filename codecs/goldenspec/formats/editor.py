@@ -26,7 +26,7 @@ class Outline(NamedTuple):
     list_delimiter: str | None  # what joins a list in a cell, if anything does
     guard_formulas: bool
     is_nested: bool  # whether the records are inside groups
-    reader: RecordReader  # one that has read nothing yet
+    reader: RecordReader  # a fresh reader, which has read nothing yet
 
 
 class Piece(NamedTuple):
@@ -34,7 +34,7 @@ class Piece(NamedTuple):
 
     lead: bytes
     text: bytes
-    separator: bytes | None = None  # what parts it from the record before, if it has had one
+    separator: bytes | None = None  # the text between it and the record before, if any
 
 
 class Frame(NamedTuple):
@@ -45,7 +45,7 @@ class Frame(NamedTuple):
 
 
 class Editor(ABC):
-    """`text` is the file in UTF-8. A subclass sets `frame` and `separator` after this class."""
+    """`text` is the file in UTF-8. A subclass may change `frame` and `separator` after init."""
 
     _SEPARATOR = re.compile(rb"(?:\s*,)?[ \t]*(?:\r\n?|\n)?(?:---[ \t]*(?:\r\n?|\n))?")
 
@@ -83,11 +83,11 @@ class Editor(ABC):
 
     @abstractmethod
     def keys(self, text: bytes | None) -> list[str]:
-        """The keys in a record's text, or those that show the file's spelling if there is none."""
+        """The keys in a record's text. With None, sample keys that show the file's spelling."""
 
     @abstractmethod
     def edited(self, text: bytes, origin: "Editor", old: Record, new: Record) -> bytes:
-        """A record of `origin`, for this file, in which what differs from `old` is as in `new`."""
+        """A record of `origin` in this file's style, with the changes from `old` to `new`."""
 
     @abstractmethod
     def added(self, record: Record) -> bytes:
@@ -118,7 +118,7 @@ class Editor(ABC):
 
     @property
     def header(self) -> bytes:
-        """A table's header. Whatever was written before it changed has to be written again."""
+        """A table's header. If an edit changes it, earlier rows must be written again."""
         return b""
 
     def _needs_last_newline(self, last: bytes) -> bool:

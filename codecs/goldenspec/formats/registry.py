@@ -35,7 +35,7 @@ class Comparison(NamedTuple):
 
     old: IO[bytes]
     new: IO[bytes]
-    reader: RecordReader  # one that has read nothing yet, with the options that read `old`
+    reader: RecordReader  # a fresh reader, with the options that read `old`
     records: int  # how many each holds
     may_add_guards: bool  # whether the user has agreed to new formula guards
     report: Report
@@ -54,7 +54,7 @@ class TableCodec(Protocol):
 
 @runtime_checkable
 class BinaryCodec(Protocol):
-    """A format that has `rewrite_drops` may have this too, so that our own files are rewritten."""
+    """Optional for a format with `rewrite_drops`: it shows when a rewrite would lose nothing."""
 
     def container(self, stream: IO[bytes]) -> object:
         """What the file holds apart from how it is packed, for comparing it with its rewrite."""

@@ -31,7 +31,7 @@ class Block(NamedTuple):
 
     size: int  # in bytes
     read: Callable[[], Iterable[Batch]]
-    to_arrow: Callable[[Object], Any]  # its unchecked rows in this kind's schema, or None
+    to_arrow: Callable[[Object], Any]  # the block's unchecked rows in a kind's schema, or None
 
 
 class Finished(Batch):
@@ -54,7 +54,7 @@ def read_blocks(blocks: Iterator[Block], reader: RecordReader, finish: Finish) -
         return
 
     while True:
-        yield from _while_it_pays(blocks, kind, reader, finish)
+        yield from _read_until_misses(blocks, kind, reader, finish)
         rested = 0
         for block in islice(blocks, _BLOCKS_OF_REST):
             yield from block.read()
@@ -63,10 +63,10 @@ def read_blocks(blocks: Iterator[Block], reader: RecordReader, finish: Finish) -
             return
 
 
-def _while_it_pays(
+def _read_until_misses(
     blocks: Iterator[Block], kind: Object, reader: RecordReader, finish: Finish
 ) -> Iterator[Batch]:
-    """Stop once several blocks in a row have missed the shortcut, since trying takes time."""
+    """Read blocks by the shortcut. Stop after several misses in a row, since trying takes time."""
     misses = 0
 
     def next_block() -> Block | None:

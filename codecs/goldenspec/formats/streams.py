@@ -21,7 +21,7 @@ _NOT_FETCHED = (
     "file with format="
 )
 
-# Told by name, so that a library is imported only for a file that needs it.
+# Classes are matched by name, so that a library is imported only for a file that needs it.
 _UNPACKERS = {"GzipFile": "gz", "ZstdFile": "zst"}
 _DAMAGE = ("builtins.EOFError", "gzip.BadGzipFile", "zlib.error", "zstd.ZstdError")
 
@@ -57,7 +57,7 @@ def may_wait(file: File) -> bool:
 
 
 def rewinder(file: File) -> Callable[[], object] | None:
-    """A function after which the file can be read again from where it is now, if it can."""
+    """A function that rewinds the file to where it is now, or None if it cannot be read again."""
     if isinstance(file, str | os.PathLike):
         return None if may_wait(file) else lambda: None
     try:
@@ -102,11 +102,11 @@ def decompressed(
 
 @contextmanager
 def _unpacked(stream: IO[bytes], compression: str, report: Report) -> Iterator[IO[bytes]]:
-    """Reports damage with no line. A `Window` on the stream reports it first, with one."""
+    """Reports damage without a line number. A `Window` reports it sooner, with the line."""
     with _layer(stream, compression, "rb") as inner:
         try:
             if isinstance(stream, io.BufferedReader) and not stream.peek(1):
-                raise EOFError  # gzip takes no bytes for an empty text
+                raise EOFError  # gzip would accept an empty file as an empty text
             yield inner
             inner.read(1)  # a file that is cut short must not pass because its reader stopped early
         except Exception as error:
@@ -145,7 +145,7 @@ class LeftOpen:
 
     def __init__(self, stream: IO[bytes]) -> None:
         self._stream = stream
-        self.closed = False  # its own, or a wrapper would flush again when it is collected
+        self.closed = False  # a separate flag, or a wrapper would flush again when collected
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._stream, name)

@@ -33,14 +33,14 @@ Write = Callable[[str | None, Any, Node | None], str]
 
 
 class _Plan(NamedTuple):
-    """By the position of each member: its old and new values, and the members that come after."""
+    """A container's changes by member index: old and new values, and new members to put after."""
 
     changed: dict[int, tuple[Any, Any]]
     inserted: dict[int, list[tuple[str | None, Any]]]
 
 
 class TreeEditor(Editor):
-    """`_sample` is a record whose style new ones take."""
+    """The base of the JSON and YAML editors. New records copy the style of `_sample`."""
 
     def __init__(self, text: IO[bytes], starts: Sequence[int], ends: Sequence[int]) -> None:
         super().__init__(text, starts, ends)
@@ -166,13 +166,16 @@ class TreeEditor(Editor):
 
 
 def _as_typed(value: Any, old: str) -> Any:
-    """A number in place of a text, such as the index of the right choice, stays a number."""
+    """Where the file typed a text as an integer, such as a choice's index, do the same again."""
     is_number = type(value) is str and _INTEGER.fullmatch(value) and _INTEGER.fullmatch(old)
     return int(value) if is_number else value
 
 
 def _by_key(members: list[Node], old: Record, new: Record) -> _Plan | None:
-    """None if a value that changes is not in the text. A field may have another spelling there."""
+    """The changes to an object, or None if a changed value is not in the text.
+
+    The text may spell a field's name in another way.
+    """
     plan = _Plan({}, defaultdict(list))
     exact = {str(member.key): index for index, member in enumerate(members)}
     spelled = {normalize_key(key): index for key, index in exact.items() if key not in old}

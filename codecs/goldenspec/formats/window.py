@@ -99,7 +99,10 @@ class Window:
         return self._cursor
 
     def later_cursor(self) -> Callable[[], Cursor]:
-        """Gives the present cursor. Unless the reader `locates_later`, call it before `consume`."""
+        """A function that works out the current cursor only when it is called.
+
+        Unless the reader's purpose `locates_later`, call it before the next `consume`.
+        """
         if self._counts_late:
             return lambda: self.cursor
         cursor = self._cursor
@@ -124,7 +127,7 @@ class Window:
             parts.append(self._to_utf8(block, parts) if self._decoder else block)
             missing -= len(parts[-1])
         self.data = b"".join(filter(None, parts))
-        if not self._reader.has_placeholders:  # the goldens would take five times as long to search
+        if not self._reader.has_placeholders:  # searching the goldens would take five times as long
             self._reader.has_placeholders = placeholders.is_in(self.data)
         if self._cut_short and not self.data.strip():
             self._abort_after(self.data, self._cut_short)
@@ -155,7 +158,7 @@ class Window:
             self._abort_after(self.data, self._cut_short)
 
     def consume(self, size: int, *, lines: int | None = None) -> None:
-        """Move on by `size` bytes, which the caller may know to be so many whole lines."""
+        """Move on by `size` bytes. If they are whole lines, passing `lines` saves counting them."""
         if lines is not None:
             self._cursor = Cursor(self.cursor.line + lines)
         elif self._counts_late:

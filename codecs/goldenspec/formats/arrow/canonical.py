@@ -29,15 +29,15 @@ def is_canonical(kind: Object, rows: pa.RecordBatch) -> bool:
         rows.validate(full=True)  # which finds text that is not UTF-8
     except pa.ArrowInvalid:
         return False
-    # Reading would make either of these two from the other, or refuse the pair.
+    # If these two differ, reading would fill one in from the other, or refuse the pair.
     if kind is MULTI_TURN and not rows["user_description"].equals(
         pc.struct_field(rows["persona"], "characteristics")
     ):
         return False
-    return _holds(kind, rows.to_struct_array(), 0)
+    return _is_valid(kind, rows.to_struct_array(), 0)
 
 
-def _holds(shape: Shape, array: pa.Array, depth: int) -> bool:
+def _is_valid(shape: Shape, array: pa.Array, depth: int) -> bool:
     """`depth` counts the containers around the values."""
     if is_unused(array):
         return True
@@ -58,20 +58,20 @@ def _holds(shape: Shape, array: pa.Array, depth: int) -> bool:
                 fits(n, shape.annotation) for n in extremes
             )
         case ListOf(item=item, length=None):
-            return not array.values.null_count and _holds(item, array.values, depth + 1)
+            return not array.values.null_count and _is_valid(item, array.values, depth + 1)
         case Chunk(sourced=sourced):
-            return _holds(sourced, array, depth) and not _may_hold_markers(array.field(0))
+            return _is_valid(sourced, array, depth) and not _may_hold_markers(array.field(0))
         case Object():
-            return _holds_objects(shape, array, depth)
+            return _are_valid_objects(shape, array, depth)
     return False
 
 
-def _holds_objects(shape: Object, objects: pa.Array, depth: int) -> bool:
+def _are_valid_objects(shape: Object, objects: pa.Array, depth: int) -> bool:
     members = objects.flatten()
     for field, member in zip(shape.fields.values(), members, strict=False):
         if field.required and member.null_count > objects.null_count:
             return False
-        if not _holds(field.shape, member, depth + 1):
+        if not _is_valid(field.shape, member, depth + 1):
             return False
     return all(map(is_unused, members[len(shape.fields) :]))
 
@@ -82,7 +82,7 @@ def _may_hold_markers(texts: pa.Array) -> bool:
 
 
 def _is_canonical_json(shape: Shape, texts: pa.Array, depth: int) -> bool:
-    """A text that is written again as it stands has no repeated key, and needs no repair."""
+    """Whether each text encodes back to itself, and so has no repeated key and needs no repair."""
     lines = text_bytes(joined([texts, "\n"])).to_pybytes()
     try:
         values = _decoder(shape).decode_lines(lines)

@@ -39,7 +39,7 @@ class Members(NamedTuple):
     extras: Column | None
 
     def dicts(self, size: int, at: Location) -> Column:
-        """Arrow cannot tell null from absent, and a null member is taken as absent."""
+        """A dict for each row. Arrow cannot tell null from absent, so a null member is left out."""
         frame = DictFrame([{} for _ in range(size)])
         for name, values in self.columns.items():
             if not is_absent(values):

@@ -55,7 +55,7 @@ def record_batches(writer: RecordWriter) -> Iterator[pa.RecordBatch]:
 
 
 def unchecked_batch(kind: Object, goldens: Column) -> pa.RecordBatch | None:
-    """For goldens that a reader has just checked. None if one of them may be too large."""
+    """Arrow rows for goldens that a reader has just checked. None if one may be too large."""
     batch = _record_batch(kind, goldens)
     return batch if _size(batch) <= MAX_RECORD_BYTES else None
 
@@ -65,7 +65,7 @@ def text_array(texts: list[str]) -> pa.Array:
 
 
 def _with_unknown_keys(kind: Object, checked: EncodedBatch) -> Column:
-    """The objects. Those of a subclass are copied, to hold their own fields in `extra`."""
+    """The batch's goldens. A subclass's are copied, with its own fields put in `extra`."""
     if type(checked.objects[0]) is kind.model:
         return checked.objects
     copies = [golden.__copy__() for golden in checked.objects]

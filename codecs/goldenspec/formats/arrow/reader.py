@@ -22,9 +22,7 @@ class TableReader:
 
     def __init__(self, schema: pa.Schema, reader: RecordReader) -> None:
         self.reader = reader
-        self.added = (
-            0  # how many more records than rows there have been, since a row may be a group
-        )
+        self.added = 0  # records so far minus rows so far, since a row may be a group of records
         self._ours = self._check_version(schema) or any(
             has_our_schema(kind, schema.names) for kind in KINDS
         )

@@ -2,8 +2,8 @@
 
 Besides a column for each field there are two of JSON text. EXTRA holds the unknown keys. EXACT
 serves the fields that allow two types, since an Arrow column has only one. Their column holds the
-wider type: a float for an integer, a list for a single value. EXACT notes the original value. A
-note is used only while it agrees with the column, so an edit made in another tool wins.
+wider type: a float for an integer, a list for a single value. EXACT notes the original value. If
+another tool edits the column, the note no longer matches it, and the edited value is used.
 """
 
 import sys

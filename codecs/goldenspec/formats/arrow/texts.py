@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from goldenspec.formats.arrow.encode import text_array
 
-Piece: TypeAlias = str | pa.Array  # a text for every row, or one for each
+Piece: TypeAlias = str | pa.Array  # one text for all rows, or an array with a text for each
 
 
 def joined(pieces: Sequence[Piece]) -> pa.Array:
@@ -26,7 +26,7 @@ def joined(pieces: Sequence[Piece]) -> pa.Array:
 
 @cache
 def scalar(text: str) -> pa.Scalar:
-    """`pyarrow.scalar` would import pandas."""
+    """A text as an Arrow scalar. `pyarrow.scalar` would import pandas."""
     return text_array([text])[0]
 
 

@@ -19,12 +19,12 @@ _PLAIN_BYTES = bytes(byte for byte in range(256) if chr(byte) not in _ESCAPES)
 
 
 def json_lines(kind: Object, rows: pa.RecordBatch) -> pa.Buffer:
-    """For rows that `is_canonical` has accepted."""
+    """The JSONL for rows that `is_canonical` has accepted."""
     return text_bytes(joined([*_object(kind, rows.to_struct_array()), "\n"]))
 
 
 def _pieces(shape: Shape, array: pa.Array) -> list[Piece]:
-    """What each value's JSON is joined from. For a null, that may be anything."""
+    """The pieces that join to make each value's JSON. A null's pieces may be anything."""
     if is_json(shape):
         return [array]
     match shape:

@@ -33,7 +33,7 @@ class _Candidate(NamedTuple):
 
     separator: bytes
     header: Row | None
-    rows: list[Row]  # the first that are not blank
+    rows: list[Row]  # the first rows that are not blank
     header_end: int  # the offset after the header, or 0 if there is none
 
 
@@ -84,8 +84,8 @@ def _refuse_possible_heading(first: Row, header: Row, reader: RecordReader) -> N
 def _is_spaced(header: Row, reader: RecordReader) -> bool:
     later = [cell for cell in header.cells[1:] if cell]
     names_a_field = any(field_named(kind, cell) for cell in later for kind in KINDS)
-    is_other_tools = bool(later) and not header_score(header, reader)
-    return (names_a_field or is_other_tools) and all(cell[0] == " " for cell in later)
+    is_from_other_tool = bool(later) and not header_score(header, reader)
+    return (names_a_field or is_from_other_tool) and all(cell[0] == " " for cell in later)
 
 
 def _separators(window: Window, usual: bytes) -> list[bytes]:

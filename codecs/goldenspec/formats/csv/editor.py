@@ -20,7 +20,7 @@ from goldenspec.formats.table.header import EMPTY_FIELDS, JSON_SUFFIX, is_key
 from goldenspec.formats.table.writer import list_cell, names_in_cell, needs_suffix
 from goldenspec.formats.window import Window
 
-_EMPTY_FIELDS = "\0" + EMPTY_FIELDS  # in place of a key, which a record could have too
+_EMPTY_FIELDS = "\0" + EMPTY_FIELDS  # the NUL keeps it apart from a record's key
 
 
 class _Cell(NamedTuple):
@@ -31,7 +31,10 @@ class _Cell(NamedTuple):
 
 
 class TableEditor(Editor):
-    """A row is a cell for each key. `_headings` is the file's, and `_columns` what it becomes."""
+    """Treats a row as a cell for each key.
+
+    `_headings` is the header as it was read, and `_columns` is the header after the edits.
+    """
 
     _SEPARATOR = re.compile(rb"\r\n?|\n")
 
@@ -132,7 +135,7 @@ class TableEditor(Editor):
         return {key: _Cell(cell, heading.is_json) for (key, heading), cell in pairs}
 
     def _places(self, origin: "TableEditor") -> list[int]:
-        """Where each column is in a row of `origin`, if every cell of that can stay as it is."""
+        """Each column's index in a row of `origin`. Empty if its cells cannot just be copied."""
         if origin not in self._known_places:
             old, new = origin._headings, self._columns
             places = {key: place for place, key in enumerate(old)}
@@ -167,7 +170,7 @@ class TableEditor(Editor):
         return {key: cell for key, cell in cells.items() if cell.text or key in empty}
 
     def _cell(self, key: str, value: Any) -> _Cell:
-        """By the rules of SPEC.md, section 6."""
+        """The cell for a value, by the rules of SPEC.md, section 6."""
         is_json = key in self._columns and self._columns[key].is_json
         if value is UNSET:
             return _Cell(b"", is_json)
@@ -194,7 +197,7 @@ class TableEditor(Editor):
         return self._between.join(row) + self._surplus
 
     def _add_column(self, key: str, heading: _Cell) -> None:
-        """It goes where a canonical file has it: fields, then unknown keys, then empty_fields."""
+        """Add a column at its canonical place: fields, then unknown keys, then empty_fields."""
         fields, keys = self._outline.fields, list(self._columns)
         if key not in keys:
             earlier = fields[: fields.index(key)] if key in fields else set(keys) - {_EMPTY_FIELDS}

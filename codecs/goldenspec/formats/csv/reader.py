@@ -122,7 +122,10 @@ class Block:
         return self._table.read_columns(columns, self._locate, ragged)
 
     def _check_spaces_before_quotes(self) -> None:
-        """A row that this makes wider than the header is reported as an extra cell instead."""
+        """Report quoted text that a space before its quote has cut into several cells.
+
+        If that makes the row wider than the header, it is reported as an extra cell instead.
+        """
         cut = [
             row
             for row, (_, text) in enumerate(self.texts)
@@ -131,7 +134,7 @@ class Block:
         report_rows(self._table.reader, "ambiguous", cut, self._line, _CUT_QUOTES)
 
     def _decoded(self, columns: list[list[bytes]]) -> list[Column] | None:
-        """None if a cell is not UTF-8, which reading by rows reports."""
+        """The columns as text, or None if a cell is not UTF-8. Reading by rows then reports it."""
         try:
             return [self._values(index, cells) for index, cells in enumerate(columns)]
         except UnicodeDecodeError:

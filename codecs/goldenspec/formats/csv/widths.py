@@ -101,7 +101,7 @@ class RowWidths:
         return {*conflicts, *padding}
 
     def _allowed_width(self, narrowest: int, line_of: LineOf) -> int:
-        """The most cells that a row may have. A narrow row can show that earlier ones had more."""
+        """The most cells a row may have. A narrower row shows that earlier ones were too wide."""
         allowed = max(narrowest, self._header_width)
         if self._allowed is None and allowed > self._header_width:
             self._first_line = line_of(0)
@@ -111,7 +111,7 @@ class RowWidths:
         return self._allowed
 
     def _refuse(self, rows: list[int], line_of: LineOf) -> None:
-        """These rows' extra cells are blank. `Table` reports the extra cells that hold text."""
+        """Report rows whose extra cells are blank. `Table` reports extra cells that hold text."""
         report_rows(self._reader, "extra-cell", rows, line_of, _TOO_WIDE)
 
 
@@ -122,7 +122,7 @@ class _ShortRow(NamedTuple):
 
 
 class _ShortRows:
-    """Finds the short rows that may be damage. They count only in a file that has a full row."""
+    """Finds short rows that may be damage. They are reported only if the file has a full row."""
 
     def __init__(self, header_width: int, reader: RecordReader) -> None:
         self._full = header_width - 1  # the separators of a full row

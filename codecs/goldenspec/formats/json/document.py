@@ -33,7 +33,7 @@ def read_document(window: Window, reader: RecordReader, format: str) -> Iterator
         return read_array(window, reader)
     if window.data.startswith(b"{"):
         members = _only_object(window)
-        holder = open_object(_starts(members), reader, line, format) if members else Whole.RECORD
+        holder = open_object(_previews(members), reader, line, format) if members else Whole.RECORD
         if members and holder is Whole.COLUMNS:
             return _read_columns(members, window, reader)
         if members and type(holder) is str:
@@ -135,7 +135,7 @@ def _without_nan(data: bytes) -> bytes:
     return json_text.replace_nan(data, b"0.0")  # the same length, so offsets still hold
 
 
-def _starts(members: _Members) -> dict[str, Any]:
+def _previews(members: _Members) -> dict[str, Any]:
     """The members' values, with only the first items of each array. A faulty one is None."""
 
     def parsed(text: msgspec.Raw) -> Any:
@@ -163,7 +163,8 @@ def _read_columns(members: _Members, window: Window, reader: RecordReader) -> It
 def _unwrap(key: str, members: _Members, window: Window, reader: RecordReader) -> None:
     """Narrow the window to the array, after checking what stands around it."""
     text = _without_nan(window.data)
-    if (start := text.index(members[key])) != text.rindex(members[key]):  # it has a twin
+    # The same text is there twice.
+    if (start := text.index(members[key])) != text.rindex(members[key]):
         start = offset_of(text, (key,))
     end = start + len(members[key])
     for path in json_text.repeated_keys(window.data[:start] + b"[]" + window.data[end:]):

@@ -23,7 +23,7 @@ class JsonEditor(TreeEditor):
         self._is_lone_object = is_array and self.size == 1 and not self._in_brackets
 
     def write(self, stream: IO[bytes], frame: Frame, pieces: Iterable[Piece]) -> int:
-        if self._is_lone_object and len(pieces := list(pieces)) != 1:  # which is no longer JSON
+        if self._is_lone_object and len(pieces := list(pieces)) != 1:  # it now needs an array
             frame = Frame(frame.head + b"[" + self.newline, self.newline + b"]" + frame.tail)
             pieces = [piece._replace(separator=b"," + self.newline) for piece in pieces]
         return super().write(stream, frame, pieces)
@@ -73,7 +73,7 @@ class JsonEditor(TreeEditor):
         return write
 
     def _encoder(self, text: str, container: Node, beside: int) -> Callable[[Any], str]:
-        """A value goes on one line if the container is. Else it is indented as `beside` is."""
+        """An encoder: on one line if the container is, or else indented like `beside`."""
         body = text[container.value : container.end]
         if not (second_line := is_multiline(body) and _SECOND_LINE.search(body)):
             indent = 0 if self._is_spaced(text) else -1

@@ -32,7 +32,7 @@ class JsonRun(Locator):
 
     is_array = False
     texts: Sequence[bytes]
-    _offsets: Iterable[int]  # of the texts in the file
+    _offsets: Iterable[int]  # where each text starts in the file
 
     @abstractmethod
     def values(self) -> Column:
@@ -129,7 +129,7 @@ class ColumnTexts(SeparateTexts):
 
 
 class ArrayText(JsonRun):
-    """Items of an array, with brackets put around them. `cursor` and `offset` are the first's."""
+    """Items of an array, in added brackets. `cursor` and `offset` locate the first item."""
 
     is_array = True
 
@@ -184,7 +184,7 @@ def read_dicts(records: Column, reader: RecordReader) -> Iterator[Batch]:
 
 
 def try_read_run(run: JsonRun, reader: RecordReader) -> Batch | None:
-    """The batch, or None (with nothing reported) unless each record is valid JSON, and fits."""
+    """The batch, or None if a record is invalid JSON or too large. Then nothing is reported."""
     batch, texts = reader.start(run), run.whole()
     try:
         if not (_all_fit(texts) or _all_fit(run.texts)):  # the second cuts an array into its items
@@ -195,7 +195,7 @@ def try_read_run(run: JsonRun, reader: RecordReader) -> Batch | None:
         values = run.values()
     except json_text.PARSE_ERRORS:
         return None
-    # The sample may suit the fast path, and only lack a key that others have.
+    # The sample may only have lacked a key that other records have, so try again with them all.
     if batch.decoder and reader.from_texts(batch, texts, values, in_array=run.is_array):
         return batch
     if reader.checks_keys and json_text.may_repeat_keys(b"".join(texts), values):

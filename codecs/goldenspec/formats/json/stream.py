@@ -112,7 +112,10 @@ def _line_run(lines: list[bytes], window: Window) -> SeparateTexts:
 
 
 def _guess_items(window: Window) -> tuple[bytes, int]:
-    """An array of the items that seem whole, and their size. Records tend to open alike."""
+    """The items that seem complete, as an array, and how many bytes of the window they take.
+
+    Records tend to start with the same key, so the cut is made before the last such start.
+    """
     data = window.data
     if opening := _OPENING.match(data):
         if window.ended:

@@ -12,7 +12,7 @@ from goldenspec.core.text_lists import WHITESPACE
 from goldenspec.problems import show
 
 HEADER_LINES = 50  # the header is looked for in this many lines
-_LONGEST_HEADING = 40  # a longer cell suggests a record, which only affects a hint
+_LONGEST_HEADING = 40  # a longer cell suggests a record, not a header. It only affects a hint
 JSON_SUFFIX = ":json"  # ends the heading of a column whose cells are JSON
 EMPTY_FIELDS = "empty_fields"  # the column that names a row's empty, rather than absent, values
 
@@ -117,7 +117,7 @@ def _no_header(rows: Sequence[Row], reader: RecordReader) -> Doubt:
 
 
 def _column_names(row: Row) -> list[hints.Hint]:
-    """For a table with no header: the likeliest question, and the next or the last cell."""
+    """Hints for a table with no header: which column is the input, and which the answer."""
     cells = list(row.cells)
     question = cells.index(max(cells, key=lambda cell: (hints.asks(cell), len(cell))))
     answers = [question + 1, max(question + 1, len(cells) - 1)]
@@ -155,7 +155,10 @@ def accept_header(header: Row | None, rows: Sequence[Row], reader: RecordReader)
 
 
 def _look_like_records(above: Sequence[Row], header: Row) -> bool:
-    """A title is narrower than the header. In a single column, it is at most one adjacent line."""
+    """Whether the rows above a header look like records and not like a title.
+
+    A title is narrower than the header. Over one column, it is at most one adjacent line.
+    """
     # The column of row numbers that pandas writes has no name, so the true header lacks a cell.
     width = len(header.filled) - header.filled[0].isdigit()
     if any(len(row.filled) >= max(width, 2) for row in above):

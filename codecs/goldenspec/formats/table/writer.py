@@ -37,7 +37,7 @@ class _Part(NamedTuple):
 
 
 class Cells:
-    """The whole table. The header depends on the last record, so the rows wait, on disk if large.
+    """The whole table. Any record may add a column, so the rows are held, on disk if large.
 
     Entering the context reads all the goldens; then `header` is set and `batches` can be called.
     """
@@ -279,7 +279,7 @@ def list_cell(items: list[Any], delimiter: str | None) -> bytes:
 
 
 def names_in_cell(cell: str) -> list[str]:
-    """Those of `empty_fields`."""
+    """The column names that a cell of `empty_fields` lists."""
     array = embedded.parse(cell) if looks_like_array(cell) else None
     names = map(str, array.value) if array else cell.split(LIST_DELIMITER)
     return [name for name in names if name.strip()]

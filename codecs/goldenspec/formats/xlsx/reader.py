@@ -94,7 +94,7 @@ def _fill_merged(rows: list[SheetRow], merges: list[Merge]) -> None:
 
 
 def _flag_hidden(row: SheetRow, merge: Merge, seen: Cell | None) -> None:
-    """LibreOffice can keep the values of the cells that a merged one covers."""
+    """Mark as faults any values hidden under a merged cell, which LibreOffice can keep."""
     covered = range(merge.left, merge.right + 1)
     for column in min(covered, row.cells, key=len):  # either may be very long
         if column in covered and row.cells.get(column, seen) != seen:

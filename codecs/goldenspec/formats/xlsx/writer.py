@@ -72,7 +72,7 @@ def write_workbook(stream: IO[bytes], writer: RecordWriter) -> None:
         _refuse_what_does_not_fit(table, writer)
         path = Path(folder, "packed.xlsx")
         _build(table, path)
-        with _unlike_a_zip_bomb(path).open("rb") as finished:
+        with _stored_if_too_compressed(path).open("rb") as finished:
             shutil.copyfileobj(finished, stream)
 
 
@@ -143,7 +143,7 @@ def _format_columns(sheet: _Sheet, widths: list[int], text: Any) -> None:
     sheet.ignore_errors({"number_stored_as_text": f"A1:XFD{MAX_ROWS}"})
 
 
-def _unlike_a_zip_bomb(path: Path) -> Path:
+def _stored_if_too_compressed(path: Path) -> Path:
     """The workbook, or an uncompressed copy if it packs so well that reading would refuse it."""
     with ZipFile(path) as packed:
         if not is_zip_bomb(packed, path.stat().st_size):

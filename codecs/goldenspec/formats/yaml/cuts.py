@@ -12,10 +12,10 @@ _HASH_WITH_NO_SPACE = re.compile(r"(?<![ \t])[ \t]++(#++\S\w*)")
 
 
 class Cuts:
-    """Gathers them as a file is parsed."""
+    """Collects the places where text is cut short, as a file is parsed."""
 
     def __init__(self) -> None:
-        self.hashes: dict[int, str] = {}  # by the index at which a text would have to end
+        self.hashes: dict[int, str] = {}  # each `#word`, by where the text before it ends
         self._unused_anchors: dict[str, Any] = {}
         self._found: list[tuple[Any, str]] = []
         self._start, self._end = 0, float("inf")
@@ -50,13 +50,13 @@ class Cuts:
         self._start, self._end = start, end
 
     def end(self) -> None:
-        """Only now is it known which anchors nothing uses."""
+        """Add the anchors that nothing uses, which are known only at the end of the file."""
         for anchor, event in self._unused_anchors.items():
             message = f"{show('&' + anchor)} is read as an anchor, which nothing uses, and dropped"
             self._add(event, f"{message}; put the text in quotes, or remove the anchor")
 
     def take(self) -> list[tuple[Any, str]]:
-        """The mark and the message of each that has been found since the last call."""
+        """The mark and the message of each cut found since the last call."""
         found, self._found = self._found, []
         return [each for each in found if self._start <= each[0].index < self._end]
 

@@ -84,7 +84,7 @@ def _documents(source: Source) -> Iterator[Any]:
 
 
 def _records_in(mapping: MappingNode, source: Source, reader: RecordReader) -> list[Node]:
-    """Of a mapping that fills the file: a wrapper's list, the rows of its columns, or itself."""
+    """The records in a file of one mapping: a wrapper's list, its columns' rows, or itself."""
     line, value = source.position(mapping.start_mark).line, YamlRun([], source).value
     starts = {
         key: list(map(value, node[:FIRST_ITEMS])) if type(node) is ListNode else value(node)

@@ -42,7 +42,8 @@ class YamlEditor(TreeEditor):
         super().__init__(text, offsets[1::2], offsets[2::2])
         if not (outline.is_nested or self._in_brackets or self._sample.lstrip().startswith("-")):
             self.separator = self.newline + b"---" + self.newline
-        # Under a wrapper's key, or apart from the file's heading, comments are the first record's.
+        # Comments just above the first record belong to it, unless they start the file: those are
+        # the file's heading.
         lines = self.frame.head.splitlines(keepends=True)
         own = list(takewhile(lambda line: line.lstrip().startswith(b"#"), reversed(lines)))
         is_apart = len(own) < len(lines) and self.size and self.separator == self.newline
@@ -80,7 +81,7 @@ class YamlEditor(TreeEditor):
         return [c.rstrip().encode() for span in between for c in _COMMENT.findall(text, *span)]
 
     def details(self, piece: Piece) -> list[bytes]:
-        """Also anchors, and the spelling of a number, which may be meant as text."""
+        """The comments, the anchors, and any float whose spelling a rewrite would change."""
         found = self.comments(piece)
         for event in iter(_parser(piece.text.decode()), None):
             value = (
@@ -123,7 +124,7 @@ class YamlEditor(TreeEditor):
         return self.newline.decode() + _block_indent(text, node)
 
     def _needs_last_newline(self, last: bytes) -> bool:
-        """The line ending is part of a block of text."""
+        """A changed record may end in a block scalar, whose text includes the line ending."""
         return last.decode() != self._sample
 
     def _is_spaced(self, text: str) -> bool:

@@ -172,7 +172,7 @@ class Composer:
 
 
 def is_blank(event: Any) -> bool:
-    """Whether this is all of a document that holds nothing, as after a last `---`."""
+    """Whether this event is an empty document, such as follows a final `---`."""
     return type(event) is ScalarEvent and not event.style and plain_value(event.value) is None
 
 

@@ -18,7 +18,7 @@ class YamlRun(Locator):
     def __init__(self, nodes: list[Node], source: Source) -> None:
         self._nodes = nodes
         self._source = source
-        # Floats are known by identity, so that one is found wherever a layout has moved it.
+        # The spelling of each float, by its id(), so that it is found even after a layout moves it.
         self._floats: dict[int, tuple[float, str]] = {}
 
     def read(self, reader: RecordReader) -> Batch:
@@ -45,7 +45,7 @@ class YamlRun(Locator):
         return self._source.position(_nearest(self._nodes[row], path).start_mark)
 
     def spans(self) -> list[tuple[int, int]]:
-        """Only the starts, in characters. The editor finds the ends, which reading can spare."""
+        """Only the starts, in characters. The editor finds the ends, to keep reading fast."""
         return [(node.start_mark.index, 0) for node in self._nodes]
 
     def spans_at(self, places: Iterable[tuple[int, Path]]) -> list[tuple[int, int]]:

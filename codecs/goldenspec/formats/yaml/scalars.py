@@ -43,7 +43,7 @@ def fits_tag(text: str, tag: str) -> bool:
 
 
 def tagged_value(text: str, tag: str) -> Any:
-    """For a tag that fits the text."""
+    """The value of a scalar whose tag `fits_tag` has accepted."""
     if tag in ("!", TAG_PREFIX + "str"):
         return text
     value = plain_value(text)

@@ -35,7 +35,7 @@ class Source:
 
     def __init__(self, window: Window, *, finds_comments: bool) -> None:
         self.report = window.report
-        self.comment_line: int | None = None  # that of the first, once the parser has passed it
+        self.comment_line: int | None = None  # the first comment's line, once it is parsed
         self.size = 0  # how many characters the parser has been given
         self.record_start = 0  # the index from which the size limit counts
         self.cuts = Cuts()
@@ -142,5 +142,5 @@ class Source:
 
 
 def _end_of_lines(data: bytes) -> int:
-    """A last CR is left out, because its LF may be in the next block."""
+    """Where the last whole line ends. A final CR is left out, as its LF may come next."""
     return max(data.rfind(b"\n"), data.rfind(b"\r", 0, -1)) + 1

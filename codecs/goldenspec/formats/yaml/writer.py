@@ -8,7 +8,7 @@ from goldenspec.core.limits import MAX_RECORD_BYTES
 
 _INDENT = "  "
 _LONGEST_KEY = 250  # a reader looks only 1,024 characters ahead for a key's colon
-# Text that starts with a letter is a value of another type, in some reader, only if it is one of:
+# Of the texts that start with a letter, some YAML reader takes these for another type.
 _RESERVED = re.compile(r"(?i)y|n|yes|no|on|off|true|false|null|e[-+]?[0-9]+")
 # What YAML forbids, or takes for a line break. Only an escape in double quotes holds these.
 _NEEDS_ESCAPE = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
