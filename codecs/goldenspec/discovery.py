@@ -17,7 +17,7 @@ from goldenspec.problems import DatasetError, Problem
 
 _TOOL_FOLDERS = frozenset({"__pycache__", "node_modules", "site-packages"})
 _ENVIRONMENT_MARKS = ("pyvenv.cfg", "conda-meta")
-_SIDE_FILES = ("~$", "._")  # Excel's locks and macOS's attributes
+_SIDE_FILES = ("~$", "._")  # Excel's lock files and macOS's attribute files
 # Data that goldenspec cannot read.
 _OTHER_DATA = re.compile(r".*\.(arrow|avro|bz2|feather|ods|orc|xls|xlsm|xz|zip)", re.IGNORECASE)
 _KEY = re.compile(rb"""(?<![\w-])([\w-]{1,60})["']?[ \t]{0,9}:""")
@@ -44,7 +44,7 @@ class Found(NamedTuple):
     unsure: list[str]  # the datasets that may be settings: one object, with no answer
 
     def sure(self) -> "Found":
-        """For a command that rewrites files, and so must not take settings for a golden."""
+        """Skip the unsure files too. A command that rewrites files must not touch settings."""
         unsure = set(self.unsure)
         datasets = [path for path in self.datasets if path not in unsure]
         doubts = [_skipped(path, _NOT_LIKE_A_DATASET) for path in self.unsure]
@@ -125,7 +125,7 @@ def parts_of(
 
 def _search(folder: str, read: Callable[[str], Probe], is_excluded: IsExcluded) -> Found:
     found = Found([], [], [], [])
-    for path in _below(folder, is_excluded):
+    for path in _walk(folder, is_excluded):
         if os.path.isdir(path):
             found.skipped.append(_skipped(path, "links to folders are not followed"))
         elif has_dataset_name(path) and (os.path.isfile(path) or not os.path.exists(path)):
@@ -145,7 +145,7 @@ def _skipped(path: str, reason: str) -> Problem:
     return Report(path).problem("skipped", f"not read with its folder, because {reason}")
 
 
-def _below(folder: str, is_excluded: IsExcluded) -> Iterator[str]:
+def _walk(folder: str, is_excluded: IsExcluded) -> Iterator[str]:
     """The files and the links to folders, in order. A folder's files come before its folders."""
     for parent, folders, files in os.walk(folder, onerror=_raise):
         folders[:] = [
@@ -197,16 +197,21 @@ def _judge(path: str, read: Callable[[str], Probe]) -> _Verdict:
         with open(path, "rb") as file, decompressed(file, compression, Report(path)) as data:
             keys = {key.decode() for key in _KEY.findall(data.read(MAX_RECORD_BYTES))}
         is_cut_short = format.name == "json" and _are_fields(keys)
-        return _Verdict.DATASET if is_cut_short or _asks(keys, probe) else _Verdict.DOUBTFUL
+        return (
+            _Verdict.DATASET if is_cut_short or _has_input_key(keys, probe) else _Verdict.DOUBTFUL
+        )
     return _Verdict.DATASET
 
 
 def _judge_records(probe: Probe, goldens: list[AnyGolden]) -> _Verdict:
-    """Settings have keys such as "input", "prompt" and "query" too, but no answers to them."""
+    """Judge a file by its first records.
+
+    Settings also have keys such as "input", "prompt" and "query", but no answers beside them.
+    """
     layout, codes = probe.layout, {problem.code for problem in probe.reader.report.problems()}
     keys = layout.first_keys or ()
     is_ours = layout.name == OWN_LAYOUT and probe.reader.kind is not None
-    has_question = is_ours or any(map(names.may_ask, keys))
+    has_question = is_ours or any(map(names.may_be_input_key, keys))
     has_sure_answer = any(map(names.is_sure_answer, keys))
     has_answers = any(getattr(golden, "expected_output", None) is not None for golden in goldens)
     has_turns = any(getattr(golden, "turns", None) for golden in goldens)
@@ -246,7 +251,7 @@ def _are_fields(keys: Collection[str]) -> bool:
     return all(any(field_named(kind, key) for kind in KINDS) for key in keys)
 
 
-def _asks(keys: Collection[str], probe: Probe) -> bool:
+def _has_input_key(keys: Collection[str], probe: Probe) -> bool:
     return any(probe.layout.starts_record(key) or names.is_sure_question(key) for key in keys)
 
 

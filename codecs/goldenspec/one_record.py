@@ -1,6 +1,7 @@
-"""One good record goes in or out by the fast path alone, with no reader, writer, report or batch.
+"""The fast path for reading or writing one valid record, with no reader, writer, report or batch.
 
-Each function gives None to have the record treated as a file's would be. A golden comes in a list.
+Each function returns None if the record needs the ordinary reader or writer. A golden is
+returned in a list of one.
 """
 
 from typing import Any
@@ -31,7 +32,9 @@ def from_line(line: bytes | str, kind: Any) -> list[Any] | None:
         except json_text.PARSE_ERRORS:
             return None
         goldens = decoder and decoder.decode(texts)
-    return goldens if decoder and goldens and simple.is_silent(goldens, decoder.keys) else None
+    return (
+        goldens if decoder and goldens and simple.gives_no_warning(goldens, decoder.keys) else None
+    )
 
 
 def from_dict(record: Any, kind: Any) -> list[Any] | None:
@@ -41,11 +44,13 @@ def from_dict(record: Any, kind: Any) -> list[Any] | None:
     if not (goldens := decoder and decoder.convert(record)):
         decoder = _new_decoder(record, kind)
         goldens = decoder and decoder.convert(record)
-    return goldens if decoder and goldens and simple.is_silent(goldens, decoder.keys) else None
+    return (
+        goldens if decoder and goldens and simple.gives_no_warning(goldens, decoder.keys) else None
+    )
 
 
 def to_record(golden: Any) -> tuple[dict[str, Any], bytes] | None:
-    """The canonical record and its JSON. This holds no rule: they must read back as the golden."""
+    """The canonical record and its JSON. The only check is that it reads back as the golden."""
     if not (isinstance(golden, BaseGolden) and is_plain((golden,))):
         return None
     shape, record = golden_shape(type(golden)), msgspec.to_builtins(golden)
@@ -66,7 +71,7 @@ def to_record(golden: Any) -> tuple[dict[str, Any], bytes] | None:
 
 
 def _json_of(record: dict[str, Any]) -> bytes | None:
-    """None if it has half of a surrogate pair, or is too large."""
+    """The record's JSON, or None if it has half of a surrogate pair or is too large."""
     try:
         text = json_text.encode(record)
     except UnicodeEncodeError:

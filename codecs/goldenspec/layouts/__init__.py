@@ -60,7 +60,7 @@ def writable_layouts() -> tuple[str, ...]:
 
 
 def layout_for(options: ReadOptions) -> PlannedLayout:
-    """A layout for one reading. Raises ValueError for a name that is none."""
+    """A layout for one reading. Raises ValueError for an unknown layout name."""
     if (name := options.layout) not in (None, OWN_LAYOUT) and name not in _tables():
         raise ValueError(f"{show(name)} is not a layout; choose from {', '.join(layout_names())}")
     return PlannedLayout(options)
@@ -97,6 +97,6 @@ def name_in(layout: str, key: str, value: object) -> str | None:
 
 
 def _tables() -> "dict[str, Table]":
-    from goldenspec.layouts.tables import TABLES  # a file of goldens does without them
+    from goldenspec.layouts.tables import TABLES  # reading goldenspec's own layout needs no tables
 
     return TABLES

@@ -9,7 +9,11 @@ from goldenspec.layouts.messages import Record
 
 
 def prepare(frame: Frame) -> dict[str, Column]:
-    """A case has a conversation, or else a scenario for a simulated user, which is kept as well."""
+    """Turn each case's conversation into messages.
+
+    A case may have a scenario for a simulated user instead. That gives the first message, the
+    scenario and the user's description, and is also kept as an unknown key.
+    """
     for key in frame.keys():  # noqa: SIM118
         if key == "conversation":
             frame.put(key, list(map(_messages, frame.peek(key))))
@@ -50,7 +54,7 @@ def _messages(invocations: Any) -> Any:
 
 
 def _calls(steps: Record) -> Any:
-    """The calls, each with its result. Those in `tool_uses` are taken out of the steps."""
+    """The tool calls, each with its result. This removes `tool_uses` from `steps`."""
     events = _list(_get(steps, "invocation_events"))
     parts = [part for event in events for part in _list(_get(_get(event, "content"), "parts"))]
     calls = _pop(steps, "tool_uses") or [_get(part, "function_call") for part in parts]

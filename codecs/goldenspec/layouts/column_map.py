@@ -1,4 +1,4 @@
-"""`columns=`: the user's own choice of the name that gives a field, or a path inside one."""
+"""The `columns=` option: the user says which of the file's names gives each field or path."""
 
 from collections.abc import Mapping
 from contextlib import suppress
@@ -18,7 +18,11 @@ from goldenspec.problems import Path, show
 
 
 class ColumnMap:
-    """`sources` has the file's name for each target, and `paths` the user's spelling of it."""
+    """The user's map. A target is a field, or a path inside one.
+
+    For each target, `sources` has the file's name for it, and `paths` has the target as the user
+    spelled it. `moves` is the part of `sources` in which the two names differ.
+    """
 
     def __init__(self, columns: Mapping[str, str]) -> None:
         self.sources: dict[str, str] = {}
@@ -36,11 +40,15 @@ class ColumnMap:
             if len(keys) > 1:
                 self._inside_fields[target] = keys
         self.moves = {target: name for target, name in self.sources.items() if target != name}
-        # Setting a key aside asks for nothing if no record has it.
+        # For the unused-map warning. A map of NAME to unmapped_NAME only keeps a key out of its
+        # field, so it needs no warning if no record has that key.
         self._unused = {f: name for f, name in self.moves.items() if f != DISPLACED_PREFIX + name}
 
     def rename(self, frame: Frame, batch: Batch, *, fits_texts: bool = False) -> None:
-        """For records that have our names, but for these. `fits_texts` takes text out of values."""
+        """Apply the map to records whose other keys are already goldenspec's.
+
+        With `fits_texts`, a structured input or answer is reduced to its text.
+        """
 
         def fit(field: str, path: str, given: Column) -> tuple[Column, Column | None]:
             if not (fits_texts and field in values.TEXT_FIELDS):
@@ -67,7 +75,7 @@ class ColumnMap:
             report.add("unused-map", f"no record has {show(name)}, which is mapped to {field}", 1)
 
     def note_use(self, frame: Frame) -> None:
-        """A file that has the field under its own name needs no map."""
+        """Do not warn of an unused map for a field that the file has under its own name."""
         if self._unused:
             keys = set(map(normalize_key, frame.keys()))
             self._unused = {f: n for f, n in self._unused.items() if normalize_key(f) not in keys}

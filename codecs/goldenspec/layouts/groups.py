@@ -20,8 +20,8 @@ from goldenspec.layouts.names import free_name
 from goldenspec.layouts.records import IsOwn, has_question
 from goldenspec.problems import Path, show, show_all
 
-GROUP_KEY = "group"  # the unknown key that holds what a record has from the groups around it
-MEMBER_KEY = "key"  # in that, the key under which `*` found the record or a group
+GROUP_KEY = "group"  # the unknown key for what a record inherits from its groups
+MEMBER_KEY = "key"  # within GROUP_KEY, holds the name that a `*` of the path matched
 _TOO_MUCH = (
     "the keys of this group, once for each record inside it, take more than "
     f"{MAX_RECORD_BYTES // 2**20} MiB; move the large ones out of the group"
@@ -31,9 +31,10 @@ _TOO_MUCH = (
 def select(
     groups: list[dict[str, Any]], path: str, batch: Batch, is_own: IsOwn, *, is_file: bool
 ) -> DictFrame:
-    """The records at the path, each with what it inherits. The batch then locates those.
+    """The records at the path, each with the keys that it inherits from its groups.
 
-    `is_file` says that the one group is the file's outermost object, whose keys stay outside.
+    Afterwards the batch's rows are these records, not the groups. `is_file` says that the only
+    group is the file's outermost object, whose keys are not inherited.
     """
     records: list[dict[str, Any]] = []
     places: list[tuple[int, Path]] = []
@@ -62,7 +63,7 @@ def select(
 
 
 def relocate(batch: Batch, places: list[tuple[int, Path]]) -> None:
-    """Make the batch's rows those that stand at these places in its present ones."""
+    """Give the batch new rows. Each place is one of the old rows, and a path inside it."""
     batch.locator = _Inside(batch.locator, places)
     batch.invalid = {new for new, (row, _) in enumerate(places) if row in batch.invalid}
     batch.abandoned = {new for new, (row, _) in enumerate(places) if row in batch.abandoned}
@@ -72,7 +73,7 @@ class _Inside(Locator):
     def __init__(self, outer: Locator, places: list[tuple[int, Path]]) -> None:
         self.has_plain_text = outer.has_plain_text
         self._outer, self._places = outer, places
-        self._spelled: tuple[int, Any] = (-1, None)  # of the last group that was asked for
+        self._spelled: tuple[int, Any] = (-1, None)  # caches the last group's row and value
 
     def locate(self, row: int, path: Path) -> Position:
         group, keys = self._places[row]
@@ -94,7 +95,7 @@ class _Inside(Locator):
 
 
 class _Groups:
-    """The groups within one value that the format has given. `found` are its records' keys."""
+    """The groups inside one value from the format. `found` has the path to each record in it."""
 
     def __init__(self, top: Any, path: str, found: list[Path], *, is_file: bool) -> None:
         self._top, self._path, self._is_file = top, path, is_file
@@ -103,9 +104,9 @@ class _Groups:
         self._own: dict[Path, tuple[dict[str, Any], int]] = {}
 
     def with_inherited(self, record: dict[str, Any], keys: Path) -> dict[str, Any]:
-        """The nearest group comes first."""
+        """A copy of the record with its groups' keys. In a clash, the nearest keeps the name."""
         record, inherited = dict(record), dict[str, Any]()
-        starred = _starred(self._path, self._top, keys)
+        starred = _wildcard_indexes(self._path, self._top, keys)
         if len(keys) - 1 in starred and record.get("id") is None:
             record["id"] = keys[starred.pop()]
         for end in reversed(range(len(keys))):
@@ -121,7 +122,7 @@ class _Groups:
         return record
 
     def _members(self, keys: Path) -> dict[str, Any]:
-        """Those of a group that lead to no record. The file's outermost object passes on none."""
+        """A group's members that hold no record. The file's outermost object passes on none."""
         if keys not in self._own:
             group = None if self._is_file and not keys else value_at(self._top, keys)
             pairs = group.items() if type(group) is dict else ()
@@ -132,8 +133,8 @@ class _Groups:
         return own
 
 
-def _starred(path: str, top: Any, keys: Path) -> list[int]:
-    """Which of the keys a `*` of the path has stood for."""
+def _wildcard_indexes(path: str, top: Any, keys: Path) -> list[int]:
+    """The indexes of the keys that a `*` in the path matched."""
     found = []
     for end, key in enumerate(keys) if EVERY_MEMBER in path else ():
         if type(key) is str and path.partition(".")[0] == EVERY_MEMBER:

@@ -8,13 +8,14 @@ from goldenspec.attachments import extension_for
 from goldenspec.core import placeholders
 from goldenspec.core.shapes import normalize_key
 
-# Keys as `normalize_key` gives them. The first hold a part's URL or path, or an object that does.
-_PLACES = (
+# These keys are spelled as `normalize_key` gives them. The _URL_KEYS hold a part's URL or path, or
+# an object that has it.
+_URL_KEYS = (
     *("imageurl", "image", "url", "source", "document", "bytes"),
     *("file", "fileurl", "fileuri", "filedata", "inlinedata"),
 )
-_DATA = ("data", "base64")
-_MIME_TYPES = ("mimetype", "mediatype")
+_DATA_KEYS = ("data", "base64")
+_MIME_TYPE_KEYS = ("mimetype", "mediatype")
 _PDF = "application/pdf"
 _MIME_TYPE_OF = {".pdf": _PDF, ".jpg": "image/jpeg"}
 # Some tools give bare base64, whose first bytes then tell what it is.
@@ -22,7 +23,10 @@ _BASE64 = re.compile(r"([A-Za-z0-9+/]{16})[A-Za-z0-9+/]*+={0,2}")
 
 
 def placeholder_for(part: dict[str, Any]) -> str:
-    """That of an image or a PDF, as OpenAI, Anthropic, Gemini, inspect and others have it."""
+    """The placeholder for a part that is an image or a PDF, or "" for any other part.
+
+    It knows the forms of OpenAI, Anthropic, Gemini, inspect and others.
+    """
     target, mime_type = _source(part)
     is_pdf = mime_type == _PDF or target.partition("?")[0].lower().endswith(".pdf")
     is_image = mime_type.startswith("image/") or "image" in str(part.get("type"))
@@ -39,7 +43,7 @@ def without_placeholders(text: str) -> str:
 
 
 def with_parts(text: str, kept: list[dict[str, Any]]) -> list[dict[str, Any]]:
-    """The parts for a text, with the kept part for each placeholder that has one."""
+    """Split a text into message parts. A placeholder becomes the part in `kept` that it names."""
     by_placeholder = {placeholder_for(part): part for part in kept}
     parts, said = [], ""
     for index, piece in enumerate(placeholders.pieces(text)):
@@ -55,12 +59,12 @@ def with_parts(text: str, kept: list[dict[str, Any]]) -> list[dict[str, Any]]:
 def _source(part: dict[str, Any]) -> tuple[str, str]:
     """The URL or path of what a part holds, and its MIME type. Either is "" if there is none."""
     members = {normalize_key(key): value for key, value in part.items() if value}
-    mime_type = next((str(members[key]) for key in _MIME_TYPES if key in members), "")
-    for key in _DATA:
+    mime_type = next((str(members[key]) for key in _MIME_TYPE_KEYS if key in members), "")
+    for key in _DATA_KEYS:
         if mime_type and type(members.get(key)) is str:
             data = "".join(members[key].split())
             return f"data:{mime_type};base64,{data}", mime_type
-    place = next((members[key] for key in _PLACES if key in members), "")
+    place = next((members[key] for key in _URL_KEYS if key in members), "")
     if type(place) is dict:
         return _source(place)
     if type(place) is not str:

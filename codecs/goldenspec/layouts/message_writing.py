@@ -15,7 +15,7 @@ from goldenspec.layouts.messages import (
     OTHER_MESSAGES,
     Record,
     content_key_of,
-    is_made,
+    has_made_id,
     last_text,
     role_of,
     text_of,
@@ -83,7 +83,8 @@ def write_chat(record: Record, style: Style) -> list[Record]:
             continue
         calls = turn.get("tools_called", []) if turn["role"] == "assistant" else []
         following = _other_messages(others.get(index + 1, []), style, after_calls=bool(calls))
-        # A golden's text comes after its calls. Calls with ids are a tool's, and stay as they were.
+        # In a golden, a turn's text comes after its calls, so it is written as a later message.
+        # Calls that have ids came from a tool's file, and stay in one message with the text.
         leads = style.has_ids and calls and turn["content"] and not any(map(_has_id, calls))
         start = f"{MADE_LEADING_ID if leads else MADE_ID}{index}_"
         calls = [c if _has_id(c) else c | {"id": f"{start}{n}"} for n, c in enumerate(calls)]
@@ -98,23 +99,27 @@ def write_chat(record: Record, style: Style) -> list[Record]:
 
 
 def with_last_text(messages: list[Any], role: str, text: str) -> list[Any] | None:
-    """The messages with this text in the last one of a role, or None if there is none."""
+    """The messages, with `text` in the last one that has this role. None if no message has it."""
     for index in reversed(range(len(messages))):
         if last_text([message := messages[index]], role) is not None:
-            return [*messages[:index], _saying(message, role, text), *messages[index + 1 :]]
+            return [
+                *messages[:index],
+                _message_with_text(message, role, text),
+                *messages[index + 1 :],
+            ]
     return None
 
 
-def _saying(message: Record, role: str, text: str) -> Record:
+def _message_with_text(message: Record, role: str, text: str) -> Record:
     key = role if role in message else content_key_of(message)
     for envelope in ENVELOPES if key not in message else ():
         if type(inner := message.get(envelope)) is dict:
-            return message | {envelope: _saying(inner, role, text)}
+            return message | {envelope: _message_with_text(inner, role, text)}
     return message | {key: _with_text(message.get(key), text)}
 
 
 def _with_text(content: Any, text: str) -> Any:
-    """Content that is a list of typed parts keeps those that are not text, and its images."""
+    """Content with this text. A list of typed parts keeps its images and other non-text parts."""
     if type(content) is not list or not all(type(p) is dict and "type" in p for p in content):
         return text
     if text_of(content) == text:
@@ -137,13 +142,13 @@ def _message(turn: Record, calls: list[Record], style: Style) -> Record:
 def _results(
     calls: list[Record], following: list[Record], style: Style, *, may_wait: bool
 ) -> list[Record]:
-    """A message for each call, unless the original one is among those that follow.
+    """A result message for each call, unless its original result is in `following`.
 
-    A model refuses a call that has none, so one with no output gets an empty result. Only a tool's
-    own calls `may_wait` for theirs, at the end of a chat.
+    A model's API refuses a call with no result, so a call with no output gets an empty one. The
+    exception is at the end of a chat (`may_wait`), for a call whose id goldenspec did not make.
     """
     if style.has_ids:
-        calls = [c for c in calls if "output" in c or not may_wait or is_made(c)]
+        calls = [c for c in calls if "output" in c or not may_wait or has_made_id(c)]
     results = [
         {style.role_key: "tool", "content": _as_text(call.get("output", ""))}
         | ({"tool_call_id": call["id"]} if style.has_ids else {})
@@ -154,7 +159,7 @@ def _results(
 
 
 def _other_messages(kept: list[Record], style: Style, *, after_calls: bool) -> list[Record]:
-    """Those that the tool has a role for, under its names."""
+    """The kept messages that are not turns, in the tool's form. Any it cannot hold is left out."""
     messages = []
     for other in kept:
         role_key, key = role_of(other)[0], content_key_of(other)

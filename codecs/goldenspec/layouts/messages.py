@@ -13,10 +13,10 @@ from goldenspec.model import ToolCall, Turn
 Record = dict[str, Any]
 
 OTHER_MESSAGES = "other_messages"  # the golden's key for the messages that are not turns
-BEFORE_TURN = "before_turn"  # in each of those, the index of the turn that follows it
+BEFORE_TURN = "before_turn"  # in each such message, the index of the turn that follows it
 CONTENT_PARTS = "content_parts"  # a turn's key for content that was more than one text
-# The starts of the ids that goldenspec makes for calls that have none. The second says that the
-# calls share a turn with the text of the assistant's next message.
+# Prefixes of the ids that goldenspec makes for calls that have none. MADE_LEADING_ID marks calls
+# that belong in one turn with the text of the assistant's next message.
 MADE_ID, MADE_LEADING_ID = "gs_call_", "gs_lead_"
 ENVELOPES = ("data", "kwargs")  # LangChain and LangSmith keep a message's members under these
 
@@ -28,18 +28,18 @@ _ROLES = {
     **dict.fromkeys(("tool", "function", "observation"), "tool"),
     **dict.fromkeys(("system", "developer", "function_call"), "other"),
 }
-_SAID = (str, int, float)
+_SCALARS = (str, int, float)
 _SPEAKERS = ("user", "assistant")
 _TOOL_NAME_KEYS = ("name", "tool_name", "tool", "function")
 _TURN, _TOOL_CALL = object_shape(Turn), object_shape(ToolCall)
 
 
 def is_chat(value: Any) -> bool:
-    return type(value) is list and bool(value) and role_of(_opened(value[0])[0])[1] is not None
+    return type(value) is list and bool(value) and role_of(_unwrapped(value[0])[0])[1] is not None
 
 
 def last_text(messages: list[Any], role: str) -> str | None:
-    for message in reversed([each for given in messages for each in _opened(given)]):
+    for message in reversed([each for given in messages for each in _unwrapped(given)]):
         if role_of(message)[1] == role:
             return text_of(message.get(content_key_of(message)))
     return None
@@ -53,7 +53,7 @@ def first_said(turns: list[Record]) -> str | None:
 
 
 def is_one_exchange(messages: list[Any], *roles: str) -> bool:
-    """Whether the messages are just a text of each of these roles."""
+    """Whether there is exactly one plain text message for each of these roles, in order."""
     return (
         len(messages) == len(roles)
         and all(map(_is_a_turn, messages))
@@ -72,19 +72,19 @@ def _is_a_turn(message: Any) -> bool:
 
 def read_chat(messages: list[Any]) -> tuple[list[Record], list[Record]]:
     """The turns, and the other messages. A tool's result becomes the output of its call."""
-    if all(map(_is_a_turn, messages)):  # as most are
+    if all(map(_is_a_turn, messages)):  # the usual case
         return [{"role": each["role"], "content": each["content"]} for each in messages], []
     turns: list[Record] = []
     others: list[Record] = []
     waiting: list[Record] = []  # the calls of the last turn that have no result yet
-    for message in (each for given in messages for each in _opened(_with_speakers(given))):
+    for message in (each for given in messages for each in _unwrapped(_with_speakers(given))):
         if type(message) is str:
             message = {"role": "user", "content": message}
         role_key, role = role_of(message)
         if role in ("user", "assistant"):
             turn = _turn(message, role_key, role)
             waiting = list(turn.get("tools_called") or ())
-            if role == "assistant" and not waiting and turns and _leads(turns[-1]):
+            if role == "assistant" and not waiting and turns and _has_only_leading_calls(turns[-1]):
                 turn["tools_called"] = _without_made_ids(turns.pop()["tools_called"])
             turns.append(turn)
         elif not (role == "tool" and _attach_result(message, role_key, waiting)):
@@ -97,13 +97,13 @@ def read_chat(messages: list[Any]) -> tuple[list[Record], list[Record]]:
 
 
 def _with_speakers(message: Any) -> Any:
-    """Among turns, `{"question": ..., "answer": ...}` is what the user and the assistant say."""
-    if type(message) is not dict or role_of(_opened(message)[0])[1]:
+    """Rename the keys of `{"question": ..., "answer": ...}` to `user` and `assistant`."""
+    if type(message) is not dict or role_of(_unwrapped(message)[0])[1]:
         return message
     speakers: dict[str, str] = {}
     for role, words in (("user", ("input", *QUESTIONS)), ("assistant", ANSWERS)):
         keys = [
-            key for key, text in message.items() if type(text) in _SAID and is_among(key, words)
+            key for key, text in message.items() if type(text) in _SCALARS and is_among(key, words)
         ]
         speakers |= {keys[0]: role} if len(keys) == 1 and role not in message else {}
     if "user" not in speakers.values():
@@ -111,8 +111,8 @@ def _with_speakers(message: Any) -> Any:
     return {speakers.get(key, key): value for key, value in message.items()}
 
 
-def _opened(message: Any) -> list[Any]:
-    """The message with its role and content at its top. `{"user": ..., "bot": ...}` gives two."""
+def _unwrapped(message: Any) -> list[Any]:
+    """A list of the message without its envelope. `{"user": ..., "bot": ...}` gives two."""
     if type(message) is not dict or "role" in message:
         return [message]
     for key in ENVELOPES:
@@ -122,7 +122,7 @@ def _opened(message: Any) -> list[Any]:
             ]
     if _ROLES.keys().isdisjoint(message):
         return [message]
-    speakers = [k for k, v in message.items() if type(v) in _SAID and _ROLES.get(k) in _SPEAKERS]
+    speakers = [k for k, v in message.items() if type(v) in _SCALARS and _ROLES.get(k) in _SPEAKERS]
     if role_of(message)[1] or "user" not in map(_ROLES.get, speakers):
         return [message]
     rest = {key: value for key, value in message.items() if key not in speakers}
@@ -135,19 +135,19 @@ def _opened(message: Any) -> list[Any]:
     ]
 
 
-def is_made(call: Record) -> bool:
+def has_made_id(call: Record) -> bool:
     return str(call.get("id")).startswith((MADE_ID, MADE_LEADING_ID))
 
 
-def _leads(turn: Record) -> bool:
+def _has_only_leading_calls(turn: Record) -> bool:
     calls = turn.get("tools_called") or [{}]
     return not turn["content"] and str(calls[0].get("id")).startswith(MADE_LEADING_ID)
 
 
 def _without_made_ids(calls: list[Record]) -> list[Record]:
-    """Such a call has an empty result where it had none, since each must have one."""
+    """Remove the ids that writing made, and the empty result and arguments that it added."""
     for call in calls:
-        if is_made(call):
+        if has_made_id(call):
             del call["id"]
             for key, blank in (("output", ""), ("input_parameters", {})):
                 if call.get(key) == blank:
@@ -229,7 +229,10 @@ def _turn(message: Record, role_key: str, role: str) -> Record:
 
 
 def _attach_result(message: Record, role_key: str, waiting: list[Record]) -> bool:
-    """Returns whether a call took the result, and the message holds nothing else."""
+    """Make a tool's message the output of its call.
+
+    Returns whether the message can be dropped: a call took it, and it holds nothing else.
+    """
     content_key, call_id = content_key_of(message), message.get("tool_call_id")
     call = next((call for call in waiting if call_id in (None, call.get("id"))), None)
     if call is None or "output" in call or message.get(content_key) is None:
@@ -254,7 +257,10 @@ def _as_object(arguments: Any) -> Record | None:
 
 
 def _with_rest(read: Record, rest: Record, shape: Object) -> Record:
-    """Add the other keys. One that would be taken for a field that it does not fit is renamed."""
+    """Add the keys of `rest` to `read`.
+
+    A key with a field's name gets a prefix if that field is set already, or the value does not fit.
+    """
     for key, value in rest.items():
         field = field_named(shape, key)
         if field and value is None:

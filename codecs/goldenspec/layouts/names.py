@@ -34,7 +34,7 @@ QUESTIONS = _names(
     "вопрос вопросы запрос سؤال السؤال प्रश्न सवाल pertanyaan soal",
 )
 PLURALS = _names("questions queries prompts contents")  # an object under these holds several
-# These say that the answer is the right one.
+# Names that call a value the right answer, and so give the expected output.
 TRUTHS = _names(
     "ground_truth ground_truths groundtruth_answer ground_truth_answer truth true_answer gt",
     "gt_answer reference references reference_answer reference_answers reference_response",
@@ -52,7 +52,7 @@ TRUTHS = _names(
     "esperado esperada attendu attendue erwartet atteso attesa 期望 预期 期待",
     "सही_उत्तर jawaban_benar jawaban_referensi kunci_jawaban",
 )
-# These are the right answer, unless one of TRUTHS stands beside them.
+# Names for the expected output, unless the record also has one of TRUTHS.
 ANSWERS = _names(
     "answer answers a answer_text output_answer completion output output_text",
     "答案 回答 解答 答え 답변 답 대답",
@@ -64,7 +64,7 @@ CHOICE_MARKS = _names(
     "correct correct_index correct_idx correct_option correct_choice correct_answer_index",
     "answer_index answer_idx answer_key label",
 )
-# The other fields. Of several names in one file, none is taken.
+# Names for the other fields. If a file has several names for one field, none is used.
 OTHER_FIELDS = {
     "actual_output": _names(
         "response llm_answer llm_response llm_output actual_answer actual_response actual",
@@ -112,11 +112,11 @@ def _normalized(names: tuple[str, ...]) -> frozenset[str]:
 
 
 def is_other_question(key: str) -> bool:
-    """Such as `customer_question`."""
+    """Whether a key is a less usual name for the input, such as `customer_question`."""
     return _OTHER_QUESTION.fullmatch(key) is not None
 
 
-def may_ask(key: str) -> bool:
+def may_be_input_key(key: str) -> bool:
     """Whether some layout takes a record's input from this key."""
     return is_among(key, ("input", "vars", "eval_id")) or (
         is_among(key, QUESTIONS) or is_among(key, CHATS) or is_other_question(key)
@@ -135,7 +135,7 @@ def is_sure_answer(key: str) -> bool:
     return may_answer(key) and not is_among(key, _COMMON_WORDS)
 
 
-def names_alternatives(key: str) -> bool:
+def lists_alternatives(key: str) -> bool:
     """Whether a key says that each item of its list is a right answer."""
     return normalize(key).endswith(("answers", "truths", "targets", "references", "aliases"))
 

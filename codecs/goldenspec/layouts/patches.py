@@ -5,7 +5,7 @@ that is made later in the tool still counts. Its keys are:
 
     keys    the keys of the metadata that are the golden's own unknown keys
     remove  the keys to remove, each with the checksum of its value; an edited value stays
-    add     the keys to add then, with their values; a value that is there stays
+    add     the keys to add after that, with their values; an existing value stays
     set     the keys to add or replace, with their values
     inside  a patch for each of these keys or list indexes
     length  the number of items that the list had
@@ -27,7 +27,7 @@ _encode_sorted = msgspec.json.Encoder(order="sorted").encode
 
 
 class Patch(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True):
-    """The first two say how to read the file, where its names alone would leave a doubt."""
+    """`layout` and `single_turn` say how to read the file, where its names leave a doubt."""
 
     layout: str | None = None
     single_turn: bool = False
@@ -52,7 +52,7 @@ def is_same(first: Any, second: Any) -> bool:
 
 
 def difference(read: dict[str, Any], wanted: dict[str, Any]) -> Patch:
-    """The patch that makes `wanted` of `read`."""
+    """The patch that turns `read` into `wanted`."""
     patch = Patch()
     if not read.keys() <= wanted.keys():
         patch.remove = {key: _checksum(read[key]) for key in read if key not in wanted}
@@ -63,7 +63,7 @@ def difference(read: dict[str, Any], wanted: dict[str, Any]) -> Patch:
             continue
         elif inner := _inner_difference(read[key], value):
             patch.inside[key] = inner
-        elif key == "scenario":  # reading makes it from a message, whose edit is not about it
+        elif key == "scenario":  # it is read from a message, but must survive an edit to that
             patch.set[key] = value
         else:
             patch.remove[key], patch.add[key] = _checksum(read[key]), value
@@ -73,7 +73,7 @@ def difference(read: dict[str, Any], wanted: dict[str, Any]) -> Patch:
 def apply_patches(
     patches: list[Patch | None], records: list[dict[str, Any]], originals: list[dict[str, Any]]
 ) -> Frame:
-    """A part of a patch that has lost its place stays with the golden, as an unknown key.
+    """Apply each record's patch. A part that no longer fits is kept under UNPLACED_KEY.
 
     `originals` are the records under the tool's names.
     """
@@ -86,7 +86,8 @@ def apply_patches(
         _change(patch, record)
         misfits = {}
         for key, inner_patch in patch.inside.items():
-            # Version 0.2.0 kept a tool's structure even if the fields held all of it.
+            # A patch written by 0.2.0 may refer to a tool's structure that reading does not keep,
+            # so fall back on the original record.
             value = record.get(key, original.get(key.removeprefix(DISPLACED_PREFIX)))
             try:
                 record[key] = _apply(inner_patch, value)
@@ -137,7 +138,7 @@ def _holds_patch(metadata: Any) -> bool:
 
 
 def _parse(stored: Any) -> Patch | None:
-    """A patch is an object, or its JSON text. Anything else is somebody's own value."""
+    """A patch is an object, or its JSON text. Any other value is the user's, and gives None."""
     try:
         if type(stored) is str:
             return msgspec.json.decode(stored, type=Patch)

@@ -53,9 +53,9 @@ class Plan(NamedTuple):
 class Names(NamedTuple):
     """All that a plan may depend on."""
 
-    types: Mapping[str, frozenset[str]] = {}  # of each key, or `key.member`, that some layout knows
-    layouts: frozenset[str] = frozenset()  # those that records written by goldenspec have named
-    is_single_turn: bool = False  # whether such a record has said so
+    types: Mapping[str, frozenset[str]] = {}  # by each known key or `key.member`
+    layouts: frozenset[str] = frozenset()  # the layouts that the records' patches name
+    is_single_turn: bool = False  # whether a patch says that the records are single-turn
 
     def including(self, other: "Names") -> "Names":
         types = {
@@ -68,7 +68,7 @@ class Names(NamedTuple):
 
 
 def names_in(frame: Frame, patches: list[Patch | None], mapped: Iterable[str]) -> Names:
-    """A key counts even if it is always null or blank."""
+    """The known names in a batch, with their types. A key counts even if it is always blank."""
     types = {}
     for key in filter(_is_known, frame.keys()):
         types[key] = _types(values := frame.peek(key))
@@ -77,7 +77,7 @@ def names_in(frame: Frame, patches: list[Patch | None], mapped: Iterable[str]) -
             types |= dict.fromkeys(sorted(filter(_is_known, members)), frozenset())
     types |= {name: types.get(name, frozenset()) for name in mapped if has_name(frame, name)}
     stored = list(filter(None, patches))
-    if stored:  # the key may have held nothing else
+    if stored:  # `take_patches` removes a metadata that held only the patch
         types.setdefault("metadata", frozenset())
     layouts = frozenset(patch.layout for patch in stored if patch.layout)
     return Names(types, layouts, any(patch.single_turn for patch in stored))
@@ -106,7 +106,10 @@ def _choose(
 
 
 def require_same_reading(earlier: Plan, before: Names, plan: Plan) -> None:
-    """A late name may fill a field that had none. Raises Doubt if it would change anything else."""
+    """Raise Doubt if the new plan would have read the earlier records differently.
+
+    A name that first appears late in the file may only fill a field that had no source.
+    """
     changed = [
         field
         for field in {**earlier.sources, **plan.sources}
@@ -142,7 +145,7 @@ def _kind_of_list(value: list[Any]) -> str:
 
 _PATHS = {path for table in TABLES.values() for paths in table.fields.values() for path in paths}
 _MARKS = {mark for table in TABLES.values() for marks in table.marks for mark in marks.split()}
-_OF_A_TOOL = re.compile(
+_TOOL_KEY = re.compile(
     "|".join(translate(normalize(name.removesuffix(".*"))) for name in _PATHS | _MARKS)
 )
 
@@ -150,12 +153,12 @@ _OF_A_TOOL = re.compile(
 @lru_cache(maxsize=4096)
 def _is_known(key: str) -> bool:
     return (
-        names.may_ask(key)
+        names.may_be_input_key(key)
         or names.may_answer(key)
         or is_among(key, ("b", *names.CHOICE_MARKS))
         or any(is_among(key, others) for others in names.OTHER_FIELDS.values())
         or any(field_named(kind, key) for kind in KINDS)
-        or _OF_A_TOOL.fullmatch(normalize(key)) is not None
+        or _TOOL_KEY.fullmatch(normalize(key)) is not None
     )
 
 
@@ -173,7 +176,7 @@ def _by_marks(keys: tuple[str, ...]) -> list[Table]:
     normal = list(map(normalize, keys))
 
     def has(pattern: str) -> bool:
-        if pattern.startswith(("__", "expectedOutput")):  # its spelling is what marks it
+        if pattern.startswith(("__", "expectedOutput")):  # only this exact spelling is a mark
             return any(fnmatchcase(key, pattern) for key in keys)
         return any(fnmatchcase(key, normalize(pattern)) for key in normal)
 
@@ -186,12 +189,15 @@ def _by_marks(keys: tuple[str, ...]) -> list[Table]:
 
 
 def _plan(table: Table, found: Names, columns: Mapping[str, str]) -> Plan:
-    """The user's names come first, then the tool's, then the fields' own, then everyday ones."""
+    """Choose the sources of each field.
+
+    The user's map comes first, then the tool's names, the field's own name, and everyday names.
+    """
     types, by_spelling = (
         found.types,
         {normalize(name): name for name in sorted(found.types, key=lambda n: bool(found.types[n]))},
     )
-    # A map may be for several files, and then changes nothing in one that lacks the name.
+    # One map may serve several files, so it is ignored where this file lacks the name.
     columns = {field: name for field, name in columns.items() if name in types or table.variables}
     taken = set(map(normalize, columns.values()))
     sources = {field: table.paths_for(name) for field, name in columns.items()}
@@ -250,11 +256,14 @@ def _named(types: Mapping[str, frozenset[str]], wanted: tuple[str, ...]) -> list
 
 
 def _is_list(key: str, types: Mapping[str, frozenset[str]]) -> bool:
-    return "texts" in types.get(key, ()) and not names.names_alternatives(key)
+    return "texts" in types.get(key, ()) and not names.lists_alternatives(key)
 
 
 def _questions(types: Mapping[str, frozenset[str]], *, only_chats: bool) -> list[str]:
-    """A number counts or names the questions, and a list of them is not one."""
+    """The keys that may be the input.
+
+    A number under a name such as "question" is a count or an id, and a list is several questions.
+    """
     chats = [key for key in _named(types, names.CHATS) if "chat" in types[key]]
     turns = _named(types, ("turns",))  # MT-Bench has only the user's side, as a list of texts
     if only_chats:
@@ -275,7 +284,10 @@ def _questions(types: Mapping[str, frozenset[str]], *, only_chats: bool) -> list
 def _answers(
     types: Mapping[str, frozenset[str]], given: set[str], chosen: str, mapped: Iterable[str]
 ) -> dict[str, tuple[str, ...]]:
-    """An "answer" is the right one, unless a name beside it says that another is."""
+    """The sources of the expected and the actual output.
+
+    An "answer" is the expected output. Beside a name such as "ground_truth", it is the actual one.
+    """
     answers = _named(types, names.ANSWERS)
     lists = [key for key in answers if types[key] & {"texts", "objects", "list"}]
     truths = _named(types, ("expected_output",)) or [
@@ -283,7 +295,8 @@ def _answers(
         for key in _named(types, names.TRUTHS)
         if not (_is_reference(key) and types[key] & {"objects"})  # these are citations
     ]
-    # A "reference" is as often the document that an answer comes from, and an object a check on it.
+    # A "reference" is often the document that the answer comes from, and an object is often a check
+    # on the answer. So neither shows that an "answer" beside it is the actual output.
     may_cite = all(_is_reference(key) or "object" in types[key] for key in truths)
     has_truth = not may_cite or any(
         is_among(name, names.TRUTHS) and (name == chosen or not _is_reference(name))

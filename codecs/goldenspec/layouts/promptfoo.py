@@ -1,8 +1,9 @@
-"""promptfoo keeps the right answer among its graders, and in CSV a variable in each column.
+"""promptfoo's tests. The expected output is in a grader, and each CSV column is a variable.
 
-Its text is active. Variables and graders' values are templates, text anywhere that starts with
-file:// or package: is loaded or run, and so is a `$ref`. So a golden's text is put in a list, where
-promptfoo leaves it alone, or escaped, or left to the patch, which is then stored as escaped JSON.
+promptfoo acts on some text, which this module calls active. Variables and graders' values are
+templates. A `$ref`, or any text that starts with file:// or package:, is loaded or run. So such
+text in a golden is escaped, or put in a list, where promptfoo leaves it alone. Failing that, only
+the patch holds it, and the patch is stored as escaped JSON.
 """
 
 import re
@@ -59,7 +60,7 @@ def finish(record: Record, golden: Record) -> Record:
             record["assert"] = graders
         record = columns | record
         metadata = record.pop("metadata", {}) | metadata
-    output = golden.get("providerOutput")  # which is there if it was more than text
+    output = golden.get("providerOutput")  # reading keeps this key if it was not plain text
     if output and values.fit_text("actual_output", output, False) == golden.get("actual_output"):
         record["providerOutput"] = output
     for key in ("description", "providerOutput"):
@@ -85,7 +86,7 @@ def guard(patch: Any) -> Any:
 
 
 def expand(records: list[Record]) -> list[tuple[int, Record]]:
-    """A list of inputs is a test for each."""
+    """The tests, each with its row. As in promptfoo, a list of inputs makes one test for each."""
     tests = []
     for row, record in enumerate(records):
         variables, options = record.get("vars"), record.get("options")
@@ -102,7 +103,10 @@ def expand(records: list[Record]) -> list[tuple[int, Record]]:
 
 
 def prepare(frame: Frame) -> dict[str, Column]:
-    """Give the records `vars` and an `expected_output`. What writing would not make is kept."""
+    """Give the records `vars` and an `expected_output`.
+
+    Variables, graders and options are kept as unknown keys, unless writing would make them again.
+    """
     _read_columns(frame)
     answers: Column = []
     kept: Column = []
@@ -128,7 +132,7 @@ def prepare(frame: Frame) -> dict[str, Column]:
 
 
 def _our_input(variables: Any, is_one_test: bool) -> str | None:
-    """The input, if writing it and the context gives just these variables."""
+    """The input, if writing it and the context would give exactly these variables. Else None."""
     match variables:
         case {"question": str(escaped)} if len(variables) == 1 and not is_one_test:
             return text if escape(text := unescape(escaped)) == escaped else None
@@ -179,7 +183,7 @@ def _columns(record: Record, *, is_table: bool) -> Record:
 
 
 def _write_variables(record: Record, golden: Record, *, is_new: bool) -> None:
-    """promptfoo's context graders need `query` beside `context`."""
+    """Write the input and the context as variables. The context graders also need `query`."""
     variables, text = dict(record["vars"]), golden["input"]
     context = golden.get("context")
     if not is_new and values.fit_passages(variables.get("context")) == context:
@@ -197,7 +201,7 @@ def _write_variables(record: Record, golden: Record, *, is_new: bool) -> None:
 
 
 def _answer(graders: Any, variables: Any) -> Any:
-    """That of a grader, or else of a variable that has the name of one."""
+    """The expected output: a grader's value, or else the one variable named like an answer."""
     variables = variables if type(variables) is dict else {}
     if grader := _answer_grader(graders, variables):
         return _rendered(grader["value"], variables)

@@ -57,7 +57,7 @@ def graders(row: Mapping[str, Any]) -> list[dict[str, Any]]:
 
 
 def is_test_column(key: str) -> bool:
-    """Whether `test_keys` takes in what this column says."""
+    """Whether `test_keys` reads this column."""
     return _is_grader(key) or key.startswith(("__metadata:", "__config:")) or key in _SETTINGS
 
 
@@ -82,7 +82,7 @@ def _is_grader(key: str) -> bool:
 
 
 def _grader(cell: str) -> dict[str, Any]:
-    """Text that names no grader is the answer to equal."""
+    """The grader in a cell. Text that names no grader is the value of an `equals` grader."""
     start, colon, rest = cell.partition(":")
     for kind, script in _SCRIPTS.items():
         if script.fullmatch(cell):

@@ -1,6 +1,6 @@
 """Reads one file by its plan: finds the records, and gives them goldenspec's names.
 
-The other tools' tables are imported late, because a file of goldens does without them.
+The other tools' tables are imported late, because goldenspec's own layout does not need them.
 """
 
 from collections.abc import Container, Mapping
@@ -34,7 +34,7 @@ if TYPE_CHECKING:
 _QUESTION_FIELDS = ("input", "scenario", "turns")
 
 
-class _Suited(NamedTuple):
+class _FastPath(NamedTuple):
     """A sample that suits the fast path under the present plan, and how it is read."""
 
     sample: Column
@@ -54,21 +54,21 @@ class PlannedLayout(Layout):
         self.record_names = {"input", "scenario", *mapped}
         heads = {name.partition(".")[0] for name in self.record_names}
         self._record_keys = set(map(normalize_key, self.record_names | heads))
-        self._is_steered = bool(self.map.moves or self.is_named or options.records)
+        self._needs_slow_path = bool(self.map.moves or self.is_named or options.records)
         self._is_run = options.layout == runs.RUN_LAYOUT
         self._holder: str | Whole = Whole.RECORD
-        self._path = options.records  # from what the format gives. None until it is found
+        self._path = options.records  # the path to the records in each value. None until found
         self._finds_path = self._recognizes and not options.records
         self._has_groups = False
-        self.first_keys: list[str] | None = None  # those of the first records
-        self._suited: _Suited | None = None
+        self.first_keys: list[str] | None = None  # the keys of the first batch of records
+        self._fast_path: _FastPath | None = None
         self._unused: Unused
         self._start(0)
 
     @property
     def records(self) -> str | None:
-        """The path to the records, unless they are simply those of the file."""
-        return self._from_the_top(self._path or ITSELF) if self._is_wrapped else None
+        """The path to the records, or None if they are at the top of the file."""
+        return self._full_path(self._path or ITSELF) if self._is_wrapped else None
 
     @property
     def _is_wrapped(self) -> bool:
@@ -76,11 +76,11 @@ class PlannedLayout(Layout):
 
     @property
     def is_in_one_object(self) -> bool:
-        """Whether the records are deep inside the file's object, and in no array of its own."""
+        """Whether the file is one object with its records nested in it, and not a plain wrapper."""
         return self._holder is Whole.GROUP
 
     def pinned(self) -> hints.Hint:
-        """The options that leave nothing of the plan to be recognised."""
+        """The options that would give this same plan with no detection."""
         options: hints.Hint = (
             {"layout": self.name} if self.plan or self._is_run or not self.map.moves else {}
         )
@@ -95,7 +95,7 @@ class PlannedLayout(Layout):
         return normalize_key(key) in self._record_keys
 
     def may_start_record(self, key: str) -> bool:
-        is_known = names.may_ask(key.partition(".")[0]) or key.startswith("__expected")
+        is_known = names.may_be_input_key(key.partition(".")[0]) or key.startswith("__expected")
         return self._recognizes and is_known
 
     def may_answer(self, key: str) -> bool:
@@ -122,10 +122,10 @@ class PlannedLayout(Layout):
     def read_simply(
         self, sample: Column, shape: Object | None, batch: Batch, decode: typed.Decode
     ) -> Column | None:
-        if (last := self._suited) and last.sample is sample:
+        if (last := self._fast_path) and last.sample is sample:
             if goldens := self._decode(last.decoder, decode):
                 batch.renamed |= last.renamed
-        elif self._is_steered or self._has_groups or not (keys := typed.keys_in(sample)):
+        elif self._needs_slow_path or self._has_groups or not (keys := typed.keys_in(sample)):
             return None
         elif "input" not in keys and "scenario" not in keys:
             goldens = self._read_renamed(sample, keys, shape or SINGLE_TURN, batch, decode)
@@ -133,13 +133,13 @@ class PlannedLayout(Layout):
             decoder = None if self.plan else simple.decoder_for_goldens(sample, keys, shape)
             goldens = self._decode(decoder, decode)
         if goldens:
-            self._suited = _Suited(sample, batch.decoder, batch.renamed)
+            self._fast_path = _FastPath(sample, batch.decoder, batch.renamed)
             self.first_keys = self.first_keys or sorted(sample[0])
             self._unused.note_answers(goldens)
         return goldens
 
     def read(self, frame: Frame, batch: Batch) -> Frame:
-        self._suited = None
+        self._fast_path = None
         try:
             return self._read(frame, batch)
         except RecursionError:
@@ -148,7 +148,7 @@ class PlannedLayout(Layout):
             doubt.line = doubt.line or batch.first_line(frame.header_line)
             for hint in doubt.hints:
                 if path := hint.get("records"):
-                    hint["records"] = self._from_the_top(path)
+                    hint["records"] = self._full_path(path)
             raise
 
     def restart(self, first: int, report: Report) -> None:
@@ -164,27 +164,27 @@ class PlannedLayout(Layout):
             report.add("missing-field", message, 1)
 
     def _open_run(self, paths: list[str]) -> None:
-        """A run is known by the keys around its records, which alone would pass for goldens."""
+        """Detect a test run by the keys around its records, which alone would look like goldens."""
         if paths[1:] and not self._path:
             message = "this run has both single-turn and multi-turn test cases"
             raise Doubt("ambiguous", message, [{"records": path} for path in paths])
         if paths:
-            self._is_run = self._is_steered = self.translates = True
+            self._is_run = self._needs_slow_path = self.translates = True
             self._path, self.name = self._path or paths[0], runs.RUN_LAYOUT
 
     def _start(self, first: int) -> None:
         self.name, self.note, self.written_for = OWN_LAYOUT, None, None
         self.sources = self.map.moves
-        self.translates = self._is_steered
+        self.translates = self._needs_slow_path
         self.plan: Plan | None = None
         self.shown: dict[str, str] = {}  # the path that gives each field of the first record
         self._names: Names | None = None
         self._signs: set[str] = set()
         self._first = first
-        self._suited = None
+        self._fast_path = None
         self._unused = Unused(self.map.sources)
 
-    def _from_the_top(self, path: str) -> str:
+    def _full_path(self, path: str) -> str:
         if type(self._holder) is not str:
             return path
         return self._holder if path == ITSELF else f"{self._holder}.{path}"
@@ -192,7 +192,7 @@ class PlannedLayout(Layout):
     def _read(self, frame: Frame, batch: Batch) -> Frame:
         had_goldens = batch.first > self._first and self.plan is None and not self._has_groups
         if had_goldens:
-            self._signs.add("input")  # a batch that is decoded straight away is not seen here
+            self._signs.add("input")  # batches that took the fast path added no signs
         elif self._path != ITSELF:
             frame = self._select(frame, batch)
         if len(batch.abandoned) == frame.size:
@@ -218,7 +218,7 @@ class PlannedLayout(Layout):
         return frame
 
     def _select(self, frame: Frame, batch: Batch) -> Frame:
-        """The records at the path, which is looked for in every batch so that none can differ."""
+        """The records at the path. Each batch is searched, in case its records are elsewhere."""
         is_file = self._holder is Whole.GROUP
         if self._finds_path and not frame.header_line:
             path = records.find_path(frame, self.starts_record, is_file=is_file)
@@ -250,7 +250,9 @@ class PlannedLayout(Layout):
     def _decode(self, decoder: typed.Decoder | None, decode: typed.Decode) -> Column | None:
         if decoder and (goldens := decode(decoder)):
             return (
-                goldens if not self._recognizes or simple.is_silent(goldens, decoder.keys) else None
+                goldens
+                if not self._recognizes or simple.gives_no_warning(goldens, decoder.keys)
+                else None
             )
         return None
 
@@ -262,7 +264,7 @@ class PlannedLayout(Layout):
         batch: Batch,
         decode: typed.Decode,
     ) -> Column | None:
-        """A new name, or a change of plan, is left to `_translate`."""
+        """The fast path for renamed keys. `_translate` handles a new name or a new plan."""
         is_flat = self._path in (None, ITSELF) and self._holder is not Whole.GROUP
         is_planned = bool(self.plan) or batch.first == self._first
         if not (self._recognizes and is_flat and is_planned) or batch.locator.is_table:
@@ -290,9 +292,9 @@ class PlannedLayout(Layout):
     def _translate(self, frame: Frame, batch: Batch) -> Frame:
         from goldenspec.layouts import patches, plan, translation
 
-        is_a_tools = self._options.layout not in (None, PLAIN_LAYOUT)
-        is_a_tools |= signs.are_langfuses(self._signs)
-        translation.restore_structure(frame, batch, is_a_tools=is_a_tools)
+        is_tool_file = self._options.layout not in (None, PLAIN_LAYOUT)
+        is_tool_file |= signs.are_from_langfuse(self._signs)
+        translation.restore_structure(frame, batch, is_tool_file=is_tool_file)
         self.map.note_use(frame)
         stored = patches.take_patches(frame)
         found = plan.names_in(frame, stored, self.map.sources.values())
@@ -319,7 +321,7 @@ class PlannedLayout(Layout):
     def _describe(
         self, plan: "Plan", batch: Batch, example: Mapping[str, Any], header_line: int | None
     ) -> None:
-        """Only the first batch has an `example`."""
+        """Set the layout's name, sources and note. Only the first batch has an `example`."""
         self.name, self.translates = plan.layout, True
         moves = {str(field): path for field, path in batch.renamed.items() if field != path}
         self.sources = moves | self.sources
@@ -345,6 +347,6 @@ def _first_record(frame: Frame, batch: Batch) -> dict[str, Any]:
 
 
 def _line(frame: Frame, batch: Batch, keys: Container[str] = ("input", "scenario")) -> int | None:
-    """That of the first record with one of the keys."""
+    """The line of the first record that has one of the keys."""
     rows = (row for key in frame.keys() if key in keys for row in present(frame.peek(key)))  # noqa: SIM118
     return batch.locator.locate(min(rows, default=0), ()).line

@@ -24,7 +24,7 @@ ITSELF = "."  # the path to records that are in no group
 Steps = tuple[str, ...]
 IsOwn = Callable[[str], bool]  # whether a key is `input`, `scenario`, or mapped to one
 
-_DEEPEST = 8  # how many steps a path may have and still be found unasked
+_DEEPEST = 8  # the most steps in a path that is found without the `records` option
 _STARTS_WITH_INDEX = re.compile(r"\[?[0-9]+\]?(?:[.[]|$)")
 
 
@@ -32,7 +32,7 @@ class Opened(NamedTuple):
     """What a file that is one object holds."""
 
     holder: str | Whole
-    rest: str | None = None  # the path that remains of the user's
+    rest: str | None = None  # the rest of the user's path, below the holder
     passed_over: Sequence[str] = ()  # other arrays that hold records
 
 
@@ -48,7 +48,10 @@ def open_by_path(members: Mapping[str, Any], path: str) -> Opened:
 def open_object(
     members: Mapping[str, Any], is_own: IsOwn, *, recognizes: bool, is_line: bool
 ) -> Opened:
-    """Arrays of our own records come first, as SPEC.md has it. Raises Doubt."""
+    """Decide where the records are in a file that is one object. Raises Doubt.
+
+    An array of records with goldenspec's names is preferred, as SPEC.md requires.
+    """
     arrays = [key for key in members if _may_wrap(key, members)]
     own = [key for key in arrays if any(map(is_own, _keys(members[key])))]
     is_golden = any(is_own(key) and type(value) is str for key, value in members.items())
@@ -58,9 +61,9 @@ def open_object(
         if own and not is_line:
             raise _record_or_wrapper(own[0])
         return Opened(Whole.RECORD)
-    if recognizes and _is_promptfoos(members, is_own):
+    if recognizes and _is_promptfoo_config(members, is_own):
         return open_by_path(members, "tests")
-    paths = list(_below([members], is_own, _DEEPEST)) if recognizes else []
+    paths = list(_paths_to_records([members], is_own, _DEEPEST)) if recognizes else []
     others = [path[0] for path in paths if type(members.get(path[0])) is list]
     if recognizes and has_question(members, is_own):
         # A wrapper may have a "prompt" for all its records, but no sure question or answer.
@@ -84,7 +87,7 @@ def _record_or_wrapper(key: str) -> Doubt:
 
 def _is_sure(key: str, value: Any) -> bool:
     if type(value) is list and dict in map(type, value):
-        return names.may_ask(key) and _holds_messages(value)
+        return names.may_be_input_key(key) and _holds_messages(value)
     return names.is_sure_question(key) or names.is_sure_answer(key)
 
 
@@ -94,7 +97,7 @@ def find_path(frame: Frame, is_own: IsOwn, *, is_file: bool) -> str | None:
     if not is_file and any(has_question(row, is_own) for row in rows):
         return ITSELF
     groups = frame.rows()
-    path = _only(list(_below(groups, is_own, _DEEPEST)))
+    path = _only(list(_paths_to_records(groups, is_own, _DEEPEST)))
     if is_file and len(path) == len(groups[0]) == 1 and type(groups[0].get(path[0])) is dict:
         return EVERY_MEMBER  # records that are keyed by id read the same, however few they are
     return ".".join(path) or None
@@ -109,7 +112,7 @@ def covers(path: str, other: str) -> bool:
 
 
 def has_question(record: Mapping[str, Any], is_own: IsOwn, *, in_text: bool = False) -> bool:
-    """With `in_text`, an object under a question's name does not count."""
+    """Whether a record seems to have an input. With `in_text`, an object is not itself one."""
 
     def asks(key: str, value: Any) -> bool:
         if type(value) is list:
@@ -126,7 +129,7 @@ def has_question(record: Mapping[str, Any], is_own: IsOwn, *, in_text: bool = Fa
     return any(
         key.startswith("__expected")
         or (is_among(key, ("turns",)) and type(value) is list)
-        or ((is_own(key) or names.may_ask(key)) and asks(key, value))
+        or ((is_own(key) or names.may_be_input_key(key)) and asks(key, value))
         for key, value in record.items()
     )
 
@@ -139,7 +142,7 @@ def _only(paths: list[Steps]) -> Steps:
 
 
 def _hints(paths: list[Steps]) -> list[Hint]:
-    """Paths that differ in one step can be read together, and then no record is left out."""
+    """A hint for each path. Paths that are alike also get one with `*`, which reads them all."""
     steps = [set(step) for step in zip(*paths, strict=False)]
     are_alike = not any(step == ITSELF or names.may_answer(step) for path in paths for step in path)
     if len(set(map(len, paths))) == 1 and are_alike:
@@ -147,7 +150,7 @@ def _hints(paths: list[Steps]) -> list[Hint]:
     return [{"records": ".".join(path)} for path in paths]
 
 
-def _below(groups: list[Any], is_own: IsOwn, depth: int) -> Iterator[Steps]:
+def _paths_to_records(groups: list[Any], is_own: IsOwn, depth: int) -> Iterator[Steps]:
     """The paths from these objects to the outermost records inside them."""
     members: dict[str, list[Any]] = {}
     for group in groups:
@@ -158,14 +161,16 @@ def _below(groups: list[Any], is_own: IsOwn, depth: int) -> Iterator[Steps]:
     for key, values in members.items() if depth else ():
         items = [item for v in values if type(v) is list for item in v if type(item) is dict]
         objects = [value for value in values if type(value) is dict]
-        if _is_a_records_own(key) or any(map(is_chat, values)):
+        if _is_part_of_record(key) or any(map(is_chat, values)):
             continue
         if any(has_question(item, is_own) for item in items):
             yield (key,)
         elif any(has_question(each, is_own, in_text=True) for each in objects):
             siblings.append(key)
         else:
-            yield from ((key, *rest) for rest in _below(items + objects, is_own, depth - 1))
+            yield from (
+                (key, *rest) for rest in _paths_to_records(items + objects, is_own, depth - 1)
+            )
     if siblings:
         # An object that shares a key with a record is one too, though it may lack its question.
         own = _keys(members[siblings[0]])
@@ -173,7 +178,7 @@ def _below(groups: list[Any], is_own: IsOwn, depth: int) -> Iterator[Steps]:
         yield (siblings[0] if len(alike) == len(siblings) == 1 else EVERY_MEMBER,)
 
 
-def _is_a_records_own(key: str) -> bool:
+def _is_part_of_record(key: str) -> bool:
     """Whether the objects under this key are parts of a record, such as its tool calls."""
     fields = filter(None, (field_named(kind, key) for kind in KINDS))
     is_structure = any(not isinstance(field.shape, Text) for field in fields)
@@ -185,8 +190,8 @@ def _keys(items: list[Any]) -> set[str]:
 
 
 def path_inside(key: str, value: Any, *, with_answers: bool) -> str | None:
-    """The path to several records with a question that a record has under this key, if it has."""
-    path = ".".join(next(_below([{key: value}], lambda _: False, _DEEPEST), ()))
+    """The path to more records nested under one key of a record, if there are at least two."""
+    path = ".".join(next(_paths_to_records([{key: value}], lambda _: False, _DEEPEST), ()))
     found = [record for _, record in islice(find_all(path, {key: value}), 2)] if path else []
     has_answers = any(map(names.may_answer, _keys(found)))
     return path if len(found) > 1 and (has_answers or not with_answers) else None
@@ -198,24 +203,24 @@ def _holds_messages(items: list[Any]) -> bool:
 
 
 def _may_wrap(key: str, members: Mapping[str, Any]) -> bool:
-    """Only an unknown key counts: a field, such as `turns`, makes the object a record."""
+    """Whether this key may hold a wrapper's records. A field, such as `turns`, never does."""
     value = members[key]
-    is_field = _is_a_records_own(key) or any(field_named(kind, key) for kind in KINDS)
+    is_field = _is_part_of_record(key) or any(field_named(kind, key) for kind in KINDS)
     if type(value) is not list or is_field:
         return False
     # Any record may have an empty array, which must not turn it into an empty dataset.
     return type(value[0]) is dict if value else len(members) == 1 or key == "goldens"
 
 
-def _is_promptfoos(members: Mapping[str, Any], is_own: IsOwn) -> bool:
-    """Its settings have `prompts`, and `vars` outside the tests, and neither is a record's."""
+def _is_promptfoo_config(members: Mapping[str, Any], is_own: IsOwn) -> bool:
+    """A config's `prompts` and `providers` stand beside its `tests`, and are not an input."""
     rest = {key: value for key, value in members.items() if key not in ("prompts", "providers")}
     return "tests" in rest and len(rest) < len(members) and not has_question(rest, is_own)
 
 
 def _is_by_column(members: Mapping[str, Any]) -> bool:
     """Whether the input is an array of texts or chats, and no array holds records."""
-    asked = {key: value for key, value in members.items() if names.may_ask(key)}
+    asked = {key: value for key, value in members.items() if names.may_be_input_key(key)}
     by_row = all(type(v) is dict and "".join(v).isdecimal() for v in members.values())
     if by_row and any(dict not in map(type, column.values()) for column in asked.values()):
         message = 'the data is stored column by column; from pandas, write orient="records"'
@@ -226,5 +231,5 @@ def _is_by_column(members: Mapping[str, Any]) -> bool:
         and "tests" not in members
         and all(type(value) is list for value in asked.values())
         and any(value and type(value[0]) in (str, list) for value in asked.values())
-        and not any(names.may_ask(key) for array in arrays for key in _keys(array))
+        and not any(names.may_be_input_key(key) for array in arrays for key in _keys(array))
     )

@@ -1,6 +1,6 @@
 """Moves a batch's values to the names of their fields.
 
-What no field holds whole stays with the golden as an unknown key.
+A value that the fields do not hold in full also stays with the golden, as an unknown key.
 """
 
 from collections.abc import Callable, Container, Iterator, Mapping, Sequence
@@ -18,8 +18,8 @@ from goldenspec.core.paths import find, first_step
 from goldenspec.core.shapes import normalize_key
 from goldenspec.layouts.names import free_name
 
-# Gives a field's values from those at a path, and for each whether it stands for all of the
-# original. None says that all of them do.
+# Takes a field, a path and the values at that path. Returns the values for the field, and for each
+# whether it holds all of the original. None in place of those flags means that all do.
 Fit = Callable[[str, str, Column], tuple[Column, Column | None]]
 
 _EMPTIED = object()  # an object whose members have all gone to fields
@@ -38,13 +38,14 @@ def rename(
     is_reserved: Callable[[str], bool] = lambda _: False,
     copied: Container[str] = (),
 ) -> dict[str, str]:
-    """Of a field's sources, the first that a record has gives its value. Returns those that did.
+    """Move values to their fields, and return the first path that was used for each field.
 
-    A key that is left over is renamed if it has the name of a field that was moved, or is reserved.
-    A member at one of the `copied` paths also stays in its object.
+    A record's value comes from the first of the field's sources that the record has. A leftover key
+    gets a prefix if it is reserved, or has the name of a field that was filled. A member at one of
+    the `copied` paths also stays in its object.
     """
     keys = frame.keys()
-    left: dict[str, Column] = {}  # of each key that is drawn on, what no field holds yet
+    left: dict[str, Column] = {}  # for each key in use, the part that no field holds yet
     columns: dict[str, Column] = {}
     used: dict[str, str] = {}
     # The input and the answers may take a whole object, so the others first take their members.
@@ -84,7 +85,7 @@ def has_name(frame: Frame, path: str) -> bool:
 
 
 def _places(path: str, keys: list[str]) -> Iterator[_Place]:
-    """The keys that spell the path, its exact one first, or else the key that it is inside."""
+    """The keys that spell the path, the exact spelling first. Failing that, the key it is in."""
     if spellings := [key for key in keys if normalize_key(key) == normalize_key(path)]:
         yield from (_Place(key, key) for key in sorted(spellings, key=path.__ne__))
     elif "." in path or "[" in path:
@@ -98,7 +99,10 @@ def _places(path: str, keys: list[str]) -> Iterator[_Place]:
 def _values(
     frame: Frame, place: _Place, waiting: Sequence[int], left: Column | None
 ) -> tuple[Sequence[int], Column]:
-    """The waiting rows that have the place, and their values. The rules change values in place."""
+    """The rows among `waiting` that have this place, and their values.
+
+    A value that may be used twice is copied, because decoding changes values in place.
+    """
     given = frame.peek(place.key)
     if place.inner:
         inside = _members([given[row] for row in waiting], place.inner)

@@ -9,14 +9,17 @@ from goldenspec.layouts.messages import is_chat
 from goldenspec.layouts.patches import PATCH_KEY, patch_in
 from goldenspec.problems import show
 
-# No canonical record has the first, so reading them as Langfuse's changes no canonical file.
+# No canonical record has `expectedOutput`, so these signs never match a canonical file.
 _LANGFUSE = {"expectedOutput", "datasetId"}
 _PARQUET_COLUMN = "goldenspec_exact"
-_OF_OTHER_TOOLS = {*_LANGFUSE, "datasetName", _PARQUET_COLUMN, PATCH_KEY}
+_OTHER_TOOL_KEYS = {*_LANGFUSE, "datasetName", _PARQUET_COLUMN, PATCH_KEY}
 
 
 def signs_in(frame: Frame, batch: Batch, moves: Mapping[str, str]) -> set[str]:
-    """Those of a whole file are those of its batches together. `moves` are the user's."""
+    """The keys in a batch that show whether its records are goldens or Langfuse's items.
+
+    A file's signs are the union of those of its batches. `moves` is the user's column map.
+    """
     keys, found = frame.keys(), set[str]()
     taken = set(map(normalize_key, moves.values()))
     for key in keys:
@@ -40,19 +43,19 @@ def are_absent(keys: frozenset[str], records: Column) -> bool:
     """Whether records with these keys surely have no sign of another tool."""
     if "metadata" in keys and any(patch_in(record.get("metadata")) for record in records):
         return False
-    return keys.isdisjoint(_OF_OTHER_TOOLS)
+    return keys.isdisjoint(_OTHER_TOOL_KEYS)
 
 
 def are_goldens(signs: set[str]) -> bool:
-    return "scenario" in signs or ("input" in signs and not are_langfuses(signs))
+    return "scenario" in signs or ("input" in signs and not are_from_langfuse(signs))
 
 
-def are_langfuses(signs: set[str]) -> bool:
+def are_from_langfuse(signs: set[str]) -> bool:
     return signs >= _LANGFUSE
 
 
 def other_tool(frame: Frame, batch: Batch) -> tuple[str | None, Doubt] | None:
-    """For goldens that another tool has a share in: its name, and a warning."""
+    """For goldens that seem to come from another tool: the tool's name if known, and a warning."""
     keys = frame.keys()
     for key in () if "scenario" in keys else keys:
         if normalize_key(key) in ("input", "expectedoutput"):
@@ -80,7 +83,7 @@ def other_tool(frame: Frame, batch: Batch) -> tuple[str | None, Doubt] | None:
 
 
 def _report_structures(key: str, frame: Frame, batch: Batch) -> None:
-    """The usual rules would refuse these too, but could not say what reads them."""
+    """Report objects and lists in a text field. Decoding would too, but without the advice."""
     values = frame.peek(key)
     if not {dict, list}.isdisjoint(map(type, values)):
         rows = [row for row, value in enumerate(values) if type(value) in (dict, list)]
@@ -88,11 +91,11 @@ def _report_structures(key: str, frame: Frame, batch: Batch) -> None:
         batch.records.key(key).report(
             "wrong-type", rows, lambda row: f"expected text, found {show(values[row])}; {advice}"
         )
-        frame.put(key, scatter([""] * len(rows), rows, list(values)))  # so that it is said once
+        frame.put(key, scatter([""] * len(rows), rows, list(values)))  # or it is reported twice
 
 
 def _exporter(frame: Frame) -> str | None:
-    """The layout that goldenspec has written these records in. It is "" if they do not say."""
+    """The layout that the records' patches name: "" if they name none, None with no patches."""
     if "metadata" not in frame.keys():  # noqa: SIM118
         return None
     stored = list(filter(None, map(patch_in, frame.peek("metadata"))))

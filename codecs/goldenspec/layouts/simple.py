@@ -1,6 +1,6 @@
-"""Records that need nothing of a layout but, at most, other names for their keys.
+"""The fast path, for records that are goldens already or only need their keys renamed.
 
-They take the fast path, by a decoder that is made from a `sample` of them.
+Their decoder is made from a `sample` of them.
 """
 
 from functools import lru_cache
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 def decoder_for_goldens(
     sample: Column, keys: frozenset[str], shape: Object | None
 ) -> typed.Decoder | None:
-    """Without a `shape`, the keys tell their kind."""
+    """A decoder for records with goldenspec's names. With no `shape`, the keys give the kind."""
     shape = shape or (MULTI_TURN if "scenario" in keys else SINGLE_TURN)
     return typed.decoder_for(shape, sample, typed.sort_keys(shape, keys))
 
@@ -27,18 +27,24 @@ def decoder_for_goldens(
 def decoder_for_plan(
     sample: Column, keys: frozenset[str], shape: Object, plan: "Plan"
 ) -> typed.Decoder | None:
-    """Text in place of a list is not split, as it is for goldens."""
+    """A decoder for records whose keys the plan only renames, or None.
+
+    It is None if a list field holds text: the fast path would split that, and a plan does not.
+    """
     if not (plan.only_renames and signs.are_absent(keys, sample)):
         return None
-    decoder = typed.decoder_for(shape, sample, _sort_keys(shape, keys, tuple(plan.sources.items())))
+    decoder = typed.decoder_for(
+        shape, sample, _keys_for_plan(shape, keys, tuple(plan.sources.items()))
+    )
     return None if decoder and decoder.keys.joined else decoder
 
 
-def is_silent(goldens: Column, keys: Keys) -> bool:
-    """Whether their unknown keys and their metadata mark no tool's file, and get no warning."""
+def gives_no_warning(goldens: Column, keys: Keys) -> bool:
+    """Whether the slow path would give no warning for these goldens, and see no tool's marks."""
     if not (keys.unknown or keys.names):
         return True
-    # Under other names, each record must have its answer, or it may have another.
+    # With renamed keys, check every record: one that lacks an answer may have it under another
+    # name.
     has_answers = all(map(unused.has_answer, goldens if keys.names else goldens[:1]))
     if keys.names and (
         any(
@@ -48,16 +54,19 @@ def is_silent(goldens: Column, keys: Keys) -> bool:
     ):
         return False
     extras = [golden.extra for golden in goldens]
-    return signs.are_absent(keys.unknown, extras) and unused.is_silent(
+    return signs.are_absent(keys.unknown, extras) and unused.gives_no_warning(
         keys.unknown, extras, has_answers=has_answers
     )
 
 
 @lru_cache(maxsize=256)
-def _sort_keys(
+def _keys_for_plan(
     shape: Object, keys: frozenset[str], planned: tuple[tuple[str, tuple[str, ...]], ...]
 ) -> Keys | None:
-    """Each field must have one key, and no key that is left over may be taken for another."""
+    """The keys for the fast path, or None unless the plan is a one-to-one renaming.
+
+    Each field must come from one key, and no other key may be a spelling of a field or its source.
+    """
     sources = {field: path for field, paths in planned for path in paths if path in keys}
     rest = keys.difference(sources.values())
     taken = {normalize_key(name) for field, paths in planned for name in (field, *paths)}

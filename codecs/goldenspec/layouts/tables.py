@@ -12,7 +12,7 @@ from goldenspec.layouts.messages import Record
 from goldenspec.layouts.names import CHATS, PLAIN_LAYOUT
 from goldenspec.layouts.runs import RUN_LAYOUT
 
-# Does what names alone cannot say. It gives the values that must stay as unknown keys, by key.
+# Reshapes a frame where renaming is not enough. Returns the columns to keep as unknown keys.
 Prepare = Callable[[Frame], dict[str, Column]]
 
 _JSON = ("jsonl", "json")
@@ -33,28 +33,29 @@ class _Message(TypedDict):
 class Written(NamedTuple):
     """What writing needs besides the names. A field is written under the first of its names."""
 
-    formats: tuple[str, ...]  # those that the tool reads
+    formats: tuple[str, ...]  # the formats that the tool reads
     keys: dict[str, Any]  # the tool's other keys, each with the type that it accepts
     structures: dict[str, Any]  # the type that the input or the answer may have besides text
     messages: str | None = None  # a style in message_writing.py, if the tool holds conversations
     unique: str | None = None  # a key whose value no two records may share
     ignores_other_keys: bool = False
-    numbers_records: bool = False  # from 1, where they lack that key
-    needs_input: bool = False  # whether it refuses an empty one
-    patch_at_top: bool = False  # rather than in the metadata
-    # Whether a record, which may be the first, must name its layout. A first with no marks does.
+    numbers_records: bool = False  # whether the tool numbers, from 1, records that lack that key
+    needs_input: bool = False  # whether the tool refuses an empty input
+    patch_at_top: bool = False  # whether the patch is a key of the record, not of its metadata
+    # Whether a record's patch must name the layout, given the record and whether it is the first. A
+    # first record that would not be recognised names it in any case.
     needs_name: Callable[[Record, bool], bool] = lambda _record, _is_first: False
-    null_metadata: bool = False  # a null is written for none, since the key is a mark
-    blank_answer: bool = False  # a null is written for no answer, since the key is a mark
+    null_metadata: bool = False  # write null for no metadata, since the key is a mark
+    blank_answer: bool = False  # write null for no answer, since the key is a mark
     wrapper_key: str | None = None
     finish: Callable[[Record, Record], Record] | None = None  # given the record and the golden
     guard: Callable[[Any], Any] | None = None  # makes a patch harmless to the tool
-    # What the tool is given and does not take, or not always. It gets the record and the golden.
+    # Given the record and the golden, names the values that are written but the tool may ignore.
     caveats: Callable[[Record, Record], list[str]] = lambda _record, _golden: []
 
 
 class Table(NamedTuple):
-    """`fields` gives the tool's names for each field, the usual one first. A dot goes inside.
+    """`fields` gives the tool's names for each field, the usual one first. They may be paths.
 
     A field that the table leaves out is looked for under its everyday names. A file is the tool's
     if it has all the keys of one of the `marks`, in which * stands for anything. Of several marks
@@ -65,13 +66,14 @@ class Table(NamedTuple):
     fields: dict[str, tuple[str, ...]]
     marks: tuple[str, ...] = ()
     keeps_chats: bool = False  # messages are a conversation, even with an answer beside them
-    has_only_chats: bool = False  # which `prepare` makes
+    has_only_chats: bool = False  # every record is a conversation, once `prepare` has run
     has_alternatives: bool = False  # each item of a list of answers is a right one
     variables: str | None = None  # the key under which `prepare` gathers a table's columns
     prepare: Prepare | None = None
-    # Gives the records that the tool makes of each, with the row that they come from.
+    # For a tool that makes several records of one. Gives each record with its original row.
     expand: Callable[[list[Record]], list[tuple[int, Record]]] | None = None
-    escapes: tuple[Callable[[str], str], Callable[[str], str]] | None = None  # the input, and back
+    # Functions that escape and unescape the input.
+    escapes: tuple[Callable[[str], str], Callable[[str], str]] | None = None
     written: Written | None = None
 
     def paths_for(self, name: str) -> tuple[str, ...]:
@@ -80,7 +82,7 @@ class Table(NamedTuple):
 
 
 def _input_as_message(record: Record, golden: Record) -> Record:
-    """With a text input, the record would be a golden as it stands, and its target unused."""
+    """Write the input as a message. As text, it would read as a golden with an unused target."""
     if type(record["input"]) is str:
         record["input"] = [{"role": "user", "content": record["input"]}]
     return record

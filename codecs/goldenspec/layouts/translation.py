@@ -22,14 +22,14 @@ from goldenspec.layouts.tables import TABLES, Table
 from goldenspec.problems import Path
 
 # A table's cells under these headings may hold JSON.
-_HOLDERS = ("inputs", "outputs", "expectations", "vars")
+_OBJECT_KEYS = ("inputs", "outputs", "expectations", "vars")
 _JSON_COLUMNS = (
-    *(*_HOLDERS, "assert", "metadata", "user_input", "persona", "additional_metadata"),
+    *(*_OBJECT_KEYS, "assert", "metadata", "user_input", "persona", "additional_metadata"),
     *("expected_tools", "tools_called", "expected_labels", "custom_column_key_values"),
     *names.CHATS,
     *names.OTHER_FIELDS["expected_tools"],
 )
-# So may these, in a tool's file that has an `input` column. In any other they are more likely text.
+# These may too, but only in a tool's file with an `input` column. Elsewhere they are likely text.
 _TOOL_JSON_COLUMNS = ("input", "output", "expected", "expected_output", "target", "ideal")
 _LONGEST_ABBREVIATION = 2
 _JOINED = (
@@ -38,15 +38,15 @@ _JOINED = (
 )
 
 
-def restore_structure(frame: Frame, batch: Batch, *, is_a_tools: bool) -> None:
-    """Give the records the structure that a table can only spell, in its cells and its headings."""
+def restore_structure(frame: Frame, batch: Batch, *, is_tool_file: bool) -> None:
+    """Rebuild the nested values that a table holds as JSON cells or under dotted headings."""
     is_table, keys = batch.locator.is_table, frame.keys()
-    is_a_tools &= "input" in keys
+    is_tool_file &= "input" in keys
     for key in keys if is_table else ():
-        holds_texts = is_a_tools and is_among(key, _TOOL_JSON_COLUMNS)
-        if holds_texts or is_among(key, _JSON_COLUMNS) or names.names_alternatives(key):
+        holds_texts = is_tool_file and is_among(key, _TOOL_JSON_COLUMNS)
+        if holds_texts or is_among(key, _JSON_COLUMNS) or names.lists_alternatives(key):
             frame.put(key, _parsed(frame.peek(key), key, batch, quotes_texts=holds_texts))
-    for key in filter(names.may_ask, keys) if batch.locator.has_plain_text else ():
+    for key in filter(names.may_be_input_key, keys) if batch.locator.has_plain_text else ():
         for message in flatten(filter(is_chat, frame.peek(key))):
             _respell(message, batch.locator)
     # In promptfoo's tables each column is a variable.
@@ -58,7 +58,7 @@ def restore_structure(frame: Frame, batch: Batch, *, is_a_tools: bool) -> None:
             groups.setdefault(str(path[0]), {})[key] = path
     for head, paths in groups.items():
         if head not in keys and (
-            head in _HOLDERS or (is_table and _is_structure_name(head, paths))
+            head in _OBJECT_KEYS or (is_table and _is_structure_name(head, paths))
         ):
             _nest(paths, head, frame)
 
@@ -66,7 +66,7 @@ def restore_structure(frame: Frame, batch: Batch, *, is_a_tools: bool) -> None:
 def translate(
     plan: Plan, frame: Frame, batch: Batch, mapped: Collection[str], patches: list[Patch | None]
 ) -> Frame:
-    """`mapped` has the fields that the user has named, whose values are never set aside."""
+    """Apply the plan. `mapped` has the fields that the user mapped, which keep even a bad value."""
     table, kind = TABLES[plan.layout], MULTI_TURN if plan.is_chat else SINGLE_TURN
     if table.expand and len(expanded := table.expand(frame.rows())) > frame.size:
         relocate(batch, [(row, ()) for row, _ in expanded])
@@ -107,8 +107,8 @@ def _fit(
     if name == "turns" or (field := kind.fields.get(name)) is None:
         return given, None
     column, whole = values.fit_column(field, given, batch.locator)
-    is_users_word = name in mapped and not is_among(path, names.OTHER_FIELDS.get(name, ()))
-    if whole and is_users_word:  # the usual rules then say what is wrong with a misfit
+    is_chosen_by_user = name in mapped and not is_among(path, names.OTHER_FIELDS.get(name, ()))
+    if whole and is_chosen_by_user:  # keep a bad value, so that decoding reports it
         whole = [is_whole or part is None for part, is_whole in zip(column, whole, strict=True)]
         column = [
             value if part is None else part for value, part in zip(given, column, strict=True)
@@ -124,7 +124,7 @@ def _fit(
 def _fit_texts(
     table: Table, name: str, path: str, given: Column, batch: Batch
 ) -> tuple[Column, Column | None]:
-    """What the tool must get back as it was is kept beside its text."""
+    """Fit inputs or answers. A value is not whole if writing for the tool needs the original."""
     column, whole = values.fit_texts(name, path, given, batch.locator, table.has_alternatives)
     structures = table.written.structures if table.written else {}
     if path.partition(".")[0] in structures and not {int, float}.isdisjoint(map(type, column)):
@@ -166,29 +166,29 @@ def _is_structure(value: Any, key: str) -> bool:
     """Under most headings, a list of numbers or texts is more likely a text that looks like one."""
     if type(value) is str:
         return True
-    if names.names_alternatives(key):
+    if names.lists_alternatives(key):
         return type(value) is list and set(map(type, value)) == {str}
     is_of_texts = "tool" in key.lower() or is_among(key, ("turns", "target", "ideal"))
     return type(value) is dict or is_of_texts or dict in map(type, value)
 
 
 def _respell(message: Any, locator: Locator) -> None:
-    """Where text needs no quotes, `3.10` in a message is that text."""
+    """In YAML, a message's text `3.10` is parsed as a float. Restore the text as it was typed."""
     for key, value in message.items() if type(message) is dict else ():
         if type(value) is float and holds_text(key, message):
             message[key] = locator.plain_text(0, (), value)
 
 
 def _is_structure_name(head: str, paths: dict[str, Path]) -> bool:
-    """Whether dotted headings make one value. `S.No` does not, and `answer.score` is no answer."""
+    """Whether dotted headings are members of one object. `S.No` and `answer.score` are not."""
     members = {path[1] for path in paths.values()}
-    if int in map(type, members) or not (names.may_ask(head) or names.may_answer(head)):
+    if int in map(type, members) or not (names.may_be_input_key(head) or names.may_answer(head)):
         return len(head) > _LONGEST_ABBREVIATION
     return values.has_known_member(map(str, members), is_answer=names.may_answer(head))
 
 
 def _nest(paths: dict[str, Path], head: str, frame: Frame) -> None:
-    """A heading inside another, such as `a.b.c` beside `a.b`, stays as it is."""
+    """Merge dotted columns into one, `head`. If both `a.b` and `a.b.c` exist, the latter stays."""
     holders: Column = [{} for _ in range(frame.size)]
     taken: set[Path] = set()
     for key, path in sorted(paths.items(), key=lambda item: len(item[1])):
@@ -204,7 +204,7 @@ def _nest(paths: dict[str, Path], head: str, frame: Frame) -> None:
 
 
 def _with_lists(value: Any) -> Any:
-    """Members that all have indexes are a list, which a blank cell leaves no gap in."""
+    """Turn each object whose keys are all indexes into a list. A blank cell leaves no gap."""
     if type(value) is not dict:
         return value
     if set(map(type, value)) == {int}:

@@ -31,7 +31,7 @@ _ANSWER_WORDS = {
     *("answer", "answers", "solution", "target", "true", "expectation", "expectations"),
     *("esperado", "esperada", "attendu", "attendue", "erwartet", "erwartete"),
 }
-# Beside one of those, these say that the key is about an answer, or about something else.
+# Beside an answer word, these show that the key is not the answer itself, as in `answer_id`.
 _OTHER_WORDS = {
     *("id", "ids", "url", "urls", "source", "sources", "doc", "docs", "document", "documents"),
     *("page", "pages", "file", "files", "context", "contexts", "chunk", "chunks", "citations"),
@@ -41,7 +41,7 @@ _OTHER_WORDS = {
     *("prev", "previous", "plausible", "error"),
 }
 _LIKELY_ANSWERS = ("response", "label", "sql", "query", "chosen", "expect")
-_HOLDERS_OF_CHECKS = ("expect", "expectations")  # an object under these is not itself an answer
+_CHECK_KEYS = ("expect", "expectations")  # an object under these is not itself an answer
 _MOST_KEYS = 200
 
 
@@ -59,12 +59,12 @@ class Unused:
         self._line: int | None = None
 
     def add(self, doubt: Doubt, line: int | None = 1) -> None:
-        """Something that is surely unused, and so is said in place of what is likely."""
+        """Note data that is surely unused. The first such doubt is reported in place of a guess."""
         if not self._doubt:
             self._doubt, self._line = doubt, line
 
     def note_answers(self, goldens: Column) -> None:
-        """For goldens that were not watched."""
+        """Note whether goldens from the fast path, which `watch` does not see, have answers."""
         self._has_answers = self._has_answers or any(map(has_answer, goldens))
 
     def watch(self, frame: Frame, batch: Batch, layout: str, records: str | None) -> None:
@@ -76,7 +76,7 @@ class Unused:
         if not self._has_answers and (key := own.get(normalize_key(self._field))):
             self._has_answers = not is_absent(frame.peek(key))
         if layout == names.PLAIN_LAYOUT and not (self._gap or self._field in self._mapped):
-            self._gap = _answer_in_a_gap(frame, batch, self._field)
+            self._gap = _answer_under_other_name(frame, batch, self._field)
         if self._question or self._answers:
             return
         shape = golden_shape(batch.options.kind) if batch.options.kind else kind
@@ -113,13 +113,15 @@ class Unused:
             if actual and layout == names.PLAIN_LAYOUT and "actual_output" not in self._mapped:
                 found[actual] = actual
             chosen = self._mapped.get(self._field)
-            likely = (path for path, name in found.items() if _likelihood(name) and path != chosen)
+            likely = (
+                path for path, name in found.items() if _answer_score(name) and path != chosen
+            )
             group = _first(frame, GROUP_KEY) if records and GROUP_KEY in keys else None
             for name, value in group.items() if type(group) is dict else ():
-                if type(value) in (list, dict) and names.names_alternatives(name):
+                if type(value) in (list, dict) and names.lists_alternatives(name):
                     message = f"the goldens have no answers, as {show(name)} stands apart from them"
                     self.add(Doubt("unused-answer", f"{message}; put each in its record", []))
-            self._answers = sorted(likely, key=lambda p: 2 * ("." in p) - _likelihood(found[p]))
+            self._answers = sorted(likely, key=lambda p: 2 * ("." in p) - _answer_score(found[p]))
         if self._question or self._answers:
             self._line = self._line or batch.first_line(frame.header_line)
         if (
@@ -158,7 +160,7 @@ class Unused:
         return Doubt("unused-answer", message, choices) if said else None
 
 
-def _answer_in_a_gap(frame: Frame, batch: Batch, field: str) -> Doubt | None:
+def _answer_under_other_name(frame: Frame, batch: Batch, field: str) -> Doubt | None:
     """A record that lacks the file's answer may have its own under another name."""
     keys = frame.keys()[:_MOST_KEYS]
     answers = frame.peek(field) if field in keys else [None] * frame.size
@@ -170,7 +172,7 @@ def _answer_in_a_gap(frame: Frame, batch: Batch, field: str) -> Doubt | None:
             key == field
             or key.startswith("x_")
             or field_named(SINGLE_TURN, name)
-            or _likelihood(name) < 2
+            or _answer_score(name) < 2
         ):
             continue
         for row, (answer, value) in enumerate(zip(answers, frame.peek(key), strict=True)):
@@ -191,13 +193,13 @@ def has_answer(golden: Any) -> bool:
     return (golden.expected_output if is_single_turn else golden.expected_outcome) is not None
 
 
-def is_silent(unknown: frozenset[str], records: Column, *, has_answers: bool) -> bool:
+def gives_no_warning(unknown: frozenset[str], records: Column, *, has_answers: bool) -> bool:
     """Whether `Unused.watch` would surely find nothing under these keys of some records."""
     if _names_a_question(unknown):
         return False
     for key in () if has_answers else unknown:
         value = _first(DictFrame(records), key)
-        if any(_likelihood(name) for _, name in _paths(key, value)):
+        if any(_answer_score(name) for _, name in _paths(key, value)):
             return False
         if type(value) in (dict, list) and path_inside(key, value, with_answers=True):
             return False
@@ -210,7 +212,7 @@ def _names_a_question(keys: frozenset[str]) -> bool:
 
 
 def _is_question(frame: Frame, key: str) -> bool:
-    """A key that only some records have is a note, and not what they all ask."""
+    """Whether a key looks like the input. One that only some records have is taken for a note."""
     return _names_a_question(frozenset([key])) and set(map(type, frame.peek(key))) == {str}
 
 
@@ -220,9 +222,9 @@ def _first(frame: Frame, key: str) -> Any:
 
 
 def _paths(key: str, value: Any) -> Iterator[tuple[str, str]]:
-    """A key that has a value, and those just inside it, each with the name to judge it by."""
+    """The paths of a key and of its direct members, if not empty, each with a name to score."""
     key = key.removeprefix(names.DISPLACED_PREFIX)
-    if value not in (None, [], {}) and not (key in _HOLDERS_OF_CHECKS and type(value) is dict):
+    if value not in (None, [], {}) and not (key in _CHECK_KEYS and type(value) is dict):
         yield key, key
     if type(value) is list and len(value) == 1:
         key, value = f"{key}.0", value[0]
@@ -233,7 +235,7 @@ def _paths(key: str, value: Any) -> Iterator[tuple[str, str]]:
 
 
 @lru_cache(maxsize=4096)
-def _likelihood(key: str) -> int:
+def _answer_score(key: str) -> int:
     if is_among(key, (*names.TRUTHS, "expected_output")):
         return 4
     if is_among(key, names.ANSWERS) and not is_among(key, ("a",)):

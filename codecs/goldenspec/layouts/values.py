@@ -1,7 +1,7 @@
 """Makes another tool's values fit our fields.
 
 Each function gives the value for the field, or None if there is none, and whether that value
-stands for all of the original. If it does not, the original is kept beside it.
+is whole, meaning that it holds all of the original. If not, the original is kept as an unknown key.
 """
 
 import re
@@ -26,7 +26,7 @@ TEXT_FIELDS = ("input", "expected_output", "expected_outcome", "actual_output")
 _SCALARS = (str, int, float)
 _LABELS = ("role", "type", "id")  # text under these keys says what a value is, and is not the value
 _PASSAGE_KEYS = ("context", "text", "content", "page_content", "chunk")
-# The keys that hold the text of a structured value. A later group counts only without an earlier.
+# The keys that may hold the text of a structured value. The first group that matches is used.
 _INNER_QUESTIONS = (("input", *names.QUESTIONS, *names.CHATS), ("text", "message", "content"))
 _INNER_ANSWERS = (
     ("expected_output", "expected_response", *names.TRUTHS),
@@ -39,10 +39,10 @@ _JOINED = re.compile(r"\|\||[^\s|]\|[^\s|]")
 def fit_texts(
     field: str, path: str, values: Column, locator: Locator, are_alternatives: bool = False
 ) -> tuple[Column, Column | None]:
-    """Inputs or answers from the values at a path, as `fit_column` gives other fields."""
-    if set(map(type, values)) <= {NoneType, *_texts(locator)}:
+    """Like `fit_column`, for the inputs or answers that were found at `path`."""
+    if set(map(type, values)) <= {NoneType, *_text_types(locator)}:
         return values, None
-    are_alternatives |= any(map(names.names_alternatives, path.split(".")))
+    are_alternatives |= any(map(names.lists_alternatives, path.split(".")))
     if field == "input":
         return _fit_each(partial(_fit_question, is_among(path, ("turns",))), values)
     return _fit_each(partial(_fit_answer, are_alternatives), values)
@@ -50,7 +50,7 @@ def fit_texts(
 
 def fit_column(field: Field, values: Column, locator: Locator) -> tuple[Column, Column | None]:
     """The values for a field, and for each whether it is whole. None says that all of them are."""
-    if _fit_as_they_are(field, values, _texts(locator)):
+    if _fit_as_they_are(field, values, _text_types(locator)):
         return values, None
     return _fit_each(_fitter(field), values)
 
@@ -66,12 +66,12 @@ def fit_passages(value: Any) -> Any:
 
 
 def is_one_item(text: str) -> bool:
-    """Whether the text, in place of a list, reads as that one item with no doubt."""
+    """Whether this text, written in place of a list, surely reads back as a list of one item."""
     return as_one_item([text]) == [[text]] and "|" not in text and not text.endswith("]")
 
 
 def path_to_text(path: str, field: str, record: Mapping[str, Any]) -> str:
-    """The path, with the member that gives this record's text."""
+    """The path, extended to the member that holds the text if this record has an object there."""
     value = record.get(path)
     key = inner_key(value, field) if type(value) is dict and field in TEXT_FIELDS else None
     return f"{path}.{key}" if key else path
@@ -93,7 +93,10 @@ def looks_joined(value: Any) -> bool:
 
 
 def inner_key(value: dict[str, Any], field: str) -> str | None:
-    """The member that has a known name for the text. An input may also be the only text."""
+    """The key of the member that holds a field's text, or None unless there is exactly one.
+
+    It must have a known name, except that an input may be the object's only text.
+    """
     known = [key for key in _known_keys(tuple(value), field != "input") if value[key] is not None]
     if field == "input" and not known:
         known = [key for key, inner in value.items() if type(inner) is str and key not in _LABELS]
@@ -104,8 +107,8 @@ def has_known_member(keys: Iterable[str], *, is_answer: bool) -> bool:
     return bool(_known_keys(tuple(keys), is_answer))
 
 
-def _texts(locator: Locator) -> set[type]:
-    """In YAML, `true` in a text field is text, which the usual rules then take from the file."""
+def _text_types(locator: Locator) -> set[type]:
+    """The types that may stand for text. In YAML that includes flags, such as `true`."""
     return {*_SCALARS, bool} if locator.has_plain_text else {*_SCALARS}
 
 
@@ -126,7 +129,7 @@ def _fit_as_they_are(field: Field, values: Column, texts: set[type]) -> bool:
 
 def _fitter(field: Field) -> Callable[[Any], Fitted]:
     shape = field.shape
-    if isinstance(shape, Text | Number):  # a number is text in a table, for the usual rules to read
+    if isinstance(shape, Text | Number):  # a table's numbers are still text, and are parsed later
         return lambda value: (value, True) if type(value) in _SCALARS else (None, False)
     if is_joinable(shape):
         return partial(_fit_passages, field.name == "retrieval_context")
@@ -167,18 +170,21 @@ def _fit_answer(are_alternatives: bool, value: Any) -> Fitted:
     if is_chat(messages := [value] if type(value) is dict else value):
         return last_text(messages, "assistant"), is_one_exchange(messages, "user", "assistant")
     if type(value) is dict and (key := inner_key(value, "expected_output")):
-        return _fit_answer(are_alternatives or names.names_alternatives(key), value[key])[0], False
+        return _fit_answer(are_alternatives or names.lists_alternatives(key), value[key])[0], False
     if (
         type(value) is list
         and value
-        and (len(value) == 1 or (are_alternatives and _are_right(value)))
+        and (len(value) == 1 or (are_alternatives and _are_all_answers(value)))
     ):
         return _fit_answer(are_alternatives, value[0])[0], False
     return json_text.encode(value).decode() if value else None, False
 
 
-def _are_right(items: list[Any]) -> bool:
-    """Objects with no answer are the parts of one, and those with a flag are a quiz's choices."""
+def _are_all_answers(items: list[Any]) -> bool:
+    """Whether each object in a list is a right answer by itself.
+
+    An object with no answer key is only part of one, and an object with a flag is a quiz's choice.
+    """
     return all(
         inner_key(item, "expected_output") and bool not in map(type, item.values())
         for item in of_type(dict, items)
@@ -193,7 +199,7 @@ def _fit_passages(takes_sources: bool, value: Any) -> Fitted:
         return items, True
     if None not in (texts := list(map(_passage_text, items))):
         return texts, False
-    # Among texts, another value is a mistake and no structure, so the usual rules refuse it.
+    # A non-text among texts is a mistake, so pass the list on for decoding to refuse.
     return (items, True) if str in map(type, items) else (None, False)
 
 

@@ -70,7 +70,7 @@ class ToolWriter(RecordWriter):
         assert table.written
         self._table, self._written = table, table.written
         self._seen: set[str] = set()  # the values of the key that must be unique
-        self._not_held: dict[str, list[int]] = {}  # the goldens that have each such value
+        self._not_held: dict[str, list[int]] = {}  # by each value that the tool lacks, its rows
         self.wrapper_key = table.written.wrapper_key
         if format not in (formats := table.written.formats):
             message = (
@@ -210,7 +210,9 @@ class ToolWriter(RecordWriter):
             found = values.fit_text(field, given, self._table.has_alternatives)
             if text == (None if found is None else unescape(str(found))):
                 return original
-            if text is not None and (placed := _placed(original, escape(text), field, inner)):
+            if text is not None and (
+                placed := _with_text_replaced(original, escape(text), field, inner)
+            ):
                 return placed
         if text is None:
             return None
@@ -233,15 +235,15 @@ class ToolWriter(RecordWriter):
                 self._not_held.setdefault(what, []).append(self.count + row)
             if patch != _NO_PATCH:
                 if not written.patch_at_top:
-                    self._show_unknown_keys(patch, record)
+                    self._move_unknown_keys(patch, record)
                 for what in dict.fromkeys(_not_held(patch)):
                     self._not_held.setdefault(what, []).append(self.count + row)
                 stored = msgspec.to_builtins(patch)
                 holder = record if written.patch_at_top else _metadata(record)
                 holder[PATCH_KEY] = written.guard(stored) if written.guard else stored
 
-    def _show_unknown_keys(self, patch: Patch, record: Record) -> None:
-        """Put them in the metadata, where the tool can use them."""
+    def _move_unknown_keys(self, patch: Patch, record: Record) -> None:
+        """Move unknown keys from the patch to the metadata, where the tool can use them."""
         guard = self._written.guard
         for key, value in list(patch.add.items()):
             is_free = key not in (PATCH_KEY, *patch.remove, *(record.get("metadata") or ()))
@@ -258,7 +260,7 @@ class ToolWriter(RecordWriter):
     def _read_back(
         self, records: list[Record], layout: str | None, is_exchange: bool
     ) -> tuple[list[Record], str]:
-        """The records as reading gives them, and the layout that it takes them for."""
+        """The records as they read back, and the name of the layout that they are read as."""
         frame, options = DictFrame(_copy(records)), ReadOptions(layout=layout)
         if is_exchange:
             frame.holders[0][PATCH_KEY] = {"single_turn": True}
@@ -288,7 +290,7 @@ def _metadata(record: Record) -> Record:
 
 
 def _not_held(patch: Patch, path: tuple[str, ...] = ()) -> list[str]:
-    """The path of each value that only the patch has, or that does nothing in the metadata."""
+    """The paths of the values that the tool cannot use: in the patch, or idle in the metadata."""
     added = {key: value for key, value in patch.add.items() if key not in patch.remove}
     keys = [key for key, value in (patch.set | added).items() if value not in _NOTHING]
     keys += [key for key in patch.keys if key in _RUN_BY_A_TOOL or not _is_unclaimed(key)]
@@ -309,7 +311,7 @@ def _copy(records: list[Any]) -> list[Record]:
 
 
 def _question_and_answer(golden: Record) -> list[Record]:
-    """A single-turn golden as messages, after those that came before its input."""
+    """A single-turn golden as messages, with any earlier messages that reading kept."""
     kept: Any = golden.get("messages", golden.get(DISPLACED_PREFIX + "input"))
     is_openai = is_chat(kept) and all(type(m) is dict and "role" in m for m in kept)
     messages = with_last_text(kept, "user", golden["input"]) if is_openai else None
@@ -321,8 +323,8 @@ def _question_and_answer(golden: Record) -> list[Record]:
     return with_last_text(messages, "assistant", answer) or messages
 
 
-def _placed(original: Any, text: str, field: str, inner: str = "") -> Any:
-    """The structure with this text where its own was read from, or None if it has no such place."""
+def _with_text_replaced(original: Any, text: str, field: str, inner: str = "") -> Any:
+    """The original structure with `text` in place of its old text. None if there is no place."""
     if type(original) is dict:
         key = (
             inner
@@ -330,7 +332,7 @@ def _placed(original: Any, text: str, field: str, inner: str = "") -> Any:
             else values.inner_key(original, field)
         )
         if key is not None:
-            placed = _placed(original[key], text, field)
+            placed = _with_text_replaced(original[key], text, field)
             return original | {key: text if placed is None else placed}
         with suppress(*json_text.PARSE_ERRORS):  # the input was the JSON of all of it
             if field == "input" and type(parsed := json_text.decode(text)) is dict:
@@ -345,7 +347,7 @@ def _placed(original: Any, text: str, field: str, inner: str = "") -> Any:
 
 @lru_cache(maxsize=1024)
 def _is_unclaimed(key: str) -> bool:
-    """Whether reading neither made this key, nor would take it for a field."""
+    """Whether a key is safe to write: reading did not make it, and takes it for no field."""
     if key == OTHER_MESSAGES or key.startswith(DISPLACED_PREFIX):
         return False
     return normalize(key) not in _names_with_meaning()
