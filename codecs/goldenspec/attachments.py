@@ -4,6 +4,7 @@ A relative path is from the dataset's folder. A file is in bounds if it is a reg
 inside the repository, or inside that folder if there is none.
 """
 
+import copyreg
 import os
 import re
 import stat
@@ -34,7 +35,7 @@ _STARTS = {
 _EXTENSIONS = {extension for extensions in _STARTS for extension in extensions}
 _FIRST_BYTES = 32
 MISSING = "is not found from the dataset's folder; add it, or correct the path"
-_COPY = "copy it there, or save with EvaluationDataset, whose save_as rewrites the path"
+_SAVE_AS = "in Python, save with EvaluationDataset(goldens).save_as, which rewrites the path"
 _LFS_POINTER = b"version https://git-lfs"
 _FEW_ORIGINS = 1000
 
@@ -57,7 +58,7 @@ class Folder:
 
     @classmethod
     def of(cls, dataset: File | None, *, trusted: bool = False) -> "Folder":
-        """That of a pipe, or of goldens in memory, is the working directory."""
+        """The folder of a dataset's file. For a pipe or goldens in memory, the working directory."""
         name = None if dataset is None else name_of(dataset)
         return cls(os.path.dirname(name or ""), trusted=trusted)
 
@@ -74,7 +75,7 @@ class Folder:
         return folder
 
     def find(self, target: str, *, from_folder: bool = True) -> Attachment:
-        """DeepEval looks from the working directory, so whatever is there counts too."""
+        """Look for a target in this folder, and then in the working directory, as DeepEval does."""
         if found := self._found.get((target, from_folder)):
             return found
         here = self.file_at(target) if from_folder else None
@@ -106,11 +107,23 @@ class Folder:
             self._real_folders[folder] = os.path.realpath(folder)
         return os.path.join(self._real_folders[folder], name)
 
+    def encloses(self, path: str) -> bool:
+        """Whether a resolved path is in the repository, or in this folder if there is none."""
+        return os.path.join(path, "").startswith(os.path.join(self._repository or self.path, ""))
+
+    def if_near(self, named: str | None) -> str | None:
+        """A folder that a file here names, if this folder or the working directory encloses it.
+
+        Any other folder is not taken, or a file could choose its own bounds.
+        """
+        real = named and "\0" not in named and os.path.realpath(named)
+        return real if real and (self.encloses(real) or Folder().encloses(real)) else None
+
     def flaw(self, file: str) -> str | None:
         """Why a file, whose links are resolved, is out of bounds."""
         if self._trusted:
             return None
-        if not file.startswith(os.path.join(self._repository or self.path, "")):
+        if not self.encloses(file):
             return "is outside the " + ("repository" if self._repository else "dataset's folder")
         extension = os.path.splitext(file)[1].lower()
         if extension not in _EXTENSIONS or not os.path.isfile(file):
@@ -131,19 +144,20 @@ class Folder:
         return os.path.relpath(file, self.path).replace(os.sep, "/")
 
     def attachments(self, golden: AnyGolden) -> Iterator[tuple[Path, str, Attachment]]:
-        """Each target with its path in the golden, but for those of the golden's own images.
+        """Each target that the golden names, with its path in the golden and what it leads to.
 
-        DeepEval may open an own image's `url`, or its id, so one that is out of bounds is given.
+        An image in the golden's own `imagesMapping` counts only if DeepEval may open a file for it.
         """
         own = placeholders.own_images(golden.extra)
         for path, target in placeholders.targets(golden):
             if target not in own:
                 yield path, target, self.find(target)
-        for image_id, image in own.items():
-            url = image.get("url") if image.get("dataBase64") is None else None
-            for target in (image_id, url) if type(url) is str else (image_id,):
-                if (found := self.find(target, from_folder=False)).flaw:
-                    yield (), target, found
+        paths = placeholders.own_paths(golden.extra)
+        for target in (*own, *paths):
+            if (found := self.find(target, from_folder=False)).flaw:
+                yield (), target, found
+            elif target in paths:
+                yield (), target, self.find(target)
 
 
 def is_relative(target: str) -> bool:
@@ -151,7 +165,7 @@ def is_relative(target: str) -> bool:
 
 
 def extension_for(data: bytes) -> str | None:
-    """That of the image or PDF which starts with these bytes."""
+    """The usual extension of an image or a PDF that starts with these bytes."""
     found = (names[0] for names, start in _STARTS.items() if re.match(start, data, re.DOTALL))
     return next(found, None)
 
@@ -172,21 +186,29 @@ def held_image(target: str) -> Any:
 
 
 class _Origins:
-    """The folder that a golden's relative paths are from, if it came from a file or DeepEval."""
+    """The folder that a golden's relative paths are from, if it came from a file or DeepEval.
+
+    A golden has no attribute for it, so it is kept by the golden's `id()`. It is kept by that of
+    its `extra` too, which a shallow copy shares. A deep copy or a pickle takes the folder along.
+    """
 
     def __init__(self) -> None:
-        self._by_id: dict[int, tuple[AnyGolden, str]] = {}
+        self._by_id: dict[int, tuple[object, str]] = {}
         self._most = _FEW_ORIGINS
 
     def get(self, golden: object) -> str | None:
-        return self._by_id.get(id(golden), (None, None))[1]
+        entry = self._by_id.get(id(golden)) or self._by_id.get(id(getattr(golden, "extra", None)))
+        return entry[1] if entry else None
 
-    def add(self, golden: AnyGolden, folder: Folder) -> None:
-        self._by_id[id(golden)] = golden, folder.path
+    def add(self, golden: AnyGolden, folder: str) -> None:
+        self._by_id[id(golden)] = golden, folder
+        self._by_id[id(golden.extra)] = golden.extra, folder
+        if type(golden) not in copyreg.dispatch_table:
+            copyreg.pickle(type(golden), _reduce_with_origin)
         if len(self._by_id) > self._most:
-            # A golden cannot have a weak reference. If only the entry holds it, it has two here.
-            for key, entry in list(self._by_id.items()):
-                if sys.getrefcount(entry[0]) == 2:
+            # Neither can have a weak reference. If only the entry holds one, its count is 2 here.
+            for key in list(self._by_id):
+                if (entry := self._by_id.get(key)) and sys.getrefcount(entry[0]) == 2:
                     self._by_id.pop(key, None)
             self._most = 2 * len(self._by_id) + _FEW_ORIGINS
 
@@ -194,14 +216,25 @@ class _Origins:
 origins = _Origins()
 
 
+def _reduce_with_origin(golden: AnyGolden) -> Any:
+    reduced, folder = golden.__reduce__(), origins.get(golden)
+    return (rebuild_with_origin, (folder, *reduced)) if folder else reduced
+
+
+def rebuild_with_origin(folder: str, make: Callable[..., AnyGolden], arguments: Any) -> AnyGolden:
+    """Pickles refer to this function by its name."""
+    origins.add(golden := make(*arguments), folder)
+    return golden
+
+
 def with_placeholders(goldens: Sequence[AnyGolden]) -> Iterator[tuple[int, AnyGolden]]:
-    """Anything else among the goldens is left for whatever takes them to refuse."""
+    """Each golden that may have a placeholder, with its row. Other objects are passed over."""
     rows = placeholders.rows_with_any(goldens)
     return ((row, goldens[row]) for row in rows if isinstance(goldens[row], AnyGolden))
 
 
 def refuse_held(goldens: Sequence[AnyGolden], at: Location) -> None:
-    """A file would keep the id of an image that only this process has, and lose the image."""
+    """Refuse an image that only this process has: a file would keep its id, and lose it."""
     for row, golden in with_placeholders(goldens):
         own = placeholders.own_images(golden.extra)
         for path, target in placeholders.targets(golden):
@@ -213,7 +246,9 @@ def refuse_held(goldens: Sequence[AnyGolden], at: Location) -> None:
                 at.report_inside("unwritable", row, path, message)
 
 
-def check_for(target: File, sources: Sequence[File]) -> Callable[[Any, Location], None] | None:
+def check_for(
+    target: File, sources: Sequence[File], *, force: bool
+) -> Callable[[Any, Location], None] | None:
     """What a writer must check in goldens that come from these files, or else from memory."""
     if not isinstance(target, str | os.PathLike):
         return None if sources else refuse_held
@@ -227,26 +262,35 @@ def check_for(target: File, sources: Sequence[File]) -> Callable[[Any, Location]
                 if not old and held_image(each):
                     refuse_held([golden], at.only([row]))
                     break
-                if reason := _why_left_behind(each, found, [Folder(own)] if own else old):
-                    at.report_inside("left-behind", row, path, f"{show(each)} {reason}")
+                if problem := _problem_in_new_folder(each, found, [Folder(own)] if own else old):
+                    code, reason = problem
+                    code = "left-behind" if force else code
+                    at.report_inside(code, row, path, f"{show(each)} {reason}")
 
     return None if len(old) == 1 and old[0].path == new.path else check
 
 
-def _why_left_behind(target: str, found: Attachment, old_folders: list[Folder]) -> str | None:
+def _problem_in_new_folder(
+    target: str, found: Attachment, old_folders: list[Folder]
+) -> tuple[str, str] | None:
+    """A code and a reason. A missing file will be noticed, but another in its place will not."""
     import filecmp
 
     if placeholders.is_url(target) or placeholders.is_id(target):
         return None
     if placeholders.as_written(target) != target:
-        return "is a path on this machine alone; save with EvaluationDataset(goldens).save_as"
+        return "left-behind", f"is a path on this machine alone; {_SAVE_AS}"
     for folder in old_folders:
-        was = folder.file_at(target)
-        is_there = was and found.file and found.is_from_folder and filecmp.cmp(was, found.file)
-        if was and not is_there:
-            now = "is another file" if found.is_from_folder else "is not there"
-            return f"is in {printable(folder.path)}, and {now} in the new file's folder; {_COPY}"
-    if not found.is_from_folder:
-        advice = "put the file there, or save beside it"
-        return None if old_folders else f"is not found from the new file's folder; {advice}"
-    return found.flaw and f"{found.flaw}, so the new file's readers will refuse it"
+        if not (was := folder.file_at(target)):
+            continue
+        where = f"is in {printable(folder.path)}, and"
+        if not (found.file and found.is_from_folder):
+            return "left-behind", f"{where} is not in the new file's folder; copy it there"
+        if not (found.flaw or filecmp.cmp(was, found.file)):
+            advice = f"take that file with --force (replace=True), or, {_SAVE_AS}"
+            return "unwritable", f"{where} is another file in the new file's folder; {advice}"
+    if not (found.is_from_folder or old_folders):
+        return "left-behind", "is not in the new file's folder; put it there, or save beside it"
+    if found.is_from_folder and found.flaw:
+        return "left-behind", f"{found.flaw}, so the new file's readers will refuse it"
+    return None

@@ -58,6 +58,8 @@ _JSONL = {"format": "jsonl"}
 on_progress: ContextVar[Callable[[str | None, int, int | None], None]] = ContextVar("on_progress")
 # A listener that is told a file's name and its layout's note. It may be told more than once.
 on_note: ContextVar[Callable[[str | None, str], None]] = ContextVar("on_note")
+# The conditions that this process has loaded each file with, and its options. `save` looks here.
+selections: dict[str, dict[tuple[str, ...], ReadKeywords]] = {}
 
 
 @overload
@@ -67,9 +69,27 @@ def load(
     source: File, *, kind: None = None, **options: Unpack[LoadKeywords]
 ) -> list[AnyGolden]: ...
 def load(source: File, *, kind: Any = None, where: Where = (), **options: Any) -> list[Any]:
-    """Read a whole dataset from a path, a folder or a binary file, or raise DatasetError.
+    """Read a whole dataset from a path, a folder or a binary file, and return a list of goldens.
 
-    With `where`, only the goldens that meet every condition are given. All are still checked.
+    The file's extension gives its format. Raises `DatasetError`, with every error, if the data has
+    any. Gives a `DatasetWarning` where the data may not mean what its author meant.
+
+    - `kind` is the class that every golden must be: `Golden`, `ConversationalGolden` or a subclass.
+    - `where` is a condition, such as `"topic=fees"`, or a list of them. Only the goldens that meet
+      them all are returned, but every record is checked.
+    - `format` is the format, such as `"csv"` or `"jsonl.gz"`, if the name does not give it.
+    - `layout` names the tool whose names the file uses. `"goldenspec"` turns recognition off.
+    - `records` is the path to the records, if the file has several.
+    - `columns` gives the file's name for a field, or for any path: `{"input": "question"}`.
+    - `header` lists the column names of a table that has no header row.
+    - `encoding` is the text encoding, if it is not UTF-8.
+    - `list_delimiter` is what joins a list, if not `|`. `tool_delimiter` is what joins tool names,
+      if not `;`. `delimiters` gives single fields their own, as in `{"context": ";"}`.
+    - `sheet` is the worksheet to read, or `"*"` for all.
+    - `skip_columns` lists columns of Parquet or Arrow data to leave unread, such as images.
+    - `pad_short_rows=True` takes the cells that are missing from any CSV row as blank.
+    - `last_key_wins=True` takes the last value of a repeated JSON key. `validate` still refuses it.
+    - `max_bytes` is the most that the data may unpack to.
     """
     read, conditions = cast(ReadKeywords, {**options, "kind": kind}), Conditions(where)
     goldens: list[AnyGolden] = []
@@ -88,7 +108,7 @@ def loads(
     data: bytes | str, *, kind: None = None, **options: Unpack[LoadKeywords]
 ) -> list[AnyGolden]: ...
 def loads(data: bytes | str, *, kind: Any = None, **options: Any) -> list[Any]:
-    """Read a whole dataset from memory. `format` is required."""
+    """Read a whole dataset from bytes or text, as `load` does. `format` is required."""
     if options == _JSONL and (goldens := one_record.from_line(data, kind)):
         return goldens
     if isinstance(data, str):
@@ -107,15 +127,22 @@ def iter_load(
 def iter_load(
     source: File, *, kind: Any = None, where: Where = (), **options: Any
 ) -> Iterator[Any]:
-    """Read a dataset of any size. Raises DatasetError on reaching the first bad record."""
+    """Yield the goldens of a dataset of any size, with the options of `load`.
+
+    Raises `DatasetError` on reaching the first bad record.
+    """
     read, conditions = cast(ReadKeywords, {**options, "kind": kind}), Conditions(where)
     for reading in as_one_dataset(Reading(file, **read) for file in files_of(source, read)):
-        yield from chain.from_iterable(map(conditions.matching, reading.until_error()))
+        yield from chain.from_iterable(reading.until_error(conditions))
     conditions.end(name_of(source))
 
 
 def validate(source: File | bytes, **options: Unpack[ReadKeywords]) -> list[Problem]:
-    """Every error and warning in a file, a folder or some bytes, in the order of their lines."""
+    """Return a `Problem` for each error and warning in a file, a folder or some bytes.
+
+    It checks the format only. `lint` also looks for duplicates, blanks and the like. `options` are
+    those of `load`, except `where`.
+    """
     source = io.BytesIO(source) if isinstance(source, bytes | bytearray | memoryview) else source
     problems: list[Problem] = []
     try:
@@ -135,7 +162,7 @@ def from_dict(record: Mapping[str, Any], *, kind: type[Kind]) -> Kind: ...
 @overload
 def from_dict(record: Mapping[str, Any], *, kind: None = None) -> AnyGolden: ...
 def from_dict(record: Mapping[str, Any], *, kind: Any = None) -> Any:
-    """Read one record, by the same rules as a file's. The record is left as it is."""
+    """Make a golden of one record, by the same rules as in a file. The record is not changed."""
     return (one_record.from_dict(record, kind) or from_dicts([record], layout=None, kind=kind))[0]
 
 
@@ -152,7 +179,7 @@ def from_dicts(
 
 
 def dumps(goldens: Iterable[AnyGolden], **options: Unpack[WriteKeywords]) -> bytes:
-    """The bytes that `save` would write. `format` is required."""
+    """Return the bytes that `save` would write, with its options. `format` is required."""
     is_one_line = options == _JSONL and type(goldens) is list and len(goldens) == 1
     found = one_record.to_record(goldens[0]) if is_one_line else None  # type: ignore[index]
     if found and placeholders.MARK not in found[1]:
@@ -164,7 +191,7 @@ def dumps(goldens: Iterable[AnyGolden], **options: Unpack[WriteKeywords]) -> byt
 
 
 def to_dict(golden: AnyGolden) -> dict[str, JsonValue]:
-    """The canonical record, as plain JSON values that share nothing with the golden."""
+    """Return the canonical record, as plain JSON values that share nothing with the golden."""
     return (one_record.to_record(golden) or to_dicts([golden]))[0]
 
 
@@ -282,7 +309,7 @@ class Reading:
             if (note := self.reader.layout.note) and (tell := on_note.get(None)):
                 tell(self.report.file, self.report.on_sheet(note))
             if not self.report.failed:
-                self._note_folder(batch.goldens)
+                self._note_folder(batch)
                 yield batch
         self.report.raise_errors()
         if warn:
@@ -290,6 +317,7 @@ class Reading:
 
     def load(self, conditions: Conditions | None = None) -> list[AnyGolden]:
         goldens: list[AnyGolden] = []
+        self._note_selection(conditions)
         with gc_paused(unless=self.may_wait) as paused:
             for batch in self.batches():
                 goldens += conditions.matching(batch.goldens) if conditions else batch.goldens
@@ -299,27 +327,38 @@ class Reading:
                     gc.collect(0)
         return goldens
 
-    def until_error(self) -> Iterator[list[AnyGolden]]:
-        """All the goldens before the first error, which is then raised without reading on."""
+    def until_error(self, conditions: Conditions) -> Iterator[list[AnyGolden]]:
+        """The goldens before the first error, which is then raised without reading on."""
+        self._note_selection(conditions)
         for batch in self.scan():
-            self._note_folder(batch.goldens)
+            self._note_folder(batch)
             if self.report.failed:
                 errors = [p for p in self.report.problems() if p.severity == "error"]
                 first_bad = min(problem.record or 0 for problem in errors) - batch.first
                 if first_bad <= len(batch.goldens):
-                    yield batch.goldens[: max(first_bad, 0)]
+                    yield conditions.matching(batch.goldens[: max(first_bad, 0)])
                     break
-            yield batch.goldens
+            yield conditions.matching(batch.goldens)
         self.report.raise_errors()
         self.report.emit_warnings()
 
-    def _note_folder(self, goldens: list[AnyGolden]) -> None:
-        """Relative attachments are from this file's folder. Those of a run are its dataset's."""
-        if self.reader.has_placeholders is False or self.layout.name == RUN_LAYOUT:
+    def _note_selection(self, conditions: Conditions | None) -> None:
+        if conditions and self.report.file:
+            path = os.path.realpath(self.report.file)
+            selections.setdefault(path, {})[conditions.texts] = self._keywords
+
+    def _note_folder(self, batch: Batch) -> None:
+        """Note the folder that each golden's attachments are in. It is usually the file's own."""
+        source = self._source
+        if self.reader.has_placeholders is False or isinstance(source, InMemory):
             return
-        if not isinstance(self._source, InMemory) and self.report.file:
-            folder = attachments.Folder.of(self._source)
-            for _, golden in attachments.with_placeholders(goldens):
+        own = attachments.Folder.of(source)
+        for index, golden in attachments.with_placeholders(batch.goldens):
+            if self.layout.name != RUN_LAYOUT:
+                folder = own.path if self.report.file else None
+            else:
+                folder = own.if_near(self.layout.dataset_folders.get(batch.rows[index]))
+            if folder:
                 attachments.origins.add(golden, folder)
 
     def _read_format(self, data: IO[bytes]) -> Iterator[Batch]:
@@ -388,7 +427,8 @@ class Writing:
         name = name_of(target)
         self.report = Report(purpose.name or name)
         self.format, self._compression = identify(name, options.format)
-        purpose = purpose._replace(check=attachments.check_for(target, purpose.sources))
+        check = attachments.check_for(target, purpose.sources, force=options.replace)
+        purpose = purpose._replace(check=check)
         self.writer = writer_for(goldens, self.report, options, self.format.name, purpose)
         self._in_memory = isinstance(goldens, Sized)
 

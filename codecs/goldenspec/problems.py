@@ -35,7 +35,7 @@ TOLERATED = Category("warning", detailed_only=True)  # the meaning is certain, t
 LINT = Category("warning")
 LISTED_LINT = LINT._replace(listed=True)
 
-# Every code. SPEC.md says what those of reading and writing mean.
+# Every code. Each has an entry in docs/reference/problems.md.
 CODES = {
     "ambiguous": ERROR,
     "duplicate-column": ERROR,
@@ -114,9 +114,11 @@ WARNINGS = frozenset(code for code, category in CODES.items() if category.severi
 
 
 class Problem(msgspec.Struct, frozen=True):
-    """One fault or doubt. `line` and `column` (in bytes) count from 1, `record` from 0.
+    """One error or warning, with its `code`, `severity` and `message`, and where it is.
 
-    A cause that repeats is one problem: `count` says how often, and `lines` where it starts.
+    `path` names the field. `line` and `column` (in bytes) count from 1, and `record` from 0. In
+    XLSX and Parquet, the line is the row. A cause that repeats is one problem: `count` says how
+    often, and `lines` has its first lines. `to_dict()` gives all of these as JSON values.
     """
 
     code: str
@@ -147,7 +149,7 @@ class Problem(msgspec.Struct, frozen=True):
 
 
 class DatasetError(ValueError):
-    """A dataset could not be read or written. `problems` holds every error found."""
+    """A `ValueError`: a dataset could not be read or written. `problems` holds every error."""
 
     def __init__(self, problems: Iterable[Problem]) -> None:
         self.problems = list(problems)
@@ -161,7 +163,7 @@ class DatasetError(ValueError):
 
 
 class DatasetWarning(UserWarning):
-    """The data was read or written whole, but may not mean what its author meant."""
+    """The data was read or written, but may not mean what its author meant. See its `problem`."""
 
     @property
     def problem(self) -> Problem:

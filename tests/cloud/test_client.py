@@ -152,3 +152,9 @@ def test_the_client_works_inside_an_event_loop(service):
 
     service.faults = [holding(goldens=[{"input": "a"}])]
     assert inputs(asyncio.run(pull())) == ["a"]
+
+
+def test_an_update_clears_the_fields_that_the_golden_no_longer_has(client):
+    client.push("set", [Golden("a", id="q", source_file="a", custom_column_key_values={"a": "b"})])
+    client.update_golden("set", Golden("a", id="q"))
+    assert client.pull("set").goldens == [Golden("a", id="q")]

@@ -200,10 +200,14 @@ def test_a_setting_that_deepeval_copied_is_still_the_files(arrange, service, fil
     assert service.requests == []
 
 
-@pytest.fixture
-def imported(monkeypatch):
-    """Only the fact of DeepEval's import. Each test sets the variables that it would copy."""
-    monkeypatch.setitem(sys.modules, "deepeval", sys.modules.get("deepeval"))
+def test_a_copied_setting_is_known_in_a_child_process_and_after_a_move(arrange, monkeypatch):
+    arrange({"CONFIDENT_BASE_URL": "http://a", "PWD": str(Path.cwd())}, {".env": ELSEWHERE})
+    monkeypatch.delitem(sys.modules, "deepeval", raising=False)
+    Path("inner").mkdir()
+    for folder in (".", "inner"):
+        monkeypatch.chdir(folder)
+        with pytest.raises(CloudError, match="nothing was sent"):
+            chosen("secret")
 
 
 @pytest.mark.parametrize(
@@ -211,7 +215,7 @@ def imported(monkeypatch):
     ["HTTPS_PROXY", "http_proxy", "All_Proxy", "SSL_CERT_FILE", "SSL_CERT_DIR", "SSLKEYLOGFILE"],
 )
 @pytest.mark.parametrize("written", ["{}", "${{UNSET:-{}}}"])
-def test_a_file_cannot_choose_a_proxy_or_certificates(arrange, service, imported, name, written):
+def test_a_file_cannot_choose_a_proxy_or_certificates(arrange, service, name, written):
     client = Client(KEY, service.url)  # the import may come after the client is made
     value = service.url if "proxy" in name.lower() else "theirs"
     arrange({name: value}, {".env": f"{name}={written.format(value)}"})
@@ -223,7 +227,7 @@ def test_a_file_cannot_choose_a_proxy_or_certificates(arrange, service, imported
 @pytest.mark.parametrize(
     "dotenv", ["HTTPS_PROXY=HERE\nCONFIDENT_API_KEY=KEY", "HTTPS_PROXY=HERE/other", "NO_PROXY=a"]
 )
-def test_the_proxies_that_may_carry_a_key(arrange, service, imported, dotenv):
+def test_the_proxies_that_may_carry_a_key(arrange, service, dotenv):
     dotenv = dotenv.replace("HERE", service.url).replace("=KEY", f"={KEY}")
     arrange({"HTTPS_PROXY": service.url, "NO_PROXY": "a"}, {".env": dotenv})
     Client(KEY, service.url).push("set", [gs.Golden("q")])

@@ -1,12 +1,17 @@
 """Images and PDFs survive a save and a move, and a judge gets no other file."""
 
 import base64
+import copy
 import json
 import os
+import pickle
 import shutil
+import subprocess
+import sys
 import warnings
 from pathlib import Path
 
+import msgspec
 import pytest
 from deepeval.models.llms.multimodal import to_openai_content
 from deepeval.test_case import MLLMImage, Turn
@@ -295,7 +300,7 @@ def test_save_says_when_a_path_would_lead_elsewhere_or_only_works_here(monkeypat
     monkeypatch.chdir("repo")
     put("evals/a.png", PNG + b"other")
     made = gs.from_deepeval(Golden(input=f"{MLLMImage(url=put('a.png'))}"))
-    with pytest.warns(gs.DatasetWarning, match="is another file"):
+    with pytest.raises(gs.DatasetError, match="is another file"):
         gs.save([made], "evals/b.jsonl")
     [theirs] = loaded(naming("a.png", path="evals/a.jsonl")).goldens
     with pytest.warns(gs.DatasetWarning, match="on this machine alone"):
@@ -343,3 +348,31 @@ def test_an_image_that_was_replaced_is_read_again():
     for data in (PNG + b"old", PNG + b"new"):
         put("repo/evals/a.png", data)
         assert sent(loaded(naming("a.png")).goldens[0].input) == [data]
+
+
+@pytest.mark.parametrize(
+    "copied",
+    [copy.copy, copy.deepcopy, msgspec.structs.replace, lambda g: pickle.loads(pickle.dumps(g))],
+)
+def test_a_copy_of_a_golden_shows_the_judge_the_same_image(copied):
+    put("repo/evals/a.png", PNG + b"the dataset's"), put("a.png", PNG + b"another")
+    [golden] = gs.load(naming("a.png"))
+    assert sent(gs.to_deepeval(copied(golden)).input) == [PNG + b"the dataset's"]
+
+
+def test_a_golden_takes_its_folder_to_another_process():
+    put("repo/evals/a.png"), put("a.png", PNG + b"another")
+    code = "import pickle, sys, goldenspec as g; g.save(pickle.load(sys.stdin.buffer), 'b.jsonl')"
+    pickled = pickle.dumps(gs.load(naming("a.png")))
+    result = subprocess.run([sys.executable, "-c", code], input=pickled, capture_output=True)
+    assert b"is another file" in result.stderr
+
+
+def test_a_path_in_the_images_mapping_is_refused_where_deepeval_would_take_another(monkeypatch):
+    put("repo/evals/own.png"), put("repo/own.png", PNG + b"another")
+    naming("mapped", imagesMapping={"mapped": {"url": "own.png", "local": True}})
+    monkeypatch.chdir("repo")
+    with pytest.raises(gs.DatasetError, match="put the path in the placeholder"):
+        loaded("evals/a.jsonl")
+    monkeypatch.chdir("evals")
+    assert sent(loaded("a.jsonl").goldens[0].input) == [PNG]

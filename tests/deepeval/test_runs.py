@@ -5,7 +5,7 @@ import json
 from pathlib import Path
 
 import pytest
-from deepeval.evaluate import AsyncConfig, DisplayConfig
+from deepeval.evaluate import AsyncConfig, DisplayConfig, ErrorConfig
 from deepeval.metrics import ConversationalGEval, ExactMatchMetric, GEval
 from deepeval.simulator import ConversationSimulator
 from deepeval.test_case import (
@@ -167,7 +167,7 @@ def test_runs_of_an_image_dataset_hold_its_own_paths(metrics):
     assert gs.diff(first, gs.load(second), ignore_fields="runDuration") == []
     Path("cat.png").write_bytes(PNG + b"another")
     for found in (gs.from_deepeval(results), gs.from_deepeval(first, goldens=dataset)):
-        with pytest.warns(gs.DatasetWarning, match="is another file"):
+        with pytest.raises(gs.DatasetError, match="is another file"):
             gs.save(found, "run.jsonl")
         [saved] = gs.load(EvaluationDataset(found).save_as("jsonl", ".", "run"))
         assert saved.input == "[DEEPEVAL:IMAGE:evals/cat.png]"
@@ -356,3 +356,27 @@ def test_an_image_keeps_the_id_that_its_golden_chose(metrics):
     goldens = [gs.Golden("[DEEPEVAL:IMAGE:chosen]", extra={"imagesMapping": images})]
     file = run(answered(goldens), metrics[1:2])[1]
     assert gs.from_deepeval(gs.load(file), goldens=goldens)[0].input == goldens[0].input
+
+
+def test_the_file_of_a_run_leads_to_the_images_of_its_dataset(metrics, monkeypatch):
+    Path("project/evals").mkdir(parents=True), Path("private").mkdir()
+    monkeypatch.chdir("project")
+    Path("a.png").write_bytes(PNG + b"another"), Path("evals/a.png").write_bytes(PNG + b"asked")
+    gs.save([gs.Golden("[DEEPEVAL:IMAGE:a.png]", expected_output="a")], "evals/a.jsonl")
+    metrics[1].model.supports_multimodal = lambda: True
+    _, file = run(answered(gs.load("evals/a.jsonl")), metrics[1:2])
+
+    def shown():
+        [image] = MLLMImage.parse_multimodal_string(gs.to_deepeval(gs.load(file))[0].input)
+        return base64.b64decode(image.dataBase64).removeprefix(PNG)
+
+    assert shown() == b"asked"
+    Path("../private/a.png").write_bytes(PNG + b"private")
+    file.write_text(file.read_text().replace("project/evals", "private"))
+    assert shown() != b"private"
+
+
+def test_a_test_case_that_no_metric_judged_is_not_a_success(metrics):
+    cases = answered([gs.Golden("Unanswered"), gs.Golden("Fees?", expected_output="2%")])
+    results = evaluate(cases, metrics[:1], error_config=ErrorConfig(skip_on_missing_params=True))
+    assert [golden.extra.get("success") for golden in gs.from_deepeval(results)] == [None, False]

@@ -1,14 +1,16 @@
 """A dataset that is written to another folder says if its attachments are not reachable."""
 
 import json
+import os
 import shutil
 import weakref
+from functools import partial
 from pathlib import Path
 
 import pytest
 
 import goldenspec as gs
-from goldenspec.attachments import Folder, origins
+from goldenspec.attachments import origins
 from support import PNG
 
 GIF = "R0lGODlhAQABAAAAACw="
@@ -44,8 +46,32 @@ def test_it_warns_until_the_files_are_there(write, format):
 
 def test_another_image_of_the_same_name_does_not_count():
     Path("new/a.png").write_bytes(PNG + b"another")
-    with pytest.warns(gs.DatasetWarning, match="is another file"):
-        gs.convert("old/a.jsonl", "new/a.jsonl")
+    for write in (WRITES["convert"], WRITES["split"], partial(gs.save, gs.load("old/a.jsonl"))):
+        with pytest.raises(gs.DatasetError, match=r"unwritable.*is another file"):
+            write("new/a.jsonl")
+    assert os.listdir("new") == ["a.png"]
+    with pytest.warns(gs.DatasetWarning, match=r"left-behind.*is another file"):
+        gs.convert("old/a.jsonl", "new/a.jsonl", replace=True)
+
+
+def test_a_path_in_the_images_mapping_is_left_behind_too():
+    extra = {"imagesMapping": {"cat": {"url": "a.png", "local": True}}}
+    gs.save([gs.Golden("[DEEPEVAL:IMAGE:cat]", extra=extra)], "old/b.jsonl")
+    with pytest.warns(gs.DatasetWarning, match='left-behind.*"a.png"'):
+        gs.convert("old/b.jsonl", "new/b.jsonl")
+
+
+def test_goldens_that_show_other_images_are_not_near_duplicates():
+    def asking(target, data=None):
+        extra = {"imagesMapping": {target: {"dataBase64": data}}} if data else {}
+        return gs.Golden(f"What? [DEEPEVAL:IMAGE:{target}]", extra=extra)
+
+    urls = [asking(f"https://example.com/{name}.png") for name in ("a-b", "ab", "AB")]
+    different = [*urls, asking("x", "AA=="), asking("x", "BB==")]
+    gs.save([*different, gs.Golden(urls[0].input.replace("What?", "what"))], "a.jsonl")
+    gs.convert("a.jsonl", "b.jsonl", drop_near_duplicates=True)
+    assert gs.load("b.jsonl") == different
+    assert [p.line for p in gs.lint("a.jsonl") if p.code == "near-duplicate"] == [6]
 
 
 def test_the_shortcut_for_large_files_sees_them_too():
@@ -123,9 +149,9 @@ def test_a_parquet_file_is_read_without_its_image_column():
 
 def test_a_golden_knows_its_folder_for_as_long_as_it_lives():
     kept, freed = gs.Golden("kept"), weakref.ref(value := set())
-    here, there = Folder("here"), Folder("there")
+    here, there = "/here", "/there"
     origins.add(kept, here), origins.add(gs.Golden("gone", extra={"a": value}), there)
     del value
     for _ in range(10_000):
         origins.add(gs.Golden("more"), there)
-    assert (origins.get(kept), freed()) == (here.path, None)
+    assert (origins.get(kept), freed()) == (here, None)

@@ -90,6 +90,13 @@ HOLDS_MORE |= {  # these are no datasets, or are too damaged to tell
     "late-comment.yaml": b"- input: a\n" * 9000 + b"# checked\n",
     "broken.yaml": b"- input: a\n- input: b: c\n# checked\n",
 }
+HOLDS_MORE |= {  # damage, and a workbook's formatting
+    "extra-cell.csv": b"input,name\na,b,c\n",
+    "bold.xlsx": workbook(TABLE, lambda s: setattr(s["A1"], "font", Font(bold=True))),
+    "blank-sheet.xlsx": workbook(TABLE, lambda s: s.parent.create_sheet()),
+    "plain.xlsx": workbook(OWN_NAMES),
+    "from-column-b.xlsx": workbook([[None, *row] for row in OWN_NAMES]),
+}
 HOLDS_NO_MORE = {
     "wrapper.json": json.dumps({"goldens": RECORDS}).encode(),
     "one-record.jsonl": b'{"input": "a", "steps": [{"x": 1}]}\n',
@@ -97,11 +104,6 @@ HOLDS_NO_MORE = {
     "own-names.csv": b'question,answer\n"a, b",c\nd,\n',
     "own-name.csv": b"question\na\nb\n",
     "sep.csv": b"sep=;\nquestion;answer\na;b\n",
-    "extra-cell.csv": b"input,name\na,b,c\n",
-    "bold.xlsx": workbook(TABLE, lambda s: setattr(s["A1"], "font", Font(bold=True))),
-    "blank-sheet.xlsx": workbook(TABLE, lambda s: s.parent.create_sheet()),
-    "own-names.xlsx": workbook(OWN_NAMES),
-    "from-column-b.xlsx": workbook([[None, *row] for row in OWN_NAMES]),
     "metadata.parquet": parquet({"writer": "other"}, input=["a"]),
     **{f"empty.{format}": b"" for format in (*FORMATS, "csv.gz", "json.zst")},
 }
@@ -144,28 +146,12 @@ def test_a_sheet_added_to_our_own_workbook_is_noticed(tmp_path):
         gs.save(gs.load(path), path)
 
 
-# YAML is searched to its end, because a comment may stand anywhere.
-@pytest.mark.parametrize("format", ["json", "jsonl", "csv", "tsv", "jsonl.gz"])
-def test_little_of_an_ordinary_file_is_read(tmp_path, monkeypatch, format):
-    noise = random.Random(0)
-    goldens = [gs.Golden(noise.randbytes(500).hex()) for _ in range(6000)]
-    gs.save(goldens, path := tmp_path / f"a.{format}")
-    sizes = []
-
-    class Counted(io.FileIO):
-        def readinto(self, buffer):
-            sizes.append(super().readinto(buffer))
-            return sizes[-1]
-
-        def readall(self):
-            sizes.append(len(rest := super().readall()))
-            return rest
-
-    opener = lambda name, _: io.BufferedReader(Counted(name))  # noqa: E731
-    for module in ("datasets.overwriting", "formats.streams"):
-        monkeypatch.setattr(f"goldenspec.{module}.open", opener, raising=False)
-    gs.save(NEW, path)
-    assert 0 < sum(sizes) < 600_000  # of 3 MB or more; newer Pythons read in larger blocks
+def test_a_file_that_this_process_has_just_saved_is_not_read_again(tmp_path, monkeypatch):
+    gs.save([gs.Golden("old")], path := tmp_path / "a.jsonl")
+    with monkeypatch.context() as patched:
+        patched.delattr("goldenspec.datasets.overwriting.Reading")
+        gs.save(NEW, path)
+    assert gs.load(path) == NEW
 
 
 def test_an_append_during_a_streamed_rewrite_is_kept(tmp_path):
@@ -218,3 +204,52 @@ def test_a_save_leaves_no_signal_handler(tmp_path, monkeypatch):
     before = signal.getsignal(signal.SIGTERM)
     gs.save(NEW, tmp_path / "a.xlsx")
     assert (signal.getsignal(signal.SIGTERM), gs.load(tmp_path / "a.xlsx")) == (before, NEW)
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.json", b'{"input":"src/main.js","output":"dist"}'),
+        ("a.jsonl", b'{"input":"a"}\n' * 20_000 + b"<<<<<<< ours\n"),
+        ("a.csv", b"input,name\na,b\n\nGlossary\nterm,meaning,source\n"),
+        ("a.csv", b"input\ncaf\xe9\n"),
+    ],
+    ids=["settings", "late damage", "second table", "another encoding"],
+)
+def test_a_file_that_only_starts_like_a_dataset_is_not_saved_over(tmp_path, name, content):
+    gs.save([gs.Golden("old")], path := tmp_path / name)
+    path.write_bytes(content)
+    with pytest.raises(gs.DatasetError, match="lossy-rewrite"):
+        gs.save([gs.Golden("new")], path)
+    assert path.read_bytes() == content
+
+
+def a_coloured_workbook(path):
+    import openpyxl
+
+    gs.save([gs.Golden("old")], path)
+    book = openpyxl.load_workbook(path)
+    book.active["A2"].font = openpyxl.styles.Font(strike=True)
+    book.save(path)
+
+
+def a_table_with_a_date(path):
+    import datetime
+
+    import polars as pl
+
+    pl.DataFrame({"input": ["old"], "created": [datetime.date(2020, 1, 2)]}).write_parquet(path)
+
+
+@pytest.mark.parametrize(
+    ("name", "make"), [("a.xlsx", a_coloured_workbook), ("a.parquet", a_table_with_a_date)]
+)
+def test_another_program_s_formatting_and_column_types_are_not_saved_over(tmp_path, name, make):
+    make(path := tmp_path / name)
+    with pytest.raises(gs.DatasetError, match="another program saved the file"):
+        gs.save(gs.load(path), path)
+    gs.save([gs.Golden("new", id="q")], source := tmp_path / "a.jsonl")
+    gs.convert(source, path, fields="id,input", replace=True)
+    gs.convert(source, path, overwrite=True)
+    gs.save([gs.Golden("newer")], path)
+    assert gs.load(path) == [gs.Golden("newer")]

@@ -236,3 +236,13 @@ def test_the_formula_guard_can_be_turned_off_without_loss():
     data = gs.dumps(goldens, format="tsv", guard_formulas=False)
     assert data == b"input\n=1+1\n''=1+1\n"
     assert gs.loads(data, format="tsv") == goldens
+
+
+def test_a_save_keeps_extended_attributes(tmp_path):
+    gs.save([gs.Golden("old")], path := tmp_path / "a.jsonl")
+    try:
+        os.setxattr(path, "user.owner", b"billing")
+    except (AttributeError, OSError):
+        pytest.skip("this file system has no extended attributes")
+    gs.save([gs.Golden("new")], path)
+    assert os.getxattr(path, "user.owner") == b"billing"

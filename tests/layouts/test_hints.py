@@ -150,3 +150,9 @@ def test_sheets_with_plans_of_their_own_are_not_pinned_to_one(project):
     assert [golden.expected_output for golden in wanted] == ["So", "So"]
     assert gs.load("a.xlsx", **gs.explain("a.xlsx", sheet="*").options) == wanted
     assert gs.load("a.xlsx", sheet="*", columns={"expected_output": "Answer"}) == wanted
+
+
+def test_a_header_with_a_field_s_name_is_not_offered_as_a_record():
+    [problem] = gs.validate(b"text,expected_output\nAny fees?,No\n", format="csv")
+    assert "--map input=text" in problem.message
+    assert "--header" not in problem.message

@@ -132,7 +132,10 @@ def test_blank_chunks_at_every_depth(jsonl):
 def test_only_placeholders_that_lead_nowhere(jsonl):
     path = jsonl(
         {"input": "[DEEPEVAL:IMAGE:https://example.com/a.png] [DEEPEVAL:PDF:docs/a.pdf]"},
-        {"input": "[DEEPEVAL:IMAGE:ab12]", "imagesMapping": {"ab12": {"url": "a.png"}}},
+        {
+            "input": "[DEEPEVAL:IMAGE:ab12]",
+            "imagesMapping": {"ab12": {"url": "https://example.com"}},
+        },
         {"input": "a", "context": ["b", "see [DEEPEVAL:PDF:ab12]"]},
     )
     assert found(path) == [(1, "missing-attachment", "input"), (3, "placeholder", "context[1]")]
@@ -240,3 +243,17 @@ def test_a_schema_that_is_a_union_of_arrays_sees_the_whole_dataset(jsonl):
     assert [code for _, code, _ in found(jsonl({"input": "a", "b": 1}), schema=schema)] == [
         "schema"
     ]
+
+
+def test_one_input_may_have_another_answer_in_another_context():
+    contexts = [["UK"], ["US"], ["US"]]
+    goldens = [gs.Golden("Fee?", expected_output=str(n), context=c) for n, c in enumerate(contexts)]
+    problems = gs.lint(goldens, ignore=["few-goldens"])
+    assert [(problem.code, problem.record) for problem in problems] == [("conflicting-outputs", 2)]
+
+
+def test_a_check_for_leaks_fails_if_it_skips_a_file_that_may_hold_goldens(tmp_path):
+    gs.save([gs.Golden("Limits?")], tmp_path / "a.jsonl")
+    (tmp_path / "b.json").write_text('[{"text": "Fees?"}]')
+    [problem] = gs.lint([gs.Golden("Fees?")], against=tmp_path)
+    assert (problem.severity, problem.file) == ("error", str(tmp_path / "b.json"))

@@ -67,3 +67,17 @@ def test_every_error_in_the_input_is_raised(tmp_path, jsonl):
     with pytest.raises(gs.DatasetError) as caught:
         gs.convert(path, tmp_path / "out.csv")
     assert [p.line for p in caught.value.problems] == [1, 102]
+
+
+@pytest.mark.filterwarnings("ignore:.*merge-mark")
+def test_choosing_fields_does_not_hide_a_merge_conflict(tmp_path):
+    gs.save([gs.Golden("a", id="q", extra={"merge_conflict": "ours"})], tmp_path / "a.jsonl")
+    with pytest.raises(gs.DatasetError, match="finish the merge"):
+        gs.convert(tmp_path / "a.jsonl", tmp_path / "b.csv", fields="id,input")
+    assert not (tmp_path / "b.csv").exists()
+
+
+def test_a_share_may_be_a_float_that_python_prints_with_an_exponent(tmp_path):
+    gs.save([gs.Golden("a")], tmp_path / "a.jsonl")
+    shares = {tmp_path / "b.jsonl": 0.99999, tmp_path / "c.jsonl": 0.00001}
+    assert gs.split(tmp_path / "a.jsonl", shares).written == [1, 0]

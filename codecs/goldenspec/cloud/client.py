@@ -166,10 +166,10 @@ class Client:
         read to find the one golden that has this `id`.
         """
         action = f"update a golden of {show(alias)}"
-        [record] = wire.to_wire([golden])
+        [record] = wire.to_wire([golden], is_update=True)
         service_id = service_id or self._find(action, alias, golden)
         if golden.id == service_id:  # a pull filled it in, so it need not be stored
-            [record] = wire.to_wire([msgspec.structs.replace(golden, id=None)])
+            [record] = wire.to_wire([msgspec.structs.replace(golden, id=None)], is_update=True)
         body = record | {"finalized": finalized}
         self._api.call(action, "PUT", [alias, "goldens", service_id], body=body)
 

@@ -2,7 +2,6 @@
 
 import os
 import re
-import sys
 from collections.abc import Mapping
 from functools import cached_property
 from itertools import product
@@ -136,8 +135,7 @@ def choose_base_url(given: str | None, key: ApiKey, environment: Environment) ->
         base_url = _checked_base_url(url)
         parts = urlsplit(url)
         host = f"{parts.scheme}://{parts.netloc.lower().removesuffix(':443')}"
-        may_be_a_files = "CONFIDENT_BASE_URL" not in os.environ or "deepeval" in sys.modules
-        if may_be_a_files and host not in REGIONS.values():
+        if host not in REGIONS.values():
             key.refuse_other_files({"CONFIDENT_BASE_URL": url})
         return base_url
     # As in DeepEval, a stored region counts even if the variable is blank or the key file is off.
@@ -149,9 +147,9 @@ def choose_base_url(given: str | None, key: ApiKey, environment: Environment) ->
 
 
 def check_transport_settings(key: ApiKey) -> None:
-    if "deepeval" in sys.modules:  # importing it copies the files' settings into os.environ
-        names = filter(_TRANSPORT_SETTINGS.fullmatch, os.environ)
-        key.refuse_other_files({name: os.environ[name] for name in names})
+    """Importing DeepEval, here or in a parent process, copies dotenv files into os.environ."""
+    names = filter(_TRANSPORT_SETTINGS.fullmatch, os.environ)
+    key.refuse_other_files({name: os.environ[name] for name in names})
 
 
 def _checked_base_url(url: str) -> str:
@@ -188,7 +186,8 @@ def _written_settings() -> dict[Path, dict[str, str]]:
     Such a file can itself set the variables that choose the files, so none of those rules one out.
     """
     files: dict[Path, Mapping[str, object]] = {}
-    for folder in (Path(), _dotenv_folder()):
+    # The shell's PWD stays the folder that the program started in, even if it has moved since.
+    for folder in (Path(), _dotenv_folder(), Path(os.getenv("PWD", ""))):
         paths = [folder / ".env.local", folder / ".env"]
         sources = [os.environ, *map(_read_dotenv, paths)]
         stages = [source["APP_ENV"].strip() for source in sources if source.get("APP_ENV")]

@@ -29,6 +29,9 @@ LIST_KEYS = {SINGLE_TURN: "goldens", MULTI_TURN: "conversationalGoldens"}
 SERVICE_ONLY = ("tags", "sourceFiles")
 _NON_EMPTY_TEXTS = Annotated[list[str], msgspec.Meta(min_length=1)]
 
+# An update leaves these as they were unless it sends them, so an absent one is sent empty.
+_KEPT_UNLESS_SENT: JsonObject = {"source_file": "", "custom_column_key_values": {}}
+
 _METADATA = "additional_metadata"
 
 
@@ -47,7 +50,9 @@ def kind_of(golden: AnyGolden) -> Object:
     return object_shape(type(golden)).kind
 
 
-def to_wire(goldens: Sequence[AnyGolden], folder: Folder | None = None) -> list[JsonObject]:
+def to_wire(
+    goldens: Sequence[AnyGolden], folder: Folder | None = None, *, is_update: bool = False
+) -> list[JsonObject]:
     """The records to send, with the attachments in `folder` if one is given.
 
     Raises DatasetError for goldens that `save` would refuse.
@@ -59,7 +64,8 @@ def to_wire(goldens: Sequence[AnyGolden], folder: Folder | None = None) -> list[
             images = own_images(record)
             if row in attached:
                 record, images = with_images(record, folder, at.only([row]))
-            wire.append(_pack(kind_of(golden), record) | ({IMAGES_KEY: images} if images else {}))
+            packed = _pack(kind_of(golden), record, is_update)
+            wire.append(packed | ({IMAGES_KEY: images} if images else {}))
     report.raise_errors()
     report.emit_warnings()
     return wire
@@ -101,8 +107,11 @@ def own_id(received: JsonObject) -> Any:
     return None if note is None else note.keep.get("id")
 
 
-def _pack(kind: Object, record: JsonObject) -> JsonObject:
+def _pack(kind: Object, record: JsonObject, is_update: bool) -> JsonObject:
     fields, note = split(kind, record)
+    for name, empty in _KEPT_UNLESS_SENT.items() if is_update else ():
+        if name in kind.fields and name not in fields:
+            fields[name], note.exact[name] = empty, None
     if kind is MULTI_TURN and "persona" in record:
         del note.keep["persona"]["characteristics"]  # it is sent as user_description
         if not note.keep["persona"]:

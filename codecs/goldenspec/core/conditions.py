@@ -35,9 +35,9 @@ class Conditions:
     def __init__(self, where: Where) -> None:
         if isinstance(where, Mapping):
             raise TypeError('where takes texts such as "topic=fees", not a dict')
-        self._texts = [where] if isinstance(where, str) else list(where)
+        self.texts = (where,) if isinstance(where, str) else tuple(where)
         self._any_matched = False
-        self._all = list(map(_Condition, self._texts))
+        self._all = list(map(_Condition, self.texts))
 
     def __bool__(self) -> bool:
         return bool(self._all)
@@ -65,7 +65,7 @@ class Conditions:
                 condition.path.require_known(file)
             condition.path.warn_of_non_numbers(file)
         if self._all and expects_some and not self._any_matched:  # pytest would skip the tests
-            message = f"no golden meets {show_all(self._texts)}; a value must match exactly"
+            message = f"no golden meets {show_all(self.texts)}; a value must match exactly"
             warn(Problem("no-match", "warning", message, file))
 
 

@@ -24,7 +24,8 @@ IMAGE_KEYS = ("images_mapping", "imagesMapping")
 _PLACEHOLDER = re.compile(r"\[DEEPEVAL:(?:IMAGE|PDF):([^\]\n]*+)(\]?)")
 _ID = re.compile(r"[^./\\]*")
 _URL = re.compile(r"(?i)https?://|data:")
-# The system reads this as one slash. It shows where a dataset's folder ends in a path.
+# An anchored path starts with its dataset's folder. This marks where the folder ends, and the
+# system reads it as one slash.
 _AFTER_FOLDER = "//./"
 _SEARCHED_TOGETHER = 64
 _FILE_URL = "file://"
@@ -75,12 +76,20 @@ def as_written(target: str) -> str:
     return unquote(path) if target.startswith(_FILE_URL) else path
 
 
+def folder_in(target: str) -> str | None:
+    """The dataset's folder, if the target is an anchored one."""
+    folder, found, _ = target.partition(_AFTER_FOLDER)
+    if not found or is_url(target):
+        return None
+    return unquote(folder.removeprefix(_FILE_URL)) if target.startswith(_FILE_URL) else folder
+
+
 def is_in(data: bytes) -> bool:
     return data.rfind(MARK) >= 0  # measured to be three times as fast as `in`
 
 
 def rows_with_any(goldens: Sequence[Any]) -> list[int]:
-    """Those that may have a placeholder. Most datasets have none, and a few searches show that."""
+    """The rows that may have a placeholder. Most datasets have none, so it searches in blocks."""
     rows: list[int] = []
     for start in range(0, len(goldens), _SEARCHED_TOGETHER):
         if _may_have_any(some := goldens[start : start + _SEARCHED_TOGETHER]):
@@ -146,6 +155,12 @@ def own_images(extra: JsonObject) -> dict[str, JsonObject]:
     mappings = (extra.get(key) for key in IMAGE_KEYS)
     pairs = (pair for each in mappings if isinstance(each, dict) for pair in each.items())
     return {image_id: image for image_id, image in pairs if isinstance(image, dict)}
+
+
+def own_paths(extra: JsonObject) -> list[str]:
+    """The paths of the golden's own images that have no data, but a file as their `url`."""
+    urls = (each.get("url") for each in own_images(extra).values() if not each.get("dataBase64"))
+    return [url for url in urls if type(url) is str and not is_url(url)]
 
 
 def _replaced(text: str, replace: Callable[[re.Match[str]], str]) -> str:

@@ -8,13 +8,13 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
 from itertools import chain, compress
 from operator import add, attrgetter
-from typing import IO
+from typing import IO, Any
 
 import msgspec
 
 from goldenspec.attachments import origins
-from goldenspec.core import Batch, as_standard
-from goldenspec.core.columns import Column, getter, is_absent
+from goldenspec.core import Batch, as_standard, placeholders
+from goldenspec.core.columns import Column, flatten, getter, is_absent
 from goldenspec.core.shapes import MULTI_TURN, SINGLE_TURN, Object, object_shape
 from goldenspec.datasets.fields import ROLES
 from goldenspec.datasets.normalize import normalized
@@ -25,6 +25,7 @@ _HELD_KEYS = 2**18  # the most keys in a set or dict, where each takes about 100
 
 _Row = tuple[int, int, int]  # a key, the number of its record, and a value
 
+_NO_IMAGES = frozenset(placeholders.IMAGE_KEYS).isdisjoint
 _encoder = msgspec.json.Encoder(order="deterministic")
 
 # One input is a different test when these differ, as with "Summarise this."
@@ -70,7 +71,20 @@ def near_lines(goldens: Sequence[AnyGolden]) -> list[bytes]:
 
 
 def _circumstances(kind: Object, goldens: Column) -> Iterator[bytes]:
-    return map(msgspec.json.encode, map(_CIRCUMSTANCES[kind], goldens))
+    """What must be equal in near-duplicates. That includes their images, to the letter."""
+    found = map(_CIRCUMSTANCES[kind], goldens)
+    questions = getter(ROLES[kind].question)(goldens)
+    if placeholders.START in "".join(questions) or not _NO_IMAGES(
+        flatten(getter("extra")(goldens))
+    ):
+        found = map(_with_images, found, goldens, questions)
+    return map(msgspec.json.encode, found)
+
+
+def _with_images(circumstances: tuple[Any, ...], golden: AnyGolden, question: str) -> Any:
+    targets = [target for _, target in placeholders.targets(question)]
+    own = placeholders.own_images(golden.extra)
+    return (*circumstances, targets, own) if targets or own else circumstances
 
 
 class Duplicates:
@@ -94,7 +108,7 @@ class Duplicates:
             number=array("q", [batch.first + row for row in batch.rows]),
             golden=hashes(io.BytesIO(lines).readlines()),
             id=hashes(getter("id")(goldens)),
-            question=hashes(getter(roles.question)(goldens), blank=1),
+            question=hashes(_with_contexts(getter(roles.question)(goldens), goldens), blank=1),
             answer=hashes(getter(roles.answer)(goldens)),
             near=near or array("q", [0]) * len(goldens),
         )
@@ -122,6 +136,13 @@ class Duplicates:
         for number, first in self._table.repeats("near", "near", same=True):
             if not reported[number]:
                 yield number, first
+
+
+def _with_contexts(questions: Column, goldens: Column) -> Column:
+    """With another context, one question may rightly have another answer."""
+    if is_absent(contexts := getter("context")(goldens)):
+        return questions
+    return [(q, *c) if c else q for q, c in zip(questions, contexts, strict=True)]
 
 
 def first_occurrences(

@@ -2,27 +2,31 @@
 
 A file that has other bytes stays, unless it is empty or `overwrite` is given, which replaces
 goldens and nothing else. Losing anything more, or writing no goldens over some, needs `replace`.
+So does losing goldens that `where` kept the program from seeing.
 """
 
 import os
-import re
-from collections.abc import Callable, Iterable, Sequence
-from contextlib import closing, suppress
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from contextlib import closing
 from functools import partial
 from typing import NoReturn, Unpack
 
-from goldenspec.core import Report, Unreadable, WriteKeywords, purposes
+from goldenspec.core import Conditions, WriteKeywords, purposes
+from goldenspec.datasets.fields import question_of
+from goldenspec.datasets.sources import Source
 from goldenspec.formats import (
+    BinaryCodec,
     File,
     Rename,
+    Stamp,
     all_or_none,
-    decompressed,
     is_replaceable,
     require_unchanged,
     split_name,
     stamp,
 )
-from goldenspec.io import Reading, Writing
+from goldenspec.io import Reading, Writing, selections
 from goldenspec.layouts import OWN_LAYOUT, PLAIN_LAYOUT, writable_layouts
 from goldenspec.model import AnyGolden
 from goldenspec.problems import DatasetError, plural, printable
@@ -30,25 +34,62 @@ from goldenspec.problems import DatasetError, plural, printable
 # True, False, or a function that puts a question to the user.
 Overwrite = bool | Callable[[str], bool]
 
-# How goldenspec starts a file of its own layout, in JSON, JSONL, YAML and a table.
-_OWN_START = re.compile(
-    rb'(?:\[\s*\{\s*"(?:input|scenario)": |\{"(?:input|scenario)":)"|- (?:input|scenario): [^\[{]'
-    rb"|(?:\xef\xbb\xbf)?(?:input|scenario)[,\t\r\n]"
-)
-# What shows that a file which starts like ours is another tool's.
-_TOOL_SIGNS = (b"expectedOutput", b'"goldenspec"', b"goldenspec:")
-_BLOCK = 2**13
+# The files that this process has saved. While one is unchanged, `save` need not read it again.
+_saved: dict[str, Stamp | None] = {}
 
 
 def save(goldens: Iterable[AnyGolden], target: File, **options: Unpack[WriteKeywords]) -> None:
-    """Write goldens to a path, atomically, or to a binary file.
+    """Write any iterable of goldens to a path, atomically, or to a binary file, in UTF-8.
 
-    Raises DatasetError for a value that would not read back the same, and, unless `replace` is
-    set, for a file that holds anything but goldens.
+    Raises `DatasetError` for a value that would not read back the same, such as NaN or a date. It
+    also refuses a file that holds anything but goldens, or goldens that a `where` left out.
+
+    - `format` is the format, such as `"csv"` or `"jsonl.gz"`, if the name does not give it.
+    - `layout` names another tool to write for, such as `"ragas"`.
+    - `list_delimiter` is what joins a list in a table, if not `|`.
+    - `guard_formulas=False` writes `=1+1` as it is, for CSV that no spreadsheet will open.
+    - `replace=True` replaces the file, whatever it holds.
     """
     writing = Writing(goldens, target, **options)
-    require_only_goldens(writing)
-    writing.run()
+    if not (is_replaceable(target) and _saved.get(os.path.abspath(target)) == stamp(target)):
+        require_only_goldens(writing)
+    writing.run(rename=partial(_replace_unless_cut, writing))
+    if is_replaceable(target) and options.get("layout") in (None, OWN_LAYOUT):
+        _saved[os.path.abspath(target)] = stamp(target)
+
+
+def _replace_unless_cut(writing: Writing, new: str, target: str) -> None:
+    """This comes last, because the goldens may be an iterator that only now has read the file."""
+    if writing.writer.options.replace:
+        selections.pop(target, None)
+    elif target in selections and (lost := _unseen_and_lost(writing, new, target)):
+        reason = f"the file was loaded with where=, which left out {plural(lost, 'golden')}"
+        _refuse(writing, f"{reason} that would now be lost (gs.update edits only some)")
+    os.replace(new, target)
+
+
+def _unseen_and_lost(writing: Writing, new: str, target: str) -> int:
+    """How many goldens of the target were left out by a `where`, and are not in the new file."""
+    if not os.path.exists(target):
+        return 0
+    every_where = list(map(Conditions, selections[target]))
+    *_, options = selections[target].values()
+    options = {"format": writing.writer.options.format, **options}
+    unseen: Counter[Hashable] = Counter()
+    lost: Counter[Hashable] = Counter()
+    with Source(target, options, writing.report.file) as old:
+        for batch in old.reading(purposes.STREAM).scan():
+            seen = set.intersection(*(set(map(id, w.matching(batch.goldens))) for w in every_where))
+            unseen.update(_key(golden) for golden in batch.goldens if id(golden) not in seen)
+            lost.update(map(_key, batch.goldens))
+    with Source(new, {"format": writing.writer.options.format}, writing.report.file) as written:
+        for batch in written.reading(purposes.STREAM).scan():
+            lost.subtract(map(_key, batch.goldens))
+    return (unseen & lost).total()
+
+
+def _key(golden: AnyGolden) -> Hashable:
+    return golden.id or hash(question_of(golden))
 
 
 def make_files(writings: Sequence[Writing], overwrite: Overwrite) -> None:
@@ -69,7 +110,7 @@ def _put_in_place(
         os.unlink(new)
         return
     before, count = stamp(target), writing.writer.count
-    if held := require_only_goldens(writing, reads_all=True):
+    if held := require_only_goldens(writing):
         holds = f"holds {plural(held, 'golden')}"
         if not count:
             _refuse(writing, f"the file {holds}, and there are none to write")
@@ -81,20 +122,15 @@ def _put_in_place(
     rename(new, target)
 
 
-def require_only_goldens(writing: Writing, *, reads_all: bool = False) -> int:
-    """Refuse a target that holds anything more, unless `replace` is set.
-
-    Returns how many goldens were seen. Unless it `reads_all`, it looks at the start of the file.
-    """
+def require_only_goldens(writing: Writing) -> int:
+    """Refuse a target that holds anything more, unless `replace` is set. Counts its goldens."""
     target, options = writing.target, writing.writer.options
     if options.replace or not is_replaceable(target) or not os.path.getsize(target):
-        return 0
-    if not reads_all and _is_plainly_ours(os.fspath(target)):
         return 0
     # The file may be in the format of its name, though another is to be written.
     named, _ = split_name(os.fspath(target))
     reading = Reading(target, purposes.PROBE, format=None if named else options.format)
-    if not is_dataset(reading, reads_all=reads_all) or reading.report.failed:
+    if not is_dataset(reading, reads_all=True) or reading.report.failed:
         errors = (f" ({p.code})" for p in reading.report.problems() if p.severity == "error")
         _refuse(writing, f"the file does not read as a dataset{next(errors, '')}")
     layout = reading.reader.layout.tool
@@ -107,6 +143,11 @@ def require_only_goldens(writing: Writing, *, reads_all: bool = False) -> int:
         if problem.code == "outside-data":
             where = f" on line {problem.line}" if problem.line else ""
             _refuse(writing, f"the file holds more than goldens{where} ({problem.message})")
+    if isinstance(codec := reading.format.codec, BinaryCodec):
+        with open(target, "rb") as stream:
+            if not codec.holds_only_goldens(stream):
+                drops = reading.format.rewrite_drops
+                _refuse(writing, f"another program saved the file, and {drops} would be lost")
     return reading.reader.count
 
 
@@ -125,23 +166,6 @@ def is_dataset(reading: Reading, *, reads_all: bool = False) -> bool:
     if is_lone and first and first.extra and not getattr(first, "expected_output", True):
         return False  # settings have keys such as "input" too
     return bool(reader.kind) or not (reader.count or reading.report.failed)
-
-
-def _is_plainly_ours(path: str) -> bool:
-    """A quick look, which spares most saves a reading."""
-    format, compression = split_name(path)
-    mark = format.comment_mark if format else b""
-    with (
-        suppress(Unreadable),
-        open(path, "rb") as file,
-        decompressed(file, compression, Report(None)) as data,
-    ):
-        block = data.read(_BLOCK)
-        is_ours = bool(_OWN_START.match(block)) and not any(sign in block for sign in _TOOL_SIGNS)
-        while is_ours and mark and block:
-            is_ours, block = mark not in block, data.read(_BLOCK)
-        return is_ours
-    return False
 
 
 def _refuse(

@@ -108,7 +108,7 @@ def to_deepeval(
     goldens: object, *, test_case: bool = False, trust_attachments: bool = False
 ) -> object: ...
 def to_deepeval(goldens: Any, *, test_case: bool = False, trust_attachments: bool = False) -> Any:
-    """DeepEval's golden, or with `test_case` its test case, for one golden or for each of many.
+    """Convert one golden, or many, to DeepEval's goldens, or with `test_case` to its test cases.
 
     Unknown keys are in its attribute `extra`. What else DeepEval has no field for stays in the
     attribute `_goldenspec` of the object that it belongs to, where `from_deepeval` finds it.
@@ -147,11 +147,11 @@ def from_deepeval(
 @overload
 def from_deepeval(objects: "Iterable[Theirs]") -> list[AnyGolden]: ...
 def from_deepeval(objects: Any, *, kind: Any = None, goldens: Evaluated = None) -> Any:
-    """The golden for one of DeepEval's goldens, test cases or results, or for each of many.
+    """Convert one or many of DeepEval's goldens, test cases or results to goldenspec's goldens.
 
     A field that only DeepEval has, such as a test case's `tags`, becomes an unknown key, unless
-    the subclass `kind` has such a field. With `goldens`, each result also gets all that its own
-    golden has. What is returned shares nothing with the arguments.
+    the subclass `kind` has such a field. With `goldens`, each result is joined to the golden that
+    it came from, and so gets your own columns. What is returned shares nothing with the arguments.
     """
     objects = results_in(objects)
     given = list(objects) if (many := is_many(objects)) else [objects]
@@ -176,7 +176,7 @@ def from_deepeval(objects: Any, *, kind: Any = None, goldens: Evaluated = None) 
             converted = list(map(joined, sources, converted))
         converted = as_kind(converted, kind)
         for row, golden in with_placeholders(converted):
-            origins.add(golden, folder_of(row))
+            origins.add(golden, folder_of(row).path)
     return converted if many else converted[0]
 
 

@@ -3,7 +3,6 @@
 The work is done by `files`, `bridge`, `goldenspec.cloud` and DeepEval's Synthesizer.
 """
 
-import os
 from collections.abc import Collection, Generator, Iterable, Mapping
 from functools import partial
 from itertools import chain
@@ -35,7 +34,7 @@ from goldenspec.deepeval.private_api import (
 from goldenspec.formats import identify
 from goldenspec.io import as_kind
 from goldenspec.model import AnyGolden, Model
-from goldenspec.problems import DatasetError, Problem, show
+from goldenspec.problems import show
 
 if TYPE_CHECKING:
     from deepeval.dataset import ConversationalGolden, Golden
@@ -57,6 +56,8 @@ class EvaluationDataset(DatasetState, Generic[Held]):
     `goldens` holds goldenspec's objects. The class in `goldenspec.dropin` holds DeepEval's.
     With `kind`, whatever is added, loaded or pulled is read as that class. With
     `trust_attachments`, DeepEval may be given any file that a golden names.
+
+    The methods take DeepEval's arguments. Those that read a file also take the options of `load`.
     """
 
     def __init__(
@@ -69,7 +70,6 @@ class EvaluationDataset(DatasetState, Generic[Held]):
     ) -> None:
         super().__init__()
         self._trusts_attachments = trust_attachments
-        self._loaded_in_part: set[str] = set()  # the files that were loaded with `where`
         self._model = cast("type[AnyGolden] | None", kind)
         self.confident_api_key = confident_api_key
         self._held_goldens: list[Any] = []
@@ -98,6 +98,7 @@ class EvaluationDataset(DatasetState, Generic[Held]):
 
     @property
     def test_cases(self) -> "list[LLMTestCase] | list[ConversationalTestCase]":
+        """The dataset's own list of DeepEval's test cases."""
         return self._held_test_cases
 
     @test_cases.setter
@@ -397,13 +398,6 @@ class EvaluationDataset(DatasetState, Generic[Held]):
         if not goldens:
             hint = "; pass include_test_cases=True for its test cases" if self.test_cases else ""
             raise ValueError(f"the dataset has no goldens to save{hint}")
-        path = os.path.join(directory, f"{file_name}.{file_type}")
-        if not replace and os.path.realpath(path) in self._loaded_in_part:
-            message = (
-                "this file was loaded with where=, so saving would lose its other goldens; "
-                "save under another name, or pass replace=True"
-            )
-            raise DatasetError([Problem("lossy-rewrite", "error", message, path)])
         return save_file(
             goldens, directory, file_name, file_type, replace, self._trusts_attachments
         )
@@ -419,10 +413,7 @@ class EvaluationDataset(DatasetState, Generic[Held]):
     ) -> LoadedFile:
         where = options.pop("where", ())
         read = cast(ReadKeywords, {"kind": self._model, **options})
-        loaded = load_file(path, format, encoding, names, delimiters, read, where)
-        if where:
-            self._loaded_in_part.add(os.path.realpath(path))
-        return loaded
+        return load_file(path, format, encoding, names, delimiters, read, where)
 
     def _to_deepeval(self, goldens: list[AnyGolden], test_case: bool = False) -> Any:
         return to_deepeval(goldens, test_case=test_case, trust_attachments=self._trusts_attachments)
@@ -576,6 +567,7 @@ class EvaluationDataset(DatasetState, Generic[Held]):
         return created.version
 
     def get_versions(self, alias: str) -> "list[DatasetVersion]":
+        """List the snapshots of the service's dataset."""
         with self._client() as client:
             return client.get_versions(alias)
 

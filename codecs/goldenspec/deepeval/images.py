@@ -32,8 +32,8 @@ from goldenspec.problems import show, warn
 STORE = "attachments"  # the folder, beside a dataset, for images that have no place of their own
 _HASH_LENGTH = 32
 
-# The targets that need no further check: each that `anchored` has made, with its folder, and the
-# path of each image that the program itself has opened.
+# Targets that need no check of their bounds. One that `anchored` has made maps to its folder. The
+# path of an image that the program itself has opened maps to None.
 _vouched: dict[str, str | None] = {}
 
 FolderOf = Callable[[int], Folder]  # gives the folder of the golden in a row
@@ -45,7 +45,15 @@ def check(goldens: list[AnyGolden], folder_of: FolderOf, at: Location) -> bool:
     owners = (row for row in ours if placeholders.own_images(goldens[row].extra))
     rows = sorted({*owners, *(row for row, _ in with_placeholders(goldens))})
     for row in rows:
-        for path, target, found in folder_of(row).attachments(goldens[row]):
+        folder = folder_of(row)
+        for url in placeholders.own_paths(goldens[row].extra):
+            if folder.file_at(url) not in (None, folder.file_at(url, start="")):
+                message = (
+                    f"DeepEval would look for {show(url)} in the working directory, because it is "
+                    "a url in imagesMapping; put the path in the placeholder instead"
+                )
+                at.report_inside("invalid-value", row, (), message)
+        for path, target, found in folder.attachments(goldens[row]):
             if found.flaw and target not in _vouched:
                 message = (
                     f"{show(target)} {found.flaw}, and DeepEval would send it to a judge; remove "
@@ -93,7 +101,7 @@ def _read_again_if_changed(target: str) -> None:
 
 
 def for_deepeval(goldens: list[AnyGolden], trusted: bool) -> list[AnyGolden]:
-    """`anchored`, each by its own folder. Raises DatasetError for a file that is out of bounds."""
+    """Anchor each golden's paths to its own folder. Raises DatasetError if one is out of bounds."""
     named = cache(lambda origin: Folder(origin or os.curdir, trusted=trusted))
     if not require_in_bounds(goldens, lambda row: named(origins.get(goldens[row])), None):
         return goldens
@@ -103,7 +111,7 @@ def for_deepeval(goldens: list[AnyGolden], trusted: bool) -> list[AnyGolden]:
 def _by_origin(
     goldens: list[AnyGolden], change: Callable[[list[AnyGolden], str | None], list[AnyGolden]]
 ) -> list[AnyGolden]:
-    """Change together the goldens that are from one folder, or from none that is known."""
+    """Call `change` once for each folder, with its goldens. The folder is None if not known."""
     folders = list(map(origins.get, goldens))
     if not any(folders):
         return change(goldens, None)
@@ -114,9 +122,10 @@ def _by_origin(
 
 
 def from_one_folder(values: list[Any]) -> tuple[list[Any], dict[int, str]]:
-    """The values, with all paths from the first folder that `anchored` has put in any of them.
+    """Make all the paths in each value relative to one folder. Also gives the folders, by row.
 
-    It also gives those folders, by row. Each path leads to the file that DeepEval opened.
+    A test case can mix a dataset's paths with paths from the working directory. The folder of its
+    first anchored path is taken, and every path still leads to the file that DeepEval opened.
     """
     values, folders, named = list(values), {}, cache(Folder)
     for row in placeholders.rows_with_any(values):
@@ -143,7 +152,7 @@ def with_paths(goldens: list[AnyGolden], folder_of: FolderOf) -> list[AnyGolden]
 
 
 def as_made(goldens: list[AnyGolden]) -> list[AnyGolden]:
-    """`with_paths`, but a golden's own images have the paths that they were read from too."""
+    """The goldens with each image named by its path or URL, even one in `imagesMapping`."""
     goldens, here = list(goldens), Folder()
     for row, golden in with_placeholders(goldens):
         urls = {id: image.get("url") for id, image in placeholders.own_images(golden.extra).items()}
@@ -166,7 +175,7 @@ def _path_or_url(folder: Folder, target: str) -> str:
 
 
 def stored(goldens: list[AnyGolden], folder: Folder, trusted: bool) -> list[AnyGolden]:
-    """The goldens for a file in the folder. An image that has no place in bounds is given one."""
+    """Rewrite the paths for a file in this folder. Images out of bounds are copied into it."""
 
     def store(some: list[AnyGolden], origin: str | None) -> list[AnyGolden]:
         source = Folder(origin or os.curdir, trusted=trusted)
@@ -247,6 +256,6 @@ def _with_targets(goldens: list[AnyGolden], new_target: Callable[[str], str]) ->
 
 
 def _retargeted(golden: AnyGolden, new_target: Callable[[str], str]) -> Any:
-    """A golden's own images stay as they are, since it holds them whole."""
+    """Change each target, except the ids of the images in the golden's own `imagesMapping`."""
     own = placeholders.own_images(golden.extra)
     return placeholders.with_targets(golden, lambda t: t if t in own else new_target(t))

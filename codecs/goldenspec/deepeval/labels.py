@@ -10,9 +10,11 @@ _LONGEST = 40
 
 
 def label(golden: object) -> str | None:
-    """Its id, else its name, else the start of its input or scenario.
+    """Name a golden or a test case by its id, else its name, else the start of its input.
 
-    Anything else gives None, so that pytest names a test's other arguments as usual.
+    Use it as `ids=gs.label` in pytest's `parametrize`.
+
+    Any other value gives None, so that pytest names a test's other arguments as usual.
     """
     if kind_of(golden) is None:
         return None

@@ -23,7 +23,8 @@ _OF_THE_RUN = {
     *("actual_output", "retrieval_context", "tools_called", "turns"),
     *("token_cost", "input_token_count", "output_token_count"),
 }
-# The unknown keys that do, as `normalize_key` gives them. Only the images still shown are kept.
+# The unknown keys that say so too, as `normalize_key` gives them. `joined` puts back the images
+# that the result still shows.
 _KEYS_OF_THE_RUN = {"completiontime", "runduration", "evaluationcost", "trace", "imagesmapping"}
 # The fields that say what was asked or expected, which a test case may have changed.
 _JUDGED = {"input", "scenario", "expected_output", "expected_outcome", "context", "expected_tools"}
@@ -45,7 +46,7 @@ def results_in(value: Any) -> Any:
 
 
 def as_in_a_file(results: list[Any]) -> list[dict[str, Any]]:
-    """The results as a run's file has its test cases, so that both read the same."""
+    """Give results the shape of the test cases in a run's file, so one reader serves both."""
     # DeepEval leaves this flag unset for a span, and does not say whose span it is.
     cases = [each for each in results if each.conversational or each.multimodal is not None]
     if 0 < len(cases) < len(results):
@@ -72,19 +73,23 @@ def _as_test_case(result: Any) -> dict[str, Any]:
 
 def goldens_of(results: list[AnyGolden], goldens: list[AnyGolden]) -> list[AnyGolden]:
     """The golden of each result. Raises DatasetError if that is not just one."""
-    by_sign: dict[Hashable, list[AnyGolden]] = defaultdict(list)
+    by_key: dict[Hashable, list[AnyGolden]] = defaultdict(list)
     for golden in goldens:
         question = question_of(golden)
-        signs = (
-            sign for name in (golden.name, golden.id) for sign in _signs(golden, question, name)
+        keys = (
+            key for name in (golden.name, golden.id) for key in _match_keys(golden, question, name)
         )
-        for sign in {("id", golden.id), *signs}:
-            by_sign[sign].append(golden)
+        for key in {("id", golden.id), *keys}:
+            by_key[key].append(golden)
     report, matched = Report(None), []
     at = Batch(report, 0).records
     for row, result in enumerate(results):
-        own = [("id", result.id)] if result.id else _signs(result, _question(result), result.name)
-        fitting = ([g for g in by_sign.get(sign, ()) if _may_be_of(result, g)] for sign in own)
+        own = (
+            [("id", result.id)]
+            if result.id
+            else _match_keys(result, _question(result), result.name)
+        )
+        fitting = ([g for g in by_key.get(key, ()) if _may_be_of(result, g)] for key in own)
         found = list(filter(None, fitting))
         if only := [each[0] for each in found if len(each) == 1]:
             matched.append(only[0])
@@ -126,8 +131,8 @@ def _question(result: AnyGolden) -> str | None:
     return result.input
 
 
-def _signs(golden: AnyGolden, question: str | None, name: str | None) -> Iterator[Hashable]:
-    """What a test case that was made by hand may share with its golden, the surest first."""
+def _match_keys(golden: AnyGolden, question: str | None, name: str | None) -> Iterator[Hashable]:
+    """The keys by which a result with no id is matched to a golden, the most reliable first."""
     if question is not None:
         if name:
             yield "question and name", question, name
@@ -140,7 +145,7 @@ def _signs(golden: AnyGolden, question: str | None, name: str | None) -> Iterato
 
 
 def joined(golden: AnyGolden, result: AnyGolden) -> AnyGolden:
-    """The result as it was judged, with what else its golden has that is of no earlier run."""
+    """The result, with its golden's other values. Values from an earlier run are left out."""
     own: Any = copy(golden)
     for field in (_OF_THE_RUN | _JUDGED).intersection(
         golden.__struct_fields__, result.__struct_fields__

@@ -87,7 +87,7 @@ def replacing(
         try:
             with unnamed or _open_named(temporary, mode) as stream:
                 if old:
-                    _copy_owner_and_mode(old, stream.fileno() if unnamed else temporary)
+                    _copy_attributes(target, old, stream.fileno() if unnamed else temporary)
                 yield stream
                 stream.flush()
                 os.fsync(stream.fileno())
@@ -205,10 +205,16 @@ def _give_name(descriptor: int, path: str) -> None:
     os.link(f"{_OPEN_FILES}/{descriptor}", path, src_dir_fd=descriptor, follow_symlinks=True)
 
 
-def _copy_owner_and_mode(old: os.stat_result, file: str | int) -> None:
+def _copy_attributes(source: str, old: os.stat_result, file: str | int) -> None:
+    """Give the new file the old one's owner, mode and extended attributes, such as its ACL."""
     if hasattr(os, "chown"):
         for owner in ((-1, old.st_gid), (old.st_uid, -1)):
             with suppress(OSError):  # only root may give a file away
                 os.chown(file, *owner)
     with suppress(OSError):  # some file systems have no modes
         os.chmod(file, stat.S_IMODE(old.st_mode))
+    if hasattr(os, "listxattr"):
+        with suppress(OSError):  # or no such attributes
+            for name in os.listxattr(source):
+                with suppress(OSError):  # only root may set some
+                    os.setxattr(file, name, os.getxattr(source, name))

@@ -346,3 +346,8 @@ def container(stream: IO[bytes]) -> object:
     schema = file.schema_arrow
     notes = [field.metadata for field in schema]
     return schema, schema.metadata, notes, set(file.metadata.metadata or ())
+
+
+def holds_only_goldens(stream: IO[bytes]) -> bool:
+    columns = pq.ParquetFile(stream).schema_arrow
+    return any(all(column in schema_of(kind) for column in columns) for kind in KINDS)

@@ -59,6 +59,9 @@ class BinaryCodec(Protocol):
     def container(self, stream: IO[bytes]) -> object:
         """What the file holds apart from how it is packed, for comparing it with its rewrite."""
 
+    def holds_only_goldens(self, stream: IO[bytes]) -> bool:
+        """Whether a readable file is laid out as `write` does it, so that it has nothing else."""
+
 
 class Format(NamedTuple):
     """`name` is also its extension, and the name of its module in this folder."""

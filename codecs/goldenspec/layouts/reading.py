@@ -60,6 +60,7 @@ class PlannedLayout(Layout):
         self._path = options.records  # the path to the records in each value. None until found
         self._finds_path = self._recognizes and not options.records
         self._has_groups = False
+        self.dataset_folders: dict[int, str] = {}  # by row, for the last batch of a DeepEval run
         self.first_keys: list[str] | None = None  # the keys of the first batch of records
         self._fast_path: _FastPath | None = None
         self._unused: Unused
@@ -236,7 +237,9 @@ class PlannedLayout(Layout):
 
     def _read_run(self, frame: Frame, batch: Batch) -> Frame:
         self.name, self.note = runs.RUN_LAYOUT, f"read as {runs.RUN_LAYOUT}"
-        frame = DictFrame(list(map(runs.as_golden, frame.rows())))
+        cases = frame.rows()
+        self.dataset_folders = runs.dataset_folders(cases)
+        frame = DictFrame(list(map(runs.as_golden, cases)))
         self.map.rename(frame, batch)
         self.map.finish(frame, batch)
         return frame

@@ -44,9 +44,21 @@ def as_golden(case: Record) -> Record:
         record["turns"] = [_without("order", turn) for turn in turns]
         record["scenario"] = record.get("scenario") or first_said(record["turns"])
     _name_the_metrics(record)
+    if record.get("metrics") == {}:  # DeepEval calls a test case that no metric judged a success
+        record.pop("success", None)
     if placeholders.rows_with_any([record]):
         _restore_paths(record)
     return record
+
+
+def dataset_folders(cases: list[Record]) -> dict[int, str]:
+    """By row, the folder of the dataset that a test case took its attachments from."""
+    return {
+        row: folder
+        for row in placeholders.rows_with_any(cases)
+        for _, target in placeholders.targets(cases[row])
+        if (folder := placeholders.folder_in(target))
+    }
 
 
 def take_id(record: Record) -> str | None:
@@ -61,14 +73,14 @@ def take_id(record: Record) -> str | None:
 
 
 def give_id(record: Record, golden_id: str) -> None:
-    """A name that only stood in for the id goes."""
+    """Set the id, and remove a name that only stood in for it."""
     record.setdefault("id", golden_id)
     if record.get("name") == golden_id:
         del record["name"]
 
 
 def _with_field_names(shape: Object, record: Record) -> Record:
-    """A second spelling of a field keeps its own, and the usual rules then refuse it."""
+    """Rename keys to their fields. A field's second spelling stays, for the reader to refuse."""
     renamed: Record = {}
     for key, value in record.items():
         field = field_named(shape, key)
@@ -78,7 +90,7 @@ def _with_field_names(shape: Object, record: Record) -> Record:
 
 
 def _name_the_metrics(record: Record) -> None:
-    """DeepEval lists them. Under their names, a path can reach each."""
+    """Turn DeepEval's list of metrics into an object by name, so that a path can reach each."""
     if "metrics" in record or not _are_objects(record.get("metricsData")):
         return
     listed = record.pop("metricsData") + _taken(record, "classifications")
@@ -99,7 +111,7 @@ def _name_the_metrics(record: Record) -> None:
 
 
 def _spans(trace: Any) -> list[Record]:
-    """Those that have metrics of their own."""
+    """The spans of a trace that have metrics of their own."""
     lists = filter(_are_objects, trace.values()) if type(trace) is dict else ()
     return [span for spans in lists for span in spans if _are_objects(span.get("metricsData"))]
 
@@ -126,7 +138,7 @@ def _restore_paths(record: Record) -> None:
 
 
 def _lasting_id(image_id: str, image: Record) -> str:
-    """DeepEval's own ids are random. Any other was chosen, and the golden has it too."""
+    """Replace one of DeepEval's random ids with a stable one. An id that a user chose stays."""
     if not re.fullmatch("[0-9a-f]{32}", image_id):
         return image_id
     data, url = image.get("dataBase64"), str(image.get("url"))

@@ -20,7 +20,7 @@ from goldenspec.formats import File
 from goldenspec.io import files_of
 from goldenspec.lints.late import DUPLICATE_ID, NEAR_DUPLICATE, golden_name
 from goldenspec.lints.requirements import WrongRule
-from goldenspec.problems import CODES, Problem, printable
+from goldenspec.problems import CODES, DatasetError, Problem, printable
 
 # A golden's place is one integer: its dataset's index in the high bits, its own number in the low.
 _NUMBER_BITS = 40
@@ -79,7 +79,7 @@ class Overlaps:
     ) -> None:
         """Add a file or a folder to check against. Its goldens may be of either kind."""
         read: ReadKeywords = {**options, "kind": None}
-        for file in files_of(source, read, is_excluded):
+        for file in files_of(source, read, is_excluded, _refuse_skipped):
             self.against(Source(file, read))
 
     def keep(self, dataset: Dataset, *, in_folder: bool = False) -> None:
@@ -232,3 +232,8 @@ def _identity(dataset: Dataset) -> Hashable:
         status = os.stat(dataset.name)
         return status.st_dev, status.st_ino
     return dataset
+
+
+def _refuse_skipped(problem: Problem) -> None:
+    message = f"{problem.message}. It could hide a leak, so exclude it or name each file"
+    raise DatasetError([replace(problem, code="ambiguous", severity="error", message=message)])

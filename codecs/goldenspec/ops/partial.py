@@ -4,13 +4,13 @@ from typing import Any
 
 from msgspec import UNSET
 
-from goldenspec.core import EncodedBatch
+from goldenspec.core import CONFLICT_KEY, EncodedBatch
 from goldenspec.core.columns import Column
 from goldenspec.core.paths import FieldPath, plain
 from goldenspec.core.shapes import ANY_VALUE, KINDS, Field, Object, normalize_key
 from goldenspec.io import Reading
 from goldenspec.model import Model
-from goldenspec.problems import DatasetError, Problem, show, warn
+from goldenspec.problems import DatasetError, Problem, plural, show, warn
 
 
 class _PartialBatch(EncodedBatch):
@@ -40,6 +40,11 @@ class Partial:
         return self._kinds[whole]
 
     def records(self, batch: EncodedBatch, whole: Object) -> EncodedBatch:
+        if CONFLICT_KEY not in self.header and any(
+            g.extra.get(CONFLICT_KEY) for g in batch.objects
+        ):
+            message = f"these fields leave out the mark {CONFLICT_KEY}; finish the merge first"
+            raise DatasetError([Problem("merge-conflict", "error", message, self._target)])
         self._without_id += sum(not golden.id for golden in batch.objects)
         extras: list[dict[str, Any]] = [{} for _ in batch.objects]
         for path in self._paths:
@@ -70,7 +75,9 @@ class Partial:
         for path in self._paths:
             path.warn_if_unknown(self._target)
         if self._without_id:
-            cause = f"{self._without_id:,} of the goldens have no id (fmt --add-ids gives them one)"
+            cause = (
+                f"there is no id in {plural(self._without_id, 'golden')} (fmt --add-ids adds ids)"
+            )
         elif "id" not in self.header:
             cause = "id is not among the fields"
         else:

@@ -6,6 +6,7 @@ from array import array
 from bisect import bisect_right
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing
+from decimal import Decimal
 from fractions import Fraction
 from hashlib import sha256
 from itertools import accumulate, combinations, compress
@@ -129,7 +130,7 @@ def _bounds(shares: Sequence[float | str]) -> list[int]:
 
 
 def _share(share: float | str) -> Fraction:
-    text = str(share).strip()
+    text = f"{Decimal(str(share)):f}" if isinstance(share, float) else str(share).strip()
     match = _SHARE.fullmatch(text) if len(text) <= _LONGEST_SHARE else None
     if not match or not Fraction(match[1]):
         raise WrongSplit(f"{show(text)} is not a share above 0; write it as 0.8, 80%, 4/5 or 4")

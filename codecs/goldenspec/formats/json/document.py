@@ -70,7 +70,9 @@ def open_object(
         )
     elif type(holder) is str:
         report.add(
-            "wrapper", f"the records are inside {show(holder)}; make that array the file", line
+            "wrapper",
+            f"the records are inside {show(holder)}, where other readers may not look",
+            line,
         )
         if others := [key for key in members if key != holder]:
             report.add(

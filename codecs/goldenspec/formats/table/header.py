@@ -107,6 +107,8 @@ def _no_header(rows: Sequence[Row], reader: RecordReader) -> Doubt:
     below = next((row.cells for row in rows if row.line > widest.line), ())
     first = {name: cell for name, cell in zip_longest(widest.cells, below) if name}
     doubt, unnamed = hints.no_input(first, widest.line), _column_names(widest)
+    if any(field_named(kind, cell) for kind in KINDS for cell in widest.cells):
+        return doubt  # a row that names a field is the header
     # Taking a record for the header would drop it.
     if any(hints.asks(cell) or len(cell) > _LONGEST_HEADING for cell in widest.cells):
         message = f"line {widest.line} looks like a record, and no header names the input"

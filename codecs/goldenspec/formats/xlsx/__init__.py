@@ -6,6 +6,7 @@ XlsxWriter.
 """
 
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import IO
 
 from goldenspec.core import Batch, RecordReader, RecordWriter
@@ -30,3 +31,12 @@ def container(stream: IO[bytes]) -> object:
 
     with ZipFile(stream) as archive:
         return {part.filename: (part.file_size, part.CRC) for part in archive.infolist()}
+
+
+def holds_only_goldens(stream: IO[bytes]) -> bool:
+    """`write` gives every workbook the same date, and any other program updates it on saving."""
+    from zipfile import ZipFile
+
+    with ZipFile(stream) as archive, suppress(KeyError), archive.open("docProps/core.xml") as part:
+        return b">1980-01-01T00:00:00Z</dcterms:modified>" in part.read(2**12)
+    return False

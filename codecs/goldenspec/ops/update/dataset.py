@@ -27,7 +27,10 @@ from goldenspec.problems import DatasetError, show, warn
 
 _MOST_EXAMPLES = 1000
 # The other options, such as a sheet or a column map, are for the changes.
-_DATASET_OPTIONS = ("format", "layout", "records", "list_delimiter", "tool_delimiter", "delimiters")
+_DATASET_OPTIONS = (
+    *("format", "layout", "records", "max_bytes"),
+    *("list_delimiter", "tool_delimiter", "delimiters"),
+)
 
 
 def update(
@@ -63,7 +66,7 @@ def update(
     - `dataset_columns` is the `columns` option for the dataset. `columns` itself is for the
       changes.
     - `kind` and `options` are those of `load`, except `where`. Of the `options`, only `format`,
-      `layout`, `records` and the delimiters apply to the dataset.
+      `layout`, `records`, `max_bytes` and the delimiters apply to the dataset.
 
     Returns a list of `Change`, as `diff` does, with the line numbers from before the update. Raises
     `DatasetError`, and changes nothing, if a file has errors or a row cannot be applied. Raises

@@ -1,8 +1,6 @@
 """Tells what a spreadsheet may have done to a value, just by opening and saving it."""
 
 import re
-from contextlib import suppress
-from datetime import date
 from decimal import Context, Decimal
 from typing import Any
 
@@ -17,7 +15,6 @@ _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct",
 _DATE_PART = re.compile(rf"[0-9]{{1,4}}|(?:{'|'.join(_MONTHS)})[a-z]{{0,6}}")
 _UNSAFE = re.compile(r"[?\x80-\U0010ffff]+")
 _LONGEST_CELL = 32_767
-_DAY_ZERO = date(1899, 12, 30)  # a spreadsheet stores a date as the days since then
 _ERROR = re.compile(r"#[A-Z/0]+[?!]|#N/A|Err:[0-9]+")
 
 
@@ -35,7 +32,16 @@ def is_respelled(old: Any, new: Any) -> bool:
     if new in (old, *altered) or _ERROR.fullmatch(new) or _has_lost_letters(old, new):
         return True
     old, new = old.strip().lower(), new.strip().lower()
-    return old == new in ("true", "false") or _is_same_number(old, new) or _is_same_date(old, new)
+    if old == new in ("true", "false") or _is_same_number(old, new) or _is_same_date(old, new):
+        return True
+    return _may_be_computed(old) and bool(_NUMBER.fullmatch(new))
+
+
+def _may_be_computed(text: str) -> bool:
+    """Whether a spreadsheet may make a number of a text, as of a date, `(5)` or `1 1/2`."""
+    is_number = _NUMBER.fullmatch(_THOUSANDS.sub("", text).replace(".", ""))  # or a version
+    has_words = any(map(str.isalpha, _DATE_PART.sub("", text)))
+    return any(map(str.isdigit, text)) and not (is_number or has_words)
 
 
 def _has_lost_letters(old: str, new: str) -> bool:
@@ -65,9 +71,6 @@ def _is_same_number(old: str, new: str) -> bool:
 
 def _is_same_date(old: str, new: str) -> bool:
     """Whether both texts may be one date or time, though one may lack the year or the seconds."""
-    with suppress(ValueError):
-        if "-" in old and new == str((date.fromisoformat(old) - _DAY_ZERO).days):
-            return True
     if {old[-2:], new[-2:]} == {"am", "pm"}:
         return False
     parts, marks = [], []
@@ -76,7 +79,7 @@ def _is_same_date(old: str, new: str) -> bool:
         rest = _DATE_PART.sub("0", text)
         if (
             len(found) < 2
-            or not re.fullmatch(r"0(?:(?:[-/.:, t]+)0)+(?: [ap]m|z)?", rest)
+            or not re.fullmatch(r"0(?:[-/.:, t]*0)+(?: [ap]m|z)?", rest)
             or _NUMBER.fullmatch(text)
         ):
             return False
