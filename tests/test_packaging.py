@@ -21,6 +21,7 @@ INSTALLED_AS = {
     "codecs/goldenspec/": "goldenspec/",
     "SPEC.md": "goldenspec/SPEC.md",
     "conformance/": "goldenspec/cases/",
+    "docs/": "goldenspec/docs/",
     "schemas/": "goldenspec/schemas/",
 }
 
@@ -70,6 +71,7 @@ def test_the_wheel_holds_every_file_and_runs_elsewhere(wheel, project_files, tmp
     command = site / "bin" / "goldenspec"
     run(command, "convert", ROOT / "examples/datasets/support.csv", "out.jsonl", **away)
     run(command, "validate", "--strict", "out.jsonl", **away)
+    assert "Fix." in run(command, "explain", "duplicate-key", **away)
     assert json.loads(run(command, "schema", "golden", **away))["required"] == ["input"]
     assert (
         json.loads(run(command, "conformance", "run", "--output", "json", **away))["passed"] > 300

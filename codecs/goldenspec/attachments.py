@@ -58,7 +58,7 @@ class Folder:
 
     @classmethod
     def of(cls, dataset: File | None, *, trusted: bool = False) -> "Folder":
-        """The folder of a dataset's file. For a pipe or goldens in memory, the working directory."""
+        """The folder of a dataset's file, or the working directory if it is no file."""
         name = None if dataset is None else name_of(dataset)
         return cls(os.path.dirname(name or ""), trusted=trusted)
 

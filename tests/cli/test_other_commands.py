@@ -121,3 +121,11 @@ def test_a_dataset_s_text_stays_text(run, write, command):
     assert "error::" in output
     assert output.replace("\n", "").isprintable()
     assert not re.search(r"^\s*::|##\[|##vso\[", output, re.MULTILINE)
+
+
+@pytest.mark.parametrize("name", ["validate", "convert", "explain", "update", "push"])
+def test_help_has_the_reading_options_under_their_own_heading(run, name):
+    own, reading = run(f"{name} --help").stdout.split("\nOptions:\n")[1].split("Reading options:")
+    assert "--help" in own
+    assert [option for option in ("--from F", "--map", "--skip-columns") if option in own] == []
+    assert all(option in reading for option in ("--from F", "--map", "--skip-columns"))

@@ -60,7 +60,7 @@ def test_convert_says_which_option_uses_an_answer(run, write):
 def test_validate_warns_instead(run, write):
     write("a.jsonl", RAGAS)
     result = run("validate a.jsonl --ignore few-goldens --strict")
-    assert (result.exit_code, result.stderr) == (1, "")
+    assert (result.exit_code, "read as" in result.stderr) == (1, False)
     assert "warning[other-layout]" in result.stdout
 
 

@@ -1,5 +1,6 @@
 """Each code has an entry in docs/reference/problems.md, whose example causes it and is fixed."""
 
+import json
 import re
 import warnings
 
@@ -85,3 +86,28 @@ def test_a_pull_gives_service_edit_until_it_is_fixed(service, client):
     client.push("Fees", gs.loads(pushed, format="jsonl"))
     service.goldens("Fees")[0]["retrievalContext"] = ["3%"]
     check_in_a_shell("service-edit")
+
+
+@pytest.mark.parametrize("code", sorted(CODES))
+def test_explain_prints_the_whole_entry_and_no_other(run, code):
+    written = re.sub(r"```\w*|\*\*", "", PAGE.section(code))
+    assert run(f"explain {code}").stdout.split() == [code, *written.split()]
+
+
+def test_explain_tells_a_code_from_a_file(run, write):
+    write("nan", "input\nAny fees?\n")
+    assert json.loads(run("explain NaN --output json").stdout)["severity"] == "warning"
+    assert "1 golden" in run("explain nan --from csv").stdout
+    misspelled = run("explain duplicate-keys")
+    assert (misspelled.exit_code, "did you mean duplicate-key " in misspelled.stderr) == (2, True)
+
+
+def test_validate_mentions_explain_once_and_only_to_a_person(run, write):
+    write("a.csv", "Input,token_cost\na,free\nb,c,d\n")
+    assert re.findall("goldenspec explain .*", run("validate a.csv").output) == [
+        "goldenspec explain wrong-type"
+    ]
+    for output in ("concise", "json", "github"):
+        assert "explain" not in run(f"validate a.csv --output {output}").output
+    write("b.csv", "input\na\n")
+    assert "explain" not in run("validate b.csv --ignore few-goldens").output

@@ -66,9 +66,9 @@ def outcome(program, arguments, folder):
         (*program, *arguments.split()), cwd=folder, input=stdin, capture_output=True
     )
     printed = result.stdout.decode() + "--\n" + result.stderr.decode()
-    # Only Python knows columns, names its own keywords, and looks for duplicates.
+    # Only Python knows columns, names its own keywords, looks for duplicates and has `explain`.
     printed = re.sub(r'(?<=\| )[ ^]+\n|(?<="column": )\w+', "", printed)
-    printed = re.sub(r" \(\w+=True in Python\)|Looking for duplicates.*\n", "", printed)
+    printed = re.sub(r" \(\w+=True in Python\)|(Looking for dup|For an example).*\n", "", printed)
     return result.returncode, printed, contents(folder)
 
 

@@ -9,7 +9,14 @@ import click
 
 from goldenspec.attachments import Folder
 from goldenspec.cli.errors import Failure
-from goldenspec.cli.options import FORMAT, overwrite_options, read_options, source, target
+from goldenspec.cli.options import (
+    FORMAT,
+    ReadingCommand,
+    overwrite_options,
+    read_options,
+    source,
+    target,
+)
 from goldenspec.cli.settings import settings
 from goldenspec.cli.terminal import say, say_wrapped
 from goldenspec.core import LIST_DELIMITER, FormatName, ReadKeywords, WriteKeywords, purposes
@@ -91,7 +98,7 @@ def pull(
     say_wrapped(f"Pulled {plural(len(goldens), 'golden')} from {show(alias)}.", err=True)
 
 
-@click.command()
+@click.command(cls=ReadingCommand)
 @click.argument("file")
 @click.argument("alias")
 @click.option("--version", metavar="VERSION", help="The version to add to, if not the latest.")

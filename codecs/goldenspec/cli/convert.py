@@ -8,6 +8,7 @@ import click
 from goldenspec.cli.errors import Failure
 from goldenspec.cli.options import (
     FORMAT,
+    ReadingCommand,
     formula_guard_option,
     guards_formulas,
     overwrite_options,
@@ -29,7 +30,7 @@ from goldenspec.ops import convert as converting
 from goldenspec.problems import plural
 
 
-@click.command()
+@click.command(cls=ReadingCommand)
 @click.argument("files", nargs=-1, metavar="INPUT... OUTPUT")
 @click.option("--to", type=FORMAT, metavar="FORMAT", help="Write as this, whatever OUTPUT's name.")
 @click.option(

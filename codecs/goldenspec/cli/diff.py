@@ -11,6 +11,7 @@ import click
 from goldenspec.cli.changes import print_changes
 from goldenspec.cli.errors import report_failure
 from goldenspec.cli.options import (
+    ReadingCommand,
     output_option,
     paths_option,
     read_options,
@@ -36,7 +37,7 @@ _NO_FILE = ("/dev/null", os.devnull)  # git gives the first on every system
 _Side = tuple[str, str | None]  # a file, and the name to know it by
 
 
-@click.command()
+@click.command(cls=ReadingCommand)
 @click.argument("files", nargs=-1, required=True, metavar="OLD NEW")
 @paths_option("--fields", "Compare only these, as in input,expected_output.")
 @paths_option("--ignore-fields", "Compare all but these, as in turns.latency_ms.")

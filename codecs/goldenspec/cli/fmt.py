@@ -6,6 +6,7 @@ import click
 
 from goldenspec.cli.errors import report_failure
 from goldenspec.cli.options import (
+    ReadingCommand,
     find_files,
     formula_guard_option,
     only_datasets_option,
@@ -25,7 +26,7 @@ from goldenspec.ops import fmt as formatting
 from goldenspec.problems import DatasetError, MissingExtra, plural
 
 
-@click.command()
+@click.command(cls=ReadingCommand)
 @click.argument("paths", nargs=-1, required=True, metavar="PATH...")
 @click.option("--check", is_flag=True, help="Write nothing; exit with 1 if a file would change.")
 @click.option("--add-ids", is_flag=True, help="Only give an id to each golden that has none.")

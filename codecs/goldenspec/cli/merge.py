@@ -6,7 +6,7 @@ import click
 import msgspec
 from msgspec import UNSET
 
-from goldenspec.cli.options import formula_guard_option, read_options
+from goldenspec.cli.options import ReadingCommand, formula_guard_option, read_options
 from goldenspec.cli.settings import settings
 from goldenspec.cli.terminal import safe, say_wrapped, shorten, style
 from goldenspec.core import CONFLICT_KEY, ReadKeywords
@@ -17,7 +17,7 @@ _MOST_SHOWN = 20
 _LONGEST_VALUE = 200
 
 
-@click.command()
+@click.command(cls=ReadingCommand)
 @click.argument("base")
 @click.argument("ours")
 @click.argument("theirs")

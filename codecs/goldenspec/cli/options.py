@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Callable, Sequence
-from functools import wraps
+from functools import partial, wraps
 from typing import IO, Any, cast
 
 import click
@@ -34,7 +34,9 @@ def _parse_header(ctx: click.Context, option: click.Parameter, text: str | None)
     return None if text is None else [name.strip() for name in text.split(",")]
 
 
-def paths_option(name: str, help: str) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
+def paths_option(
+    name: str, help: str, cls: type[click.Option] = click.Option
+) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
     """An option that takes paths with commas between them, once or more. It gives a list."""
 
     def parse(_: click.Context, __: click.Parameter, texts: tuple[str, ...]) -> list[str] | None:
@@ -43,29 +45,49 @@ def paths_option(name: str, help: str) -> Callable[[Callable[..., Any]], Callabl
             raise click.UsageError(f"{name} has a blank name; write it as in id,input")
         return paths or None
 
-    return click.option(name, multiple=True, metavar="PATH,...", callback=parse, help=help)
+    return click.option(name, cls=cls, multiple=True, metavar="PATH,...", callback=parse, help=help)
 
+
+class ReadingOption(click.Option):
+    """An option that says how to read a dataset. Every command that reads one has them all."""
+
+
+class ReadingCommand(click.Command):
+    """A command whose help lists its own options first, and then the reading options."""
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        sections: dict[str, list[tuple[str, str]]] = {"Options": [], "Reading options": []}
+        for parameter in self.get_params(ctx):
+            if row := parameter.get_help_record(ctx):
+                is_reading = isinstance(parameter, ReadingOption)
+                sections["Reading options" if is_reading else "Options"].append(row)
+        for heading, rows in sections.items():
+            with formatter.section(heading):
+                formatter.write_dl(rows)
+
+
+_reading_option = partial(click.option, cls=ReadingOption)
 
 _READ_OPTIONS = {
-    "format": click.option(
+    "format": _reading_option(
         "--from",
         "format",
         type=FORMAT,
         metavar="FORMAT",
         help=f"Read as: {', '.join(FORMATS)}. Text may be compressed, as in jsonl.gz.",
     ),
-    "layout": click.option(
+    "layout": _reading_option(
         "--layout",
         type=click.Choice(layout_names()),
         metavar="NAME",
         help=f"Whose names the file uses, if not recognised: {', '.join(layout_names())}.",
     ),
-    "records": click.option(
+    "records": _reading_option(
         "--records",
         metavar="PATH",
         help="Where the records are, as in data.questions. * is every member of an object.",
     ),
-    "columns": click.option(
+    "columns": _reading_option(
         "--map",
         "columns",
         multiple=True,
@@ -73,24 +95,26 @@ _READ_OPTIONS = {
         callback=_parse_map,
         help="The file's name for a field, or for any path. Repeatable.",
     ),
-    "header": click.option(
+    "header": _reading_option(
         "--header",
         metavar="NAME,...",
         callback=_parse_header,
         help="The columns of a table that has no header row.",
     ),
-    "encoding": click.option("--encoding", metavar="NAME", help="The text encoding, if not UTF-8."),
-    "list_delimiter": click.option(
+    "encoding": _reading_option(
+        "--encoding", metavar="NAME", help="The text encoding, if not UTF-8."
+    ),
+    "list_delimiter": _reading_option(
         "--list-delimiter", metavar="TEXT", help="What joins a list in the input, if not |."
     ),
-    "tool_delimiter": click.option(
+    "tool_delimiter": _reading_option(
         "--tool-delimiter", metavar="TEXT", help="What joins tool names, if not ;."
     ),
-    "sheet": click.option("--sheet", metavar="NAME", help="The sheet to read, or '*' for all."),
+    "sheet": _reading_option("--sheet", metavar="NAME", help="The sheet to read, or '*' for all."),
     "skip_columns": paths_option(
-        "--skip-columns", "Parquet columns to leave unread, such as images."
+        "--skip-columns", "Parquet columns to leave unread, such as images.", ReadingOption
     ),
-    "pad_short_rows": click.option(
+    "pad_short_rows": _reading_option(
         "--pad-short-rows",
         is_flag=True,
         default=None,
@@ -98,7 +122,7 @@ _READ_OPTIONS = {
     ),
 }
 
-_NO_SETTINGS = click.option(
+_NO_SETTINGS = _reading_option(
     "--no-settings",
     is_flag=True,
     expose_value=False,

@@ -7,7 +7,14 @@ from typing import Any
 
 import click
 
-from goldenspec.cli.options import output_option, paths_option, read_options, select_options, source
+from goldenspec.cli.options import (
+    ReadingCommand,
+    output_option,
+    paths_option,
+    read_options,
+    select_options,
+    source,
+)
 from goldenspec.cli.settings import settings
 from goldenspec.cli.terminal import columns, pad, safe, say, shorten, style, width, wrap
 from goldenspec.core import ReadKeywords
@@ -28,7 +35,7 @@ _GAP = "  "
 _LEADING = ("id", "input", "scenario", "expected_output", "expected_outcome", "turns", "name")
 
 
-@click.command()
+@click.command(cls=ReadingCommand)
 @click.argument("path")
 @select_options
 @paths_option("--fields", "Print only these, as in id,input,topic.")

@@ -4,6 +4,7 @@ import click
 
 from goldenspec.cli.options import (
     FORMAT,
+    ReadingCommand,
     formula_guard_option,
     guards_formulas,
     overwrite_options,
@@ -19,7 +20,7 @@ from goldenspec.ops import split as splitting
 from goldenspec.problems import plural
 
 
-@click.command()
+@click.command(cls=ReadingCommand)
 @click.argument("dataset", metavar="INPUT")
 @click.argument("outputs", nargs=-1, metavar="OUTPUT=SHARE...")
 @click.option("--group-by", metavar="PATH", help="Keep goldens together by this, not by input.")

@@ -9,6 +9,7 @@ import click
 
 from goldenspec.cli.errors import report_failure
 from goldenspec.cli.options import (
+    ReadingCommand,
     find_files,
     output_option,
     paths_option,
@@ -46,7 +47,7 @@ _REPEATS = {
 }
 
 
-@click.command()
+@click.command(cls=ReadingCommand)
 @click.argument("paths", nargs=-1, required=True, metavar="PATH...")
 @select_options
 @click.option("--by", metavar="PATH", help="Count goldens and their fields for each value of this.")

@@ -4,6 +4,7 @@ import click
 
 from goldenspec.cli.changes import print_changes
 from goldenspec.cli.options import (
+    ReadingCommand,
     formula_guard_option,
     output_option,
     read_options,
@@ -17,7 +18,7 @@ from goldenspec.core import FileKeywords
 from goldenspec.ops import update as updating
 
 
-@click.command()
+@click.command(cls=ReadingCommand)
 @click.argument("dataset")
 @click.argument("changes")
 @click.option("--fields", metavar="PATH,...", help="Take only these columns, over any value.")

@@ -9,6 +9,7 @@ import click
 
 from goldenspec.cli.errors import exit_status, explain, headline
 from goldenspec.cli.options import (
+    ReadingCommand,
     find_files,
     only_datasets_option,
     output_option,
@@ -38,7 +39,7 @@ from goldenspec.problems import DatasetError, MissingExtra, Problem, plural, pri
 _PROPERTY = str.maketrans({"%": "%25", ":": "%3A", ",": "%2C"})
 
 
-@click.command()
+@click.command(cls=ReadingCommand)
 @click.argument("paths", nargs=-1, required=True, metavar="PATH...")
 @click.option("--require", multiple=True, metavar="FIELD,...", help="Fail goldens that lack these.")
 @click.option("--schema", metavar="FILE", help="Also apply this JSON Schema.")
@@ -105,6 +106,9 @@ def validate(
         say_json({"files": found.datasets, "problems": problems})
     elif output == "full":
         say_wrapped(_summary(found, problems, strict=strict), indent="")
+        if problems:
+            worst = min(problems, key=lambda problem: problem.severity != "error")
+            say(f"For an example and its fix, run: goldenspec explain {worst.code}", err=True)
     elif output == "github" and problems:
         # GitHub shows ten annotations of each kind, so the total is of a kind of its own.
         total = click.unstyle(_summary(found, problems, strict=strict))

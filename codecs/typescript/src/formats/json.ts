@@ -111,7 +111,7 @@ export class JsonReader {
     const key = isObject(object) ? keyOfRecords(object, this.format) : undefined;
     if (key === undefined) return false;
     const others = Object.keys(object as PlainObject).filter((other) => other !== key);
-    this.sink.reportOfFile("wrapper", `the records are inside ${show(key)}; make that array the file`);
+    this.sink.reportOfFile("wrapper", `the records are inside ${show(key)}, where other readers may not look`);
     if (others.length) this.sink.reportOfFile("outside-data", `${showAll(others)} beside the records: not part of them`);
 
     // The rest of the wrapper has to be sound too. It is checked with the array blanked out, line for line.

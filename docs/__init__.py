@@ -1,0 +1,1 @@
+"""The manual, as package data. `goldenspec explain CODE` prints from it."""
