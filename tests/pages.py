@@ -9,6 +9,8 @@ from pathlib import Path
 
 from support import ROOT
 
+MANUAL = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
+
 
 def page(name):
     return Page((ROOT / name).read_text(encoding="utf-8"))

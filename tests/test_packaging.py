@@ -88,7 +88,7 @@ def test_no_file_is_a_symbolic_link(project_files):
 
 
 def test_the_small_install_reads_and_writes_text_formats(wheel, tmp_path):
-    """These are the commands of docs/python.md."""
+    """These are the commands of docs/reference/library.md."""
     run(sys.executable, "-m", "venv", tmp_path / "small")
     python, command = (tmp_path / "small" / "bin" / name for name in ("python", "goldenspec"))
     run(python, "-m", "pip", "install", "--no-deps", wheel)

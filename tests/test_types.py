@@ -6,13 +6,13 @@ from typing import get_args
 
 from goldenspec.core import FormatName
 from goldenspec.formats import COMPRESSIONS, FORMATS
-from pages import page
+from pages import MANUAL, page
 from support import ROOT
 
 
 def write_examples(folder):
     """A module for each page, with each line of Python where the page has it."""
-    for path in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
+    for path in MANUAL:
         text = page(path)
         if "```python\n" in text:
             code, end = "", 0
@@ -26,7 +26,7 @@ def write_examples(folder):
 def test_the_examples_and_the_public_names_pass_strict_mypy(tmp_path):
     write_examples(tmp_path)
     examples = sorted(tmp_path.glob("page_*.py"))
-    assert {"page_README.py", "page_python.py"} < {path.name for path in examples}
+    assert {"page_tutorial.py", "page_library.py"} < {path.name for path in examples}
     command = [sys.executable, "-m", "mypy", "--strict", "tests/public_types.py", *examples]
     result = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
     assert result.returncode == 0, result.stdout + result.stderr

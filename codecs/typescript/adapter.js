@@ -1,4 +1,4 @@
-// The conformance adapter (docs/conformance.md): node adapter.js read|write FORMAT, or node adapter.js batch
+// The conformance adapter (docs/reference/conformance.md): node adapter.js read|write FORMAT, or node adapter.js batch
 
 import { createReadStream } from "node:fs";
 import process from "node:process";

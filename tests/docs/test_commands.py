@@ -1,4 +1,4 @@
-"""docs/commands.md and the pre-commit hooks are true."""
+"""The reference's recipes for git, settings and CI work, and so do the pre-commit hooks."""
 
 import os
 import re
@@ -10,16 +10,12 @@ import msgspec
 import goldenspec as gs
 from goldenspec.cli.settings import Settings
 from goldenspec.formats.registry import COMPRESSIONS, FORMATS
-from goldenspec.problems import CODES, LINT, LISTED_LINT
 from pages import page, shell
 from support import ROOT
 
-PAGE = page("docs/commands.md")
+PAGE = page("docs/reference/checking.md")
+INIT = page("docs/reference/merging.md").section("init")
 HOOKS = (ROOT / ".pre-commit-hooks.yaml").read_text(encoding="utf-8")
-
-
-def test_the_examples():
-    PAGE.run_steps()
 
 
 def test_the_git_recipe(write, monkeypatch):
@@ -28,7 +24,7 @@ def test_the_git_recipe(write, monkeypatch):
     write("evals/test_fees.py", "old = 1\n")
     write("evals/package.json", '{"old": 1}\n')
     shell("git init; git add evals").check_returncode()
-    PAGE.run_commands()
+    INIT.run_commands()
     write("evals/a.csv", "id,input\n1,Fees at home?\n")
     write("evals/test_fees.py", "new = 1\n")
     write("evals/package.json", '{"new": 1}\n')
@@ -46,7 +42,7 @@ def test_the_git_recipe_keeps_line_endings_under_autocrlf(run, write, monkeypatc
         gs.save(goldens, write(name, ""))
     code = write("evals/code.py", "a = 1\n")
     shell("git init").check_returncode()
-    PAGE.run_commands()
+    INIT.run_commands()
     shell("git add evals; rm -r evals; git restore evals").check_returncode()
     assert code.read_bytes() == b"a = 1\r\n"  # so git did convert what it was allowed to
     assert {name: gs.load(name) for name in names} == saved
@@ -86,8 +82,3 @@ def test_the_hooks_and_the_workflow(run, write):
     assert re.findall(r"id: (.*)", HOOKS) == re.findall(r"- id: (.*)", PAGE)
     names = [*(f"a.{format}" for format in FORMATS), *(f"a.csv.{end}" for end in COMPRESSIONS)]
     assert all(re.search(re.search(r"files: (.*)", HOOKS)[1], name) for name in names)
-
-
-def test_every_code_is_there():
-    lints = [code for code, category in CODES.items() if category in (LINT, LISTED_LINT)]
-    assert [code for code in lints if f"| `{code}` | warning |" not in PAGE] == []

@@ -1,4 +1,4 @@
-"""The part of docs/deepeval.md about Confident AI is true, against a local server."""
+"""docs/reference/confident-ai.md is true, against a local server."""
 
 import json
 
@@ -8,7 +8,7 @@ from pages import page
 
 __all__ = ["client", "running_service", "service"]
 
-PAGE = page("docs/deepeval.md").section("Push and pull")
+PAGE = page("docs/reference/confident-ai.md")
 
 
 def test_the_commands():

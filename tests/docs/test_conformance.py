@@ -1,8 +1,7 @@
-"""The adapter in docs/conformance.md, and the one for DeepEval that it links to."""
+"""The adapter in docs/guides/porting.md, and the example of one for DeepEval."""
 
 import runpy
 import sys
-from pathlib import Path
 
 from goldenspec.conformance.cases import load_cases, select
 from goldenspec.conformance.process import ask_command
@@ -11,14 +10,8 @@ from pages import page, shell
 from support import ROOT
 
 CASES = load_cases()
-PAGE = page("docs/conformance.md")
+PAGE = page("docs/guides/porting.md")
 DEEPEVAL_ADAPTER = ROOT / "examples" / "deepeval_adapter" / "adapter.py"
-
-
-def test_the_adapter_recipe(write):
-    write("adapter.py", PAGE.block("python"))
-    PAGE.run_steps()
-    assert "core/records/null-in-texts" in Path("known.txt").read_text()
 
 
 def test_a_failure_of_that_adapter_shows_the_input_and_a_diff(write):

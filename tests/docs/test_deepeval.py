@@ -1,4 +1,4 @@
-"""The pytest examples and the DeepEval part of docs/deepeval.md run."""
+"""The pytest examples and docs/reference/deepeval.md run."""
 
 import re
 import runpy
@@ -10,7 +10,7 @@ from pathlib import Path
 from pages import page
 from support import ROOT
 
-PAGE = page("docs/deepeval.md")
+PAGE = page("docs/reference/deepeval.md")
 EXAMPLES = ROOT / "examples" / "deepeval_pytest"
 OUR_IMPORT = "from goldenspec.dropin import EvaluationDataset"
 
@@ -45,4 +45,4 @@ def test_the_conversion_example():
 
 def test_the_command_runs():
     copy_examples("examples/deepeval_pytest")
-    PAGE.section("Move a test file").run_commands()
+    PAGE.section("The drop-in class").run_commands()

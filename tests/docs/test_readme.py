@@ -20,6 +20,5 @@ def test_the_main_command_converts_the_example():
     assert gs.load("support.jsonl") == gs.load("examples/datasets/support.csv")
 
 
-def test_the_python_example_saves_its_edit():
-    page("README.md").run_python()
-    assert gs.load("support.jsonl")[0].expected_output == "Three working days."
+def test_the_error_is_shown_as_it_is_printed():
+    page("README.md").run_steps()

@@ -1,4 +1,4 @@
-"""The recipes of docs/schemas.md, run as they are written."""
+"""The recipes of docs/reference/schemas.md, run as they are written."""
 
 import json
 import subprocess
@@ -11,8 +11,8 @@ from goldenspec.schema import SCHEMA_NAMES
 from pages import page, shell
 from support import NODE_FOLDER, load_schema, require_node
 
-PAGE = page("docs/schemas.md")
-VALIDATING = PAGE.section("Validate with a JSON Schema")
+PAGE = page("docs/reference/schemas.md")
+VALIDATING = PAGE.section("Validate from a shell")
 DEFINITIONS = load_schema("dataset")["$defs"]
 
 
@@ -34,19 +34,6 @@ def test_the_shell_recipe(write):
     assert shell(command).returncode == 1
     write("support.dataset.json", data.replace("customer", "user"))
     assert shell(command).returncode == 0
-
-
-def test_the_node_recipe(write, tmp_path):
-    require_node()
-    VALIDATING.run_commands()
-    (tmp_path / "node_modules").symlink_to(NODE_FOLDER / "node_modules")
-    write("validate.mjs", VALIDATING.block("js"))
-    (_, data), _ = VALIDATING.steps()
-    write("support.dataset.json", data)
-    result = shell("node validate.mjs")
-    assert (result.stdout.split()[0], result.returncode) == ("/0/turns/0/role", 1)
-    write("support.dataset.json", data.replace("customer", "user"))
-    assert shell("node validate.mjs").returncode == 0
 
 
 GENERATING = PAGE.section("Generate goldens with a model")

@@ -1,4 +1,4 @@
-"""The guesses of docs/untidy-files.md, which another implementation need not share."""
+"""The guesses of docs/reference/untidy-files.md, which another implementation need not share."""
 
 import io
 

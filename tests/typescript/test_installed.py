@@ -113,7 +113,7 @@ def test_any_dataset_comes_back_from_deepeval(node):
 
 
 def test_the_page_of_the_docs_runs(node, project, monkeypatch):
-    docs = page("docs/typescript.md")
+    docs = page("docs/reference/typescript.md")
     monkeypatch.chdir(project)
     monkeypatch.setenv("npm_config_offline", "true")
     docs.run_steps()

@@ -1,4 +1,4 @@
-// The rule of overwriting (docs/rules.md): --overwrite replaces goldens, and losing anything more needs --force.
+// The rule of overwriting (docs/reference/rules.md): --overwrite replaces goldens, and losing anything more needs --force.
 
 import { createInterface } from "node:readline";
 import { GOLDEN } from "../generated/shapes.js";

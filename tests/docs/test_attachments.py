@@ -1,4 +1,4 @@
-"""docs/evaluations.md runs as it is written, and so does its example, from a moved folder."""
+"""docs/reference/attachments.md runs, and so does the example with images, in a moved folder."""
 
 import re
 import runpy
@@ -11,7 +11,7 @@ import goldenspec as gs
 from pages import page
 from support import ROOT
 
-PAGE = page("docs/evaluations.md")
+PAGE = page("docs/reference/attachments.md")
 FOLDER = "examples/compare_runs"
 
 offline = runpy.run_path(ROOT / "tests/deepeval/conftest.py")["offline"]
@@ -34,5 +34,4 @@ def test_the_example_and_the_page_go_the_whole_way():
     assert [g.input for g in gs.load(f"{FOLDER}/after.jsonl")] == [
         g.input for g in gs.load(f"{FOLDER}/goldens.jsonl")
     ]
-    PAGE.section("Compare two runs").run_steps()
-    assert PAGE.run_python()["run"] == gs.load("run.jsonl")
+    assert PAGE.run_python()["saved"] == gs.load("examples/go.jsonl")[0]

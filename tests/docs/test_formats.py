@@ -1,4 +1,4 @@
-"""docs/parquet-and-excel.md is true."""
+"""docs/reference/formats.md is true."""
 
 import re
 
@@ -11,7 +11,7 @@ import goldenspec as gs
 from pages import page, shell
 from support import ROOT, assert_same
 
-PAGE = page("docs/parquet-and-excel.md")
+PAGE = page("docs/reference/formats.md")
 QUERYING = PAGE.section("Query a dataset")
 
 
@@ -45,7 +45,7 @@ def test_the_dask_example(tmp_path):
 def test_a_workbook_goes_out_and_comes_back():
     goldens = [gs.Golden("=1+1", expected_output="007")]
     gs.save(goldens, "goldens.jsonl")
-    PAGE.section("Edit a dataset in Excel").run_commands()
+    PAGE.section("XLSX").run_commands()
     assert gs.load("reviewed.jsonl") == gs.load("review.xlsx", sheet="goldens") == goldens
 
 
@@ -58,3 +58,7 @@ def test_the_table_of_typed_values():
         workbook.active.cell(line, 1, float(stored)).number_format = format
     workbook.save("typed.xlsx")
     assert [golden.input for golden in gs.load("typed.xlsx")] == [row[2] for row in rows]
+
+
+def test_the_yaml_example():
+    assert PAGE.section("YAML").run_python()["golden"].id == "007"
