@@ -61,6 +61,7 @@ def _against_deepeval() -> Iterator[Row]:
     )
     yield row("Load DeepEval's files", "DeepEval", partial(library.load_file, by_deepeval), load)
     yield row("Save", "DeepEval", library.save, save)
+    yield row("Save over another process's file", "DeepEval", library.save_over_unknown, save)
     yield row("Load with the drop-in class", "DeepEval", dropin_load, load, sizes=EVERYDAY[:3])
     yield row("Save with the drop-in class", "DeepEval", dropin_save, save, sizes=EVERYDAY[:3])
     fresh = commands.fresh_load, commands.fresh_deepeval_load

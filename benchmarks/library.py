@@ -1,5 +1,6 @@
 """Work that is done by calling goldenspec, or DeepEval's class of the same name as ours."""
 
+import os
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -22,6 +23,23 @@ def load_file(write: Write, case: Case) -> Work:
 
 def save(case: Case) -> Work:
     return Work(partial(gs.save, gs.load(case.source), case.out, layout=case.layout), case.is_saved)
+
+
+def save_over_unknown(case: Case) -> Work:
+    """`save` reads a file before replacing it, unless its time shows that this process wrote it."""
+    work = save(case)
+    work.run()
+
+    def run() -> None:
+        os.utime(case.out, ns=(0, 0))
+        work.run()
+
+    def is_right(_: object) -> bool:
+        was_saved = case.is_saved()
+        work.run()  # checking removes the file
+        return was_saved
+
+    return Work(run, is_right)
 
 
 def dumps(case: Case) -> Work:

@@ -111,6 +111,7 @@ def python() -> Iterator[str]:
         for name in names.split():
             yield from entry(getattr(gs, name))
     yield "## Results"
+    yield "The functions above return these. They are not imported by name."
     for module, names in RESULTS.items():
         for name in names.split():
             yield from entry(getattr(import_module(module), name))
@@ -133,13 +134,14 @@ def entry(value: Any) -> Iterator[str]:
     if is_made_by_users or not isinstance(value, type):
         yield f"```text\n{signature(value.__name__, value)}\n```"
     yield inspect.cleandoc(value.__doc__)
-    if is_made_by_users or value is cloud.Pulled:
+    if isinstance(value, type):
         members = [(name, each) for name, each in vars(value).items() if not name.startswith("_")]
-        yield "\n".join(member(name, each) for name, each in members if is_documented(each))
+        if lines := [member(name, each) for name, each in members if is_documented(each)]:
+            yield "\n".join(lines)
 
 
 def is_documented(value: Any) -> bool:
-    return inspect.isfunction(value) or isinstance(value, property)
+    return (inspect.isfunction(value) or isinstance(value, property)) and bool(value.__doc__)
 
 
 def member(name: str, value: Any) -> str:

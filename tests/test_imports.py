@@ -12,7 +12,7 @@ PACKAGE = ROOT / "codecs" / "goldenspec"
 ORDER = [
     "notebook",
     *("model", "problems", "core", "structured_output", "schema"),
-    *("formats", "attachments", "layouts", "discovery", "one_record", "io"),
+    *("formats", "attachments", "layouts", "discovery", "one_record", "selections", "io"),
     *("datasets", "ops"),
     *("lints", "cloud", "deepeval", "__init__", "conformance", "cli", "__main__", "dropin"),
     *("strategies", "pydantic_hook"),

@@ -258,6 +258,8 @@ def check_for(
     def check(goldens: Sequence[AnyGolden], at: Location) -> None:
         for row, golden in with_placeholders(goldens):
             own = origins.get(golden)
+            if old and own == new.path:
+                continue
             for path, each, found in new.attachments(golden):
                 if not old and held_image(each):
                     refuse_held([golden], at.only([row]))
@@ -267,7 +269,9 @@ def check_for(
                     code = "left-behind" if force else code
                     at.report_inside(code, row, path, f"{show(each)} {reason}")
 
-    return None if len(old) == 1 and old[0].path == new.path else check
+    # The file of a DeepEval run, which is JSON, is the only one with another folder's attachments.
+    may_be_run = any(re.search(r"\.json\b", name_of(file) or "") for file in sources)
+    return None if len(old) == 1 and old[0].path == new.path and not may_be_run else check
 
 
 def _problem_in_new_folder(
@@ -287,7 +291,7 @@ def _problem_in_new_folder(
         if not (found.file and found.is_from_folder):
             return "left-behind", f"{where} is not in the new file's folder; copy it there"
         if not (found.flaw or filecmp.cmp(was, found.file)):
-            advice = f"take that file with --force (replace=True), or, {_SAVE_AS}"
+            advice = f"write to the old folder, or, {_SAVE_AS}; --force accepts the other file"
             return "unwritable", f"{where} is another file in the new file's folder; {advice}"
     if not (found.is_from_folder or old_folders):
         return "left-behind", "is not in the new file's folder; put it there, or save beside it"

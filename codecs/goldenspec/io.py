@@ -9,7 +9,7 @@ from contextvars import ContextVar
 from itertools import chain
 from typing import IO, Any, NamedTuple, Unpack, cast, overload
 
-from goldenspec import attachments, one_record
+from goldenspec import attachments, one_record, selections
 from goldenspec.core import (
     SAVE,
     Batch,
@@ -58,8 +58,6 @@ _JSONL = {"format": "jsonl"}
 on_progress: ContextVar[Callable[[str | None, int, int | None], None]] = ContextVar("on_progress")
 # A listener that is told a file's name and its layout's note. It may be told more than once.
 on_note: ContextVar[Callable[[str | None, str], None]] = ContextVar("on_note")
-# The conditions that this process has loaded each file with, and its options. `save` looks here.
-selections: dict[str, dict[tuple[str, ...], ReadKeywords]] = {}
 
 
 @overload
@@ -133,7 +131,7 @@ def iter_load(
     """
     read, conditions = cast(ReadKeywords, {**options, "kind": kind}), Conditions(where)
     for reading in as_one_dataset(Reading(file, **read) for file in files_of(source, read)):
-        yield from chain.from_iterable(reading.until_error(conditions))
+        yield from reading.iter_load(conditions)
     conditions.end(name_of(source))
 
 
@@ -253,6 +251,7 @@ class InMemory(NamedTuple):
 
     read: Callable[[RecordReader], Iterator[Batch]]
     name: str | None = None
+    folders: Sequence[str | None] = ()  # where each record's attachments are, if any is known
 
 
 class Reading:
@@ -309,7 +308,6 @@ class Reading:
             if (note := self.reader.layout.note) and (tell := on_note.get(None)):
                 tell(self.report.file, self.report.on_sheet(note))
             if not self.report.failed:
-                self._note_folder(batch)
                 yield batch
         self.report.raise_errors()
         if warn:
@@ -317,47 +315,57 @@ class Reading:
 
     def load(self, conditions: Conditions | None = None) -> list[AnyGolden]:
         goldens: list[AnyGolden] = []
-        self._note_selection(conditions)
         with gc_paused(unless=self.may_wait) as paused:
-            for batch in self.batches():
-                goldens += conditions.matching(batch.goldens) if conditions else batch.goldens
-                if paused and batch.first > 0:  # a file of one batch is left alone
+            batches = (batch.goldens for batch in self.batches())
+            for number, some in enumerate(self._selected(batches, conditions)):
+                goldens += some
+                if paused and number > 0:  # a file of one batch is left alone
                     # Garbage collection visits each new object once in any case. That is
                     # cheapest while the object is still in the processor's cache.
                     gc.collect(0)
         return goldens
 
-    def until_error(self, conditions: Conditions) -> Iterator[list[AnyGolden]]:
-        """The goldens before the first error, which is then raised without reading on."""
-        self._note_selection(conditions)
+    def iter_load(self, conditions: Conditions) -> Iterator[AnyGolden]:
+        return chain.from_iterable(self._selected(self._until_error(), conditions))
+
+    def _until_error(self) -> Iterator[list[AnyGolden]]:
+        """All the goldens before the first error, which is then raised without reading on."""
         for batch in self.scan():
-            self._note_folder(batch)
             if self.report.failed:
                 errors = [p for p in self.report.problems() if p.severity == "error"]
                 first_bad = min(problem.record or 0 for problem in errors) - batch.first
                 if first_bad <= len(batch.goldens):
-                    yield conditions.matching(batch.goldens[: max(first_bad, 0)])
+                    yield batch.goldens[: max(first_bad, 0)]
                     break
-            yield conditions.matching(batch.goldens)
+            yield batch.goldens
         self.report.raise_errors()
         self.report.emit_warnings()
 
-    def _note_selection(self, conditions: Conditions | None) -> None:
-        if conditions and self.report.file:
-            path = os.path.realpath(self.report.file)
-            selections.setdefault(path, {})[conditions.texts] = self._keywords
+    def _selected(
+        self, batches: Iterable[list[AnyGolden]], conditions: Conditions | None
+    ) -> Iterable[list[AnyGolden]]:
+        if not conditions:
+            return batches
+        files = [] if isinstance(self._source, InMemory) else [self._source]
+        chosen = map(conditions.matching, batches)
+        return selections.noted(chosen, files, self._keywords, conditions.texts)
 
-    def _note_folder(self, batch: Batch) -> None:
+    def _note_folders(self, batch: Batch) -> None:
         """Note the folder that each golden's attachments are in. It is usually the file's own."""
         source = self._source
-        if self.reader.has_placeholders is False or isinstance(source, InMemory):
+        if self.reader.has_placeholders is False or (
+            type(source) is InMemory and not source.folders
+        ):
             return
-        own = attachments.Folder.of(source)
+        own = attachments.Folder.of(self.report.file)
         for index, golden in attachments.with_placeholders(batch.goldens):
-            if self.layout.name != RUN_LAYOUT:
-                folder = own.path if self.report.file else None
+            row = batch.rows[index]
+            if isinstance(source, InMemory):
+                folder = source.folders[batch.first + row]
+            elif self.layout.name == RUN_LAYOUT:
+                folder = own.if_near(self.layout.dataset_folders.get(row))
             else:
-                folder = own.if_near(self.layout.dataset_folders.get(batch.rows[index]))
+                folder = own.path if self.report.file else None
             if folder:
                 attachments.origins.add(golden, folder)
 
@@ -375,6 +383,7 @@ class Reading:
                 batch = next(batches, None)
             if batch is None:
                 return
+            self._note_folders(batch)
             if show_progress and stream:
                 show_progress(self.report.file, *_position(stream))
             yield batch

@@ -116,9 +116,9 @@ WARNINGS = frozenset(code for code, category in CODES.items() if category.severi
 class Problem(msgspec.Struct, frozen=True):
     """One error or warning, with its `code`, `severity` and `message`, and where it is.
 
-    `path` names the field. `line` and `column` (in bytes) count from 1, and `record` from 0. In
-    XLSX and Parquet, the line is the row. A cause that repeats is one problem: `count` says how
-    often, and `lines` has its first lines. `to_dict()` gives all of these as JSON values.
+    `file` names the file, and `path` the field. `line` and `column` (in bytes) count from 1, and
+    `record` from 0. In XLSX and Parquet, the line is the row. A cause that repeats is one problem:
+    `count` says how often, and `lines` has its first lines. `to_dict()` gives these as JSON values.
     """
 
     code: str

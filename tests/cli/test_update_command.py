@@ -1,5 +1,7 @@
 import json
 
+import pytest
+
 import goldenspec as gs
 
 DATASET = '{"input":"q","expected_output":"old","id":"a"}\n'
@@ -54,3 +56,12 @@ def test_the_project_s_map_is_for_the_dataset_too(write, run):
     write("r.csv", "id,expected_output\n1,NEW\n")
     assert run("update d.csv r.csv --base s.csv").exit_code == 0
     assert dataset.read_text() == "id,input,gold\n1,Q,NEW\n"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "reason"), [("a.csv b.csv --base ./b.csv", "one file"), (". b.csv", "a folder")]
+)
+def test_arguments_that_make_no_update_are_wrong_usage(run, write, arguments, reason):
+    write("a.csv", "id,input\n1,old\n"), write("b.csv", "id,input\n1,new\n")
+    result = run(f"update {arguments}")
+    assert (result.exit_code, reason in result.stderr) == (2, True)

@@ -60,7 +60,7 @@ def test_our_adapter_is_a_program_too():
     command = [sys.executable, "-m", "goldenspec.conformance.adapter"]
     assert invoke("run", "--timeout=60", *filters, "--", *command).stdout.splitlines() == [
         f"Suite version {VERSION}: partial run (3 of {len(CASES)} cases answered), "
-        "which shows no level",
+        "too few to claim a level",
         "3 passed, 0 failed",
     ]
 
@@ -272,6 +272,7 @@ def test_filters_combine():
     [
         (["--level=tolerated", "--operation=write"], "No case matches"),
         (["--topic=nothing"], "'nothing' is not one of"),
+        (["--level=core", "--"], "No COMMAND follows"),
         (["--", "./no-such-adapter"], "Cannot start './no-such-adapter'"),
     ],
 )

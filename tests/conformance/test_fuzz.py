@@ -55,7 +55,7 @@ def test_a_difference_is_printed_as_a_case_that_can_be_saved_and_run(tmp_path, m
     assert invoke("run", "--saved", saved).exit_code == 0
     again = invoke("run", "--saved=found", *lax)
     assert (again.exit_code, again.stdout.splitlines()[-1]) == (1, "0 passed, 1 failed (1 wrong)")
-    assert "which shows no level" in again.stdout
+    assert "too few to claim a level" in again.stdout
 
 
 def test_each_kind_of_difference_is_shrunk_and_given_once_and_a_seed_repeats_them():

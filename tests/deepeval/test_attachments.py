@@ -352,7 +352,11 @@ def test_an_image_that_was_replaced_is_read_again():
 
 @pytest.mark.parametrize(
     "copied",
-    [copy.copy, copy.deepcopy, msgspec.structs.replace, lambda g: pickle.loads(pickle.dumps(g))],
+    [
+        *(copy.copy, copy.deepcopy, msgspec.structs.replace),
+        lambda golden: pickle.loads(pickle.dumps(golden)),
+        lambda golden: gs.show([golden])[0],
+    ],
 )
 def test_a_copy_of_a_golden_shows_the_judge_the_same_image(copied):
     put("repo/evals/a.png", PNG + b"the dataset's"), put("a.png", PNG + b"another")

@@ -215,7 +215,7 @@ def test_a_part_of_a_file_is_loaded_and_does_not_replace_it(cls):
     dataset.add_goldens_from_csv_file("a.csv", where="topic=fees")
     dataset.add_test_cases_from_csv_file("a.csv", where=["id in [q2, q3]", "!topic"])
     assert list(map(gs.label, [*dataset.goldens, *dataset.test_cases])) == ["q1", "q2", "q3"]
-    with pytest.raises(gs.DatasetError, match="loaded with where="):
+    with pytest.raises(gs.DatasetError, match="only a selection"):
         dataset.save_as("csv", ".", "a")
     assert gs.load("a.csv") == GOLDENS
     assert len(gs.load(dataset.save_as("csv", ".", "a", replace=True))) == 2
@@ -371,6 +371,10 @@ def test_the_file_of_a_run_leads_to_the_images_of_its_dataset(metrics, monkeypat
         return base64.b64decode(image.dataBase64).removeprefix(PNG)
 
     assert shown() == b"asked"
+    assert {p.code for p in gs.lint(file)}.isdisjoint({"missing-attachment", "out-of-bounds"})
+    with pytest.warns(gs.DatasetWarning) as caught:
+        gs.convert(file, file.with_suffix(".jsonl"))
+    assert "left-behind" in {warning.message.problem.code for warning in caught}
     Path("../private/a.png").write_bytes(PNG + b"private")
     file.write_text(file.read_text().replace("project/evals", "private"))
     assert shown() != b"private"
@@ -380,3 +384,18 @@ def test_a_test_case_that_no_metric_judged_is_not_a_success(metrics):
     cases = answered([gs.Golden("Unanswered"), gs.Golden("Fees?", expected_output="2%")])
     results = evaluate(cases, metrics[:1], error_config=ErrorConfig(skip_on_missing_params=True))
     assert [golden.extra.get("success") for golden in gs.from_deepeval(results)] == [None, False]
+
+
+def test_an_unjudged_result_does_not_inherit_an_earlier_success(metrics):
+    goldens = [gs.Golden("Unanswered", id="q", extra={"success": True})]
+    skipping = ErrorConfig(skip_on_missing_params=True)
+    results = evaluate(answered(goldens), metrics[:1], error_config=skipping)
+    [joined] = gs.from_deepeval(results, goldens=goldens)
+    assert joined.extra == {"unmapped_success": True, "metrics": {}}
+
+
+def test_a_golden_may_be_run_twice_and_its_place_is_no_change_of_score(metrics):
+    results, _ = run(answered(GOLDENS * 2), metrics[:1])
+    twice = gs.from_deepeval(results, goldens=GOLDENS * 2)
+    assert [golden.id for golden in twice] == ["q1", "q2", "q3"] * 2
+    assert gs.diff(twice[:3], twice[:2:-1], fields="metrics.*.score") == []

@@ -50,8 +50,7 @@ def test_running_and_comparing_evaluations():
     guide.section("Save each run").run_steps()
     guide.run_python()
     guide.section("Compare them").run_steps()
-    last_run = gs.load(".deepeval/.latest_run_full.json")
-    assert gs.diff(last_run, "after.jsonl", fields="success", ignore_order=True) == []
+    assert gs.diff("last.jsonl", "after.jsonl", fields="success,topic") == []
 
 
 def test_embedding_the_codec():
@@ -65,9 +64,10 @@ def test_validating_from_another_language(write):
     write("validate.mjs", guide.block("js"))
     guide.run_commands()
     guide.run_steps()
-    assert shell("node validate.mjs chats.json").returncode == 1
-    write("chats.json", Path("chats.json").read_text().replace("customer", "user"))
-    assert shell("node validate.mjs chats.json").returncode == 0
+    command = "node validate.mjs record.schema.json chats.jsonl"
+    assert shell(command).returncode == 1
+    write("chats.jsonl", Path("chats.jsonl").read_text().replace("customer", "user"))
+    assert shell(command).returncode == 0
 
 
 def test_testing_a_port(write):

@@ -90,12 +90,13 @@ HOLDS_MORE |= {  # these are no datasets, or are too damaged to tell
     "late-comment.yaml": b"- input: a\n" * 9000 + b"# checked\n",
     "broken.yaml": b"- input: a\n- input: b: c\n# checked\n",
 }
-HOLDS_MORE |= {  # damage, and a workbook's formatting
+HOLDS_MORE |= {  # damage, and what another program has saved
     "extra-cell.csv": b"input,name\na,b,c\n",
     "bold.xlsx": workbook(TABLE, lambda s: setattr(s["A1"], "font", Font(bold=True))),
     "blank-sheet.xlsx": workbook(TABLE, lambda s: s.parent.create_sheet()),
     "plain.xlsx": workbook(OWN_NAMES),
     "from-column-b.xlsx": workbook([[None, *row] for row in OWN_NAMES]),
+    "metadata.parquet": parquet({"writer": "other"}, input=["a"]),
 }
 HOLDS_NO_MORE = {
     "wrapper.json": json.dumps({"goldens": RECORDS}).encode(),
@@ -104,7 +105,6 @@ HOLDS_NO_MORE = {
     "own-names.csv": b'question,answer\n"a, b",c\nd,\n',
     "own-name.csv": b"question\na\nb\n",
     "sep.csv": b"sep=;\nquestion;answer\na;b\n",
-    "metadata.parquet": parquet({"writer": "other"}, input=["a"]),
     **{f"empty.{format}": b"" for format in (*FORMATS, "csv.gz", "json.zst")},
 }
 

@@ -1,4 +1,4 @@
-"""`save` does not drop the goldens that a `where` kept the program from seeing."""
+"""`save` does not replace a file with a selection from it."""
 
 import msgspec
 import pytest
@@ -22,6 +22,8 @@ def path(request, tmp_path):
     [
         lambda path: gs.load(path, where="topic=fees"),
         lambda path: gs.load(path.parent, where="topic!=cards"),
+        lambda path: gs.show(path, head=1),
+        lambda path: gs.show(path, where="topic=pins"),
         lambda path: gs.iter_load(path, where="topic=fees"),
         lambda path: gs.load(path, where="topic=fees") + gs.load(path, where="topic=cards"),
         lambda path: gs.load(path, where="topic=fees") + [gs.Golden("New")] * 5,
@@ -29,7 +31,7 @@ def path(request, tmp_path):
     ],
 )
 def test_a_selection_does_not_replace_its_file(path, selected):
-    with pytest.raises(gs.DatasetError, match=r"lossy-rewrite.*loaded with where="):
+    with pytest.raises(gs.DatasetError, match=r"lossy-rewrite.*only a selection"):
         gs.save(selected(path), path)
     assert (gs.load(path), list(path.parent.iterdir())) == (GOLDENS, [path])
 
@@ -46,3 +48,10 @@ def test_replace_keeps_only_the_selection_and_ends_the_guard(path):
     gs.save(GOLDENS[2:], path)
     gs.save(GOLDENS[:1], path)
     assert gs.load(path) == GOLDENS[:1]
+
+
+def test_the_whole_may_be_edited_after_a_look_at_a_part(path):
+    goldens = gs.load(path)
+    gs.show(path, head=1), gs.load(path, where="topic=fees")
+    gs.save([goldens[0], goldens[2], gs.Golden("New")], path)
+    assert len(gs.load(path)) == 3

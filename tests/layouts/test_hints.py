@@ -156,3 +156,8 @@ def test_a_header_with_a_field_s_name_is_not_offered_as_a_record():
     [problem] = gs.validate(b"text,expected_output\nAny fees?,No\n", format="csv")
     assert "--map input=text" in problem.message
     assert "--header" not in problem.message
+
+
+def test_a_file_of_both_kinds_gets_no_advice_to_rename_its_answers():
+    data = b'{"input": "a", "expected_output": "b"}\n{"scenario": "s"}'
+    assert [problem.code for problem in gs.validate(data, format="jsonl")] == ["mixed-kinds"]

@@ -284,6 +284,7 @@ def test_a_conflict_keeps_both_versions_whole(tmp_path, format):
     with pytest.warns(gs.DatasetWarning, match="merge-mark"):
         goldens = gs.loads(data, format=format)
     assert [(g.expected_output, g.comments) for g in goldens] == [("2", None), ("3", "ok")]
+    assert all(g.extra["merge_conflict"].endswith("also differ in comments") for g in goldens)
     problems = gs.lint(tmp_path / "ours", format=format)
     assert [p.code for p in problems if p.severity == "error"] == ["merge-conflict"] * 2
     assert [p.code for p in gs.validate(tmp_path / "ours", format=format)] == ["merge-conflict"] * 2

@@ -265,7 +265,8 @@ def test_a_key_is_the_one_that_each_golden_has(dataset, apply):
 def test_an_untouched_list_is_never_a_broken_array(dataset, context):
     gs.save([gs.Golden("q", id="a", context=context)], dataset)
     gs.convert(dataset, sent := dataset.with_name("sent.xlsx"), fields="id,context")
-    assert gs.update(dataset, sent, base=sent) == []
+    (returned := dataset.with_name("returned.xlsx")).write_bytes(sent.read_bytes())
+    assert gs.update(dataset, returned, base=sent) == []
 
 
 def test_dotted_columns_are_read_as_their_fields(apply, refused):

@@ -62,7 +62,16 @@ def conformance() -> None:
     """
 
 
-@conformance.command(context_settings={"allow_interspersed_args": False})
+class _RunCommand(click.Command):
+    """Refuses `-- $ADAPTER` with the variable unset, which would test goldenspec and pass."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        if args[-1:] == ["--"] and args.count("--") == 1:
+            raise click.UsageError("No COMMAND follows --.", ctx)
+        return super().parse_args(ctx, args)
+
+
+@conformance.command(cls=_RunCommand, context_settings={"allow_interspersed_args": False})
 @click.argument("command", nargs=-1, metavar="[-- COMMAND ...]")
 @click.option(
     "--level", multiple=True, type=click.Choice(get_args(cases.Level)), help="Only this level."
@@ -134,7 +143,8 @@ def run(
       {"operation": "read", "format": "csv", "path": "/tmp/input.csv"}
 
     Each filter may be repeated. The exit status is 1 if any case fails. A run of a whole level
-    also fails if any case is unsupported, and a narrower run if all are.
+    also fails if any case is unsupported, and a narrower run if all are. Printing the list of
+    known failures always succeeds.
 
     \b
     Examples:
@@ -162,7 +172,7 @@ def run(
         say_json(json.loads(report))
     else:
         _say_lines(report)
-    click.get_current_context().exit(0 if finished.succeeded else 1)
+    click.get_current_context().exit(0 if finished.succeeded or output == "known-failures" else 1)
 
 
 def _ask(

@@ -32,7 +32,12 @@ from goldenspec.problems import plural
 
 @click.command(cls=ReadingCommand)
 @click.argument("files", nargs=-1, metavar="INPUT... OUTPUT")
-@click.option("--to", type=FORMAT, metavar="FORMAT", help="Write as this, whatever OUTPUT's name.")
+@click.option(
+    "--to",
+    type=FORMAT,
+    metavar="FORMAT",
+    help="Write as this, such as jsonl.gz, whatever OUTPUT's name.",
+)
 @click.option(
     "--to-layout",
     type=click.Choice(writable_layouts()),

@@ -10,6 +10,7 @@ import click
 from goldenspec.cli.options import ReadingCommand, output_option, read_options, source
 from goldenspec.cli.terminal import say, say_json, style
 from goldenspec.core import ReadKeywords
+from goldenspec.formats import split_name
 from goldenspec.io import to_dict
 from goldenspec.ops import explain as explaining
 from goldenspec.problems import CODES
@@ -35,7 +36,7 @@ def explain(subject: str, output: str, read: ReadKeywords) -> None:
     """
     # A file whose name has no extension can be read only with --from.
     code = subject.lower().replace("_", "-")
-    if "format" not in read and re.fullmatch("[a-z][a-z-]*", code):
+    if "format" not in read and subject != "-" and not split_name(subject)[0]:
         if code in CODES:
             _print_entry(code, output)
             return

@@ -52,9 +52,9 @@ def merge(
         _print_conflict(file, conflict)
     if merged.conflicts:
         say_wrapped(
-            f"{plural(len(merged.conflicts), 'conflict')}. In {file}, each version is marked with "
-            f"{CONFLICT_KEY}, or with <<<<<<< if it is no golden. Delete those that you do not "
-            "want, and the mark from the others.",
+            f"{plural(len(merged.conflicts), 'conflict')}. {file} now has each side's version, "
+            f"marked with {CONFLICT_KEY} (or, outside the goldens, with <<<<<<<). Keep one, copy "
+            "into it the other's edits that you want, and delete the mark.",
             err=True,
         )
     sys.exit(int(not merged.clean))

@@ -47,8 +47,8 @@ def update(
 ) -> None:
     """Apply a file of changes to a dataset.
 
-    CHANGES, in any format, has an id column and the columns to change, such as expected_output or
-    additional_metadata.topic. It fills blanks, but replaces a value only with --base, --fields or
+    CHANGES, in any format, has each golden's id (or else its input) and the columns to change, such
+    as expected_output. It fills blanks, but replaces a value only with --base, --fields or
     --overwrite. Whatever is passed over is listed. Options such as --map are for CHANGES.
 
     \b
@@ -59,20 +59,23 @@ def update(
     if dataset == "-":
         raise click.UsageError("update rewrites DATASET in place, so it needs a file")
     require_one_stdin([changes, base or ""])
-    with progress_bar():
-        made = updating.update(
-            dataset,
-            source(changes),
-            fields=None if fields is None else [name.strip() for name in fields.split(",")],
-            base=None if base is None else source(base),
-            add=add,
-            overwrite=overwrite,
-            clear_blanks=clear_blanks,
-            dry_run=dry_run,
-            guard_formulas=settings().chosen_guard if formula_guard is None else formula_guard,
-            dataset_columns=settings().map or None,
-            **read,
-        )
+    try:
+        with progress_bar():
+            made = updating.update(
+                dataset,
+                source(changes),
+                fields=None if fields is None else [name.strip() for name in fields.split(",")],
+                base=None if base is None else source(base),
+                add=add,
+                overwrite=overwrite,
+                clear_blanks=clear_blanks,
+                dry_run=dry_run,
+                guard_formulas=settings().chosen_guard if formula_guard is None else formula_guard,
+                dataset_columns=settings().map or None,
+                **read,
+            )
+    except updating.WrongUpdate as error:
+        raise click.UsageError(str(error)) from error
     print_changes(made, (dataset, dataset), output)
     if output == "full" and made:
         say(f"{'Would update' if dry_run else 'Updated'} {safe(dataset)}")

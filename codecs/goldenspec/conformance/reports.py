@@ -21,7 +21,18 @@ def text_report(run: Run) -> str:
     """Each failure in full, then the counts."""
     results = run.results
     failures = (f"{failure_report(r)}\n\n" for r in results if r.status == "failed")
-    return "".join(failures) + f"{_conclusion(run)}\n{_summary(results)}\n"
+    return "".join(failures) + _advice(run) + f"{_conclusion(run)}\n{_summary(results)}\n"
+
+
+def _advice(run: Run) -> str:
+    """Where to start on many failures, or why a run with none has not succeeded."""
+    rules = Counter(result.case.rule for result in run.results if result.status == "failed")
+    if len(rules) > 1:
+        counts = ", ".join(f"{rule} ({count})" for rule, count in rules.most_common())
+        return textwrap.fill(f"Failures by rule: {counts}", 100, break_on_hyphens=False) + "\n\n"
+    if not (rules or run.succeeded):
+        return "Too many cases are unsupported; select others with --format and --operation.\n\n"
+    return ""
 
 
 def failure_report(result: Result) -> str:
@@ -83,7 +94,7 @@ def _conclusion(run: Run) -> str:
     claim = f"conforms to {run.level}" if run.level else "no level is met"
     if run.partial:
         answered = f"{len(run.answered)} of {len(run.suite)} cases answered"
-        claim = f"partial run ({answered}), {claim if run.level else 'which shows no level'}"
+        claim = f"partial run ({answered}), {claim if run.level else 'too few to claim a level'}"
     return f"Suite version {VERSION}: {claim}"
 
 

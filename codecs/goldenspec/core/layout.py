@@ -30,6 +30,7 @@ class Layout:
     written_for: str | None = None  # the tool's name, if its file is read as goldens unchanged
     is_named = False  # whether the user chose another layout, so that any row may be the header
     is_nested = False  # whether the records are inside groups, beyond a wrapper's array
+    is_run = False  # whether the file is a DeepEval run, whose other keys are its own totals
     translates = False  # whether `read` gives the records other names or values
     makes_goldens = True  # if False, `read` consumes the records and no goldens are made
     note: str | None = None  # what a command tells the user about how the file was read

@@ -2,18 +2,17 @@
 
 A file that has other bytes stays, unless it is empty or `overwrite` is given, which replaces
 goldens and nothing else. Losing anything more, or writing no goldens over some, needs `replace`.
-So does losing goldens that `where` kept the program from seeing.
+So does saving a selection over the file that it came from.
 """
 
 import os
-from collections import Counter
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
 from functools import partial
 from typing import NoReturn, Unpack
 
-from goldenspec.core import Conditions, WriteKeywords, purposes
-from goldenspec.datasets.fields import question_of
+from goldenspec import selections
+from goldenspec.core import ReadKeywords, WriteKeywords, purposes
 from goldenspec.datasets.sources import Source
 from goldenspec.formats import (
     BinaryCodec,
@@ -26,7 +25,7 @@ from goldenspec.formats import (
     split_name,
     stamp,
 )
-from goldenspec.io import Reading, Writing, selections
+from goldenspec.io import Reading, Writing
 from goldenspec.layouts import OWN_LAYOUT, PLAIN_LAYOUT, writable_layouts
 from goldenspec.model import AnyGolden
 from goldenspec.problems import DatasetError, plural, printable
@@ -42,7 +41,7 @@ def save(goldens: Iterable[AnyGolden], target: File, **options: Unpack[WriteKeyw
     """Write any iterable of goldens to a path, atomically, or to a binary file, in UTF-8.
 
     Raises `DatasetError` for a value that would not read back the same, such as NaN or a date. It
-    also refuses a file that holds anything but goldens, or goldens that a `where` left out.
+    also refuses a file that holds anything but goldens, or from which they are only a selection.
 
     - `format` is the format, such as `"csv"` or `"jsonl.gz"`, if the name does not give it.
     - `layout` names another tool to write for, such as `"ragas"`.
@@ -61,35 +60,20 @@ def save(goldens: Iterable[AnyGolden], target: File, **options: Unpack[WriteKeyw
 def _replace_unless_cut(writing: Writing, new: str, target: str) -> None:
     """This comes last, because the goldens may be an iterator that only now has read the file."""
     if writing.writer.options.replace:
-        selections.pop(target, None)
-    elif target in selections and (lost := _unseen_and_lost(writing, new, target)):
-        reason = f"the file was loaded with where=, which left out {plural(lost, 'golden')}"
-        _refuse(writing, f"{reason} that would now be lost (gs.update edits only some)")
+        selections.by_path.pop(target, None)
+    elif (made := selections.by_path.get(target)) and os.path.exists(target):
+        name, written = writing.report.file, ReadKeywords(format=writing.writer.options.format)
+        old = _goldens_in(Source(target, written | made.options, name))
+        if lost := made.lost(old, _goldens_in(Source(new, written, name))):
+            reason = f"only a selection was loaded from the file, and {plural(lost, 'golden')}"
+            _refuse(writing, f"{reason} that it left out would be lost (gs.update keeps them)")
     os.replace(new, target)
 
 
-def _unseen_and_lost(writing: Writing, new: str, target: str) -> int:
-    """How many goldens of the target were left out by a `where`, and are not in the new file."""
-    if not os.path.exists(target):
-        return 0
-    every_where = list(map(Conditions, selections[target]))
-    *_, options = selections[target].values()
-    options = {"format": writing.writer.options.format, **options}
-    unseen: Counter[Hashable] = Counter()
-    lost: Counter[Hashable] = Counter()
-    with Source(target, options, writing.report.file) as old:
-        for batch in old.reading(purposes.STREAM).scan():
-            seen = set.intersection(*(set(map(id, w.matching(batch.goldens))) for w in every_where))
-            unseen.update(_key(golden) for golden in batch.goldens if id(golden) not in seen)
-            lost.update(map(_key, batch.goldens))
-    with Source(new, {"format": writing.writer.options.format}, writing.report.file) as written:
-        for batch in written.reading(purposes.STREAM).scan():
-            lost.subtract(map(_key, batch.goldens))
-    return (unseen & lost).total()
-
-
-def _key(golden: AnyGolden) -> Hashable:
-    return golden.id or hash(question_of(golden))
+def _goldens_in(source: Source) -> Iterator[AnyGolden]:
+    with source:
+        for batch in source.reading(purposes.STREAM).scan():
+            yield from batch.goldens
 
 
 def make_files(writings: Sequence[Writing], overwrite: Overwrite) -> None:
@@ -135,7 +119,9 @@ def require_only_goldens(writing: Writing) -> int:
         _refuse(writing, f"the file does not read as a dataset{next(errors, '')}")
     layout = reading.reader.layout.tool
     if options.layout != OWN_LAYOUT and layout not in (OWN_LAYOUT, PLAIN_LAYOUT, options.layout):
-        keep = f", which convert --to-layout {layout} keeps" * (layout in writable_layouts())
+        keep = f", which --to-layout {layout} (layout= in gs.save) keeps" * (
+            layout in writable_layouts()
+        )
         _refuse(writing, f"replacing the file would change its layout ({layout}){keep}")
     if reading.layout.is_nested:
         _refuse(writing, f"the file has groups around its records ({reading.layout.records})")

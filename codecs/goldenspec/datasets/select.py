@@ -31,6 +31,7 @@ class Selection:
             raise ValueError("head, sample and seed cannot be negative")
         self._conditions = Conditions(where)
         self._head, self._sample, self._seed = head, sample, seed
+        self.arguments = self._conditions.texts, head, sample, seed
         self.takes_all = not self._conditions and head is None and sample is None
 
     def apply(self, batches: Batches, file: str | None) -> Iterator[list[AnyGolden]]:

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import IO, Self, TypeGuard, cast
 
+from goldenspec.attachments import origins
 from goldenspec.core import Batch, ReadKeywords
 from goldenspec.core.purposes import INSPECT, Purpose
 from goldenspec.formats import (
@@ -71,11 +72,13 @@ class GoldenList(Dataset):
     def __init__(self, goldens: Iterable[AnyGolden], kind: type[AnyGolden] | None) -> None:
         goldens = list(goldens)
         self._records = to_dicts(goldens)
+        folders = list(map(origins.get, goldens))
+        self._folders = folders if any(folders) else []
         classes = set(map(type, goldens))
         self.kind = kind or (classes.pop() if len(classes) == 1 else None)
 
     def reading(self, purpose: Purpose = INSPECT) -> Reading:
-        records = InMemory(lambda reader: read_dicts(self._records, reader))
+        records = InMemory(lambda reader: read_dicts(self._records, reader), None, self._folders)
         return Reading(records, purpose, kind=self.kind, layout=OWN_LAYOUT)
 
 

@@ -5,6 +5,7 @@ from collections.abc import Hashable, Iterator
 from copy import copy
 from typing import Any, cast
 
+from goldenspec.attachments import origins
 from goldenspec.core import Batch, Report, placeholders
 from goldenspec.core.shapes import normalize_key
 from goldenspec.datasets.fields import question_of
@@ -91,7 +92,7 @@ def goldens_of(results: list[AnyGolden], goldens: list[AnyGolden]) -> list[AnyGo
         )
         fitting = ([g for g in by_key.get(key, ()) if _may_be_of(result, g)] for key in own)
         found = list(filter(None, fitting))
-        if only := [each[0] for each in found if len(each) == 1]:
+        if only := [each[0] for each in found if _are_copies(each)]:
             matched.append(only[0])
             continue
         what = show(result.id or question_of(result))
@@ -99,6 +100,12 @@ def goldens_of(results: list[AnyGolden], goldens: list[AnyGolden]) -> list[AnyGo
         at.report(code, [row], f"the result for {what} fits {fit}; {_GIVE_IDS}")
     report.raise_errors()
     return matched
+
+
+def _are_copies(goldens: list[AnyGolden]) -> bool:
+    """A golden may be run several times, to see how much its score varies."""
+    first = goldens[0], origins.get(goldens[0])
+    return all((golden, origins.get(golden)) == first for golden in goldens[1:])
 
 
 def warn_of_lost_chunks(results: list[Any], goldens: list[AnyGolden]) -> None:
@@ -156,6 +163,9 @@ def joined(golden: AnyGolden, result: AnyGolden) -> AnyGolden:
     if result.additional_metadata:
         own.additional_metadata = (golden.additional_metadata or {}) | result.additional_metadata
     own.extra = {k: v for k, v in golden.extra.items() if normalize_key(k) not in _KEYS_OF_THE_RUN}
+    if "success" in own.extra and "metrics" in result.extra and "success" not in result.extra:
+        name = free_name("success", own.extra)  # or it would pass for this run's verdict
+        own.extra[name] = own.extra.pop("success")
     for key, value in result.extra.items():
         if own.extra.get(key, value) != value:
             own.extra[free_name(key, own.extra)] = own.extra[key]

@@ -350,4 +350,5 @@ def container(stream: IO[bytes]) -> object:
 
 def holds_only_goldens(stream: IO[bytes]) -> bool:
     columns = pq.ParquetFile(stream).schema_arrow
-    return any(all(column in schema_of(kind) for column in columns) for kind in KINDS)
+    has_our_columns = any(all(each in schema_of(kind) for each in columns) for kind in KINDS)
+    return has_our_columns and columns.metadata == schema_of(SINGLE_TURN).metadata

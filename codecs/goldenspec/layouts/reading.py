@@ -55,7 +55,7 @@ class PlannedLayout(Layout):
         heads = {name.partition(".")[0] for name in self.record_names}
         self._record_keys = set(map(normalize_key, self.record_names | heads))
         self._needs_slow_path = bool(self.map.moves or self.is_named or options.records)
-        self._is_run = options.layout == runs.RUN_LAYOUT
+        self.is_run = options.layout == runs.RUN_LAYOUT
         self._holder: str | Whole = Whole.RECORD
         self._path = options.records  # the path to the records in each value. None until found
         self._finds_path = self._recognizes and not options.records
@@ -83,7 +83,7 @@ class PlannedLayout(Layout):
     def pinned(self) -> hints.Hint:
         """The options that would give this same plan with no detection."""
         options: hints.Hint = (
-            {"layout": self.name} if self.plan or self._is_run or not self.map.moves else {}
+            {"layout": self.name} if self.plan or self.is_run or not self.map.moves else {}
         )
         if self.records:
             options["records"] = self.records
@@ -170,7 +170,7 @@ class PlannedLayout(Layout):
             message = "this run has both single-turn and multi-turn test cases"
             raise Doubt("ambiguous", message, [{"records": path} for path in paths])
         if paths:
-            self._is_run = self._needs_slow_path = self.translates = True
+            self.is_run = self._needs_slow_path = self.translates = True
             self._path, self.name = self._path or paths[0], runs.RUN_LAYOUT
 
     def _start(self, first: int) -> None:
@@ -199,7 +199,7 @@ class PlannedLayout(Layout):
         if len(batch.abandoned) == frame.size:
             return frame
         self.first_keys = frame.keys() if self.first_keys is None else self.first_keys
-        if self._is_run:
+        if self.is_run:
             return self._read_run(frame, batch)
         if self._recognizes and not (self.is_named or self.is_nested):
             self._signs |= signs.signs_in(frame, batch, self.map.moves)

@@ -71,6 +71,8 @@ class Unused:
         keys = frame.keys()
         own = {normalize_key(key): key for key in keys}
         is_chat = "scenario" in own and any(frame.peek(own["scenario"]))
+        if is_chat and "input" in own and not all(frame.peek(own["scenario"])):
+            return  # the kinds are mixed, which is an error of its own
         kind = MULTI_TURN if is_chat else SINGLE_TURN
         self._field = "expected_outcome" if is_chat else "expected_output"
         if not self._has_answers and (key := own.get(normalize_key(self._field))):

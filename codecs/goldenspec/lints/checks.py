@@ -4,9 +4,18 @@ To add one, write its function, name it in a list at the end, and give its code 
 `problems.CODES`.
 """
 
+import os
+from functools import cache
 from typing import NamedTuple
 
-from goldenspec.attachments import MISSING, Attachment, Folder, is_relative, with_placeholders
+from goldenspec.attachments import (
+    MISSING,
+    Attachment,
+    Folder,
+    is_relative,
+    origins,
+    with_placeholders,
+)
 from goldenspec.core import Location, Report, placeholders
 from goldenspec.core.columns import Column, flatten, getter
 from goldenspec.core.shapes import Object, is_joinable
@@ -26,7 +35,6 @@ class ValidBatch(NamedTuple):
     goldens: Column
     at: Location
     jsonl: bytes  # the goldens, a line each, for a quick search
-    folder: Folder
 
 
 class Summary(NamedTuple):
@@ -53,9 +61,11 @@ def blank_chunk(batch: ValidBatch) -> None:
 def attachments(batch: ValidBatch) -> None:
     if placeholders.MARK not in batch.jsonl:
         return
+    named = cache(Folder)
     for index, golden in with_placeholders(batch.goldens):
-        for path, target, found in batch.folder.attachments(golden):
-            if problem := _attachment_problem(target, found, batch.folder):
+        folder = named(origins.get(golden) or os.curdir)
+        for path, target, found in folder.attachments(golden):
+            if problem := _attachment_problem(target, found, folder):
                 code, message = problem
                 batch.at.report_inside(code, index, path, f"{show(target)} {message}")
 

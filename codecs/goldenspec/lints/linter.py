@@ -8,7 +8,6 @@ from contextlib import closing
 from functools import partial
 from typing import TYPE_CHECKING, Any, Unpack, cast, get_args
 
-from goldenspec.attachments import Folder
 from goldenspec.core import (
     LISTED_APART,
     Batch,
@@ -134,14 +133,14 @@ class Linter:
         """The problems within one dataset. Call `overlaps.keep` with that dataset first."""
         reading = source.reading(purposes.LINT)
         records: list[Any] = []  # kept only for a schema of the whole dataset
-        valid, folder = 0, Folder.of(source.name)
+        valid = 0
         with closing(Duplicates()) as duplicates:
             for batch in reading.scan():
                 if batch.goldens and (kind := reading.reader.kind):
                     valid += len(batch.goldens)
                     batch.goldens = as_standard(batch.goldens)
                     with gc_paused():
-                        self._check_batch(kind, batch, folder, duplicates, overlaps)
+                        self._check_batch(kind, batch, duplicates, overlaps)
                     records += self._apply_schema(batch)
             kind = reading.reader.kind
             late = list(duplicate_problems(duplicates, kind, self.ignored)) if kind else []
@@ -157,7 +156,7 @@ class Linter:
         return [p for p in problems if p.code not in self.ignored]
 
     def _check_batch(
-        self, kind: Object, batch: Batch, folder: Folder, duplicates: Duplicates, overlaps: Overlaps
+        self, kind: Object, batch: Batch, duplicates: Duplicates, overlaps: Overlaps
     ) -> None:
         at, lines = location_of(batch), encode_lines(batch.goldens)
         inputs = normal_inputs(kind, batch.goldens)
@@ -165,7 +164,7 @@ class Linter:
         duplicates.add(kind, batch, lines, near)
         overlaps.add(kind, batch, inputs, near)
         for check in BATCH_CHECKS:
-            check(ValidBatch(kind, batch.goldens, at, lines, folder))
+            check(ValidBatch(kind, batch.goldens, at, lines))
         for requirement in self._required:
             if kind in requirement.kinds:
                 requirement.check(batch.goldens, at)

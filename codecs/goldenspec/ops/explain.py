@@ -8,6 +8,7 @@ from goldenspec.core import ReadKeywords, hints, json_text
 from goldenspec.core.paths import plain
 from goldenspec.formats import File
 from goldenspec.io import Reading, is_folder
+from goldenspec.layouts import PLAIN_LAYOUT
 from goldenspec.model import AnyGolden
 from goldenspec.problems import DatasetError, Problem, plural, printable, show, show_all
 
@@ -60,7 +61,7 @@ class Explanation(msgspec.Struct, frozen=True):
             "Options that pin this",
             f"  Command line: {hints.as_arguments(self._hint)}",
             f"  Python: {hints.as_keywords(self._hint)}",
-            "  pyproject.toml:",
+            "  pyproject.toml, which holds for every file in the project:",
             *(f"    {line}" for line in self._settings()),
         ]
         return "\n".join(map(printable, lines))
@@ -72,6 +73,8 @@ class Explanation(msgspec.Struct, frozen=True):
     def _settings(self) -> list[str]:
         lines = ["[tool.goldenspec]"]
         for name, value in self.options.items():
+            if (name, value) == ("layout", PLAIN_LAYOUT):
+                continue  # it is recognised anyway, and would change how files of goldens are read
             if name in _SETTINGS:
                 lines.append(f"{name.replace('_', '-')} = {_json(value)}")
             elif name == "columns":

@@ -11,6 +11,7 @@ from goldenspec.formats import File, name_of
 from goldenspec.io import Reading, files_of
 from goldenspec.model import AnyGolden
 from goldenspec.notebook import goldens_html
+from goldenspec.selections import noted
 
 
 class Goldens(list[AnyGolden]):
@@ -51,7 +52,9 @@ def selected(
     is_excluded: Callable[[str], bool] = lambda _: False,
 ) -> Iterator[list[AnyGolden]]:
     if is_file(source):
-        readings = (Reading(file, **options) for file in files_of(source, options, is_excluded))
-        return selection.apply(batches_of(readings), name_of(source))
+        files = files_of(source, options, is_excluded)
+        readings = (Reading(file, **options) for file in files)
+        chosen = selection.apply(batches_of(readings), name_of(source))
+        return chosen if selection.takes_all else noted(chosen, files, options, selection.arguments)
     goldens = GoldenList(cast(Iterable[AnyGolden], source), options.get("kind"))
     return selection.apply(batches_of([goldens.reading(purposes.STREAM)]), None)

@@ -75,9 +75,8 @@ def open_object(
             line,
         )
         if others := [key for key in members if key != holder]:
-            report.add(
-                "outside-data", f"{show_all(others)} beside the records: not part of them", line
-            )
+            what = "the run's totals and settings" if reader.layout.is_run else show_all(others)
+            report.add("outside-data", f"{what} beside the records: not part of them", line)
     elif holder is Whole.RECORD and format != "jsonl":
         report.add("container", _NO_ARRAY, line)
     return holder

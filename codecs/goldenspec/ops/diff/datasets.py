@@ -102,7 +102,7 @@ def diff(
     `old` and `new` are each a file, a folder or a list of goldens.
 
     - `fields` names the only paths to compare, and `ignore_fields` names paths to leave out.
-    - `ignore_order` does not count a move as a change.
+    - `ignore_order` does not count a move as a change. Neither does `fields`.
     - `kind` and `options` are those of `load`, except `where`.
 
     Returns a list of `Change`, each with `kind`, `old`, `new`, `fields` and `moved`, in the order
@@ -126,6 +126,7 @@ def diff(
 def compare(old: Side, new: Side, scope: Scope, *, ignore_order: bool) -> list[Change]:
     """Do the work of `diff`. Below, `i` is a golden's index in `old`, and `j` one in `new`."""
     scope.check_paths()
+    ignore_order = ignore_order or bool(scope.kept)
     pairs = Pairs(old.index, new.index)
     # A diff changes nothing, so it may go beyond the rule of identity.
     pairs.pair_unique(old.names, new.names)

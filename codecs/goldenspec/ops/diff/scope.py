@@ -19,18 +19,18 @@ class Scope:
     """Compares the values at `fields`, or all values if there are none, except `ignore_fields`."""
 
     def __init__(self, fields: Paths = None, ignore_fields: Paths = None) -> None:
-        self._kept = field_paths(fields) if fields else []
+        self.kept = field_paths(fields) if fields else []
         self._ignored = field_paths(ignore_fields) if ignore_fields else []
 
     def note(self, goldens: Sequence[AnyGolden]) -> None:
         """Note which paths exist. Give it every golden, since the changed ones may lack a path."""
-        for path in (*self._kept, *self._ignored):
+        for path in (*self.kept, *self._ignored):
             if not path.is_known:
                 path.find_in(goldens)
 
     def check_paths(self) -> None:
         """Refuse an unknown path in `fields`: a typo would make any two datasets look the same."""
-        for path in self._kept:
+        for path in self.kept:
             path.require_known(None)
         for path in self._ignored:
             path.warn_if_unknown(None)
@@ -50,7 +50,7 @@ class Scope:
         for golden, record in zip(goldens, iter_dicts(goldens), strict=True):
             if self._ignored:
                 record = _without(record, _places(self._ignored, golden))
-            places = _places(self._kept, golden) if self._kept else [()]
+            places = _places(self.kept, golden) if self.kept else [()]
             yield {keys: _value(record, keys) for keys in places}
 
 

@@ -11,6 +11,7 @@ from goldenspec.formats import read_dicts
 from goldenspec.io import InMemory, Reading, to_dict
 from goldenspec.layouts import OWN_LAYOUT
 from goldenspec.model import AnyGolden, JsonValue
+from goldenspec.ops.diff import field_changes
 from goldenspec.ops.merge.values import Clash, merge_values
 from goldenspec.problems import DatasetError, format_path, show
 
@@ -57,6 +58,15 @@ def merge_golden(
     except DatasetError:
         return [whole_conflict("the two edits together are not valid", base, ours, theirs)]
     return batch.goldens[0]
+
+
+def other_differences(
+    ours: AnyGolden | None, theirs: AnyGolden | None, conflicts: list[Conflict]
+) -> list[str]:
+    """The paths that differ with no conflict. Keeping only one version would lose an edit there."""
+    disputed = tuple(conflict.path for conflict in conflicts)
+    paths = (change.path for change in field_changes(_record(ours), _record(theirs)))
+    return [path for path in paths if not path.startswith(disputed)]
 
 
 def whole_conflict(reason: str, *versions: AnyGolden | None) -> Conflict:

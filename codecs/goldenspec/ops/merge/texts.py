@@ -22,7 +22,7 @@ from goldenspec.ops.merge.frames import (
     with_markers,
 )
 from goldenspec.ops.merge.order import MAY_BE_REWORDED, Numbers, Order
-from goldenspec.ops.merge.records import Conflict, merge_golden, whole_conflict
+from goldenspec.ops.merge.records import Conflict, merge_golden, other_differences, whole_conflict
 from goldenspec.ops.merge.values import merge_runs
 
 _ABSENT = Piece(b"", b"")
@@ -165,7 +165,10 @@ class TextMerge:
             if isinstance(merged, list):
                 self.conflicts += merged
                 paths = ", ".join(conflict.path for conflict in merged)
-                return self._marked(records, f"{paths} {merged[0].reason}".lstrip(), way)
+                note = f"{paths} {merged[0].reason}".lstrip()
+                if others := other_differences(ours, theirs, merged):
+                    note += f"; the versions also differ in {', '.join(others)}"
+                return self._marked(records, note, way)
             assert merged
             for text in self._texts(records, merged, way):
                 if entries := self._entry(records, text, Keys([merged]).hashes_of(0)):

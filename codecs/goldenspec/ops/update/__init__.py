@@ -1,5 +1,5 @@
 """Applies a file of changes to a dataset."""
 
-from goldenspec.ops.update.dataset import update
+from goldenspec.ops.update.dataset import WrongUpdate, update
 
-__all__ = ["update"]
+__all__ = ["WrongUpdate", "update"]

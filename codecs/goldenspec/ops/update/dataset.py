@@ -19,6 +19,7 @@ from goldenspec.datasets.sources import is_file, options_for_each
 from goldenspec.io import to_dicts
 from goldenspec.layouts import name_in
 from goldenspec.model import AnyGolden, Kind
+from goldenspec.ops.convert import is_same_file
 from goldenspec.ops.diff import Change, Version, field_changes
 from goldenspec.ops.update.changes import Changes, Headings, Row, Rows, read_base, read_changes
 from goldenspec.ops.update.misplaced import list_misplaced
@@ -31,6 +32,10 @@ _DATASET_OPTIONS = (
     *("format", "layout", "records", "max_bytes"),
     *("list_delimiter", "tool_delimiter", "delimiters"),
 )
+
+
+class WrongUpdate(ValueError):
+    """The arguments make no update."""
 
 
 def update(
@@ -70,14 +75,19 @@ def update(
 
     Returns a list of `Change`, as `diff` does, with the line numbers from before the update. Raises
     `DatasetError`, and changes nothing, if a file has errors or a row cannot be applied. Raises
-    `ValueError` if `dataset` is a folder, or if `fields` is empty or a string.
+    `ValueError` if `dataset` is a folder, `base` is `changes`, or `fields` is empty or a string.
     """
     if not isinstance(dataset, str | os.PathLike):
         raise TypeError("update rewrites a dataset in place, so it needs a path")
     if os.path.isdir(dataset):
-        raise ValueError(f"{show(os.fspath(dataset))} is a folder; update its files one by one")
+        raise WrongUpdate(f"{show(os.fspath(dataset))} is a folder; update its files one by one")
     if isinstance(fields, str) or (fields is not None and not fields):
         raise ValueError("fields is a list of names, such as ['expected_output']")
+    if is_file(base) and is_file(changes) and is_same_file(base, changes):
+        raise WrongUpdate(
+            "the base and the changes are one file, so no edit can show; give a copy of the file "
+            "as it was sent, or name the columns to take with --fields"
+        )
     model = cast("type[AnyGolden] | None", kind)
     if not is_file(changes):  # run a generator before locking, in case it updates the dataset too
         changes = list(cast(Any, changes))
@@ -284,8 +294,8 @@ class _Update:
             )
         else:
             message = (
-                "the row has no id, and its question does not single out one golden; fill "
-                "in the id, name its column with --map id=NAME, or add the row with --add"
+                "the row has no id, and no one golden asks its question; if it is new, add it with "
+                "--add, or else fill in its id, or name that column with --map id=NAME"
             )
             self._given.refuse("missing-field", row, "id", message)
         return False
