@@ -15,6 +15,8 @@ from functools import cached_property
 from typing import Any, NamedTuple
 from urllib.parse import unquote, urlsplit
 
+from msgspec.structs import astuple
+
 from goldenspec.core import Location, placeholders
 from goldenspec.formats import File, name_of
 from goldenspec.model import AnyGolden
@@ -188,8 +190,8 @@ def held_image(target: str) -> Any:
 class _Origins:
     """The folder that a golden's relative paths are from, if it came from a file or DeepEval.
 
-    A golden has no attribute for it, so it is kept by the golden's `id()`. It is kept by that of
-    its `extra` too, which a shallow copy shares. A deep copy or a pickle takes the folder along.
+    A golden has no attribute for it, so it is kept by the `id()` of the golden and of its parts,
+    which a shallow copy shares. A deep copy or a pickle takes the folder along.
     """
 
     def __init__(self) -> None:
@@ -197,16 +199,22 @@ class _Origins:
         self._most = _FEW_ORIGINS
 
     def get(self, golden: object) -> str | None:
-        entry = self._by_id.get(id(golden)) or self._by_id.get(id(getattr(golden, "extra", None)))
-        return entry[1] if entry else None
+        for each in _with_parts(golden) if self._by_id and isinstance(golden, AnyGolden) else ():
+            if entry := self._by_id.get(id(each)):
+                return entry[1]
+        return None
+
+    def of_all(self, goldens: Sequence[AnyGolden]) -> list[str | None]:
+        """The folder of each golden, or an empty list if none has one."""
+        folders = list(map(self.get, goldens))
+        return folders if any(folders) else []
 
     def add(self, golden: AnyGolden, folder: str) -> None:
-        self._by_id[id(golden)] = golden, folder
-        self._by_id[id(golden.extra)] = golden.extra, folder
+        self._by_id.update({id(each): (each, folder) for each in _with_parts(golden)})
         if type(golden) not in copyreg.dispatch_table:
             copyreg.pickle(type(golden), _reduce_with_origin)
         if len(self._by_id) > self._most:
-            # Neither can have a weak reference. If only the entry holds one, its count is 2 here.
+            # None can have a weak reference. If only the entry holds one, its count is 2 here.
             for key in list(self._by_id):
                 if (entry := self._by_id.get(key)) and sys.getrefcount(entry[0]) == 2:
                     self._by_id.pop(key, None)
@@ -214,6 +222,14 @@ class _Origins:
 
 
 origins = _Origins()
+
+
+def _with_parts(golden: AnyGolden) -> Iterator[object]:
+    """The golden, its texts that have a placeholder, and its lists and dicts."""
+    yield golden
+    values = astuple(golden)
+    yield from (value for value in values if type(value) is str and placeholders.START in value)
+    yield from (value for value in values if type(value) in (list, dict))
 
 
 def _reduce_with_origin(golden: AnyGolden) -> Any:
@@ -291,7 +307,7 @@ def _problem_in_new_folder(
         if not (found.file and found.is_from_folder):
             return "left-behind", f"{where} is not in the new file's folder; copy it there"
         if not (found.flaw or filecmp.cmp(was, found.file)):
-            advice = f"write to the old folder, or, {_SAVE_AS}; --force accepts the other file"
+            advice = f"rename one of the two, or, {_SAVE_AS}"
             return "unwritable", f"{where} is another file in the new file's folder; {advice}"
     if not (found.is_from_folder or old_folders):
         return "left-behind", "is not in the new file's folder; put it there, or save beside it"

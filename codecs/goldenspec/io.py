@@ -169,9 +169,10 @@ def from_dicts(
     name: str | None = None,
     layout: str | None = OWN_LAYOUT,
     kind: type[AnyGolden] | None = None,
+    folders: Sequence[str | None] = (),
 ) -> list[AnyGolden]:
     """Read records of one kind. `name` stands for the file in problems."""
-    source = InMemory(lambda reader: read_dicts(records, reader), name)
+    source = InMemory(lambda reader: read_dicts(records, reader), name, folders)
     # A dict cannot repeat a key, so the check for repeated keys is turned off.
     return Reading(source, kind=kind, layout=layout, last_key_wins=True).load()
 
@@ -209,7 +210,8 @@ def as_kind(goldens: Iterable[AnyGolden], kind: type[AnyGolden] | None) -> list[
     goldens = list(goldens)
     if kind is None or all(isinstance(golden, kind) for golden in goldens):
         return goldens
-    pairs = zip(goldens, from_dicts(to_dicts(goldens), kind=kind), strict=True)
+    records, folders = to_dicts(goldens), attachments.origins.of_all(goldens)
+    pairs = zip(goldens, from_dicts(records, kind=kind, folders=folders), strict=True)
     return [golden if isinstance(golden, kind) else read for golden, read in pairs]
 
 

@@ -15,19 +15,19 @@ from goldenspec.model import AnyGolden, Golden
 
 
 class Selections(NamedTuple):
-    """`options` read the file. `given` has a hash of each golden that each selection gave."""
+    """`options` read the file. `given` has the hashes of the goldens that each selection gave."""
 
     options: ReadKeywords
     given: "dict[Hashable, array[int]]"
 
-    def lost(self, old: Iterable[AnyGolden], new: Iterable[AnyGolden]) -> int:
-        """How many goldens a selection left out, if `new` keeps none of them. Otherwise 0."""
-        before, after = Counter(map(_hash, old)), Counter(map(_hash, new))
+    def is_cut(self, old: Iterable[AnyGolden], new: Iterable[AnyGolden]) -> bool:
+        """Whether a selection, or all of them together, left out goldens and `new` has none."""
+        before, after = Counter(_hashes(old)), Counter(_hashes(new))
         each = list(map(Counter, self.given.values()))
-        for given in (*each, sum(each, Counter[int]())):
-            if (left_out := before - given) and not left_out & (after - given):
-                return left_out.total()
-        return 0
+        return any(
+            (left_out := before - given) and not left_out & (after - given)
+            for given in (*each, sum(each, Counter[int]()))
+        )
 
 
 by_path: dict[str, Selections] = {}
@@ -45,9 +45,13 @@ def noted(
         known = by_path.setdefault(os.path.realpath(name), Selections(options, {}))
         known.given[selection] = given
     for goldens in batches:
-        given.extend(map(_hash, goldens))
+        given.extend(_hashes(goldens))
         yield goldens
 
 
-def _hash(golden: AnyGolden) -> int:
-    return hash(golden.id or (golden.input if isinstance(golden, Golden) else golden.scenario))
+def _hashes(goldens: Iterable[AnyGolden]) -> Iterator[int]:
+    """An edited golden is still known by its question or by its id."""
+    for golden in goldens:
+        yield hash(golden.input if isinstance(golden, Golden) else golden.scenario)
+        if golden.id:
+            yield hash(("id", golden.id))

@@ -24,6 +24,10 @@ both_classes = pytest.mark.parametrize("cls", [EvaluationDataset, gs.EvaluationD
 PDF = b"%PDF-1.7 a page"
 
 
+class Ticket(gs.Golden):
+    topic: str | None = None
+
+
 def put(path, content=PNG):
     Path(path).parent.mkdir(parents=True, exist_ok=True)
     Path(path).write_bytes(content)
@@ -356,6 +360,9 @@ def test_an_image_that_was_replaced_is_read_again():
         *(copy.copy, copy.deepcopy, msgspec.structs.replace),
         lambda golden: pickle.loads(pickle.dumps(golden)),
         lambda golden: gs.show([golden])[0],
+        lambda golden: msgspec.structs.replace(golden, extra={"reviewed": True}),
+        lambda golden: gs.Golden(golden.input),
+        lambda golden: gs.EvaluationDataset([golden], kind=Ticket).goldens[0],
     ],
 )
 def test_a_copy_of_a_golden_shows_the_judge_the_same_image(copied):

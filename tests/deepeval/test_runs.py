@@ -82,7 +82,7 @@ def test_results_and_their_file_give_the_same_goldens(metrics):
 def test_a_converted_run_is_a_plain_dataset_and_a_run_is_not_replaced(metrics):
     _, file = run(answered(GOLDENS), metrics)
     for name in ("run.jsonl", "run.csv"):
-        with pytest.warns(gs.DatasetWarning, match="outside-data.*metricsScores"):
+        with pytest.warns(gs.DatasetWarning, match="outside-data.*totals"):
             gs.convert(file, name)
         assert gs.load(name) == gs.load(file)
     before = file.read_bytes()

@@ -155,3 +155,14 @@ def test_a_golden_knows_its_folder_for_as_long_as_it_lives():
     for _ in range(10_000):
         origins.add(gs.Golden("more"), there)
     assert (origins.get(kept), freed()) == (here, None)
+
+
+@pytest.mark.parametrize("read", [str, gs.load])
+def test_update_does_not_add_a_golden_whose_path_would_lead_to_another_image(read):
+    gs.save([gs.Golden("Any fees?")], "new/a.jsonl")
+    with pytest.warns(gs.DatasetWarning, match="left-behind"):
+        gs.update("new/a.jsonl", read("old/a.jsonl"), add=True, dry_run=True)
+    Path("new/a.png").write_bytes(PNG + b"another")
+    with pytest.raises(gs.DatasetError, match="is another file"):
+        gs.update("new/a.jsonl", read("old/a.jsonl"), add=True)
+    assert len(gs.load("new/a.jsonl")) == 1

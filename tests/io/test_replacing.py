@@ -8,6 +8,7 @@ import random
 import signal
 import subprocess
 import sys
+from datetime import date
 
 import openpyxl
 import pyarrow as pa
@@ -225,20 +226,14 @@ def test_a_file_that_only_starts_like_a_dataset_is_not_saved_over(tmp_path, name
 
 
 def a_coloured_workbook(path):
-    import openpyxl
-
     gs.save([gs.Golden("old")], path)
     book = openpyxl.load_workbook(path)
-    book.active["A2"].font = openpyxl.styles.Font(strike=True)
+    book.active["A2"].font = Font(strike=True)
     book.save(path)
 
 
 def a_table_with_a_date(path):
-    import datetime
-
-    import polars as pl
-
-    pl.DataFrame({"input": ["old"], "created": [datetime.date(2020, 1, 2)]}).write_parquet(path)
+    path.write_bytes(parquet(input=["old"], created=[date(2020, 1, 2)]))
 
 
 @pytest.mark.parametrize(

@@ -55,3 +55,9 @@ def test_the_whole_may_be_edited_after_a_look_at_a_part(path):
     gs.show(path, head=1), gs.load(path, where="topic=fees")
     gs.save([goldens[0], goldens[2], gs.Golden("New")], path)
     assert len(gs.load(path)) == 3
+
+
+def test_the_whole_may_be_given_ids_after_a_look_at_a_part(path):
+    gs.show(path, head=1)
+    gs.save([msgspec.structs.replace(g, id=str(n)) for n, g in enumerate(gs.load(path))], path)
+    assert [golden.id for golden in gs.load(path)] == ["0", "1", "2"]

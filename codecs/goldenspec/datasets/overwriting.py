@@ -41,7 +41,7 @@ def save(goldens: Iterable[AnyGolden], target: File, **options: Unpack[WriteKeyw
     """Write any iterable of goldens to a path, atomically, or to a binary file, in UTF-8.
 
     Raises `DatasetError` for a value that would not read back the same, such as NaN or a date. It
-    also refuses a file that holds anything but goldens, or from which they are only a selection.
+    also refuses a file that holds anything but goldens, or that they were selected from by `where`.
 
     - `format` is the format, such as `"csv"` or `"jsonl.gz"`, if the name does not give it.
     - `layout` names another tool to write for, such as `"ragas"`.
@@ -64,9 +64,9 @@ def _replace_unless_cut(writing: Writing, new: str, target: str) -> None:
     elif (made := selections.by_path.get(target)) and os.path.exists(target):
         name, written = writing.report.file, ReadKeywords(format=writing.writer.options.format)
         old = _goldens_in(Source(target, written | made.options, name))
-        if lost := made.lost(old, _goldens_in(Source(new, written, name))):
-            reason = f"only a selection was loaded from the file, and {plural(lost, 'golden')}"
-            _refuse(writing, f"{reason} that it left out would be lost (gs.update keeps them)")
+        if made.is_cut(old, _goldens_in(Source(new, written, name))):
+            reason = "this process has read only a selection from the file, and the goldens that it"
+            _refuse(writing, f"{reason} left out are not being saved (gs.update keeps them)")
     os.replace(new, target)
 
 
@@ -129,10 +129,9 @@ def require_only_goldens(writing: Writing) -> int:
         if problem.code == "outside-data":
             where = f" on line {problem.line}" if problem.line else ""
             _refuse(writing, f"the file holds more than goldens{where} ({problem.message})")
-    if isinstance(codec := reading.format.codec, BinaryCodec):
+    if (drops := reading.format.rewrite_drops) and isinstance(reading.format.codec, BinaryCodec):
         with open(target, "rb") as stream:
-            if not codec.holds_only_goldens(stream):
-                drops = reading.format.rewrite_drops
+            if not reading.format.codec.holds_only_goldens(stream):
                 _refuse(writing, f"another program saved the file, and {drops} would be lost")
     return reading.reader.count
 

@@ -72,8 +72,7 @@ class GoldenList(Dataset):
     def __init__(self, goldens: Iterable[AnyGolden], kind: type[AnyGolden] | None) -> None:
         goldens = list(goldens)
         self._records = to_dicts(goldens)
-        folders = list(map(origins.get, goldens))
-        self._folders = folders if any(folders) else []
+        self._folders = origins.of_all(goldens)
         classes = set(map(type, goldens))
         self.kind = kind or (classes.pop() if len(classes) == 1 else None)
 

@@ -112,8 +112,7 @@ def _by_origin(
     goldens: list[AnyGolden], change: Callable[[list[AnyGolden], str | None], list[AnyGolden]]
 ) -> list[AnyGolden]:
     """Call `change` once for each folder, with its goldens. The folder is None if not known."""
-    folders = list(map(origins.get, goldens))
-    if not any(folders):
+    if not (folders := origins.of_all(goldens)):
         return change(goldens, None)
     for origin in dict.fromkeys(folders):
         rows = [row for row, each in enumerate(folders) if each == origin]

@@ -112,6 +112,8 @@ def explain(source: File, **options: Unpack[ReadKeywords]) -> Explanation:
             left_over |= dict.fromkeys(golden.extra)
         if layout.plan and layout.plan.is_chat and "scenario" not in sources:
             fields["scenario"] = "(the first message)"
+    if name == "promptfoo" and fields.get("expected_output") == "expected_output":
+        fields["expected_output"] = "(a grader or a variable)"
     reading.report.raise_errors()
     pinned, *others = pins.values() or [hints.Hint()]
     if any(other != pinned for other in others):  # the sheets have plans of their own

@@ -8,7 +8,8 @@ from typing import Any, Unpack, cast
 
 from msgspec.structs import replace
 
-from goldenspec.core import LIST_DELIMITER, FileKeywords, ReadKeywords, Report
+from goldenspec.attachments import check_for
+from goldenspec.core import LIST_DELIMITER, Batch, FileKeywords, ReadKeywords, Report
 from goldenspec.core.paths import blank, with_value
 from goldenspec.core.shapes import golden_shape
 from goldenspec.datasets.editing import Document, Entry, editing
@@ -16,6 +17,7 @@ from goldenspec.datasets.fields import COLLECTIONS, question_field, question_of
 from goldenspec.datasets.identity import ASKING_FIELDS, NONE, IdMaker, Keys, Pairs, id_of, repeated
 from goldenspec.datasets.rewriting import replace_file
 from goldenspec.datasets.sources import is_file, options_for_each
+from goldenspec.formats import name_of
 from goldenspec.io import to_dicts
 from goldenspec.layouts import name_in
 from goldenspec.model import AnyGolden, Kind
@@ -117,6 +119,7 @@ def update(
             clear_blanks=clear_blanks,
         )
         job = _Update(document, patcher, sent, add=add)
+        _check_attachments(dataset, changes, job.changes)
         if job.changes:
             content = document.written(job.entries)
             if not dry_run:
@@ -126,6 +129,19 @@ def update(
     ):
         warn(problem)
     return cast(list[Change[Kind]], job.changes)
+
+
+def _check_attachments(dataset: str | os.PathLike[str], changes: Rows, made: list[Change]) -> None:
+    """Goldens from another folder must lead to the same images in the dataset's, as in `save`."""
+    if is_file(changes):
+        sources, goldens = [changes], [c.new.golden for c in made if c.new and not c.old]
+    else:
+        sources, goldens = [], [row for row in cast(Any, changes) if isinstance(row, AnyGolden)]
+    if check := check_for(dataset, sources, force=False):
+        report = Report(name_of(changes) if is_file(changes) else None)
+        check(goldens, Batch(report, 0).records)
+        report.raise_errors()
+        report.emit_warnings()
 
 
 @contextmanager
