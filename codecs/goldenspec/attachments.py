@@ -11,6 +11,7 @@ import stat
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from copy import copy
 from functools import cached_property
 from typing import Any, NamedTuple
 from urllib.parse import unquote, urlsplit
@@ -209,8 +210,14 @@ class _Origins:
         folders = list(map(self.get, goldens))
         return folders if any(folders) else []
 
-    def add(self, golden: AnyGolden, folder: str) -> None:
-        self._by_id.update({id(each): (each, folder) for each in _with_parts(golden)})
+    def moved(self, golden: AnyGolden, folder: str) -> AnyGolden:
+        """A copy that is from another folder. The parts that it shares keep their own."""
+        self.add(golden := copy(golden), folder, with_parts=False)
+        return golden
+
+    def add(self, golden: AnyGolden, folder: str, *, with_parts: bool = True) -> None:
+        for each in _with_parts(golden) if with_parts else [golden]:
+            self._by_id[id(each)] = each, folder
         if type(golden) not in copyreg.dispatch_table:
             copyreg.pickle(type(golden), _reduce_with_origin)
         if len(self._by_id) > self._most:
@@ -300,7 +307,8 @@ def _problem_in_new_folder(
         return None
     if placeholders.as_written(target) != target:
         return "left-behind", f"is a path on this machine alone; {_SAVE_AS}"
-    for folder in old_folders:
+    # A golden from no file is from the working directory, unless only the new folder has the path.
+    for folder in old_folders or [Folder()] * found.is_from_folder:
         if not (was := folder.file_at(target)):
             continue
         where = f"is in {printable(folder.path)}, and"

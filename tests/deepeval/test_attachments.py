@@ -268,8 +268,9 @@ def test_a_loaded_golden_has_its_own_folders_image_and_not_the_working_directory
     load, format, monkeypatch
 ):
     monkeypatch.chdir("repo")
-    put("a.png", PNG + b"other"), put("evals/a.png", PNG + b"own")
+    put("evals/a.png", PNG + b"own")
     gs.save([gs.Golden("[DEEPEVAL:IMAGE:a.png]", id="1")], path := f"evals/a.{format}")
+    put("a.png", PNG + b"other")
     goldens = load(path)
     assert sent(gs.to_deepeval(goldens[0]).input) == [PNG + b"own"]
     run = gs.from_deepeval([gs.Golden("[DEEPEVAL:IMAGE:a.png]", id="1")], goldens=goldens)
@@ -387,3 +388,16 @@ def test_a_path_in_the_images_mapping_is_refused_where_deepeval_would_take_anoth
         loaded("evals/a.jsonl")
     monkeypatch.chdir("evals")
     assert sent(loaded("a.jsonl").goldens[0].input) == [PNG]
+
+
+@both_classes
+def test_a_new_golden_keeps_the_image_of_the_working_directory(cls, monkeypatch):
+    monkeypatch.chdir("repo")
+    put("a.png", PNG + b"here"), put("evals/a.png", PNG + b"there")
+    typed = gs.Golden("[DEEPEVAL:IMAGE:a.png]")
+    with pytest.raises(gs.DatasetError, match="is another file"):
+        gs.save([typed], "evals/a.jsonl")
+    made = gs.Golden(f"{MLLMImage(url='evals/a.png')}")
+    saved = loaded(cls([typed, made]).save_as("jsonl", "evals", "a")).goldens
+    assert [sent(golden.input) for golden in saved] == [[PNG + b"here"], [PNG + b"there"]]
+    assert gs.to_deepeval(typed).input == "[DEEPEVAL:IMAGE:a.png]"

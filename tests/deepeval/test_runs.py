@@ -316,7 +316,7 @@ def test_a_path_that_the_app_types_stays_the_file_that_was_judged(metrics):
     for folder in (".git", "evals"):
         Path(folder).mkdir()
     Path("a.png").write_bytes(PNG + b"answered"), Path("evals/a.png").write_bytes(PNG + b"asked")
-    gs.save([gs.Golden("[DEEPEVAL:IMAGE:a.png]", expected_output="a")], "evals/a.jsonl")
+    Path("evals/a.jsonl").write_text('{"input": "[DEEPEVAL:IMAGE:a.png]", "expected_output": "a"}')
     cases = answered(gs.load("evals/a.jsonl"))
     cases[0].actual_output = "[DEEPEVAL:IMAGE:a.png]"
     metrics[1].model.supports_multimodal = lambda: True
@@ -362,7 +362,7 @@ def test_the_file_of_a_run_leads_to_the_images_of_its_dataset(metrics, monkeypat
     Path("project/evals").mkdir(parents=True), Path("private").mkdir()
     monkeypatch.chdir("project")
     Path("a.png").write_bytes(PNG + b"another"), Path("evals/a.png").write_bytes(PNG + b"asked")
-    gs.save([gs.Golden("[DEEPEVAL:IMAGE:a.png]", expected_output="a")], "evals/a.jsonl")
+    Path("evals/a.jsonl").write_text('{"input": "[DEEPEVAL:IMAGE:a.png]", "expected_output": "a"}')
     metrics[1].model.supports_multimodal = lambda: True
     _, file = run(answered(gs.load("evals/a.jsonl")), metrics[1:2])
 

@@ -114,3 +114,11 @@ def test_a_chunk_is_found_with_or_without_a_source():
     goldens = [gs.Golden("q", retrieval_context=[chunk]) for chunk in chunks]
     for path in ("retrieval_context", "retrieval_context.context"):
         assert gs.show(goldens, where=f"{path}=text") == goldens
+
+
+def test_show_gives_a_list_s_own_goldens_and_does_not_guard_their_file(tmp_path):
+    gs.save([gs.Golden("a"), gs.Golden("b")], path := tmp_path / "a.jsonl")
+    goldens = gs.load(path)
+    gs.show(goldens, head=1)[0].comments = "checked"
+    gs.save(goldens[:1], path)
+    assert gs.load(path) == [gs.Golden("a", comments="checked")]

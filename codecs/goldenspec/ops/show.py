@@ -8,7 +8,7 @@ from goldenspec.core import ReadKeywords, Where, purposes
 from goldenspec.datasets.select import Selection, batches_of
 from goldenspec.datasets.sources import GoldenList, is_file
 from goldenspec.formats import File, name_of
-from goldenspec.io import Reading, files_of
+from goldenspec.io import Reading, as_kind, files_of
 from goldenspec.model import AnyGolden
 from goldenspec.notebook import goldens_html
 from goldenspec.selections import noted
@@ -37,24 +37,30 @@ def show(
     - `sample` keeps so many matches at random, in their order. The same `seed` gives the same ones.
     - `options` are those of `load`.
 
+    From a list, it returns the goldens themselves and not copies, so you can edit them.
+
     A notebook displays the list as a table. Raises `DatasetError` if the data has errors, or if a
     condition names a path that is no field and that no golden has. Raises `ValueError` if both
     `head` and `sample` are given, or if a number is negative.
     """
     selection = Selection(where, head, sample, seed)
-    return Goldens(chain.from_iterable(selected(source, selection, options)))
+    if is_file(source):
+        return Goldens(chain.from_iterable(selected(source, selection, options)))
+    # Conditions see each golden as a file would hold it, but an edit must reach the original.
+    given = as_kind(cast(Iterable[AnyGolden], source), options.get("kind"))
+    copies = GoldenList(given, options.get("kind")).reading(purposes.STREAM).load()
+    originals = dict(zip(map(id, copies), given, strict=True))
+    chosen = chain.from_iterable(selection.apply((each for each in [copies]), None))
+    return Goldens(originals[id(each)] for each in chosen)
 
 
 def selected(
-    source: File | Iterable[AnyGolden],
+    source: File,
     selection: Selection,
     options: ReadKeywords,
     is_excluded: Callable[[str], bool] = lambda _: False,
 ) -> Iterator[list[AnyGolden]]:
-    if is_file(source):
-        files = files_of(source, options, is_excluded)
-        readings = (Reading(file, **options) for file in files)
-        chosen = selection.apply(batches_of(readings), name_of(source))
-        return chosen if selection.takes_all else noted(chosen, files, options, selection.arguments)
-    goldens = GoldenList(cast(Iterable[AnyGolden], source), options.get("kind"))
-    return selection.apply(batches_of([goldens.reading(purposes.STREAM)]), None)
+    files = files_of(source, options, is_excluded)
+    readings = (Reading(file, **options) for file in files)
+    chosen = selection.apply(batches_of(readings), name_of(source))
+    return chosen if selection.takes_all else noted(chosen, files, options, selection.arguments)
