@@ -9,14 +9,14 @@ import os
 import re
 import stat
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from copy import copy
 from functools import cached_property
 from typing import Any, NamedTuple
 from urllib.parse import unquote, urlsplit
 
-from msgspec.structs import astuple
+from msgspec.structs import astuple, force_setattr
 
 from goldenspec.core import Location, placeholders
 from goldenspec.formats import File, name_of
@@ -212,11 +212,19 @@ class _Origins:
 
     def moved(self, golden: AnyGolden, folder: str) -> AnyGolden:
         """A copy that is from another folder. The parts that it shares keep their own."""
-        self.add(golden := copy(golden), folder, with_parts=False)
+        self._note(golden := copy(golden), folder, [golden])
         return golden
 
-    def add(self, golden: AnyGolden, folder: str, *, with_parts: bool = True) -> None:
-        for each in _with_parts(golden) if with_parts else [golden]:
+    def add(self, golden: AnyGolden, folder: str) -> None:
+        """Note the folder of a golden that was just made."""
+        # A text may be the caller's own, which it can go on to use in a golden of another folder.
+        for name, value in zip(golden.__struct_fields__, astuple(golden), strict=True):
+            if type(value) is str and placeholders.START in value:
+                force_setattr(golden, name, (value + " ")[:-1])  # an equal text, with a new id
+        self._note(golden, folder, _with_parts(golden))
+
+    def _note(self, golden: AnyGolden, folder: str, objects: Iterable[object]) -> None:
+        for each in objects:
             self._by_id[id(each)] = each, folder
         if type(golden) not in copyreg.dispatch_table:
             copyreg.pickle(type(golden), _reduce_with_origin)

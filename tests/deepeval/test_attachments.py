@@ -401,3 +401,13 @@ def test_a_new_golden_keeps_the_image_of_the_working_directory(cls, monkeypatch)
     saved = loaded(cls([typed, made]).save_as("jsonl", "evals", "a")).goldens
     assert [sent(golden.input) for golden in saved] == [[PNG + b"here"], [PNG + b"there"]]
     assert gs.to_deepeval(typed).input == "[DEEPEVAL:IMAGE:a.png]"
+
+
+@pytest.mark.parametrize("copied", [lambda golden: golden, copy.deepcopy, lambda g: gs.show([g])])
+def test_a_text_that_the_caller_uses_again_has_no_folder(copied):
+    put("repo/evals/a.png", PNG + b"the dataset's"), put("a.png", PNG + b"here")
+    text = "See [DEEPEVAL:IMAGE:a.png]"
+    [run] = gs.from_deepeval([gs.Golden(text, id="1")], goldens=gs.load(naming("a.png", id="1")))
+    copied(msgspec.structs.replace(run, actual_output=text))
+    assert sent(gs.to_deepeval(copy.copy(run)).input) == [PNG + b"the dataset's"]
+    assert gs.to_deepeval(gs.Golden(text)).input == text
