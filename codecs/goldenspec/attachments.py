@@ -12,7 +12,7 @@ import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from copy import copy
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any, NamedTuple
 from urllib.parse import unquote, urlsplit
 
@@ -283,7 +283,7 @@ def check_for(
     """What a writer must check in goldens that come from these files, or else from memory."""
     if not isinstance(target, str | os.PathLike):
         return None if sources else refuse_held
-    new = Folder.of(target)
+    new, named = Folder.of(target), cache(Folder)
     old = list({folder.path: folder for folder in map(Folder.of, sources)}.values())
 
     def check(goldens: Sequence[AnyGolden], at: Location) -> None:
@@ -295,7 +295,7 @@ def check_for(
                 if not old and held_image(each):
                     refuse_held([golden], at.only([row]))
                     break
-                if problem := _problem_in_new_folder(each, found, [Folder(own)] if own else old):
+                if problem := _problem_in_new_folder(each, found, [named(own)] if own else old):
                     code, reason = problem
                     code = "left-behind" if force else code
                     at.report_inside(code, row, path, f"{show(each)} {reason}")
@@ -322,7 +322,7 @@ def _problem_in_new_folder(
         where = f"is in {printable(folder.path)}, and"
         if not (found.file and found.is_from_folder):
             return "left-behind", f"{where} is not in the new file's folder; copy it there"
-        if not (found.flaw or filecmp.cmp(was, found.file)):
+        if not (found.flaw or was == found.file or filecmp.cmp(was, found.file)):
             advice = f"rename one of the two, or, {_SAVE_AS}"
             return "unwritable", f"{where} is another file in the new file's folder; {advice}"
     if not (found.is_from_folder or old_folders):

@@ -178,7 +178,8 @@ def stored(goldens: list[AnyGolden], folder: Folder, trusted: bool) -> list[AnyG
 
     def store(some: list[AnyGolden], origin: str | None) -> list[AnyGolden]:
         source = Folder(origin or os.curdir, trusted=trusted)
-        some = _with_targets(some, partial(_anchored_target, source))
+        if source.path != folder.path:
+            some = _with_targets(some, partial(_anchored_target, source))
         some = _with_targets(some, partial(_stored_target, folder, source))
         for row, golden in with_placeholders(some):
             some[row] = origins.moved(golden, folder.path)
