@@ -60,6 +60,8 @@ def in_child(function: Callable[..., Any], *arguments: Any) -> Any:
 
 def measure(prepare: Callable[[Any], Work | Process], warm_up: Any, subject: Any) -> Measured:
     """The best wall time of as many runs as fit in the time."""
+    # A full collection over what the parent imported takes 0.3 s, and would fall on either side.
+    gc.freeze()
     with open(os.devnull, "w") as quiet, redirect_stdout(quiet):
         work = prepare(subject)
         if isinstance(work, Process):
