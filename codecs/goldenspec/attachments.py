@@ -1,7 +1,8 @@
 """The rule of attachments: which file a placeholder names, and whether it may be opened.
 
 A relative path is from the dataset's folder. A file is in bounds if it is a regular image or PDF
-inside the repository, or inside that folder if there is none.
+inside the repository, or inside that folder if there is none. If a golden's folder is not known,
+it is the working directory, but a path that could also mean a loaded dataset's file is refused.
 """
 
 import copyreg
@@ -9,6 +10,7 @@ import os
 import re
 import stat
 import sys
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from copy import copy
@@ -41,6 +43,7 @@ MISSING = "is not found from the dataset's folder; add it, or correct the path"
 _SAVE_AS = "in Python, save with EvaluationDataset(goldens).save_as, which rewrites the path"
 _LFS_POINTER = b"version https://git-lfs"
 _FEW_ORIGINS = 1000
+_LAST_LOADED = 100  # folders; a server may load from a new one for each request
 
 
 class Attachment(NamedTuple):
@@ -198,12 +201,35 @@ class _Origins:
     def __init__(self) -> None:
         self._by_id: dict[int, tuple[object, str]] = {}
         self._most = _FEW_ORIGINS
+        self._loaded: deque[str] = deque(maxlen=_LAST_LOADED)
 
     def get(self, golden: object) -> str | None:
-        for each in _with_parts(golden) if self._by_id and isinstance(golden, AnyGolden) else ():
-            if entry := self._by_id.get(id(each)):
-                return entry[1]
-        return None
+        if not (self._by_id and isinstance(golden, AnyGolden)):
+            return None
+        if own := self._noted(golden) or self._noted(golden.extra):
+            return own
+        # One that was put together from others has a folder only if all its paths come from there.
+        parts = astuple(golden)
+        if not any(map(self._noted, parts)):
+            return None
+        folders = {self._noted(part) for part in parts if any(placeholders.targets(part))}
+        return folders.pop() if len(folders) == 1 else None
+
+    def _noted(self, part: object) -> str | None:
+        entry = self._by_id.get(id(part))
+        return entry[1] if entry else None
+
+    def note_loaded(self, files: Iterable[File]) -> None:
+        """Note that the program was given goldens from these files."""
+        for name in filter(None, map(name_of, files)):
+            folder = os.path.dirname(name if os.path.isabs(name) else f"{os.getcwd()}/{name}")
+            if folder not in self._loaded:
+                self._loaded.append(folder)
+
+    def loaded_nearby(self) -> list[Folder]:
+        """The folders in this project that a text of no known folder may have been written for."""
+        here = Folder()
+        return [each for each in map(Folder, list(self._loaded)) if here.encloses(each.path)]
 
     def of_all(self, goldens: Sequence[AnyGolden]) -> list[str | None]:
         """The folder of each golden, or an empty list if none has one."""
@@ -277,6 +303,37 @@ def refuse_held(goldens: Sequence[AnyGolden], at: Location) -> None:
                 at.report_inside("unwritable", row, path, message)
 
 
+def refuse_ambiguous(goldens: Sequence[AnyGolden], at: Location, new: Folder | None) -> None:
+    """Refuse a path of no known folder if a loaded dataset has another file under it.
+
+    The path is taken from the working directory, or else from the folder of a `new` file.
+    """
+    here, loaded = Folder(), cache(origins.loaded_nearby)
+
+    @cache
+    def other_file(target: str) -> str | None:
+        if placeholders.is_url(target) or placeholders.is_id(target) or not is_relative(target):
+            return None
+        taken = here.file_at(target) or (new and new.file_at(target))
+        files = filter(None, (folder.file_at(target) for folder in loaded()))
+        return next((file for file in files if not (taken and _are_equal(file, taken))), None)
+
+    for row, golden in with_placeholders(goldens):
+        for path, target in () if origins.get(golden) else placeholders.targets(golden):
+            if other := other_file(target):
+                message = (
+                    f"{show(target)} is from the working directory, since this golden was not "
+                    f"loaded with it, but could mean {printable(other)}; write the file's full path"
+                )
+                at.report_inside("invalid-value", row, path, message)
+
+
+def _are_equal(file: str, other: str) -> bool:
+    import filecmp
+
+    return file == other or filecmp.cmp(file, other)
+
+
 def check_for(
     target: File, sources: Sequence[File], *, force: bool
 ) -> Callable[[Any, Location], None] | None:
@@ -284,6 +341,7 @@ def check_for(
     if not isinstance(target, str | os.PathLike):
         return None if sources else refuse_held
     new, named = Folder.of(target), cache(Folder)
+    possible = cache(lambda: [Folder(), *origins.loaded_nearby()])
     old = list({folder.path: folder for folder in map(Folder.of, sources)}.values())
 
     def check(goldens: Sequence[AnyGolden], at: Location) -> None:
@@ -295,7 +353,8 @@ def check_for(
                 if not old and held_image(each):
                     refuse_held([golden], at.only([row]))
                     break
-                if problem := _problem_in_new_folder(each, found, [named(own)] if own else old):
+                known = [named(own)] if own else old
+                if problem := _problem_in_new_folder(each, found, known, possible):
                     code, reason = problem
                     code = "left-behind" if force else code
                     at.report_inside(code, row, path, f"{show(each)} {reason}")
@@ -306,23 +365,21 @@ def check_for(
 
 
 def _problem_in_new_folder(
-    target: str, found: Attachment, old_folders: list[Folder]
+    target: str, found: Attachment, old_folders: list[Folder], possible: Callable[[], list[Folder]]
 ) -> tuple[str, str] | None:
     """A code and a reason. A missing file will be noticed, but another in its place will not."""
-    import filecmp
-
     if placeholders.is_url(target) or placeholders.is_id(target):
         return None
     if placeholders.as_written(target) != target:
         return "left-behind", f"is a path on this machine alone; {_SAVE_AS}"
-    # A golden from no file is from the working directory, unless only the new folder has the path.
-    for folder in old_folders or [Folder()] * found.is_from_folder:
+    # For a golden of no known folder, every folder that it may be from must agree.
+    for folder in old_folders or (possible() if found.is_from_folder else ()):
         if not (was := folder.file_at(target)):
             continue
         where = f"is in {printable(folder.path)}, and"
         if not (found.file and found.is_from_folder):
             return "left-behind", f"{where} is not in the new file's folder; copy it there"
-        if not (found.flaw or was == found.file or filecmp.cmp(was, found.file)):
+        if not (found.flaw or _are_equal(was, found.file)):
             advice = f"rename one of the two, or, {_SAVE_AS}"
             return "unwritable", f"{where} is another file in the new file's folder; {advice}"
     if not (found.is_from_folder or old_folders):

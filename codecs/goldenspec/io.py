@@ -346,9 +346,10 @@ class Reading:
     def _selected(
         self, batches: Iterable[list[AnyGolden]], conditions: Conditions | None
     ) -> Iterable[list[AnyGolden]]:
+        files = [] if isinstance(self._source, InMemory) else [self._source]
+        attachments.origins.note_loaded(files)
         if not conditions:
             return batches
-        files = [] if isinstance(self._source, InMemory) else [self._source]
         chosen = map(conditions.matching, batches)
         return selections.noted(chosen, files, self._keywords, conditions.texts)
 

@@ -395,12 +395,12 @@ def test_a_new_golden_keeps_the_image_of_the_working_directory(cls, monkeypatch)
     monkeypatch.chdir("repo")
     put("a.png", PNG + b"here"), put("evals/a.png", PNG + b"there")
     typed = gs.Golden("[DEEPEVAL:IMAGE:a.png]")
+    assert gs.to_deepeval(typed).input == "[DEEPEVAL:IMAGE:a.png]"
     with pytest.raises(gs.DatasetError, match="is another file"):
         gs.save([typed], "evals/a.jsonl")
     made = gs.Golden(f"{MLLMImage(url='evals/a.png')}")
     saved = loaded(cls([typed, made]).save_as("jsonl", "evals", "a")).goldens
     assert [sent(golden.input) for golden in saved] == [[PNG + b"here"], [PNG + b"there"]]
-    assert gs.to_deepeval(typed).input == "[DEEPEVAL:IMAGE:a.png]"
 
 
 @pytest.mark.parametrize("copied", [lambda golden: golden, copy.deepcopy, lambda g: gs.show([g])])
@@ -410,4 +410,66 @@ def test_a_text_that_the_caller_uses_again_has_no_folder(copied):
     [run] = gs.from_deepeval([gs.Golden(text, id="1")], goldens=gs.load(naming("a.png", id="1")))
     copied(msgspec.structs.replace(run, actual_output=text))
     assert sent(gs.to_deepeval(copy.copy(run)).input) == [PNG + b"the dataset's"]
-    assert gs.to_deepeval(gs.Golden(text)).input == text
+    with pytest.raises(gs.DatasetError, match="is from the working directory"):
+        gs.to_deepeval(gs.Golden(text))
+
+
+def _given_an_image(plain, first, second):
+    plain.input += " [DEEPEVAL:IMAGE:a.png]"
+    return plain
+
+
+@pytest.mark.parametrize("load", [gs.load, gs.show, lambda path: list(gs.iter_load(path))])
+@pytest.mark.parametrize("in_working_directory", [False, True])
+@pytest.mark.parametrize(
+    "make",
+    [
+        _given_an_image,
+        lambda plain, first, second: gs.Golden(first.input, context=[second.input]),
+        lambda plain, first, second: gs.Golden(first.input, expected_output=second.input),
+        lambda plain, first, second: gs.Golden(f"Reworded: {second.input}"),
+        lambda plain, first, second: gs.from_dict(json.loads(json.dumps(gs.to_dict(second)))),
+    ],
+)
+def test_a_path_that_could_mean_several_images_is_refused(
+    make, in_working_directory, load, monkeypatch
+):
+    monkeypatch.chdir("repo")
+    for folder in ["evals", "en", *["."] * in_working_directory]:
+        put(f"{folder}/a.png", PNG + folder.encode())
+    [plain] = load(put("evals/plain.jsonl", b'{"input": "Plain?"}\n'))
+    [first], [second] = (load(naming("a.png", path=f"{each}/d.jsonl")) for each in ("evals", "en"))
+    golden = make(plain, first, second)
+    for use in (
+        lambda: gs.to_deepeval(golden),
+        lambda: gs.to_deepeval(gs.from_deepeval(golden)),
+        lambda: EvaluationDataset([golden]),
+        lambda: gs.EvaluationDataset([golden]).save_as("jsonl", "runs", "new"),
+        lambda: gs.EvaluationDataset([golden]).save_as("jsonl", "evals", "new"),
+    ):
+        with pytest.raises(gs.DatasetError, match=r"could mean .*/a.png; write the file's full"):
+            use()
+    with pytest.raises(gs.DatasetError, match="is another file"):
+        gs.save([golden], "evals/new.jsonl")
+    assert not list(Path().glob("*/new.jsonl"))
+
+
+def test_a_path_that_is_added_to_a_loaded_golden_can_be_saved_back_or_given_in_full(monkeypatch):
+    monkeypatch.chdir("repo")
+    image = os.path.abspath(put("evals/a.png"))
+    [golden] = gs.load(put("evals/d.jsonl", b'{"input": "Plain?"}\n'))
+    golden.input = "[DEEPEVAL:IMAGE:a.png]"
+    with pytest.raises(gs.DatasetError, match="could mean"):
+        gs.to_deepeval(golden)
+    gs.save([golden], "evals/d.jsonl")
+    in_full = gs.Golden(f"[DEEPEVAL:IMAGE:{image}]")
+    assert sent(gs.to_deepeval(in_full).input) == [PNG]
+    path = gs.EvaluationDataset([golden, in_full]).save_as("jsonl", "evals", "new")
+    assert gs.load(path) == gs.load("evals/d.jsonl") * 2 == [golden] * 2
+
+
+def test_a_path_is_not_ambiguous_between_equal_images_or_with_another_project(monkeypatch):
+    put("other/a.png", PNG + b"another"), gs.load(naming("a.png", path="other/d.jsonl"))
+    put("repo/a.png"), put("repo/evals/a.png"), gs.load(naming("a.png"))
+    monkeypatch.chdir("repo")
+    assert gs.to_deepeval(gs.Golden("[DEEPEVAL:IMAGE:a.png]")).input == "[DEEPEVAL:IMAGE:a.png]"

@@ -377,7 +377,8 @@ def test_the_file_of_a_run_leads_to_the_images_of_its_dataset(metrics, monkeypat
     assert "left-behind" in {warning.message.problem.code for warning in caught}
     Path("../private/a.png").write_bytes(PNG + b"private")
     file.write_text(file.read_text().replace("project/evals", "private"))
-    assert shown() != b"private"
+    with pytest.raises(gs.DatasetError, match=r"could mean .*project/evals/a.png"):
+        shown()
 
 
 def test_a_test_case_that_no_metric_judged_is_not_a_success(metrics):

@@ -41,7 +41,7 @@ def save(goldens: Iterable[AnyGolden], target: File, **options: Unpack[WriteKeyw
     """Write any iterable of goldens to a path, atomically, or to a binary file, in UTF-8.
 
     Raises `DatasetError` for a value that would not read back the same, such as NaN or a date. It
-    also refuses a file that holds anything but goldens, or that they were selected from by `where`.
+    also refuses a file that holds anything but goldens, or that was read only in part with `where`.
 
     - `format` is the format, such as `"csv"` or `"jsonl.gz"`, if the name does not give it.
     - `layout` names another tool to write for, such as `"ragas"`.

@@ -176,7 +176,9 @@ def from_deepeval(objects: Any, *, kind: Any = None, goldens: Evaluated = None) 
             converted = list(map(joined, sources, converted))
         converted = as_kind(converted, kind)
         for row, golden in with_placeholders(converted):
-            origins.add(golden, folder_of(row).path)
+            # DeepEval's paths are from the working directory, but one of ours may have no folder.
+            if row in folders or origins.get(sources[row]) or not isinstance(given[row], AnyGolden):
+                origins.add(golden, folder_of(row).path)
     return converted if many else converted[0]
 
 

@@ -19,6 +19,7 @@ from goldenspec.attachments import (
     held_image,
     is_relative,
     origins,
+    refuse_ambiguous,
     registered_image,
     with_placeholders,
 )
@@ -102,10 +103,17 @@ def _read_again_if_changed(target: str) -> None:
 
 def for_deepeval(goldens: list[AnyGolden], trusted: bool) -> list[AnyGolden]:
     """Anchor each golden's paths to its own folder. Raises DatasetError if one is out of bounds."""
+    _require_unambiguous(goldens, None)
     named = cache(lambda origin: Folder(origin or os.curdir, trusted=trusted))
     if not require_in_bounds(goldens, lambda row: named(origins.get(goldens[row])), None):
         return goldens
     return _by_origin(goldens, lambda some, at: anchored(some, named(at)) if at else some)
+
+
+def _require_unambiguous(goldens: list[AnyGolden], new: Folder | None) -> None:
+    report = Report(None)
+    refuse_ambiguous(goldens, Batch(report, 0).records, new)
+    report.raise_errors()
 
 
 def _by_origin(
@@ -185,6 +193,7 @@ def stored(goldens: list[AnyGolden], folder: Folder, trusted: bool) -> list[AnyG
             some[row] = origins.moved(golden, folder.path)
         return some
 
+    _require_unambiguous(goldens, folder)
     return _by_origin(goldens, store)
 
 

@@ -12,7 +12,8 @@ _LONGEST = 40
 def label(golden: object) -> str | None:
     """Name a golden or a test case by its id, else its name, else the start of its input.
 
-    Use it as `ids=gs.label` in pytest's `parametrize`.
+    Use it as `ids=gs.label` in pytest's `parametrize`. pytest escapes letters beyond ASCII in a
+    test's name, so give `-k` a part that has none.
 
     Any other value gives None, so that pytest names a test's other arguments as usual.
     """

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
 from typing import Unpack, cast
 
+from goldenspec.attachments import origins
 from goldenspec.core import ReadKeywords, Where, purposes
 from goldenspec.datasets.select import Selection, batches_of
 from goldenspec.datasets.sources import GoldenList, is_file
@@ -37,7 +38,8 @@ def show(
     - `sample` keeps so many matches at random, in their order. The same `seed` gives the same ones.
     - `options` are those of `load`.
 
-    From a list, it returns the goldens themselves and not copies, so you can edit them.
+    From a list, it returns the goldens themselves and not copies, so you can edit them. Save the
+    whole list afterwards: as with any filtered list, saving the result writes only its goldens.
 
     A notebook displays the list as a table. Raises `DatasetError` if the data has errors, or if a
     condition names a path that is no field and that no golden has. Raises `ValueError` if both
@@ -61,6 +63,7 @@ def selected(
     is_excluded: Callable[[str], bool] = lambda _: False,
 ) -> Iterator[list[AnyGolden]]:
     files = files_of(source, options, is_excluded)
+    origins.note_loaded(files)
     readings = (Reading(file, **options) for file in files)
     chosen = selection.apply(batches_of(readings), name_of(source))
     return chosen if selection.takes_all else noted(chosen, files, options, selection.arguments)
