@@ -206,13 +206,11 @@ class _Origins:
     def get(self, golden: object) -> str | None:
         if not (self._by_id and isinstance(golden, AnyGolden)):
             return None
-        if own := self._noted(golden) or self._noted(golden.extra):
+        own, parts = self._noted(golden) or self._noted(golden.extra), astuple(golden)
+        if all(self._noted(part) in (own, None) for part in parts):
             return own
-        # One that was put together from others has a folder only if all its paths come from there.
-        parts = astuple(golden)
-        if not any(map(self._noted, parts)):
-            return None
-        folders = {self._noted(part) for part in parts if any(placeholders.targets(part))}
+        # It has parts of other goldens, so it has a folder only if all its paths are from one.
+        folders = {self._noted(part) or own for part in parts if any(placeholders.targets(part))}
         return folders.pop() if len(folders) == 1 else None
 
     def _noted(self, part: object) -> str | None:
@@ -237,21 +235,19 @@ class _Origins:
         return folders if any(folders) else []
 
     def moved(self, golden: AnyGolden, folder: str) -> AnyGolden:
-        """A copy that is from another folder. The parts that it shares keep their own."""
-        self._note(golden := copy(golden), folder, [golden])
+        """A copy that is from another folder."""
+        self.add(golden := copy(golden), folder)
         return golden
 
     def add(self, golden: AnyGolden, folder: str) -> None:
         """Note the folder of a golden that was just made."""
-        # A text may be the caller's own, which it can go on to use in a golden of another folder.
-        for name, value in zip(golden.__struct_fields__, astuple(golden), strict=True):
-            if type(value) is str and placeholders.START in value:
-                force_setattr(golden, name, (value + " ")[:-1])  # an equal text, with a new id
-        self._note(golden, folder, _with_parts(golden))
-
-    def _note(self, golden: AnyGolden, folder: str, objects: Iterable[object]) -> None:
-        for each in objects:
-            self._by_id[id(each)] = each, folder
+        self._by_id[id(golden)] = golden, folder
+        for name, part in zip(golden.__struct_fields__, astuple(golden), strict=True):
+            if type(part) in (list, dict) or (type(part) is str and placeholders.START in part):
+                # The part may be shared with a golden of another folder, so an equal one is noted.
+                part = (part + " ")[:-1] if type(part) is str else part.copy()
+                force_setattr(golden, name, part)
+                self._by_id[id(part)] = part, folder
         if type(golden) not in copyreg.dispatch_table:
             copyreg.pickle(type(golden), _reduce_with_origin)
         if len(self._by_id) > self._most:
@@ -263,14 +259,6 @@ class _Origins:
 
 
 origins = _Origins()
-
-
-def _with_parts(golden: AnyGolden) -> Iterator[object]:
-    """The golden, its texts that have a placeholder, and its lists and dicts."""
-    yield golden
-    values = astuple(golden)
-    yield from (value for value in values if type(value) is str and placeholders.START in value)
-    yield from (value for value in values if type(value) in (list, dict))
 
 
 def _reduce_with_origin(golden: AnyGolden) -> Any:
@@ -373,7 +361,10 @@ def _problem_in_new_folder(
     if placeholders.as_written(target) != target:
         return "left-behind", f"is a path on this machine alone; {_SAVE_AS}"
     # For a golden of no known folder, every folder that it may be from must agree.
-    for folder in old_folders or (possible() if found.is_from_folder else ()):
+    folders = old_folders or (possible() if found.is_from_folder else [])
+    if old_folders and not any(folder.file_at(target) for folder in folders):
+        folders = possible()[:1]  # what a dataset's folder lacks is from the working directory
+    for folder in folders:
         if not (was := folder.file_at(target)):
             continue
         where = f"is in {printable(folder.path)}, and"

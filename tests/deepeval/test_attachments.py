@@ -473,3 +473,27 @@ def test_a_path_is_not_ambiguous_between_equal_images_or_with_another_project(mo
     put("repo/a.png"), put("repo/evals/a.png"), gs.load(naming("a.png"))
     monkeypatch.chdir("repo")
     assert gs.to_deepeval(gs.Golden("[DEEPEVAL:IMAGE:a.png]")).input == "[DEEPEVAL:IMAGE:a.png]"
+
+
+def test_save_keeps_a_path_that_a_loaded_golden_has_from_the_working_directory(monkeypatch):
+    monkeypatch.chdir("repo")
+    put("evals/a.png"), put("shot.png"), put("runs/a.png"), put("runs/shot.png", PNG + b"another")
+    [golden] = gs.load(naming("a.png", path="evals/d.jsonl"))
+    golden.actual_output = "[DEEPEVAL:IMAGE:shot.png]"
+    with pytest.warns(gs.DatasetWarning, match='left-behind.*"shot.png"'):
+        gs.save([golden], "evals/d.jsonl")
+    with pytest.raises(gs.DatasetError, match=r'"shot.png" .* is another file'):
+        gs.save([golden], "runs/d.jsonl")
+
+
+@pytest.mark.parametrize("copied", [lambda golden: golden, copy.copy, copy.deepcopy])
+def test_a_field_from_another_folders_golden_never_takes_this_folders_image(copied, monkeypatch):
+    monkeypatch.chdir("repo")
+    put("a/x.png", PNG + b"a"), put("b/x.png", PNG + b"b")
+    [first], [second] = (gs.load(naming("x.png", path=f"{name}/d.jsonl")) for name in "ab")
+    with pytest.raises(gs.DatasetError, match="could mean"):
+        gs.to_deepeval(copied(msgspec.structs.replace(first, expected_output=second.input)))
+    first.input = second.input
+    assert sent(gs.to_deepeval(copied(first)).input) == [PNG + b"b"]
+    path = gs.EvaluationDataset([copied(first)]).save_as("jsonl", "runs", "a")
+    assert gs.load(path)[0].input == "See [DEEPEVAL:IMAGE:../b/x.png]"
