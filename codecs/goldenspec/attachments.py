@@ -194,8 +194,9 @@ def held_image(target: str) -> Any:
 class _Origins:
     """The folder that a golden's relative paths are from, if it came from a file or DeepEval.
 
-    A golden has no attribute for it, so it is kept by the `id()` of the golden and of its parts,
-    which a shallow copy shares. A deep copy or a pickle takes the folder along.
+    A golden has no attribute for it, so it is kept by the `id()` of the golden, of its `extra`,
+    which a shallow copy shares, and of its texts, which may move to other goldens. A deep copy or a
+    pickle takes the folder along. A golden with texts from several folders has none.
     """
 
     def __init__(self) -> None:
@@ -206,11 +207,8 @@ class _Origins:
     def get(self, golden: object) -> str | None:
         if not (self._by_id and isinstance(golden, AnyGolden)):
             return None
-        own, parts = self._noted(golden) or self._noted(golden.extra), astuple(golden)
-        if all(self._noted(part) in (own, None) for part in parts):
-            return own
-        # It has parts of other goldens, so it has a folder only if all its paths are from one.
-        folders = {self._noted(part) or own for part in parts if any(placeholders.targets(part))}
+        own = self._noted(golden) or self._noted(golden.extra)
+        folders = {self._noted(text) or own for text in placeholders.texts(golden)}
         return folders.pop() if len(folders) == 1 else None
 
     def _noted(self, part: object) -> str | None:
@@ -231,8 +229,10 @@ class _Origins:
 
     def of_all(self, goldens: Sequence[AnyGolden]) -> list[str | None]:
         """The folder of each golden, or an empty list if none has one."""
-        folders = list(map(self.get, goldens))
-        return folders if any(folders) else []
+        found = (
+            {row: self.get(each) for row, each in with_placeholders(goldens)} if self._by_id else {}
+        )
+        return list(map(found.get, range(len(goldens)))) if any(found.values()) else []
 
     def moved(self, golden: AnyGolden, folder: str) -> AnyGolden:
         """A copy that is from another folder."""
@@ -241,13 +241,16 @@ class _Origins:
 
     def add(self, golden: AnyGolden, folder: str) -> None:
         """Note the folder of a golden that was just made."""
-        self._by_id[id(golden)] = golden, folder
-        for name, part in zip(golden.__struct_fields__, astuple(golden), strict=True):
-            if type(part) in (list, dict) or (type(part) is str and placeholders.START in part):
-                # The part may be shared with a golden of another folder, so an equal one is noted.
-                part = (part + " ")[:-1] if type(part) is str else part.copy()
-                force_setattr(golden, name, part)
-                self._by_id[id(part)] = part, folder
+
+        def noted(part: Any) -> Any:
+            self._by_id[id(part)] = part, folder
+            return part
+
+        # A part may be shared with a golden of another folder, so an equal one takes its place.
+        renewed = placeholders.with_texts(golden, lambda text: noted((text + " ")[:-1]))
+        for name, part in zip(golden.__struct_fields__, astuple(renewed), strict=True):
+            force_setattr(golden, name, part)
+        force_setattr(noted(golden), "extra", noted(copy(golden.extra)))
         if type(golden) not in copyreg.dispatch_table:
             copyreg.pickle(type(golden), _reduce_with_origin)
         if len(self._by_id) > self._most:
@@ -329,6 +332,7 @@ def check_for(
     if not isinstance(target, str | os.PathLike):
         return None if sources else refuse_held
     new, named = Folder.of(target), cache(Folder)
+    first_files: dict[str, str] = {}  # what each target meant in the first golden that had it
     possible = cache(lambda: [Folder(), *origins.loaded_nearby()])
     old = list({folder.path: folder for folder in map(Folder.of, sources)}.values())
 
@@ -342,7 +346,14 @@ def check_for(
                     refuse_held([golden], at.only([row]))
                     break
                 known = [named(own)] if own else old
-                if problem := _problem_in_new_folder(each, found, known, possible):
+                problem = _problem_in_new_folder(each, found, known, possible)
+                was = problem and own and named(own).file_at(each)
+                if was and not _are_equal(first := first_files.setdefault(each, was), was):
+                    problem = (
+                        "unwritable",
+                        f"is also {printable(first)} in another golden; {_SAVE_AS}",
+                    )
+                if problem:
                     code, reason = problem
                     code = "left-behind" if force else code
                     at.report_inside(code, row, path, f"{show(each)} {reason}")

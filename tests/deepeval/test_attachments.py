@@ -323,7 +323,9 @@ def test_one_path_in_two_folders_is_no_duplicate(option):
     for folder in "xy":
         put(f"repo/{folder}/a.png", PNG + folder.encode())
         naming("a.png", "a.png", path=f"repo/{folder}/a.jsonl")
-    gs.convert("repo", "all.jsonl", **{option: True})
+    with pytest.raises(gs.DatasetError, match=r"is also .*/x/a.png in another golden"):
+        gs.convert("repo", "all.jsonl", **{option: True})
+    gs.convert("repo", "all.jsonl", replace=True, **{option: True})
     assert len(gs.load("all.jsonl")) == 2
 
 
@@ -497,3 +499,30 @@ def test_a_field_from_another_folders_golden_never_takes_this_folders_image(copi
     assert sent(gs.to_deepeval(copied(first)).input) == [PNG + b"b"]
     path = gs.EvaluationDataset([copied(first)]).save_as("jsonl", "runs", "a")
     assert gs.load(path)[0].input == "See [DEEPEVAL:IMAGE:../b/x.png]"
+
+
+def test_turns_keep_their_folder_in_another_conversation(monkeypatch):
+    monkeypatch.chdir("repo")
+    turn = gs.Turn("user", "[DEEPEVAL:IMAGE:x.png]")
+    for name in "ab":
+        put(f"{name}/x.png", PNG + name.encode())
+        gs.save([gs.ConversationalGolden("Chat", turns=[turn])], f"{name}/d.jsonl")
+    [first], [second] = gs.load("a/d.jsonl"), gs.load("b/d.jsonl")
+    first.turns += second.turns
+    with pytest.raises(gs.DatasetError, match="could mean"):
+        gs.to_deepeval(first)
+    first.turns = list(second.turns)
+    assert sent(gs.to_deepeval(first).turns[0].content) == [PNG + b"b"]
+
+
+@pytest.mark.parametrize("row", [gs.to_dict, lambda golden: {"id": "a", "input": golden.input}])
+def test_update_checks_the_paths_in_dicts(row, monkeypatch):
+    monkeypatch.chdir("repo")
+    put("a/x.png", PNG + b"a"), put("b/x.png", PNG + b"b")
+    [own], [other] = (gs.load(naming("x.png", path=f"{n}/d.jsonl", id=n)) for n in "ab")
+    before = Path("a/d.jsonl").read_bytes()
+    with pytest.raises(gs.DatasetError, match="is another file"):
+        gs.update("a/d.jsonl", [row(other)], add=True, overwrite=True)
+    assert Path("a/d.jsonl").read_bytes() == before
+    gs.update("a/d.jsonl", [{**row(own), "comments": "seen"}])
+    assert gs.load("a/d.jsonl")[0].comments == "seen"

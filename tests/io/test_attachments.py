@@ -148,7 +148,7 @@ def test_a_parquet_file_is_read_without_its_image_column():
 
 
 def test_a_golden_knows_its_folder_for_as_long_as_it_lives():
-    kept, freed = gs.Golden("kept"), weakref.ref(value := set())
+    kept, freed = gs.Golden("[DEEPEVAL:IMAGE:kept.png]"), weakref.ref(value := set())
     here, there = "/here", "/there"
     origins.add(kept, here), origins.add(gs.Golden("gone", extra={"a": value}), there)
     del value

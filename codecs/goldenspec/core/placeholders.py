@@ -118,19 +118,37 @@ def targets(value: Any, path: Path = ()) -> Iterator[tuple[Path, str]]:
         yield from targets(part, path if is_extra else (*path, key))
 
 
-def with_targets(value: Any, new_target: Callable[[str], str]) -> Any:
-    """The value with new targets in its texts. What holds a changed text is copied."""
+def texts(value: Any) -> Iterator[str]:
+    """Each text at any depth of a value that may have a placeholder."""
+    for _, part in _parts(value):
+        if isinstance(part, str):
+            yield part
+        else:
+            yield from texts(part)
+
+
+def with_texts(value: Any, new_text: Callable[[str], str]) -> Any:
+    """The value with those texts replaced. What holds a replaced text is copied."""
     if isinstance(value, str):
-        return _replaced(value, lambda m: f"{m[0][: m.start(1) - m.start()]}{new_target(m[1])}]")
+        return new_text(value)
     changed = value
     for key, part in _parts(value):
-        if (new := with_targets(part, new_target)) is not part:
+        if (new := with_texts(part, new_text)) is not part:
             changed = copy(value) if changed is value else changed
             if isinstance(value, Model):
-                setattr(changed, key, new)
+                msgspec.structs.force_setattr(changed, key, new)
             else:
                 changed[key] = new
     return changed
+
+
+def with_targets(value: Any, new_target: Callable[[str], str]) -> Any:
+    """The value with new targets in its texts."""
+
+    def retarget(match: re.Match[str]) -> str:
+        return f"{match[0][: match.start(1) - match.start()]}{new_target(match[1])}]"
+
+    return with_texts(value, lambda text: _replaced(text, retarget))
 
 
 def pieces(text: str) -> list[str]:

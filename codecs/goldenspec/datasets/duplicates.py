@@ -6,7 +6,7 @@ from array import array
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
-from itertools import chain, compress
+from itertools import chain, compress, repeat
 from operator import add, attrgetter
 from typing import IO, Any
 
@@ -159,7 +159,7 @@ def first_occurrences(
     with closing(HashTable()) as table:
         for goldens in batches:
             # In another folder, the same path may be another image.
-            folders = (os.fsencode(origins.get(golden) or "") for golden in goldens)
+            folders = (os.fsencode(each or "") for each in origins.of_all(goldens) or repeat(""))
             digests = [sha256(line).digest() for line in map(add, lines_of(goldens), folders)]
             quarters = array("q", b"".join(digests))
             numbers = array("q", range(total, total + len(goldens)))

@@ -2,7 +2,7 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any, Unpack, cast
 
@@ -20,7 +20,7 @@ from goldenspec.datasets.sources import is_file, options_for_each
 from goldenspec.formats import name_of
 from goldenspec.io import to_dicts
 from goldenspec.layouts import name_in
-from goldenspec.model import AnyGolden, Kind
+from goldenspec.model import AnyGolden, Golden, Kind
 from goldenspec.ops.convert import is_same_file
 from goldenspec.ops.diff import Change, Version, field_changes
 from goldenspec.ops.update.changes import Changes, Headings, Row, Rows, read_base, read_changes
@@ -136,7 +136,9 @@ def _check_attachments(dataset: str | os.PathLike[str], changes: Rows, made: lis
     if is_file(changes):
         sources, goldens = [changes], [c.new.golden for c in made if c.new and not c.old]
     else:
-        sources, goldens = [], [row for row in cast(Any, changes) if isinstance(row, AnyGolden)]
+        rows = cast(Iterable[Any], changes)  # a dict may lack fields, so only its texts are checked
+        goldens = [r if isinstance(r, AnyGolden) else Golden("", extra=dict(r)) for r in rows]
+        sources = []
     if check := check_for(dataset, sources, force=False):
         report = Report(name_of(changes) if is_file(changes) else None)
         check(goldens, Batch(report, 0).records)
