@@ -170,6 +170,11 @@ def is_relative(target: str) -> bool:
     return not (os.path.isabs(target) or target.lower().startswith("file:"))
 
 
+def is_local(target: str) -> bool:
+    """Whether what a target leads to depends on the dataset's folder."""
+    return is_relative(target) and not (placeholders.is_url(target) or placeholders.is_id(target))
+
+
 def extension_for(data: bytes) -> str | None:
     """The usual extension of an image or a PDF that starts with these bytes."""
     found = (names[0] for names, start in _STARTS.items() if re.match(start, data, re.DOTALL))
@@ -303,7 +308,7 @@ def refuse_ambiguous(goldens: Sequence[AnyGolden], at: Location, new: Folder | N
 
     @cache
     def other_file(target: str) -> str | None:
-        if placeholders.is_url(target) or placeholders.is_id(target) or not is_relative(target):
+        if not is_local(target):
             return None
         taken = here.file_at(target) or (new and new.file_at(target))
         files = filter(None, (folder.file_at(target) for folder in loaded()))

@@ -166,3 +166,39 @@ def test_update_does_not_add_a_golden_whose_path_would_lead_to_another_image(rea
     with pytest.raises(gs.DatasetError, match="is another file"):
         gs.update("new/a.jsonl", read("old/a.jsonl"), add=True)
     assert len(gs.load("new/a.jsonl")) == 1
+
+
+@pytest.mark.parametrize("format", ["jsonl", "csv"])
+@pytest.mark.parametrize("comments", [None, "[DEEPEVAL:IMAGE:own.png]"])
+def test_update_does_not_give_a_golden_a_path_that_would_lead_to_another_image(format, comments):
+    Path("new/a.png").write_bytes(PNG + b"another"), Path("new/own.png").write_bytes(PNG)
+    gs.save([gs.Golden("Colour?", id="a", comments=comments)], "new/a.jsonl")
+    gs.save([gs.Golden("Colour? [DEEPEVAL:IMAGE:a.png]", id="a")], f"old/b.{format}")
+    with pytest.raises(gs.DatasetError, match=r"input.*is another file"):
+        gs.update("new/a.jsonl", f"old/b.{format}", overwrite=True)
+    assert gs.load("new/a.jsonl")[0].input == "Colour?"
+
+
+def test_update_keeps_a_goldens_own_path_whatever_is_beside_the_sheet():
+    Path("new/a.png").write_bytes(PNG + b"another")
+    gs.save([gs.Golden("[DEEPEVAL:IMAGE:a.png]", id="a")], "old/a.jsonl", replace=True)
+    Path("new/review.csv").write_text("id,input\na,Colour? [DEEPEVAL:IMAGE:a.png]\n")
+    gs.update("old/a.jsonl", "new/review.csv", overwrite=True)
+    assert gs.load("old/a.jsonl")[0].input == "Colour? [DEEPEVAL:IMAGE:a.png]"
+
+
+def test_a_path_that_went_through_an_arrow_table_is_still_ambiguous():
+    Path("new/b.png").write_bytes(PNG), Path("b.png").write_bytes(PNG + b"another")
+    Path("new/b.jsonl").write_text('{"input": "[DEEPEVAL:IMAGE:b.png]"}')
+    with pytest.raises(gs.DatasetError, match="is another file"):
+        gs.save(gs.from_arrow(gs.load_arrow("new/b.jsonl")), "c.jsonl")
+
+
+@pytest.mark.parametrize(("target", "count"), [("a.png", 0), ("https://example.com/a.png", 1)])
+def test_one_path_in_two_folders_is_no_near_duplicate(target, count):
+    for name in "xy":
+        Path("set", name).mkdir(parents=True)
+        Path("set", name, "a.png").write_bytes(PNG + name.encode())
+        record = {"input": f"Colour? [DEEPEVAL:IMAGE:{target}]", "expected_output": name}
+        Path("set", name, "a.jsonl").write_text(json.dumps(record))
+    assert [problem.code for problem in gs.lint("set")].count("near-duplicate") == count

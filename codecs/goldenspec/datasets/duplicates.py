@@ -12,7 +12,7 @@ from typing import IO, Any
 
 import msgspec
 
-from goldenspec.attachments import origins
+from goldenspec.attachments import is_local, origins
 from goldenspec.core import Batch, as_standard, placeholders
 from goldenspec.core.columns import Column, flatten, getter, is_absent
 from goldenspec.core.shapes import MULTI_TURN, SINGLE_TURN, Object, object_shape
@@ -84,7 +84,9 @@ def _circumstances(kind: Object, goldens: Column) -> Iterator[bytes]:
 def _with_images(circumstances: tuple[Any, ...], golden: AnyGolden, question: str) -> Any:
     targets = [target for _, target in placeholders.targets(question)]
     own = placeholders.own_images(golden.extra)
-    return (*circumstances, targets, own) if targets or own else circumstances
+    # In another folder, the same path may be another image.
+    folder = ascii(origins.get(golden)) if any(map(is_local, targets)) else None
+    return (*circumstances, targets, own, folder) if targets or own else circumstances
 
 
 class Duplicates:

@@ -5,6 +5,7 @@ from typing import Any, Unpack, overload
 
 import pyarrow as pa
 
+from goldenspec.attachments import origins
 from goldenspec.core import (
     Batch,
     FileKeywords,
@@ -48,9 +49,9 @@ def load_arrow(source: File, **options: Unpack[ReadKeywords]) -> pa.Table:
     The table is the same as `to_arrow(load(source))`, but takes less time and memory. `options` are
     those of `load`, except `where`. Raises `DatasetError` if the dataset has errors.
     """
-    readings = (
-        reading_of(file, as_rows, purposes.STREAM, options) for file in files_of(source, options)
-    )
+    files = files_of(source, options)
+    origins.note_loaded(files)
+    readings = (reading_of(file, as_rows, purposes.STREAM, options) for file in files)
     batches = list(to_record_batches(parts_of(readings), Report(None), WriteOptions()))
     if not batches:
         return to_arrow([], kind=options.get("kind"))

@@ -6,10 +6,10 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any, Unpack, cast
 
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from goldenspec.attachments import check_for
-from goldenspec.core import LIST_DELIMITER, Batch, FileKeywords, ReadKeywords, Report
+from goldenspec.core import LIST_DELIMITER, Batch, FileKeywords, ReadKeywords, Report, placeholders
 from goldenspec.core.paths import blank, with_value
 from goldenspec.core.shapes import golden_shape
 from goldenspec.datasets.editing import Document, Entry, editing
@@ -134,7 +134,12 @@ def update(
 def _check_attachments(dataset: str | os.PathLike[str], changes: Rows, made: list[Change]) -> None:
     """Goldens from another folder must lead to the same images in the dataset's, as in `save`."""
     if is_file(changes):
-        sources, goldens = [changes], [c.new.golden for c in made if c.new and not c.old]
+        sources = [changes]
+        goldens = [
+            _with_gained_paths(c.new.golden, c.old.golden) if c.old else c.new.golden
+            for c in made
+            if c.new
+        ]
     else:
         rows = cast(Iterable[Any], changes)  # a dict may lack fields, so only its texts are checked
         goldens = [r if isinstance(r, AnyGolden) else Golden("", extra=dict(r)) for r in rows]
@@ -144,6 +149,13 @@ def _check_attachments(dataset: str | os.PathLike[str], changes: Rows, made: lis
         check(goldens, Batch(report, 0).records)
         report.raise_errors()
         report.emit_warnings()
+
+
+def _with_gained_paths(new: AnyGolden, old: AnyGolden) -> AnyGolden:
+    """A stand-in without the paths that the golden had, or the folder that those are from."""
+    had = {target for _, target in placeholders.targets(old)}
+    fields = placeholders.with_targets(asdict(new), lambda target: "" if target in had else target)
+    return Golden("", extra=fields)
 
 
 @contextmanager
