@@ -331,13 +331,16 @@ def _are_equal(file: str, other: str) -> bool:
 
 
 def check_for(
-    target: File, sources: Sequence[File], *, force: bool
+    target: File, sources: Sequence[File], meant: dict[str, str] | None = None, *, force: bool
 ) -> Callable[[Any, Location], None] | None:
-    """What a writer must check in goldens that come from these files, or else from memory."""
+    """What a writer must check in goldens that come from these files, or else from memory.
+
+    `meant` has the file that each path in a new folder stood for, in the first golden that had it.
+    """
     if not isinstance(target, str | os.PathLike):
         return None if sources else refuse_held
     new, named = Folder.of(target), cache(Folder)
-    first_files: dict[str, str] = {}  # what each target meant in the first golden that had it
+    meant = {} if meant is None else meant
     possible = cache(lambda: [Folder(), *origins.loaded_nearby()])
     old = list({folder.path: folder for folder in map(Folder.of, sources)}.values())
 
@@ -353,7 +356,8 @@ def check_for(
                 known = [named(own)] if own else old
                 problem = _problem_in_new_folder(each, found, known, possible)
                 was = problem and own and named(own).file_at(each)
-                if was and not _are_equal(first := first_files.setdefault(each, was), was):
+                place = os.path.normpath(os.path.join(new.path, each))
+                if was and not _are_equal(first := meant.setdefault(place, was), was):
                     problem = (
                         "unwritable",
                         f"is also {printable(first)} in another golden; {_SAVE_AS}",

@@ -439,7 +439,9 @@ class Writing:
         name = name_of(target)
         self.report = Report(purpose.name or name)
         self.format, self._compression = identify(name, options.format)
-        check = attachments.check_for(target, purpose.sources, force=options.replace)
+        check = attachments.check_for(
+            target, purpose.sources, purpose.attachments, force=options.replace
+        )
         purpose = purpose._replace(check=check)
         self.writer = writer_for(goldens, self.report, options, self.format.name, purpose)
         self._in_memory = isinstance(goldens, Sized)

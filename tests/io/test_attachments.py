@@ -202,3 +202,14 @@ def test_one_path_in_two_folders_is_no_near_duplicate(target, count):
         record = {"input": f"Colour? [DEEPEVAL:IMAGE:{target}]", "expected_output": name}
         Path("set", name, "a.jsonl").write_text(json.dumps(record))
     assert [problem.code for problem in gs.lint("set")].count("near-duplicate") == count
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_split_does_not_put_one_path_for_two_images_in_one_folder(seed):
+    for name in "xy":
+        Path("set", name).mkdir(parents=True)
+        Path("set", name, "a.png").write_bytes(PNG + name.encode())
+        gs.save([gs.Golden(f"{name} [DEEPEVAL:IMAGE:a.png]")], f"set/{name}/a.jsonl", replace=True)
+    with pytest.raises(gs.DatasetError, match="in another golden"):
+        gs.split("set", {"new/dev.jsonl": 1, "new/test.jsonl": 1}, seed=seed)
+    assert os.listdir("new") == []

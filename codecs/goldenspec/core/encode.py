@@ -85,6 +85,7 @@ class WritePurpose(NamedTuple):
     first: int = 0  # how many goldens another writer has written before these
     write: Callable[[IO[bytes], "RecordWriter"], None] | None = None  # in place of the format's
     sources: Sequence[Any] = ()  # the files that the goldens come from, if they are known
+    attachments: dict[str, str] | None = None  # shared by the outputs of one command
     check: Callable[[Column, Location], None] | None = None  # called on each valid batch
 
 

@@ -98,11 +98,12 @@ def split(
         salt = f"{seed}\n".encode(errors="surrogatepass")
         parts, leaked = _assign(sources, bounds, path, salt)
         written = [parts.count(part) for part in range(len(targets))]
+        purpose = WritePurpose(sources=files, attachments={})
         writings = [
             Writing(
                 _goldens_of(part, parts, sources),
                 target,
-                WritePurpose(sources=files),
+                purpose,
                 format=to,
                 guard_formulas=guard_formulas,
                 list_delimiter=output_list_delimiter,
