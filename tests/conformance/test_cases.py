@@ -21,7 +21,12 @@ CASES = load_suite()
 SPEC = (ROOT / "SPEC.md").read_text(encoding="utf-8")
 METADATA = Draft202012Validator(json.loads((SUITE / "case.schema.json").read_bytes()))
 # The cases of each version of the suite. An entry stays as it is once that version is released.
-DIGESTS = {"2": "3bf066e2cb8d6553", "3": "ec3fec18ef6cf992", "4": "cf21a4e829f85995"}
+DIGESTS = {
+    "2": "3bf066e2cb8d6553",
+    "3": "ec3fec18ef6cf992",
+    "4": "cf21a4e829f85995",
+    "5": "4910c314e9a64228",
+}
 RULE_ID = re.compile(r"^- \*\*(\S+)\*\*", re.MULTILINE)
 
 

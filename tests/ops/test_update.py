@@ -566,3 +566,13 @@ def test_a_role_does_not_show_that_a_turn_has_stayed(dataset, apply):
     text = "id,turns.0.content,turns.1.role,turns.1.content\na,f,assistant,b\n"
     found = passed_over(apply, text, fields=["turns.1.content"])
     assert found == ({}, [(2, "turns[1].content", "--overwrite")])
+
+
+@pytest.mark.parametrize("true", ["TRUE", "True"])
+def test_a_boolean_comes_back_from_a_spreadsheets_csv(dataset, true):
+    gs.save([gs.Golden(id, id=id, extra={"ok": id == "a"}) for id in "ab"], dataset)
+    sent, back = dataset.with_name("sent.csv"), dataset.with_name("back.csv")
+    gs.convert(dataset, sent)
+    back.write_text(re.sub("true|false", true, sent.read_text()))
+    assert len(gs.update(dataset, back, base=sent)) == 1
+    assert [golden.extra["ok"] is True for golden in gs.load(dataset)] == [True, True]

@@ -29,6 +29,7 @@ Locate = Callable[[int, int | None], Position]
 
 _CELLS_IN_BATCH = 2**18
 _AMOUNT = re.compile(r"[-+0-9.,%$€£ ]*|=.*")
+_BOOLEAN = re.compile("TRUE|FALSE|True|False")
 _TOTAL = re.compile(
     r"(?:(?:grand |sub-?)?total[se]?|sum|summe|gesamt|итого|合计|合計|总计|합계)[:0-9., ]*",
     re.IGNORECASE,
@@ -228,5 +229,11 @@ def _shifted(locate: Locate, first: int) -> Locate:
 
 def _parse_json_cells(cells: Column, at: Location) -> Column:
     rows = list(present(cells))
-    values = embedded.parse_all([cells[row] for row in rows], at.only(rows))
+    texts, at = [cells[row] for row in rows], at.only(rows)
+    # Spreadsheets save true as TRUE, and pandas as True.
+    respelled = [i for i, text in enumerate(texts) if len(text) < 6 and _BOOLEAN.fullmatch(text)]
+    for index in respelled:
+        texts[index] = texts[index].lower()
+    at.report("dialect", respelled, "this is read as a boolean; write it in lower case")
+    values = embedded.parse_all(texts, at)
     return scatter([UNSET if value is None else value for value in values], rows, list(cells))

@@ -198,6 +198,11 @@ function hasValue(cells: string[], { index, isJson }: Column): boolean {
 }
 
 function readJsonCell(cell: string, key: string): Parsed {
+  // Spreadsheets save true as TRUE, and pandas as True.
+  if (/^(?:TRUE|FALSE|True|False)$/.test(cell)) {
+    const message = "this is read as a boolean; write it in lower case";
+    return { ...parseHeld(cell.toLowerCase(), CELL_DEPTH), findings: [{ code: "dialect", message }] };
+  }
   try {
     return parseHeld(cell, CELL_DEPTH);
   } catch (error) {
