@@ -576,3 +576,17 @@ def test_a_boolean_comes_back_from_a_spreadsheets_csv(dataset, true):
     back.write_text(re.sub("true|false", true, sent.read_text()))
     assert len(gs.update(dataset, back, base=sent)) == 1
     assert [golden.extra["ok"] is True for golden in gs.load(dataset)] == [True, True]
+
+
+@pytest.mark.parametrize("heading", ["own", "own:json"])
+@pytest.mark.parametrize(
+    ("value", "saved"),
+    [(True, "1.0"), (False, "0"), (True, "0.0"), (12345678901234567, "1.2345678901234568e+16")],
+)
+def test_a_float_that_pandas_made_of_a_value_is_passed_over(dataset, heading, value, saved):
+    gs.save([gs.Golden("one", id="a", extra={"own": value})], dataset)
+    sent, back = dataset.with_name("sent.csv"), dataset.with_name("back.csv")
+    gs.convert(dataset, sent)
+    back.write_text(f"id,{heading}\na,{saved}\n")
+    with pytest.warns(gs.DatasetWarning, match="may be what a spreadsheet made"):
+        assert gs.update(dataset, back, base=sent) == []

@@ -35,11 +35,12 @@ def merge(
     """Merge two versions of a dataset, by golden and by field.
 
     Brings the changes from BASE to THEIRS into OURS, which is replaced. Exits with 1 if there are
-    conflicts. After goldenspec init, git runs this for you.
+    conflicts. After goldenspec init, git runs this for you. Every difference counts as an edit, so
+    use update for a sheet that a spreadsheet has saved.
 
     \b
     Examples:
-      goldenspec merge sent.csv goldens.csv returned.csv
+      goldenspec merge base.jsonl ours.jsonl theirs.jsonl
     """
     guard = settings().chosen_guard if formula_guard is None else formula_guard
     merged = merging.merge(base, ours, theirs, name=name, guard_formulas=guard, **read)

@@ -343,12 +343,12 @@ class FieldPath:
 
     def require_known(self, file: str | None) -> None:
         """Raise DatasetError if the path is no field, and no golden had it."""
-        if message := self._doubt():
+        if message := self._doubt("no golden"):
             raise DatasetError([Problem("unknown-path", "error", message, file)])
 
     def warn_if_unknown(self, file: str | None) -> None:
         """Like `require_known`, but only warns. For commands in which a new key makes sense."""
-        if message := self._doubt():
+        if message := self._doubt("none of these goldens"):  # they may be only a selection
             warn(Problem("unused-path", "warning", message, file))
 
     def find_one(self, golden: AnyGolden) -> Found:
@@ -361,7 +361,7 @@ class FieldPath:
             return Found((path,), ANY_VALUE, golden.extra[path], False)
         return find(path, golden, shape)
 
-    def _doubt(self) -> str | None:
+    def _doubt(self, subject: str) -> str | None:
         if self.is_known or not self._examples:
             return None
         from difflib import get_close_matches
@@ -372,7 +372,7 @@ class FieldPath:
         same_end = sorted(path for path in known if path.endswith("." + self.text.split(".")[-1]))
         meant = same_end or get_close_matches(self.text, known, 1, 0.75)
         advice = f"did you mean {show(meant[0])}?" if meant else "check its spelling"
-        return f"no golden has {show(self.text)}; {advice}"
+        return f"{subject} has {show(self.text)}; {advice}"
 
 
 def is_filled(found: Found) -> bool:

@@ -11,6 +11,8 @@ _NUMBER = re.compile(
 )
 _THOUSANDS = re.compile(r"(?<=[0-9]),(?=[0-9]{3}(?![0-9]))")
 _DIGITS_SHOWN = 10  # a spreadsheet rounds a longer number
+# pandas reads a long number as a float, and not always as the nearest one.
+_FLOAT_ERROR = Decimal("1e-15")
 _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
 _DATE_PART = re.compile(rf"[0-9]{{1,4}}|(?:{'|'.join(_MONTHS)})[a-z]{{0,6}}")
 _UNSAFE = re.compile(r"[?\x80-\U0010ffff]+")
@@ -24,7 +26,7 @@ def is_respelled(old: Any, new: Any) -> bool:
         return old.keys() == new.keys() and all(is_respelled(old[key], new[key]) for key in old)
     if type(old) is type(new) is list:
         return len(old) == len(new) and all(map(is_respelled, old, new))
-    if not {type(old), type(new)} <= {str, int, float}:
+    if not {type(old), type(new)} <= {str, int, float, bool}:
         return is_same(old, new)
     old, new = (re.sub(r"\r\n?", "\n", str(value)) for value in (old, new))
     # UTF-8 read as another encoding, a formula guard shown as text, and a text cut to fit a cell.
@@ -32,7 +34,9 @@ def is_respelled(old: Any, new: Any) -> bool:
     if new in (old, *altered) or _ERROR.fullmatch(new) or _has_lost_letters(old, new):
         return True
     old, new = old.strip().lower(), new.strip().lower()
-    if old == new in ("true", "false") or _is_same_number(old, new) or _is_same_date(old, new):
+    if old in ("true", "false"):  # pandas makes numbers of the booleans in a column with a blank
+        return new in (old, "0", "1", "0.0", "1.0")
+    if _is_same_number(old, new) or _is_same_date(old, new):
         return True
     return _may_be_computed(old) and bool(_NUMBER.fullmatch(new))
 
@@ -59,6 +63,8 @@ def _is_same_number(old: str, new: str) -> bool:
     was, now = (
         Decimal(found[1]).scaleb(-2 * len(found[2]), Context(prec=99)) for found in (first, second)
     )
+    if {".", "e"} & set(new) and abs(was - now) <= abs(was) * _FLOAT_ERROR:
+        return True
     digits = len(second[1].lstrip("+-0.").partition("e")[0].replace(".", ""))
     if was == now or not (digits >= _DIGITS_SHOWN or "e" in new):
         return was == now
