@@ -327,7 +327,7 @@ def refuse_ambiguous(goldens: Sequence[AnyGolden], at: Location, new: Folder | N
 def _are_equal(file: str, other: str) -> bool:
     import filecmp
 
-    return file == other or filecmp.cmp(file, other)
+    return file == other or filecmp.cmp(file, other, shallow=False)
 
 
 def check_for(

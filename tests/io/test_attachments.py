@@ -213,3 +213,11 @@ def test_split_does_not_put_one_path_for_two_images_in_one_folder(seed):
     with pytest.raises(gs.DatasetError, match="in another golden"):
         gs.split("set", {"new/dev.jsonl": 1, "new/test.jsonl": 1}, seed=seed)
     assert os.listdir("new") == []
+
+
+def test_images_of_one_size_and_time_are_told_apart_by_their_bytes():
+    for folder in "old", "new":
+        Path(folder, "a.png").write_bytes(PNG + folder.encode())
+        os.utime(f"{folder}/a.png", (0, 0))  # as after unpacking one archive
+    with pytest.raises(gs.DatasetError, match="is another file"):
+        gs.convert("old/a.jsonl", "new/a.jsonl")
