@@ -354,18 +354,16 @@ def check_for(
                     refuse_held([golden], at.only([row]))
                     break
                 known = [named(own)] if own else old
-                problem = _problem_in_new_folder(each, found, known, possible)
-                was = problem and own and named(own).file_at(each)
-                place = os.path.normpath(os.path.join(new.path, each))
-                if was and not _are_equal(first := meant.setdefault(place, was), was):
-                    problem = (
-                        "unwritable",
-                        f"is also {printable(first)} in another golden; {_SAVE_AS}",
-                    )
-                if problem:
-                    code, reason = problem
-                    code = "left-behind" if force else code
-                    at.report_inside(code, row, path, f"{show(each)} {reason}")
+                if not (problem := _problem_in_new_folder(each, found, known, possible)):
+                    continue
+                code, reason = problem
+                if own and (was := named(own).file_at(each)):
+                    first = meant.setdefault(os.path.normpath(os.path.join(new.path, each)), was)
+                    if not _are_equal(first, was):
+                        code = "unwritable"
+                        reason = f"is also {printable(first)} in another golden; {_SAVE_AS}"
+                code = "left-behind" if force else code
+                at.report_inside(code, row, path, f"{show(each)} {reason}")
 
     # The file of a DeepEval run, which is JSON, is the only one with another folder's attachments.
     may_be_run = any(re.search(r"\.json\b", name_of(file) or "") for file in sources)

@@ -133,8 +133,9 @@ def update(
 
 def _check_attachments(dataset: str | os.PathLike[str], changes: Rows, made: list[Change]) -> None:
     """Goldens from another folder must lead to the same images in the dataset's, as in `save`."""
+    if not (check := check_for(dataset, [changes] if is_file(changes) else [], force=False)):
+        return
     if is_file(changes):
-        sources = [changes]
         goldens = [
             _with_gained_paths(c.new.golden, c.old.golden) if c.old else c.new.golden
             for c in made
@@ -143,12 +144,10 @@ def _check_attachments(dataset: str | os.PathLike[str], changes: Rows, made: lis
     else:
         rows = cast(Iterable[Any], changes)  # a dict may lack fields, so only its texts are checked
         goldens = [r if isinstance(r, AnyGolden) else Golden("", extra=dict(r)) for r in rows]
-        sources = []
-    if check := check_for(dataset, sources, force=False):
-        report = Report(name_of(changes) if is_file(changes) else None)
-        check(goldens, Batch(report, 0).records)
-        report.raise_errors()
-        report.emit_warnings()
+    report = Report(name_of(changes) if is_file(changes) else None)
+    check(goldens, Batch(report, 0).records)
+    report.raise_errors()
+    report.emit_warnings()
 
 
 def _with_gained_paths(new: AnyGolden, old: AnyGolden) -> AnyGolden:
