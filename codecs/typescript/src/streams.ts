@@ -8,7 +8,7 @@ export type FileStream = Blob | ReadableStream<Uint8Array> | AsyncIterable<FileD
 /** They are told apart by their methods, since a test runner or a frame may have classes of its own. */
 export async function* piecesOf(file: FileStream): AsyncGenerator<FileData, void, undefined> {
   requireWhole(file);
-  if (Symbol.asyncIterator in Object(file)) {
+  if (Symbol.asyncIterator in (Object(file) as object)) {
     yield* file as AsyncIterable<FileData>;
     return;
   }
