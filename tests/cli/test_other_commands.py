@@ -129,3 +129,11 @@ def test_help_has_the_reading_options_under_their_own_heading(run, name):
     assert "--help" in own
     assert [option for option in ("--from F", "--map", "--skip-columns") if option in own] == []
     assert all(option in reading for option in ("--from F", "--map", "--skip-columns"))
+
+
+def test_update_does_not_call_goldens_the_same_when_it_passes_over_a_difference(run, write):
+    write("d.jsonl", '{"id": "a", "input": "q", "comments": "new"}\n')
+    write("c.csv", "id,comments\na,old\n")
+    result = run("update d.jsonl c.csv")
+    assert "passed-over" in result.stderr
+    assert result.stdout == "No golden changed.\n"

@@ -76,6 +76,9 @@ def update(
             )
     except updating.WrongUpdate as error:
         raise click.UsageError(str(error)) from error
+    if output == "full" and not made:
+        say("No golden changed.")
+        return
     print_changes(made, (dataset, dataset), output)
-    if output == "full" and made:
+    if output == "full":
         say(f"{'Would update' if dry_run else 'Updated'} {safe(dataset)}")
