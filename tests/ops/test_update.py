@@ -2,8 +2,10 @@
 
 import json
 import re
+import warnings
 
 import openpyxl
+import pandas
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -590,3 +592,67 @@ def test_a_float_that_pandas_made_of_a_value_is_passed_over(dataset, heading, va
     back.write_text(f"id,{heading}\na,{saved}\n")
     with pytest.warns(gs.DatasetWarning, match="may be what a spreadsheet made"):
         assert gs.update(dataset, back, base=sent) == []
+
+
+def through_pandas(dataset, sent, back, edit=lambda frame: frame, **options):
+    """Sends the dataset as a sheet, has pandas save it, and gives `update` the result."""
+    sent, back = dataset.with_name(f"sent.{sent}"), dataset.with_name(f"back.{back}")
+    with warnings.catch_warnings(action="ignore"):  # that DeepEval would misread a guard
+        gs.convert(dataset, sent)
+    frame = edit((pandas.read_csv if sent.suffix == ".csv" else pandas.read_excel)(sent, **options))
+    if back.suffix == ".jsonl":
+        frame.to_json(back, orient="records", lines=True)
+    else:
+        writers = {".csv": frame.to_csv, ".xlsx": frame.to_excel, ".parquet": frame.to_parquet}
+        writers[back.suffix](back, index=False)
+    return gs.update(dataset, back, base=sent)
+
+
+@pytest.mark.filterwarnings("ignore::goldenspec.DatasetWarning")
+@pytest.mark.parametrize("back", ["csv", "xlsx", "jsonl", "parquet"])
+@pytest.mark.parametrize("sent", ["csv", "xlsx"])
+@pytest.mark.parametrize("text", ["9876543210987653", "02134", "1.50", "x\r\ny", "-5 degrees"])
+def test_an_untouched_text_survives_pandas_in_any_format(dataset, text, sent, back):
+    gs.save([gs.Golden("one", id="a", expected_output=text, extra={"own": text})], dataset)
+    assert through_pandas(dataset, sent, back) == []
+
+
+@pytest.mark.parametrize(
+    ("text", "sent", "back"),
+    [("- first", "csv", "xlsx"), ("=1", "csv", "jsonl"), ("x\r\ny", "xlsx", "csv")],
+)
+def test_an_edit_that_still_has_the_sent_files_escape_is_passed_over(dataset, text, sent, back):
+    gs.save([gs.Golden("one", id="a", comments=text)], dataset)
+    with pytest.warns(gs.DatasetWarning, match="still has the escape"):
+        made = through_pandas(dataset, sent, back, lambda f: f.assign(comments=f.comments + " 2"))
+    assert made == []
+
+
+def test_an_apostrophe_that_was_typed_is_taken(apply):
+    found = apply(
+        '{"id":"a","expected_output":"\'-\' is a dash"}', "c.jsonl", fields=["expected_output"]
+    )
+    assert found == {("a", "expected_output"): "'-' is a dash"}
+
+
+@pytest.mark.parametrize("back", ["jsonl", "parquet"])
+@pytest.mark.parametrize("fields", [{"extra": {"ok": True}}, {"context": []}])
+def test_a_sheets_own_heading_does_not_become_a_key(dataset, fields, back):
+    gs.save([gs.Golden("one", id="a", **fields)], dataset)
+    before = dataset.read_bytes()
+    with pytest.raises(gs.DatasetError, match="save the sheet as CSV or XLSX"):
+        through_pandas(dataset, "csv", back)
+    assert dataset.read_bytes() == before
+
+
+@pytest.mark.parametrize("format", ["csv", "xlsx"])
+def test_pandas_keeps_a_sheet_that_it_reads_as_text(dataset, format):
+    extra = {"ok": True, "n": 3, "long": 1234567890123456789, "zip": "02134"}
+    old = [gs.Golden("N/A", id="007", comments="- a", extra=extra), gs.Golden("two", id="b")]
+    gs.save(old, dataset)
+
+    def edit(frame):
+        return frame.replace({"n:json": {"3": "4"}})
+
+    through_pandas(dataset, format, format, edit, dtype=str, keep_default_na=False)
+    assert repr(gs.load(dataset)) == repr([replace(old[0], extra=extra | {"n": 4}), old[1]])

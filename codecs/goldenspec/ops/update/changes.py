@@ -35,6 +35,7 @@ from goldenspec.core.shapes import (
 from goldenspec.datasets.fields import ROLES
 from goldenspec.datasets.sources import is_file
 from goldenspec.formats import File, read_dicts
+from goldenspec.formats.table.header import EMPTY_FIELDS, JSON_SUFFIX
 from goldenspec.io import InMemory, Reading, to_dicts
 from goldenspec.layouts import OWN_LAYOUT, ColumnMap, is_sure_answer, is_sure_question, open_object
 from goldenspec.model import AnyGolden, Model
@@ -274,6 +275,8 @@ class _AsRows(Layout):
 
         Its values would otherwise be added as an unknown key, and the field left uncorrected.
         """
+        if column.value is UNSET and (key == EMPTY_FIELDS or key.endswith(JSON_SUFFIX)):
+            return "only a sheet has such a heading, so save the sheet as CSV or XLSX"
         meant, roles = column.meant, ROLES[self.shape.kind]
         if column.keys == (key,) and not column.is_field and column.value is UNSET and not meant:
             if any(field_named(kind, key) for kind in KINDS):

@@ -5,6 +5,8 @@ from decimal import Context, Decimal
 from typing import Any
 
 from goldenspec.core.json_text import is_same
+from goldenspec.formats.csv.syntax import guard, unguard
+from goldenspec.formats.xlsx.package import escape
 
 _NUMBER = re.compile(
     r"[$€£]? ?([+-]?(?=\.?[0-9])[0-9]{0,40}\.?[0-9]{0,40}(?:e[+-]?[0-9]{1,3})?) ?[$€£]?(%?)"
@@ -41,6 +43,16 @@ def is_respelled(old: Any, new: Any) -> bool:
     return _may_be_computed(old) and bool(_NUMBER.fullmatch(new))
 
 
+def has_leftover_escape(old: Any, new: Any) -> bool:
+    """Whether `new` has an escape that a sheet gives `old`, which another program did not undo."""
+    if type(old) is type(new) is list:
+        return any(map(has_leftover_escape, old, new))
+    if not type(old) is type(new) is str:
+        return False
+    has_guard = guard(old, formulas=True) != old and unguard(new) != new
+    return has_guard or any(escape(c) in new for c in set(old) if escape(c) != c)
+
+
 def _may_be_computed(text: str) -> bool:
     """Whether a spreadsheet may make a number of a text, as of a date, `(5)` or `1 1/2`."""
     is_number = _NUMBER.fullmatch(_THOUSANDS.sub("", text).replace(".", ""))  # or a version
@@ -63,7 +75,7 @@ def _is_same_number(old: str, new: str) -> bool:
     was, now = (
         Decimal(found[1]).scaleb(-2 * len(found[2]), Context(prec=99)) for found in (first, second)
     )
-    if {".", "e"} & set(new) and abs(was - now) <= abs(was) * _FLOAT_ERROR:
+    if abs(was - now) <= abs(was) * _FLOAT_ERROR:
         return True
     digits = len(second[1].lstrip("+-0.").partition("e")[0].replace(".", ""))
     if was == now or not (digits >= _DIGITS_SHOWN or "e" in new):

@@ -13,7 +13,7 @@ from goldenspec.core.paths import NoPlace, as_text, blank, find, plain, value_at
 from goldenspec.core.shapes import ANY_VALUE, MULTI_TURN, AnyValue, OneOrMany, object_shape
 from goldenspec.model import AnyGolden, Model, Persona
 from goldenspec.ops.update.changes import Changes, Row, Value
-from goldenspec.ops.update.respelling import is_respelled
+from goldenspec.ops.update.respelling import has_leftover_escape, is_respelled
 from goldenspec.problems import Path, format_path, show
 
 _DESCRIPTION, _CHARACTERISTICS = ("user_description",), ("persona", "characteristics")
@@ -65,7 +65,7 @@ class Patcher(NamedTuple):
                 noun = "a list" if type(old) is list else "an object"
                 message = f"would replace {noun} with text; write it as JSON"
                 self.changes.refuse("wrong-type", row, name, message)
-            elif reason := self._reason_to_skip(row, old, before, value) or self._moved_item_reason(
+            elif reason := self._reason_to_skip(old, before, value) or self._moved_item_reason(
                 golden, row, sent, keys
             ):
                 self.changes.pass_over(row, name, reason)
@@ -87,7 +87,7 @@ class Patcher(NamedTuple):
             keys = keys if has_own_column else found.keys
         return keys, found.value if keys == found.keys else value_at(golden, keys)
 
-    def _reason_to_skip(self, row: Row, old: Any, before: Any, value: Any) -> str | None:
+    def _reason_to_skip(self, old: Any, before: Any, value: Any) -> str | None:
         """Why a value that differs from the dataset's is passed over, and what would take it."""
         may_replace = self.replaces or before is not _UNKNOWN or old in _NOTHING
         if value is UNSET and not (self.clear_blanks and may_replace):
@@ -95,10 +95,17 @@ class Patcher(NamedTuple):
                 not may_replace
             )
             return f"is blank, and {_shown(old)} stays; remove it with{options}"
-        for original in (old, before) if not self.overwrite else ():
-            if original is not _UNKNOWN and _is_alike(original, value, row):
+        # A file of any format may have been made from a sheet, as by pandas.
+        originals = [each for each in (old, before) if each is not _UNKNOWN]
+        for original in () if self.overwrite or self.changes.is_exact else originals:
+            if is_respelled(plain(original), plain(value)):
                 doubt = f"{_shown(value)} may be what a spreadsheet made of {_shown(original)}"
                 return f"{doubt}; take it with --overwrite"
+            if has_leftover_escape(original, value):
+                doubt = (
+                    f"{_shown(value)} still has the escape that a sheet gives {_shown(original)}"
+                )
+                return f"{doubt}; remove that, or take it as it is with --overwrite"
         if may_replace:
             return None
         base = "" if self.base_columns else "--base and the file as it was sent, "
