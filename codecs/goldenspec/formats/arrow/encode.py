@@ -33,6 +33,7 @@ from goldenspec.formats.arrow.schema import (
     arrow_type,
     as_float,
     as_list,
+    has_notes,
     inexact_fields,
     is_json,
     notes_for,
@@ -171,7 +172,7 @@ def _members_from(shape: Object, columns: dict[str, Column]) -> list[pa.Array]:
         for name, field in shape.fields.items()
     ]
     members.append(_json_objects(columns["extra"]))
-    if inexact_fields(shape):
+    if has_notes(shape):
         members.append(_json_objects(_notes(shape, columns, size)))
     return members
 

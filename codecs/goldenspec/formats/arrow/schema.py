@@ -24,6 +24,7 @@ from goldenspec.core.shapes import (
     OneOrMany,
     Shape,
 )
+from goldenspec.model import Model
 
 VERSION = 1
 VERSION_KEY = b"goldenspec.version"
@@ -60,7 +61,7 @@ def arrow_type(shape: Shape) -> pa.DataType:
         case Object(fields=fields):
             members = [(name, arrow_type(field.shape)) for name, field in fields.items()]
             members.append((EXTRA, pa.string()))
-            if inexact_fields(shape):
+            if has_notes(shape):
                 members.append((EXACT, pa.string()))
             return pa.struct(members)
     return pa.string()
@@ -75,6 +76,11 @@ def is_json(shape: Shape | None) -> bool:
 def inexact_fields(shape: Object) -> list[str]:
     """The fields that may need a note in EXACT."""
     return [name for name, field in shape.fields.items() if _is_inexact(field.shape)]
+
+
+def has_notes(shape: Object) -> bool:
+    """Whether there is an EXACT. A table of only some fields needs it to be known as ours."""
+    return shape.model is Model or bool(inexact_fields(shape))
 
 
 def is_unused(array: pa.Array) -> bool:
