@@ -595,7 +595,10 @@ def test_a_float_that_pandas_made_of_a_value_is_passed_over(dataset, heading, va
 
 
 def through_pandas(dataset, sent, back, edit=lambda frame: frame, **options):
-    """Sends the dataset as a sheet, has pandas save it, and gives `update` the result."""
+    """Sends the dataset as a sheet, has pandas save it, and gives `update` the result.
+
+    A sheet that returns as no sheet cannot be a base, so then every column is asked for.
+    """
     sent, back = dataset.with_name(f"sent.{sent}"), dataset.with_name(f"back.{back}")
     with warnings.catch_warnings(action="ignore"):  # that DeepEval would misread a guard
         gs.convert(dataset, sent)
@@ -605,7 +608,9 @@ def through_pandas(dataset, sent, back, edit=lambda frame: frame, **options):
     else:
         writers = {".csv": frame.to_csv, ".xlsx": frame.to_excel, ".parquet": frame.to_parquet}
         writers[back.suffix](back, index=False)
-    return gs.update(dataset, back, base=sent)
+    if back.suffix in (".csv", ".xlsx"):
+        return gs.update(dataset, back, base=sent)
+    return gs.update(dataset, back, fields=list(frame.columns))
 
 
 @pytest.mark.filterwarnings("ignore::goldenspec.DatasetWarning")
@@ -656,3 +661,34 @@ def test_pandas_keeps_a_sheet_that_it_reads_as_text(dataset, format):
 
     through_pandas(dataset, format, format, edit, dtype=str, keep_default_na=False)
     assert repr(gs.load(dataset)) == repr([replace(old[0], extra=extra | {"n": 4}), old[1]])
+
+
+@pytest.mark.filterwarnings("ignore::goldenspec.DatasetWarning")
+@pytest.mark.parametrize(
+    ("sent", "back"),
+    [("xlsx", "jsonl"), ("csv", "parquet"), ("parquet", "jsonl"), ("parquet", "csv")],
+)
+def test_a_table_must_return_in_a_format_like_its_base(dataset, sent, back):
+    sent, back = dataset.with_name(f"sent.{sent}"), dataset.with_name(f"back.{back}")
+    gs.convert(dataset, sent), gs.convert(dataset, back)
+    with pytest.raises(gs.DatasetError, match=f"save the changes as .*{sent.suffix[1:]}"):
+        gs.update(dataset, back, base=sent)
+    assert len(gs.update(dataset, [{"id": "a", "expected_output": "2"}], base=sent)) == 1
+
+
+def test_some_fields_in_parquet_come_back_from_pandas(dataset):
+    sent, back = dataset.with_name("sent.parquet"), dataset.with_name("back.parquet")
+    gs.convert(dataset, sent, fields=["id", "input", "owner"])
+    pandas.read_parquet(sent).replace({'{"owner":"qa"}': '{"owner":"ops"}'}).to_parquet(back)
+    assert len(gs.update(dataset, back, base=sent)) == 1
+    assert [golden.extra for golden in gs.load(dataset)] == [{}, {"owner": "ops"}, {}]
+
+
+@pytest.mark.parametrize(
+    ("value", "saved"),
+    [("2024-01-02T10:00:00Z", 1704189600000), (1 / 41, 0.0243902439), (["x"], "['x']")],
+)
+def test_what_pandas_respells_in_jsonl_is_passed_over(dataset, apply, value, saved):
+    gs.save([gs.Golden("one", id="a", extra={"own": value})], dataset)
+    found = passed_over(apply, json.dumps({"id": "a", "own": saved}), "c.jsonl", fields=["own"])
+    assert found == ({}, [(1, "own", "--overwrite")])

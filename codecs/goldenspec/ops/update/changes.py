@@ -44,6 +44,8 @@ from goldenspec.problems import CODES, DatasetError, Path, Problem, printable, s
 Rows = File | Iterable[Mapping[str, Any] | AnyGolden]
 
 _ID = ("id",)
+# The formats of a family spell blanks, lists and unknown keys alike.
+_TABLE_FAMILIES = ("xlsx", "csv", "tsv"), ("parquet",)
 # Matches text that starts like a JSON array, or that ends like one whose start is damaged.
 _ARRAY_FRAGMENT = re.compile(
     r"""\A\W{0,4}\[\W{0,4}["'{]|\A(?=[^\[]*+\Z|.*?", ?").*"\]\W{0,4}\Z""", re.DOTALL
@@ -86,7 +88,12 @@ class Changes(NamedTuple):
     kind: Object
     report: Report
     warnings: list[Problem]
-    is_exact: bool  # the rows are Python objects, so no spreadsheet has altered them
+    format: str | None  # None for Python objects
+
+    @property
+    def is_exact(self) -> bool:
+        """No spreadsheet has altered Python objects."""
+        return self.format is None
 
     def problem(self, code: str, row: Row, path: str, message: str) -> Problem:
         self.report.sheet = row.sheet
@@ -119,20 +126,32 @@ def read_changes(
     if found and (missing := reader.missing_fields()):
         report.add("missing-field", f"no row has {show_all(missing)}; check the spelling")
         report.raise_errors()
-    if is_file(rows) and reading.format.name == "parquet" and not (fields or is_base):
+    format = reading.format.name if is_file(rows) else None
+    if format == "parquet" and not (fields or is_base):
         # Our Parquet files have a column for every field, so a blank one asks for nothing.
         filled = {value.path for row in found for value in row.values if value.value is not UNSET}
         found = [row._replace(values=[v for v in row.values if v.path in filled]) for row in found]
     # This file is only read, so a title or a comment needs no warning. A workbook's notes and
     # other sheets (problems with no line) do get one, since they may hold a reviewer's remarks.
-    is_workbook = is_file(rows) and reading.format.name == "xlsx"
     warnings = [
         problem
         for problem in report.problems()
         if (CODES[problem.code].emitted and not CODES[problem.code].detailed_only)
-        or (is_workbook and problem.code == "outside-data" and not problem.line)
+        or (format == "xlsx" and problem.code == "outside-data" and not problem.line)
     ]
-    return Changes(found, reader.shape, report, warnings, not is_file(rows))
+    return Changes(found, reader.shape, report, warnings, format)
+
+
+def require_like_base(changes: Changes, base: Changes) -> None:
+    """Refuse a table that returns in a format in which its blanks and columns would be edits."""
+    for formats in _TABLE_FAMILIES:
+        if base.format in formats and not (changes.is_exact or changes.format in formats):
+            message = (
+                f"the base is {base.format}, whose untouched values may look edited in "
+                f"{changes.format}; save the changes as {' or '.join(formats)}"
+            )
+            changes.report.add("ambiguous", message)
+            changes.report.raise_errors()
 
 
 def read_base(rows: Rows, headings: Headings, options: ReadKeywords) -> Changes:

@@ -23,7 +23,15 @@ from goldenspec.layouts import name_in
 from goldenspec.model import AnyGolden, Golden, Kind
 from goldenspec.ops.convert import is_same_file
 from goldenspec.ops.diff import Change, Version, field_changes
-from goldenspec.ops.update.changes import Changes, Headings, Row, Rows, read_base, read_changes
+from goldenspec.ops.update.changes import (
+    Changes,
+    Headings,
+    Row,
+    Rows,
+    read_base,
+    read_changes,
+    require_like_base,
+)
 from goldenspec.ops.update.misplaced import list_misplaced
 from goldenspec.ops.update.values import Patcher
 from goldenspec.problems import DatasetError, show, warn
@@ -110,6 +118,8 @@ def update(
         sent = (
             None if base is None else read_base(base, headings._replace(kind=given.kind), each[-1])
         )
+        if sent:
+            require_like_base(given, sent)
         patcher = Patcher(
             given,
             {value.column.keys for row in (sent.rows if sent else ()) for value in row.values},

@@ -15,8 +15,10 @@ _THOUSANDS = re.compile(r"(?<=[0-9]),(?=[0-9]{3}(?![0-9]))")
 _DIGITS_SHOWN = 10  # a spreadsheet rounds a longer number
 # pandas reads a long number as a float, and not always as the nearest one.
 _FLOAT_ERROR = Decimal("1e-15")
+_JSON_ERROR = Decimal("5e-11")  # pandas writes ten decimal places in JSON
 _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
 _DATE_PART = re.compile(rf"[0-9]{{1,4}}|(?:{'|'.join(_MONTHS)})[a-z]{{0,6}}")
+_TIME_MARK = re.compile(r"(?<=[0-9])(?:t(?=[0-9]{2}:)|(?<=[:.0-9][0-9]{2})z$)")
 _UNSAFE = re.compile(r"[?\x80-\U0010ffff]+")
 _LONGEST_CELL = 32_767
 _ERROR = re.compile(r"#[A-Z/0]+[?!]|#N/A|Err:[0-9]+")
@@ -29,7 +31,7 @@ def is_respelled(old: Any, new: Any) -> bool:
     if type(old) is type(new) is list:
         return len(old) == len(new) and all(map(is_respelled, old, new))
     if not {type(old), type(new)} <= {str, int, float, bool}:
-        return is_same(old, new)
+        return is_same(old, new) or new == str(old)  # pandas makes this text of a list
     old, new = (re.sub(r"\r\n?", "\n", str(value)) for value in (old, new))
     # UTF-8 read as another encoding, a formula guard shown as text, and a text cut to fit a cell.
     altered = old.encode().decode("cp1252", "replace"), "'" + old, old[:_LONGEST_CELL]
@@ -56,7 +58,7 @@ def has_leftover_escape(old: Any, new: Any) -> bool:
 def _may_be_computed(text: str) -> bool:
     """Whether a spreadsheet may make a number of a text, as of a date, `(5)` or `1 1/2`."""
     is_number = _NUMBER.fullmatch(_THOUSANDS.sub("", text).replace(".", ""))  # or a version
-    has_words = any(map(str.isalpha, _DATE_PART.sub("", text)))
+    has_words = any(map(str.isalpha, _DATE_PART.sub("", _TIME_MARK.sub("", text))))
     return any(map(str.isdigit, text)) and not (is_number or has_words)
 
 
@@ -75,7 +77,7 @@ def _is_same_number(old: str, new: str) -> bool:
     was, now = (
         Decimal(found[1]).scaleb(-2 * len(found[2]), Context(prec=99)) for found in (first, second)
     )
-    if abs(was - now) <= abs(was) * _FLOAT_ERROR:
+    if abs(was - now) <= max(abs(was) * _FLOAT_ERROR, _JSON_ERROR):
         return True
     digits = len(second[1].lstrip("+-0.").partition("e")[0].replace(".", ""))
     if was == now or not (digits >= _DIGITS_SHOWN or "e" in new):
