@@ -616,7 +616,9 @@ def through_pandas(dataset, sent, back, edit=lambda frame: frame, **options):
 @pytest.mark.filterwarnings("ignore::goldenspec.DatasetWarning")
 @pytest.mark.parametrize("back", ["csv", "xlsx", "jsonl", "parquet"])
 @pytest.mark.parametrize("sent", ["csv", "xlsx"])
-@pytest.mark.parametrize("text", ["9876543210987653", "02134", "1.50", "x\r\ny", "-5 degrees"])
+@pytest.mark.parametrize(
+    "text", ["9876543210987653", "02134", "1.50", "x\r\ny", "-5 degrees", "mailto:a@example.com"]
+)
 def test_an_untouched_text_survives_pandas_in_any_format(dataset, text, sent, back):
     gs.save([gs.Golden("one", id="a", expected_output=text, extra={"own": text})], dataset)
     assert through_pandas(dataset, sent, back) == []
@@ -686,9 +688,28 @@ def test_some_fields_in_parquet_come_back_from_pandas(dataset):
 
 @pytest.mark.parametrize(
     ("value", "saved"),
-    [("2024-01-02T10:00:00Z", 1704189600000), (1 / 41, 0.0243902439), (["x"], "['x']")],
+    [
+        ("2024-01-02T10:00:00Z", 1704189600000),
+        (1 / 41, 0.0243902439),
+        (["x"], "['x']"),
+        ({"s": [2 / 3], "t": "a"}, {"s": [0.6666666667], "t": "edited"}),
+    ],
 )
 def test_what_pandas_respells_in_jsonl_is_passed_over(dataset, apply, value, saved):
     gs.save([gs.Golden("one", id="a", extra={"own": value})], dataset)
     found = passed_over(apply, json.dumps({"id": "a", "own": saved}), "c.jsonl", fields=["own"])
     assert found == ({}, [(1, "own", "--overwrite")])
+
+
+def test_parquet_s_extra_column_does_not_become_a_key(dataset):
+    sent, back = dataset.with_name("sent.parquet"), dataset.with_name("back.parquet")
+    gs.convert(dataset, sent)
+    pandas.read_parquet(sent)[["id", "input", "extra"]].to_parquet(back)
+    with pytest.raises(gs.DatasetError, match="keep its goldenspec_exact column"):
+        gs.update(dataset, back, base=sent)
+
+
+def test_a_null_removes_a_value_and_an_absent_key_does_not(apply):
+    assert apply('{"id": "007"}', "c.jsonl", overwrite=True, clear_blanks=True) == {}
+    found = apply('{"id": "007", "comments": null}', "c.jsonl", overwrite=True, clear_blanks=True)
+    assert list(found) == [("007", "comments")]

@@ -66,4 +66,6 @@ __all__ = [
     "shortcut",
     "split_name",
     "stamp",
+    "table",
+    "xlsx",
 ]

@@ -296,6 +296,10 @@ class _AsRows(Layout):
         """
         if column.value is UNSET and (key == EMPTY_FIELDS or key.endswith(JSON_SUFFIX)):
             return "only a sheet has such a heading, so save the sheet as CSV or XLSX"
+        if column.value is UNSET and key == "extra" and not self._exact:
+            return (
+                "a Parquet file's unknown keys are there, so keep its goldenspec_exact column too"
+            )
         meant, roles = column.meant, ROLES[self.shape.kind]
         if column.keys == (key,) and not column.is_field and column.value is UNSET and not meant:
             if any(field_named(kind, key) for kind in KINDS):

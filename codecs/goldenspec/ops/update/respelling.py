@@ -1,6 +1,7 @@
 """Tells what a spreadsheet may have done to a value, just by opening and saving it."""
 
 import re
+from collections.abc import Iterator
 from decimal import Context, Decimal
 from typing import Any
 
@@ -19,6 +20,9 @@ _JSON_ERROR = Decimal("5e-11")  # pandas writes ten decimal places in JSON
 _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
 _DATE_PART = re.compile(rf"[0-9]{{1,4}}|(?:{'|'.join(_MONTHS)})[a-z]{{0,6}}")
 _TIME_MARK = re.compile(r"(?<=[0-9])(?:t(?=[0-9]{2}:)|(?<=[:.0-9][0-9]{2})z$)")
+_LINK_KIND = re.compile(
+    r"\A(?:mailto|internal|external):"
+)  # pandas drops it from a workbook's cell
 _UNSAFE = re.compile(r"[?\x80-\U0010ffff]+")
 _LONGEST_CELL = 32_767
 _ERROR = re.compile(r"#[A-Z/0]+[?!]|#N/A|Err:[0-9]+")
@@ -35,7 +39,11 @@ def is_respelled(old: Any, new: Any) -> bool:
     old, new = (re.sub(r"\r\n?", "\n", str(value)) for value in (old, new))
     # UTF-8 read as another encoding, a formula guard shown as text, and a text cut to fit a cell.
     altered = old.encode().decode("cp1252", "replace"), "'" + old, old[:_LONGEST_CELL]
-    if new in (old, *altered) or _ERROR.fullmatch(new) or _has_lost_letters(old, new):
+    if (
+        new in (old, *altered, _LINK_KIND.sub("", old))
+        or _ERROR.fullmatch(new)
+        or _has_lost_letters(old, new)
+    ):
         return True
     old, new = old.strip().lower(), new.strip().lower()
     if old in ("true", "false"):  # pandas makes numbers of the booleans in a column with a blank
@@ -43,6 +51,18 @@ def is_respelled(old: Any, new: Any) -> bool:
     if _is_same_number(old, new) or _is_same_date(old, new):
         return True
     return _may_be_computed(old) and bool(_NUMBER.fullmatch(new))
+
+
+def differences(old: Any, new: Any) -> Iterator[tuple[Any, Any]]:
+    """The pairs of values that differ, as deep in two JSON values as they can be paired."""
+    if type(old) is type(new) is dict:
+        for key in filter(new.__contains__, old):
+            yield from differences(old[key], new[key])
+    elif type(old) is type(new) is list and len(old) == len(new):
+        for pair in zip(old, new, strict=True):
+            yield from differences(*pair)
+    elif not is_same(old, new):
+        yield old, new
 
 
 def has_leftover_escape(old: Any, new: Any) -> bool:

@@ -13,7 +13,7 @@ from goldenspec.core.paths import NoPlace, as_text, blank, find, plain, value_at
 from goldenspec.core.shapes import ANY_VALUE, MULTI_TURN, AnyValue, OneOrMany, object_shape
 from goldenspec.model import AnyGolden, Model, Persona
 from goldenspec.ops.update.changes import Changes, Row, Value
-from goldenspec.ops.update.respelling import has_leftover_escape, is_respelled
+from goldenspec.ops.update.respelling import differences, has_leftover_escape, is_respelled
 from goldenspec.problems import Path, format_path, show
 
 _DESCRIPTION, _CHARACTERISTICS = ("user_description",), ("persona", "characteristics")
@@ -96,16 +96,15 @@ class Patcher(NamedTuple):
             )
             return f"is blank, and {_shown(old)} stays; remove it with{options}"
         # A file of any format may have been made from a sheet, as by pandas.
-        originals = [each for each in (old, before) if each is not _UNKNOWN]
-        for original in () if self.overwrite or self.changes.is_exact else originals:
-            if is_respelled(plain(original), plain(value)):
-                doubt = f"{_shown(value)} may be what a spreadsheet made of {_shown(original)}"
-                return f"{doubt}; take it with --overwrite"
-            if has_leftover_escape(original, value):
-                doubt = (
-                    f"{_shown(value)} still has the escape that a sheet gives {_shown(original)}"
-                )
-                return f"{doubt}; remove that, or take it as it is with --overwrite"
+        originals = () if self.overwrite or self.changes.is_exact else (old, before)
+        for original in (each for each in originals if each is not _UNKNOWN):
+            for was, now in differences(plain(original), plain(value)):
+                if is_respelled(was, now):
+                    doubt = f"{_shown(now)} may be what a spreadsheet made of {_shown(was)}"
+                    return f"{doubt}; take it with --overwrite"
+                if has_leftover_escape(was, now):
+                    doubt = f"{_shown(now)} still has the escape that a sheet gives {_shown(was)}"
+                    return f"{doubt}; remove that, or take it as it is with --overwrite"
         if may_replace:
             return None
         base = "" if self.base_columns else "--base and the file as it was sent, "
