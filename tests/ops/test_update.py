@@ -713,3 +713,26 @@ def test_a_null_removes_a_value_and_an_absent_key_does_not(apply):
     assert apply('{"id": "007"}', "c.jsonl", overwrite=True, clear_blanks=True) == {}
     found = apply('{"id": "007", "comments": null}', "c.jsonl", overwrite=True, clear_blanks=True)
     assert list(found) == [("007", "comments")]
+
+
+@pytest.mark.parametrize(
+    ("sent", "now"),
+    [
+        ("12345678901234568", "12345678901234567"),
+        ("0.00000000002", "0.00000000001"),
+        ("wiki", "internal:wiki"),
+        ("3", "2024-01-02T10:00:00Z"),
+    ],
+)
+def test_newer_work_is_a_conflict_though_pandas_could_make_the_base_of_it(
+    dataset, refused, sent, now
+):
+    gs.save([gs.Golden("one", id="a", comments=now)], dataset)
+    base = dataset.with_name("sent.csv")
+    base.write_text(f"id,comments\na,{sent}\n")
+    assert refused("id,comments\na,edited\n", base=base) == [("ambiguous", 2)]
+
+
+def test_a_sheet_may_add_a_key_that_ends_like_a_json_heading(dataset, apply):
+    apply("id,b:json:json\na,1\n")
+    assert gs.load(dataset)[0].extra == {"b:json": 1}

@@ -276,7 +276,7 @@ class _AsRows(Layout):
             if (
                 path == key
                 and key not in self._map.paths
-                and (advice := self._heading_advice(key, column))
+                and (advice := self._heading_advice(key, column, batch))
             ):
                 as_key = printable(shell_word(f"{EXTRA_PREFIX}{key}={key}"))
                 message = f"is no field of these goldens; {advice}, or use --map {as_key} to add it"
@@ -289,12 +289,14 @@ class _AsRows(Layout):
         self._seen.update(spellings)
         return dict(sorted(columns.items(), key=lambda item: len(item[1][1].keys)))
 
-    def _heading_advice(self, key: str, column: Found) -> str | None:
+    def _heading_advice(self, key: str, column: Found, batch: Batch) -> str | None:
         """Advice for a heading that looks like a mistake for a field, or else None.
 
         Its values would otherwise be added as an unknown key, and the field left uncorrected.
         """
-        if column.value is UNSET and (key == EMPTY_FIELDS or key.endswith(JSON_SUFFIX)):
+        # A sheet writes a key that really has such a name under a `:json` heading.
+        is_doubtful = column.value is UNSET and key not in batch.locator.json_keys
+        if is_doubtful and (key == EMPTY_FIELDS or key.endswith(JSON_SUFFIX)):
             return "only a sheet has such a heading, so save the sheet as CSV or XLSX"
         if column.value is UNSET and key == "extra" and not self._exact:
             return (

@@ -1,13 +1,10 @@
 """Tells what a spreadsheet may have done to a value, just by opening and saving it."""
 
 import re
-from collections.abc import Iterator
 from decimal import Context, Decimal
 from typing import Any
 
 from goldenspec.core.json_text import is_same
-from goldenspec.formats.csv.syntax import guard, unguard
-from goldenspec.formats.xlsx.package import escape
 
 _NUMBER = re.compile(
     r"[$€£]? ?([+-]?(?=\.?[0-9])[0-9]{0,40}\.?[0-9]{0,40}(?:e[+-]?[0-9]{1,3})?) ?[$€£]?(%?)"
@@ -15,14 +12,9 @@ _NUMBER = re.compile(
 _THOUSANDS = re.compile(r"(?<=[0-9]),(?=[0-9]{3}(?![0-9]))")
 _DIGITS_SHOWN = 10  # a spreadsheet rounds a longer number
 # pandas reads a long number as a float, and not always as the nearest one.
-_FLOAT_ERROR = Decimal("1e-15")
-_JSON_ERROR = Decimal("5e-11")  # pandas writes ten decimal places in JSON
+FLOAT_ERROR = Decimal("1e-15")
 _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
 _DATE_PART = re.compile(rf"[0-9]{{1,4}}|(?:{'|'.join(_MONTHS)})[a-z]{{0,6}}")
-_TIME_MARK = re.compile(r"(?<=[0-9])(?:t(?=[0-9]{2}:)|(?<=[:.0-9][0-9]{2})z$)")
-_LINK_KIND = re.compile(
-    r"\A(?:mailto|internal|external):"
-)  # pandas drops it from a workbook's cell
 _UNSAFE = re.compile(r"[?\x80-\U0010ffff]+")
 _LONGEST_CELL = 32_767
 _ERROR = re.compile(r"#[A-Z/0]+[?!]|#N/A|Err:[0-9]+")
@@ -35,15 +27,11 @@ def is_respelled(old: Any, new: Any) -> bool:
     if type(old) is type(new) is list:
         return len(old) == len(new) and all(map(is_respelled, old, new))
     if not {type(old), type(new)} <= {str, int, float, bool}:
-        return is_same(old, new) or new == str(old)  # pandas makes this text of a list
+        return is_same(old, new)
     old, new = (re.sub(r"\r\n?", "\n", str(value)) for value in (old, new))
     # UTF-8 read as another encoding, a formula guard shown as text, and a text cut to fit a cell.
     altered = old.encode().decode("cp1252", "replace"), "'" + old, old[:_LONGEST_CELL]
-    if (
-        new in (old, *altered, _LINK_KIND.sub("", old))
-        or _ERROR.fullmatch(new)
-        or _has_lost_letters(old, new)
-    ):
+    if new in (old, *altered) or _ERROR.fullmatch(new) or _has_lost_letters(old, new):
         return True
     old, new = old.strip().lower(), new.strip().lower()
     if old in ("true", "false"):  # pandas makes numbers of the booleans in a column with a blank
@@ -53,32 +41,10 @@ def is_respelled(old: Any, new: Any) -> bool:
     return _may_be_computed(old) and bool(_NUMBER.fullmatch(new))
 
 
-def differences(old: Any, new: Any) -> Iterator[tuple[Any, Any]]:
-    """The pairs of values that differ, as deep in two JSON values as they can be paired."""
-    if type(old) is type(new) is dict:
-        for key in filter(new.__contains__, old):
-            yield from differences(old[key], new[key])
-    elif type(old) is type(new) is list and len(old) == len(new):
-        for pair in zip(old, new, strict=True):
-            yield from differences(*pair)
-    elif not is_same(old, new):
-        yield old, new
-
-
-def has_leftover_escape(old: Any, new: Any) -> bool:
-    """Whether `new` has an escape that a sheet gives `old`, which another program did not undo."""
-    if type(old) is type(new) is list:
-        return any(map(has_leftover_escape, old, new))
-    if not type(old) is type(new) is str:
-        return False
-    has_guard = guard(old, formulas=True) != old and unguard(new) != new
-    return has_guard or any(escape(c) in new for c in set(old) if escape(c) != c)
-
-
 def _may_be_computed(text: str) -> bool:
     """Whether a spreadsheet may make a number of a text, as of a date, `(5)` or `1 1/2`."""
     is_number = _NUMBER.fullmatch(_THOUSANDS.sub("", text).replace(".", ""))  # or a version
-    has_words = any(map(str.isalpha, _DATE_PART.sub("", _TIME_MARK.sub("", text))))
+    has_words = any(map(str.isalpha, _DATE_PART.sub("", text)))
     return any(map(str.isdigit, text)) and not (is_number or has_words)
 
 
@@ -97,7 +63,7 @@ def _is_same_number(old: str, new: str) -> bool:
     was, now = (
         Decimal(found[1]).scaleb(-2 * len(found[2]), Context(prec=99)) for found in (first, second)
     )
-    if abs(was - now) <= max(abs(was) * _FLOAT_ERROR, _JSON_ERROR):
+    if {".", "e"} & set(new) and abs(was - now) <= abs(was) * FLOAT_ERROR:
         return True
     digits = len(second[1].lstrip("+-0.").partition("e")[0].replace(".", ""))
     if was == now or not (digits >= _DIGITS_SHOWN or "e" in new):

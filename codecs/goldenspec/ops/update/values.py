@@ -13,7 +13,8 @@ from goldenspec.core.paths import NoPlace, as_text, blank, find, plain, value_at
 from goldenspec.core.shapes import ANY_VALUE, MULTI_TURN, AnyValue, OneOrMany, object_shape
 from goldenspec.model import AnyGolden, Model, Persona
 from goldenspec.ops.update.changes import Changes, Row, Value
-from goldenspec.ops.update.respelling import differences, has_leftover_escape, is_respelled
+from goldenspec.ops.update.damage import differences, has_leftover_escape, may_be_damaged
+from goldenspec.ops.update.respelling import is_respelled
 from goldenspec.problems import Path, format_path, show
 
 _DESCRIPTION, _CHARACTERISTICS = ("user_description",), ("persona", "characteristics")
@@ -99,7 +100,7 @@ class Patcher(NamedTuple):
         originals = () if self.overwrite or self.changes.is_exact else (old, before)
         for original in (each for each in originals if each is not _UNKNOWN):
             for was, now in differences(plain(original), plain(value)):
-                if is_respelled(was, now):
+                if may_be_damaged(was, now):
                     doubt = f"{_shown(now)} may be what a spreadsheet made of {_shown(was)}"
                     return f"{doubt}; take it with --overwrite"
                 if has_leftover_escape(was, now):
